@@ -13,12 +13,6 @@ pub mod queue;
 pub mod readers;
 pub mod threads;
 
-#[path = "../../sim/tests/oracle/reference/mod.rs"]
-mod reference;
-#[path = "../../sim/tests/oracle/threshold.rs"]
-#[allow(dead_code, reason = "the tests use more of it")]
-mod threshold;
-
 /// The cases that one input met.
 pub type Met = std::collections::BTreeSet<&'static str>;
 

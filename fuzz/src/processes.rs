@@ -8,8 +8,8 @@ use forebay_sim::{Budget, Cause, Draft, Finding, Process, Verdict, Witness};
 use forebay_sim::{check_with, export, fix, methods, replay};
 
 use crate::Met;
-use crate::reference::{Dice, Truth, drifting, explore, medium, opened, run_once, with_rows};
-use crate::threshold::any_small;
+use forebay_reference::threshold::any_small;
+use forebay_reference::{Dice, Truth, drifting, explore, medium, opened, run_once, with_rows};
 
 /// Where the unreduced search gives up.
 const MOST_STATES: usize = 600;
@@ -116,7 +116,10 @@ fn remedies(draft: &Draft, met: &mut Met) -> Option<()> {
     let process = build(draft);
     for remedy in fix::search(&process, brief_budget()).remedies {
         let sized = with_rows(remedy.process.draft(), 5);
-        let larger = with_rows(fix::with_any_size(&remedy.process).draft(), 9);
+        let larger = with_rows(
+            forebay_sim::what_if::with_any_size(&remedy.process).draft(),
+            9,
+        );
         for fixed in [sized].iter().chain(remedy.any_size.then_some(&larger)) {
             let Some(safe) = explore(fixed, MOST_STATES).map(is_safe) else {
                 continue;

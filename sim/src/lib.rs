@@ -28,27 +28,28 @@
 //! ```
 #![forbid(unsafe_code)]
 
-mod assert;
-mod engine;
-pub mod export;
-pub mod fix;
-mod machine;
-pub mod process;
-pub mod read;
-mod replay;
+#[doc(hidden)]
+pub mod report;
 #[doc(hidden)]
 pub mod run;
-mod verdict;
-mod witness;
-#[doc(hidden)] // Shared with the command, and no part of the API.
-pub mod words;
-
-pub use assert::assert_safe;
 #[doc(hidden)]
-pub use engine::methods;
-pub use engine::{Budget, check, check_with};
-pub use process::{Draft, Node, Process};
-pub use replay::{Passage, Replay, frames, replay};
-pub use verdict::Effect;
-pub use verdict::{Activity, Basis, Blocked, Cause, Finding, Frame, Hang, Spent, Verdict, Wait};
-pub use witness::{Witness, WitnessError};
+pub mod vary;
+#[doc(hidden)] // Shared with the command, like the other hidden items, and no part of the API.
+pub mod words {
+    pub use forebay_model::words::*;
+    pub use forebay_read::yaml_scalar as yaml;
+}
+
+#[doc(inline)]
+pub use forebay_engine::{
+    Basis, Budget, Finding, Spent, Verdict, assert_safe, check, check_with, fix, replay,
+};
+#[doc(hidden)]
+pub use forebay_engine::{Probes, methods, what_if};
+#[doc(inline)]
+pub use forebay_model::{
+    Activity, Blocked, Cause, Draft, Effect, Frame, Hang, Node, Passage, Process, Replay, Wait,
+    Witness, WitnessError, frames, process,
+};
+#[doc(inline)]
+pub use forebay_read::{self as read, export};

@@ -4,8 +4,6 @@
 //! `fix`, `spin` or `realistic`. Needs GNU time, and for `spin` also SPIN and a C compiler.
 
 mod measure;
-#[path = "../../tests/oracle/reference/mod.rs"]
-mod reference;
 mod spin;
 
 use std::collections::BTreeMap;
@@ -13,11 +11,10 @@ use std::time::Instant;
 
 use forebay_sim::{Basis, Verdict, check};
 
-use measure::{Forebay, Spread, row};
-use reference::{Dice, realistic};
+use forebay_reference::{Dice, realistic};
+use measure::{Forebay, REPEATS, Spread, row};
 
 const ROWS: u64 = 1_000_000_000;
-const REPEATS: usize = 5;
 const REALISTIC_PROCESSES: u64 = 1_000;
 
 fn main() {

@@ -7,7 +7,7 @@ use std::time::Instant;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::reference::mesh;
+use forebay_reference::mesh;
 
 pub fn row(case: &str, answer: &str, time: &str, memory: &str) {
     println!("| {case} | {answer} | {time} | {memory} |");
@@ -112,3 +112,5 @@ impl Forebay {
         row(&self.case, &answer, &time, &format!("{megabytes:.0} MB"));
     }
 }
+
+pub const REPEATS: usize = 5;

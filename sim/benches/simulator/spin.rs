@@ -4,9 +4,9 @@ use std::process::Command;
 
 use forebay_sim::{export, read};
 
-use crate::REPEATS;
-use crate::measure::{Forebay, Run, Spread, row};
-use crate::reference::mesh;
+use crate::measure::{Forebay, REPEATS, Run, Spread, row};
+
+use forebay_reference::mesh;
 
 const SIDE: u64 = 4;
 const MOST_SECONDS: &str = "60";

@@ -3,14 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use forebay_sim::report::{Depth, Report};
 use forebay_sim::{read, words};
 
-use super::failure::Failure;
+use super::failure::{Checked, Failure};
 use super::flags::{BudgetFlags, ProcessFlags};
 use super::picture::html;
-use super::render::{json, sarif, text};
-use super::report::{Depth, Report};
-use super::{Status, terminal, witness_file};
+use super::render::{json, json_text, sarif, text};
+use super::status::Status;
+use super::terminal::{self, Progress};
+use super::{files, witness_file};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -47,15 +49,12 @@ pub struct Check {
     budget: BudgetFlags,
 }
 
-/// One file's report, or why it has none.
-pub type Checked = (PathBuf, Result<Report, Failure>);
-
 impl Check {
     pub fn run(&self) -> Result<Status, Failure> {
         let given_process = self
             .html
             .as_deref()
-            .filter(|page| terminal::has_extension(page, terminal::PROCESS_EXTENSIONS));
+            .filter(|page| files::has_extension(page, files::PROCESS_EXTENSIONS));
         match (self.paths.as_slice(), given_process) {
             ([], Some(file)) => {
                 let page = Path::new(file.file_name().unwrap_or_default()).with_extension("html");
@@ -83,6 +82,7 @@ impl Check {
             self.process.load(file)?,
             self.budget.budget(),
             depth,
+            &mut |task, steps| Box::new(Progress::of_search(task, steps)),
         ))
     }
 
@@ -119,7 +119,7 @@ impl Check {
     fn save(&self, report: &Report, page: Option<&Path>) -> Result<(), Failure> {
         let tell = |what: String| terminal::complain(&(words::printable(&what) + "\n"));
         if let Some(page) = page {
-            terminal::save(page, &html::page(report), &report.file)?;
+            files::save(page, &html::page(report), &report.file)?;
             tell(format!("wrote the page to {}", page.display()));
         }
         match (&self.witness, &report.finding.hang) {
@@ -164,7 +164,7 @@ impl Check {
             for (file, report) in checked {
                 terminal::complain(&text::one_line(file, report));
             }
-            terminal::print_raw(&json::to_text(&sarif::log(checked)))?;
+            terminal::print_raw(&json_text::to_text(&sarif::log(checked)))?;
         } else if self.json {
             terminal::print_json(json::many(checked))?;
         } else {

@@ -6,10 +6,11 @@ use clap::{Args, ValueEnum};
 use forebay_sim::{Hang, Process, check_with, export};
 
 use super::failure::Failure;
+use super::files;
 use super::flags::{BudgetFlags, ProcessFlags};
 use super::picture::{dot, svg};
-use super::terminal::Progress;
-use super::{Status, terminal};
+use super::status::Status;
+use super::terminal::{self, Progress};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -59,7 +60,7 @@ impl Export {
             Format::Dot => self.draw(&process, dot::file),
         };
         match &self.output {
-            Some(path) => terminal::save(path, &text, &self.file)?,
+            Some(path) => files::save(path, &text, &self.file)?,
             None => terminal::print_raw(&text)?,
         }
         Ok(Status::Fine)

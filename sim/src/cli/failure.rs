@@ -1,14 +1,11 @@
 //! Bad input or usage, as every command reports it.
 
 use std::path::Path;
+use std::path::PathBuf;
 
-use annotate_snippets::Level;
 use forebay_sim::process::Place;
 use forebay_sim::read;
-use serde_json::{Value, json};
-
-use super::render::{json, snippet};
-use super::terminal;
+use forebay_sim::report::Report;
 
 /// Why a command ends with status 2.
 #[derive(Debug)]
@@ -38,24 +35,6 @@ impl Failure {
             ..self
         }
     }
-
-    /// Tells the user on standard error and, with `--json`, the program that reads the output.
-    pub fn report(&self, json: bool) {
-        let mut diagnostic = snippet::Diagnostic::new(Level::ERROR, &self.message);
-        diagnostic.point(self.place.as_ref(), "");
-        if let Some(help) = &self.help {
-            diagnostic.line("help", help);
-        }
-        terminal::complain(&diagnostic.render());
-        if json {
-            // The status is 2 already, so a failure to print changes nothing.
-            let _ = terminal::print_json(json!({"error": self.to_json()}));
-        }
-    }
-
-    pub fn to_json(&self) -> Value {
-        json!({"message": self.message, "place": json::place(self.place.as_ref()), "help": self.help})
-    }
 }
 
 impl From<read::Error> for Failure {
@@ -67,3 +46,6 @@ impl From<read::Error> for Failure {
         }
     }
 }
+
+/// One file's report, or why it has none.
+pub type Checked = (PathBuf, Result<Report, Failure>);

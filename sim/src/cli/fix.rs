@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use annotate_snippets::Level;
 use clap::Args;
-use forebay_sim::fix::{self, Limit, Probes};
+use forebay_sim::fix::{self, Limit};
 use forebay_sim::read::Loaded;
 use forebay_sim::{Verdict, words};
 use serde_json::json;
@@ -12,9 +12,9 @@ use serde_json::json;
 use super::failure::Failure;
 use super::flags::{BudgetFlags, ProcessFlags};
 use super::render::snippet::Diagnostic;
-use super::render::{advice, json, prose, text};
-use super::terminal::Progress;
-use super::{Status, terminal};
+use super::render::{advice, json, json_text, prose, text};
+use super::status::Status;
+use super::terminal::{self, Progress};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,11 +43,20 @@ pub struct Fix {
 impl Fix {
     pub fn run(&self) -> Result<Status, Failure> {
         let loaded = self.process.load(&self.file)?;
-        let (verdict, fix, complete) = self.search(&loaded);
+        let budget = self.budget.budget();
+        let fix::Searched {
+            verdict,
+            fix,
+            complete,
+        } = fix::search_with(
+            &loaded.process,
+            budget,
+            &mut Progress::of_search("trying changes", budget.steps),
+        );
         if self.json {
             let mut report = json!({"queuelimit": fix.limit.rows(), "verdict": verdict.as_str()});
-            json::extend(&mut report, json::fix(&loaded, &fix));
-            json::extend(&mut report, json::inputs(&self.file, &loaded));
+            json_text::extend(&mut report, json::fix(&loaded, &fix));
+            json_text::extend(&mut report, json::inputs(&self.file, &loaded));
             report["complete"] = complete.into();
             report["interrupted"] = terminal::was_interrupted().into();
             terminal::print_json(report)?;
@@ -55,22 +64,6 @@ impl Fix {
             terminal::print(&tell(&loaded, verdict, &fix, complete))?;
         }
         Ok(status(fix.limit))
-    }
-
-    /// The verdict as things are, the remedies, and whether each change that was tried was decided.
-    fn search(&self, loaded: &Loaded) -> (Verdict, fix::Fix, bool) {
-        let (process, budget) = (&loaded.process, self.budget.budget());
-        let mut progress = Progress::of_search("trying changes", budget.steps);
-        let probes = &mut Probes::new(budget, &mut progress);
-        let finding = probes.first_hang(process);
-        let verdict = finding
-            .as_ref()
-            .map_or(Verdict::Unknown, |finding| finding.verdict);
-        let mut fix = fix::Fix::of_limits(process, verdict != Verdict::Safe, probes);
-        if let Some(hang) = finding.and_then(|finding| finding.hang) {
-            fix.add_other_remedies(process, &hang, probes);
-        }
-        (verdict, fix, !probes.missed_any())
     }
 }
 

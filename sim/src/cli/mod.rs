@@ -3,24 +3,24 @@
 mod check;
 mod export;
 mod failure;
+mod files;
 mod fix;
 mod flags;
 mod fuzz;
 mod picture;
 mod render;
 mod replay;
-mod report;
 mod run;
+mod status;
 mod terminal;
-mod what_if;
 mod witness_file;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use forebay_sim::Verdict;
 
 use failure::Failure;
+use status::Status;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -49,36 +49,6 @@ enum Command {
     Export(export::Export),
 }
 
-/// How a command ends, from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    Fine,
-    Unknown,
-    Hang,
-    BadInput,
-}
-
-impl Status {
-    fn code(self) -> u8 {
-        match self {
-            Self::Fine => 0,
-            Self::Hang => 1,
-            Self::BadInput => 2,
-            Self::Unknown => 3,
-        }
-    }
-}
-
-impl From<Verdict> for Status {
-    fn from(verdict: Verdict) -> Self {
-        match verdict {
-            Verdict::Safe => Self::Fine,
-            Verdict::Hangs | Verdict::MayHang => Self::Hang,
-            Verdict::Unknown => Self::Unknown,
-        }
-    }
-}
-
 pub fn main() -> ExitCode {
     let (ended, json) = match Cli::parse().command {
         Command::Check(command) => (command.run(), command.json),
@@ -89,7 +59,12 @@ pub fn main() -> ExitCode {
         Command::Export(command) => (command.run(), false),
     };
     let status = ended.unwrap_or_else(|failure: Failure| {
-        failure.report(json);
+        terminal::complain(&render::text::failure(&failure));
+        if json {
+            // The status is 2 already, so a failure to print changes nothing.
+            let _ =
+                terminal::print_json(serde_json::json!({"error": render::json::failure(&failure)}));
+        }
         Status::BadInput
     });
     ExitCode::from(status.code())

@@ -11,9 +11,10 @@ use serde_json::{Value, json};
 use super::failure::Failure;
 use super::flags::ProcessFlags;
 use super::render::snippet::Diagnostic;
-use super::render::{json, prose, text};
+use super::render::{json, json_text, prose, text};
+use super::status::Status;
+use super::terminal;
 use super::witness_file::{read_witness, refusal};
-use super::{Status, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,9 +27,9 @@ witness belongs to another process.";
 /// The lines told at each end of a long run.
 const LINES_AT_EACH_END: usize = 20;
 
-/// Checks a saved hang against the step rules, and narrates it
 const OUT_OF_ORDER: &str = "[some writers run ahead of their limits here; taking turns with their readers ends the same]\n";
 
+/// Checks a saved hang against the step rules, and narrates it
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Replay {
@@ -53,8 +54,8 @@ impl Replay {
         let run = replay(process, witness).map_err(|error| refusal(&self.witness, error))?;
         if self.json {
             let mut report = json!({"outcome": "hung"});
-            json::extend(&mut report, json::inputs(&self.file, &loaded));
-            json::extend(&mut report, json::hang(process, &run.hang));
+            json_text::extend(&mut report, json::inputs(&self.file, &loaded));
+            json_text::extend(&mut report, json::hang(process, &run.hang));
             report["story"] = story_json(process, &run.story);
             terminal::print_json(report)?;
             return Ok(Status::Hang);

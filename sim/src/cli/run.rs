@@ -8,10 +8,10 @@ use forebay_sim::Process;
 use forebay_sim::run::{self, Cost, MOST_ENDS, MOST_THREADS, Outcome, Plan, Refusal};
 use forebay_sim::words::{self, count, name, number};
 
-use super::Status;
 use super::failure::Failure;
 use super::flags::{self, ProcessFlags};
-use super::render::{json, ran};
+use super::render::{json, json_text, ran};
+use super::status::Status;
 use super::terminal::{self, Progress};
 use super::witness_file::{read_witness, refusal};
 
@@ -106,7 +106,7 @@ impl Run {
             (status(&run), keys, ran::text(&loaded, &run, &plan))
         };
         if self.json {
-            json::extend(&mut keys, json::inputs(&self.file, &loaded));
+            json_text::extend(&mut keys, json::inputs(&self.file, &loaded));
             terminal::print_json(keys)?;
         } else {
             terminal::print(&text)?;

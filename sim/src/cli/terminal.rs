@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::ops::ControlFlow;
-use std::path::Path;
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -13,9 +12,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 
 use super::failure::Failure;
-use super::render::json;
+use super::render::json_text;
 
-pub const PROCESS_EXTENSIONS: &[&str] = &["strm", "yaml", "yml"];
 /// What a shell reports for a command that Ctrl-C ended.
 const INTERRUPTED_STATUS: i32 = 130;
 /// Work that ends sooner shows no progress bar, which would only flicker.
@@ -37,8 +35,8 @@ pub fn print_raw(text: &str) -> Result<(), Failure> {
 /// Prints the one object of `--json`, with its version in front.
 pub fn print_json(report: Value) -> Result<(), Failure> {
     let mut versioned = serde_json::json!({"version": 1});
-    json::extend(&mut versioned, report);
-    print_raw(&json::to_text(&versioned))
+    json_text::extend(&mut versioned, report);
+    print_raw(&json_text::to_text(&versioned))
 }
 
 /// Prints on standard error.
@@ -55,30 +53,6 @@ fn write_out(mut out: impl Write, text: &str) -> Result<(), Failure> {
         ))),
         _ => Ok(()),
     }
-}
-
-/// Writes a file that the user asked for, but never over a process: a flag's value is easily
-/// taken for the command's argument.
-pub fn save(path: &Path, text: &str, process_file: &Path) -> Result<(), Failure> {
-    let same = path
-        .canonicalize()
-        .is_ok_and(|path| process_file.canonicalize().is_ok_and(|own| own == path));
-    if same || has_extension(path, &["strm"]) {
-        return Err(Failure::cannot(
-            "write",
-            path,
-            "it names a process, which would be lost",
-        ));
-    }
-    std::fs::write(path, text).map_err(|error| Failure::cannot("write", path, error))
-}
-
-pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| {
-        extensions
-            .iter()
-            .any(|other| own.eq_ignore_ascii_case(other))
-    })
 }
 
 fn catch_interrupt() {

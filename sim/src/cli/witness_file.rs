@@ -1,78 +1,37 @@
-//! A saved hang: a bare witness from `check`, or one from `fuzz` with the changes that it needs.
+//! Saves and reads the file of a witness.
 
 use std::io::Read;
 use std::path::Path;
 
 use forebay_sim::process::Place;
+use forebay_sim::vary::Saved;
 use forebay_sim::{Process, Witness, WitnessError};
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use super::failure::Failure;
-use super::fuzz::change::{self, Change};
-use super::render::json;
-use super::terminal;
+use super::files;
+use super::render::json_text;
 
 const LARGEST: u64 = 256 << 20;
 
-/// What tells the two apart.
-#[derive(Deserialize)]
-struct Varied<'a> {
-    #[serde(borrow)]
-    witness: &'a RawValue,
-}
-
-#[derive(Deserialize)]
-struct Changes {
-    version: u64,
-    changes: Vec<Change>,
-}
-
-/// The text of the file that `fuzz` saves.
-pub fn with_changes(changes: &[Change], witness: &Witness) -> String {
-    let (changes, witness) = (serde_json::json!(changes), witness.to_json());
-    format!(
-        "{{\"version\":1,\"changes\":{changes},\"witness\":{}}}\n",
-        witness.trim_end()
-    )
-}
-
 /// Saves a witness's text, but not as YAML: `--witness` without its value takes the process for one.
 pub fn save(path: &Path, text: &str, process_file: &Path) -> Result<(), Failure> {
-    if terminal::has_extension(path, terminal::PROCESS_EXTENSIONS) {
+    if files::has_extension(path, files::PROCESS_EXTENSIONS) {
         return Err(Failure::cannot(
             "write a witness to",
             path,
             "it names a process",
         ));
     }
-    terminal::save(path, &json::harmless(text), process_file)
+    files::save(path, &json_text::harmless(text), process_file)
 }
 
 /// Reads a saved witness, and gives the process that it has yet to be checked against.
 pub fn read_witness(path: &Path, process: &Process) -> Result<(Process, Witness), Failure> {
-    let text = read_text(path)?;
-    let Ok(Varied { witness }) = serde_json::from_str(&text) else {
-        let witness = Witness::from_json(&text).map_err(|error| refusal(path, error))?;
-        return Ok((process.clone(), witness));
-    };
-    let Changes { version, changes } = serde_json::from_str(&text).map_err(|error| {
-        refused_at(
-            path,
-            &error.to_string(),
-            Some((error.line(), error.column())),
-        )
-    })?;
-    if version != 1 {
-        let message = format!("it has format version {version}, and this release reads version 1");
-        return Err(refused_at(path, &message, Some((1, 1))));
-    }
-    let process =
-        change::apply(process, &changes).map_err(|message| refused_at(path, &message, None))?;
-    // Positions in the inner text would mislead.
-    let witness = Witness::from_json(witness.get())
-        .map_err(|error| refused_at(path, &error.message, Some((1, 1))))?;
-    Ok((process, witness))
+    let saved = Saved::from_json(&read_text(path)?).map_err(|error| refusal(path, error))?;
+    let process = saved
+        .process(process)
+        .map_err(|error| refusal(path, error))?;
+    Ok((process, saved.witness))
 }
 
 fn read_text(path: &Path) -> Result<String, Failure> {
@@ -91,18 +50,14 @@ fn read_text(path: &Path) -> Result<String, Failure> {
 
 /// Why the witness in this file is of no use.
 pub fn refusal(path: &Path, error: WitnessError) -> Failure {
-    refused_at(path, &error.message, error.position)
-}
-
-fn refused_at(path: &Path, message: &str, position: Option<(usize, usize)>) -> Failure {
-    let failure = Failure::cannot("use the witness", path, message);
-    let Some((line, column)) = position else {
+    let failure = Failure::cannot("use the witness", path, error.message);
+    let Some((line, column)) = error.position else {
         return failure.help("give the file and the settings that the witness was saved with");
     };
     let place = Place {
         file: path.into(),
-        line: line.max(1),
-        column: column.max(1),
+        line,
+        column,
         width: 1,
     };
     Failure {

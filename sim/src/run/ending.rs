@@ -1,14 +1,14 @@
 //! Describes halted threads in the simulator's terms.
 
 use forebay::Stats;
+use forebay_model::machine::{Cursor, Machine, Sizes};
+use forebay_model::{Witness, knot};
 
-use super::Outcome;
+use super::outcome::{Outcome, Stop};
+use super::outlet::Row;
 use super::ports::has_ended;
 use super::supervisor::Heard;
 use super::worker::Worker;
-use crate::engine::knot;
-use crate::machine::{Cursor, Machine, Sizes};
-use crate::{Hang, Witness};
 
 /// `witness` is the one that was followed.
 pub(super) fn outcome(
@@ -39,23 +39,19 @@ pub(super) fn outcome(
     }
     // The monitor sees a wait for several nodes one node at a time, so it misses a hang through the
     // second while the first keeps moving.
-    if blocked.is_empty() && heard.stop == Some(super::Stop::Moves) {
+    if blocked.is_empty() && heard.stop == Some(Stop::Moves) {
         blocked = knot::endless_waits(machine, &state);
     }
-    let (cause, circling) = match (heard.livelock, heard.stop) {
-        (Some(proved), _) => (proved.cause, proved.circling),
+    let circling = match (heard.livelock, heard.stop) {
+        (Some(proved), _) => proved.circling,
         (None, Some(stop)) if blocked.is_empty() => return Outcome::Stopped(stop),
-        (None, _) => (knot::cause(&blocked), Vec::new()),
+        (None, _) => Vec::new(),
     };
     let sizes_alone = || Witness::new(process, sizes, Vec::new(), Vec::new());
-    Outcome::Hung(Box::new(Hang {
-        cause,
-        cycle: knot::wait_cycle(process, &blocked),
-        blocked,
-        circling,
-        last: knot::frame(machine, &state, sizes),
-        witness: witness.map_or_else(sizes_alone, Witness::clone),
-    }))
+    let witness = witness.map_or_else(sizes_alone, Witness::clone);
+    Outcome::Hung(Box::new(knot::hang(
+        machine, &state, sizes, blocked, circling, witness,
+    )))
 }
 
 /// For each copy.
@@ -66,7 +62,7 @@ pub(super) fn stats(machine: &Machine, workers: &[Worker]) -> Vec<Stats> {
 fn receivers<'w>(
     machine: &'w Machine,
     workers: &'w [Worker],
-) -> impl Iterator<Item = &'w forebay::Receiver<super::outlet::Row>> {
+) -> impl Iterator<Item = &'w forebay::Receiver<Row>> {
     let copies = machine.process.copies().iter();
     copies.map(|copy| &workers[machine.threads_of(copy.reader).start].ports.inputs[copy.input])
 }

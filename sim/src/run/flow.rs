@@ -1,9 +1,10 @@
 //! Carries the rows' times of arrival through a thread, whose cursor only counts them.
 
+use forebay_model::Process;
+use forebay_model::machine::Cursor;
+
 use super::outlet::Row;
 use super::timeline::Timeline;
-use crate::Process;
-use crate::machine::Cursor;
 
 pub(super) struct Flow {
     /// For each input. `None` for a queue with initial rows: those are tokens, with no age.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use forebay::Stats;
 use forebay::meter::{Latency, Throughput};
 
-use super::Plan;
+use super::plan::Plan;
 use super::timeline::Timeline;
 
 const DEFAULT_WINDOWS: u64 = 5;

@@ -5,8 +5,7 @@
 //! one that the simulator expects.
 
 use forebay::{Buffer, ByPair, Options, Receiver, Sender, Writer};
-
-use crate::process::Queue;
+use forebay_model::process::Queue;
 
 /// A made-up row.
 #[derive(Clone, Copy, Debug)]

@@ -3,11 +3,11 @@
 use fastrand::Rng;
 use forebay::monitor::Node;
 use forebay::{Buffer, Receiver, Select, Sender, TrySendError};
+use forebay_model::Process;
+use forebay_model::machine::{Cursor, Decision, Request, Want};
 
 use super::outlet::{Outlet, Row};
 use super::shared::Shared;
-use crate::Process;
-use crate::machine::{Cursor, Decision, Request, Want};
 
 pub(super) struct Ports<'a> {
     pub process: &'a Process,

@@ -5,12 +5,15 @@ use std::sync::mpsc::Receiver;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use forebay_engine::{Budget, Verdict, check_with};
+use forebay_model::graph::Shape;
+use forebay_model::{Activity, Cause, Hang, Process};
+
+use super::outcome::Stop;
+use super::plan::{Plan, Refusal};
 use super::shared::{Event, Shared};
 use super::turns::moves_to_follow;
 use super::worker::Worker;
-use super::{Plan, Refusal, Stop};
-use crate::engine::graph::Shape;
-use crate::{Activity, Budget, Cause, Hang, Process, Verdict, check_with};
 
 const STACK_BYTES: usize = 256 << 10;
 /// How often the moves are counted. No hang is found by it.
@@ -191,10 +194,8 @@ impl<'a> Listener<'a> {
         if !matches!(self.outlook, Outlook::NotAsked) {
             return;
         }
-        let budget = Budget {
-            steps: STEPS_FOR_ASKING,
-            ..Budget::default()
-        };
+        let mut budget = Budget::default();
+        budget.steps = STEPS_FOR_ASKING;
         let finding = check_with(self.process, budget, &mut |_| ControlFlow::Continue(()));
         let is_at_rest = |hang: &Hang| !hang.last.nodes.contains(&Activity::Running);
         self.outlook = match (finding.verdict, finding.hang) {

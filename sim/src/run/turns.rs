@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
-use crate::Witness;
-use crate::engine::period::Stretch;
-use crate::machine::{Machine, Move};
+use forebay_model::Witness;
+use forebay_model::machine::{Machine, Move};
+use forebay_model::period::Stretch;
 
 /// How often the round that a livelock never leaves is played.
 const ROUNDS_OF_LIVELOCK: u128 = 10;

@@ -1,13 +1,13 @@
 //! Makes the queues of a process, and hands each thread its ends.
 
 use forebay::{Receiver, Sender};
+use forebay_model::Process;
+use forebay_model::machine::Machine;
 
 use super::outlet::{Outlet, Row, options};
+use super::plan::{MOST_ENDS, MOST_THREADS, Refusal};
 use super::ports::Ports;
 use super::shared::Shared;
-use super::{MOST_ENDS, MOST_THREADS, Refusal};
-use crate::Process;
-use crate::machine::Machine;
 
 pub(super) fn check_size(process: &Process) -> Result<(), Refusal> {
     let (mut threads, mut ends) = (0, 0);

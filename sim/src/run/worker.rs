@@ -4,14 +4,14 @@ use std::thread;
 use std::time::Duration;
 
 use fastrand::Rng;
+use forebay_model::machine::{Cursor, Machine, Reply, Request};
+use forebay_model::process::Write;
 
 use super::flow::Flow;
 use super::meters::Tap;
+use super::plan::{Cost, Plan};
 use super::ports::{Attempt, Met, Ports};
 use super::shared::{Event, Shared};
-use super::{Cost, Plan};
-use crate::machine::{Cursor, Machine, Reply, Request};
-use crate::process::Write;
 
 /// A sleep overshoots by about this much, so the end of a cost is spent awake.
 const SLEEP_SLACK: Duration = Duration::from_micros(200);

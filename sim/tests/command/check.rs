@@ -4,8 +4,8 @@ use forebay_sim::process::Read;
 use forebay_sim::{Draft, Node, assert_safe};
 use serde_json::json;
 
-use crate::reference::mesh;
 use crate::support::{EXAMPLE, Folder, JOIN, ZIP};
+use forebay_reference::mesh;
 
 fn folder() -> Folder {
     let folder = Folder::with_examples();

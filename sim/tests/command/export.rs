@@ -3,8 +3,8 @@
 use roxmltree::Document;
 use serde_json::json;
 
-use crate::reference::mesh;
 use crate::support::{EXAMPLE, Folder, JOIN, Ran, lacks};
+use forebay_reference::mesh;
 
 /// The texts of an SVG file's `text` elements.
 pub fn texts(svg: &str) -> Vec<String> {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::reference::mesh;
 use crate::support::{EXAMPLE, Folder, JOIN, ZIP};
+use forebay_reference::mesh;
 
 fn with(process: &str) -> Folder {
     Folder::with(&[("p.yaml", process)])

@@ -12,8 +12,6 @@ mod fuzz;
 mod names;
 #[cfg(unix)]
 mod page;
-#[path = "../oracle/reference/mod.rs"]
-mod reference;
 mod remedies;
 mod replay;
 mod run;

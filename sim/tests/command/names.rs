@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Folder, Ran, lacks};
+use crate::support::{BINARY, Folder, Ran, lacks};
 use crate::{export, sarif};
 
 pub const NODE: &str = "</script><img id=x>\"'&amp;";
@@ -50,7 +50,7 @@ fn nothing_acts_on_a_terminal() {
         // With colour forced, nothing strips an escape on its way out. Only the reports' own may remain.
         let ran = Ran::of(
             folder
-                .command(crate::support::BINARY)
+                .command(BINARY)
                 .env("CLICOLOR_FORCE", "1")
                 .args(arguments.split_whitespace()),
         )

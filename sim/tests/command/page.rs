@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use crate::browser::Browser;
 use crate::names;
-use crate::reference::mesh;
 use crate::support::{EXAMPLE, Folder, ZIP, lacks};
+
+use forebay_reference::mesh;
 
 /// The page for these arguments of `check`, unless there is no browser.
 fn opened(folder: &Folder, arguments: &str) -> Option<Browser> {

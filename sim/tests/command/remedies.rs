@@ -8,7 +8,7 @@ use forebay_sim::fix::{self, Change, Limit, Remedy};
 use forebay_sim::process::{Hold, Keep, Read, Rows};
 use forebay_sim::{Budget, Draft, Node, Verdict, export};
 
-use crate::reference::{Dice, contended, explore, racy, scripted, small, with_rows};
+use forebay_reference::{Dice, contended, explore, racy, scripted, small, with_rows};
 
 const MOST_STATES: usize = 2_000;
 

@@ -6,8 +6,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use forebay_sim::{Draft, export};
 
-use crate::reference::Dice;
 use crate::shrink::shrink;
+use forebay_reference::Dice;
 
 const SHOWN_OF_A_KIND: usize = 2;
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::reference::mesh;
+use forebay_reference::mesh;
 
 /// What is wrong with the answer to one line of `expected.txt`.
 fn fault(folder: &Path, line: &str) -> Option<String> {

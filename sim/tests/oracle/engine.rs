@@ -1,12 +1,13 @@
 //! The whole engine, on processes of known sizes.
 
+use forebay_reference::threshold::{near_threshold, resized, truth};
 use forebay_sim::{Basis, Draft, Finding, Process, Verdict, check, methods, replay};
 
 use crate::campaign::{Outcome, campaign};
 use crate::methods::{STEPS, ending};
-use crate::reference::{Dice, realistic, scaled};
 use crate::require;
-use crate::threshold::{near_threshold, resized, truth};
+
+use forebay_reference::{Dice, realistic, scaled};
 
 /// A hang must come with a witness that replays, and nothing else may.
 pub fn witness_holds(process: &Process, finding: &Finding) -> Result<(), String> {

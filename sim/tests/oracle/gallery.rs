@@ -7,7 +7,7 @@ use forebay_sim::Verdict::{self, Hangs, MayHang, Safe};
 use forebay_sim::{Process, check, read};
 
 use crate::engine::witness_holds;
-use crate::reference::{explore, with_rows};
+use forebay_reference::{explore, with_rows};
 
 const GALLERY: [(&str, Verdict, Cause, Option<u64>); 21] = [
     ("akka-cycle-merge", Hangs, Backpressure, None),

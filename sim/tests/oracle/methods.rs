@@ -1,12 +1,13 @@
 //! Each of the engine's methods alone, so that one cannot cover for another's fault.
 
+use forebay_reference::threshold::{any_small, near_threshold, resized, truth};
 use forebay_sim::process::{Draft, Read, Rows};
 use forebay_sim::{Activity, Frame, Verdict, methods};
 
 use crate::campaign::{Outcome, campaign};
-use crate::reference::*;
 use crate::require;
-use crate::threshold::{any_small, near_threshold, resized, truth};
+
+use forebay_reference::*;
 
 pub const STEPS: u64 = 20_000_000;
 
@@ -88,11 +89,11 @@ fn a_single_run_never_contradicts_the_search() {
     });
 }
 
-fn compare_lifted_runs(draft: &Draft) -> Outcome {
+fn compare_overruns(draft: &Draft) -> Outcome {
     let process = draft.clone().build().unwrap();
-    let (ahead, lifted): (Vec<Frame>, Vec<Vec<usize>>) = (0..6)
+    let (ahead, overrun): (Vec<Frame>, Vec<Vec<usize>>) = (0..6)
         .filter_map(|schedule| methods::run_ahead(&process, schedule, 20_000))
-        .filter(|(_, lifted)| !lifted.is_empty())
+        .filter(|(_, overrun)| !overrun.is_empty())
         .unzip();
     let Some(truth) = (!ahead.is_empty()).then(|| truth(draft)).flatten() else {
         return Ok("other".into());
@@ -108,21 +109,21 @@ fn compare_lifted_runs(draft: &Draft) -> Outcome {
         let reader = &process.nodes()[process.copies()[copy].reader];
         reader.read == Read::Any && reader.inputs.len() > 1
     };
-    Ok(match lifted.concat().iter().any(enters_a_union) {
+    Ok(match overrun.concat().iter().any(enters_a_union) {
         true => format!("{}-with-a-union", truth.verdict.as_str()),
         false => truth.verdict.as_str().into(),
     })
 }
 
 #[test]
-fn a_run_that_lifts_limits_ends_where_some_real_run_does() {
-    let tally = campaign(400, near_threshold, compare_lifted_runs);
+fn a_run_that_overruns_copies_ends_where_some_real_run_does() {
+    let tally = campaign(400, near_threshold, compare_overruns);
     tally.assert_common(&["safe", "hangs", "may-hang"], 2.0);
 }
 
 #[test]
-fn a_run_that_lifts_the_limits_of_a_union_ends_where_some_real_run_does() {
-    let tally = campaign(400, united, compare_lifted_runs);
+fn a_run_that_overruns_the_inputs_of_a_union_ends_where_some_real_run_does() {
+    let tally = campaign(400, united, compare_overruns);
     tally.assert_common(&["safe-with-a-union", "may-hang-with-a-union"], 1.0);
 }
 

@@ -1,6 +1,6 @@
 //! The generators must keep producing the cases that the comparisons rely on.
 
-use crate::reference::*;
+use forebay_reference::*;
 
 #[test]
 fn every_family_is_valid_whatever_the_dice_give() {

@@ -36,7 +36,7 @@ fn simpler(draft: &Draft) -> impl Iterator<Item = Draft> + use<> {
         drafts.push(changed(draft, |draft| drop(draft.queues.remove(name))));
     }
     drafts.push(changed(draft, |draft| draft.bufferlen -= 1));
-    drafts.push(crate::threshold::lower_limits(draft));
+    drafts.push(forebay_reference::threshold::lower_limits(draft));
     drafts.into_iter().map(|mut draft| {
         let uses = |node: &Node, name| node.inputs.contains(name) || node.outputs.contains(name);
         let unused: Vec<String> = (draft.queues.keys())

@@ -2,14 +2,15 @@
 
 use std::ops::ControlFlow;
 
+use forebay_reference::threshold::{any_small, truth};
 use forebay_sim::{Budget, Draft, Finding, Process, Verdict, check, check_with, methods};
 
 use crate::campaign::{Outcome, campaign};
 use crate::engine::witness_holds;
 use crate::methods::{STEPS, ending};
-use crate::reference::{Dice, drifting, medium, opened, run_once, with_rows, with_sizes};
 use crate::require;
-use crate::threshold::{any_small, truth};
+
+use forebay_reference::{Dice, drifting, medium, opened, run_once, with_rows, with_sizes};
 
 /// Open sizes may be beyond any budget, and the default one takes seconds to spend.
 fn check_briefly(process: &Process) -> Finding {

@@ -3,14 +3,15 @@
 use std::path::Path;
 use std::process::Command;
 
+use forebay_reference::threshold::{near_threshold, truth};
 use forebay_sim::export::to_promela;
 use forebay_sim::process::{Draft, Node};
 use forebay_sim::{Verdict, check};
 
 use crate::campaign::campaign;
-use crate::reference::mesh;
 use crate::require;
-use crate::threshold::{near_threshold, truth};
+
+use forebay_reference::mesh;
 
 fn spin_is_missing() -> bool {
     let is_missing = Command::new("spin").arg("-V").output().is_err();

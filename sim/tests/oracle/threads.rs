@@ -2,14 +2,15 @@
 
 use std::ops::ControlFlow;
 
+use forebay_reference::threshold::{near_threshold, truth};
 use forebay_sim::run::{Outcome as Ran, Plan, run};
 use forebay_sim::{Activity, Cause, Draft, Hang, Process, Verdict, Witness, check};
 
 use crate::campaign::{Outcome, campaign};
 use crate::methods::ending;
-use crate::reference::{Truth, medium, run_once};
 use crate::require;
-use crate::threshold::{near_threshold, truth};
+
+use forebay_reference::{Truth, medium, run_once};
 
 fn on_threads(process: &Process, seed: u64, witness: Option<&Witness>) -> Ran {
     let plan = Plan {

@@ -8,10 +8,11 @@ use forebay_sim::{Frame, Process, frames};
 use serde_json::{Map, Value, json};
 
 use super::look::Look;
+use super::markup::{marked, markup};
 use super::scene::{Item, Scene};
-use super::{marked, markup, svg};
+use super::svg;
 use crate::cli::render::{advice, prose, text};
-use crate::cli::report::Report;
+use forebay_sim::report::Report;
 
 /// The stops of the slider.
 const MOMENTS: usize = 101;

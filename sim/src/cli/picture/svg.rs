@@ -6,8 +6,8 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::layout::{self, Layout, Point, Rectangle};
 use super::look::Look;
+use super::markup::{marked, markup};
 use super::scene::{Item, Scene};
-use super::{marked, markup};
 
 pub const STYLE: &str = include_str!("picture.css");
 /// The widths of a character in the two sizes of picture.css's monospaced text.

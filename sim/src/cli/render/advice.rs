@@ -5,8 +5,8 @@ use forebay_sim::read::{Format, Loaded, Origin};
 use forebay_sim::words::{self, count, name, number};
 use forebay_sim::{Cause, Verdict};
 
-use crate::cli::report::Report;
-use crate::cli::terminal::has_extension;
+use crate::cli::files::has_extension;
+use forebay_sim::report::Report;
 
 /// One remedy, for a person to carry out.
 pub struct Advice {
@@ -37,7 +37,7 @@ pub fn headline(loaded: &Loaded, fix: &Fix) -> String {
 
 /// The known sizes, if there are any.
 fn sizes(loaded: &Loaded) -> Option<String> {
-    let known = crate::cli::what_if::known_sizes(&loaded.process);
+    let known = forebay_sim::what_if::known_sizes(&loaded.process);
     let named = known
         .iter()
         .map(|(node, rows)| (&loaded.process.nodes()[*node].name, rows));

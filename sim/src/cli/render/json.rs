@@ -5,39 +5,15 @@ use std::path::Path;
 use forebay_sim::fix::{Change, Fix, Limit, Remedy};
 use forebay_sim::process::{Place, Rows};
 use forebay_sim::read::{Loaded, Origin, Setting, Size, SizeBasis};
-use forebay_sim::words::acts;
+use forebay_sim::report::Relevant;
+use forebay_sim::report::Report;
+use forebay_sim::what_if::Threshold;
 use forebay_sim::{Basis, Blocked, Hang, Process, Wait};
 use serde_json::{Map, Value, json};
 
+use super::json_text::extend;
 use super::{advice, prose, text};
-use crate::cli::check::Checked;
-use crate::cli::report::Report;
-use crate::cli::what_if::{Relevant, Threshold};
-
-pub fn to_text(value: &Value) -> String {
-    harmless(&format!("{value:#}\n"))
-}
-
-/// JSON text, with every character that a terminal would act on escaped.
-pub fn harmless(json: &str) -> String {
-    let mut text = String::new();
-    for c in json.chars() {
-        // Only line breaks stand outside strings, and all that act lie in the basic plane.
-        if c != '\n' && acts(c) {
-            text += &format!("\\u{:04x}", u32::from(c));
-        } else {
-            text.push(c);
-        }
-    }
-    text
-}
-
-/// Adds the keys of one object to another.
-pub fn extend(object: &mut Value, more: Value) {
-    if let (Value::Object(object), Value::Object(more)) = (object, more) {
-        object.extend(more);
-    }
-}
+use crate::cli::failure::{Checked, Failure};
 
 pub fn place(place: Option<&Place>) -> Value {
     let keys = |place: &Place| json!({"file": place.file.to_string_lossy(), "line": place.line, "column": place.column});
@@ -77,7 +53,7 @@ pub fn check(report: &Report) -> Value {
 pub fn many(checked: &[Checked]) -> Value {
     let one = |(file, report): &Checked| match report {
         Ok(report) => check(report),
-        Err(failure) => json!({"file": file.to_string_lossy(), "error": failure.to_json()}),
+        Err(why) => json!({"file": file.to_string_lossy(), "error": failure(why)}),
     };
     let summary = text::tally(checked).map(|(word, files)| (word.to_owned(), files.into()));
     json!({"summary": Map::from_iter(summary), "files": checked.iter().map(one).collect::<Value>()})
@@ -265,4 +241,8 @@ fn remedy(loaded: &Loaded, fix: &Fix, remedy: &Remedy) -> Value {
     let rest = json!({"message": advice.title, "any_size": remedy.any_size, "rows_in_memory": in_memory, "paste": advice.paste});
     extend(&mut keys, rest);
     keys
+}
+
+pub fn failure(failure: &Failure) -> Value {
+    json!({"message": failure.message, "place": place(failure.place.as_ref()), "help": failure.help})
 }

@@ -1,7 +1,9 @@
 //! From what a command found to what it prints. Nothing here decides anything.
 
 pub mod advice;
+pub mod change;
 pub mod json;
+pub mod json_text;
 pub mod prose;
 pub mod ran;
 pub mod sarif;

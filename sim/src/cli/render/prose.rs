@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use forebay_sim::fix::Limit;
 use forebay_sim::process::{Place, Rows};
 use forebay_sim::read::{Format, Loaded, Origin, SizeBasis};
+use forebay_sim::report::Report;
+use forebay_sim::report::{Relevant, SOFT_BUFFERS};
+use forebay_sim::what_if::{self, Threshold};
 use forebay_sim::words::{self, count, name, number};
 use forebay_sim::{Basis, Hang, Process, Verdict};
 
 use super::advice;
-use crate::cli::report::Report;
-use crate::cli::what_if::{self, Relevant, SOFT_BUFFERS, Threshold};
 
 /// The first line, without the verdict's word.
 pub fn title(report: &Report) -> String {

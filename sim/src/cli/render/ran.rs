@@ -10,8 +10,8 @@ use forebay_sim::{Activity, Cause, Hang, Process};
 use serde_json::{Value, json};
 
 use super::snippet::Diagnostic;
-use super::{json, prose, text};
-use crate::cli::Status;
+use super::{json, json_text, prose, text};
+use crate::cli::status::Status;
 
 const PERCENTILES: [(&str, f64); 5] = [
     ("p50", 50.0),
@@ -231,7 +231,7 @@ pub fn json(process: &Process, run: &Run, plan: &Plan) -> Value {
     let mut keys = json!({"outcome": word(&run.outcome), "message": title(process, run)});
     match &run.outcome {
         Outcome::Finished => {}
-        Outcome::Hung(hang) => json::extend(&mut keys, json::hang(process, hang)),
+        Outcome::Hung(hang) => json_text::extend(&mut keys, json::hang(process, hang)),
         Outcome::Stopped(Stop::Moves) => keys["stopped_by"] = "moves".into(),
         Outcome::Stopped(Stop::Rows) => keys["stopped_by"] = "rows-in-memory".into(),
         Outcome::Stopped(Stop::Interrupted) => keys["stopped_by"] = "interrupt".into(),
@@ -265,7 +265,7 @@ pub fn json(process: &Process, run: &Run, plan: &Plan) -> Value {
         "queues": queues_json(process, meters),
         "help": help(process, run, plan),
     });
-    json::extend(&mut keys, rest);
+    json_text::extend(&mut keys, rest);
     keys
 }
 
@@ -298,7 +298,7 @@ pub fn sweep_json(runs: &[(&Process, Run)], plan: &Plan, worst: Status) -> Value
     let entries = runs.iter().map(|(process, run)| {
         let draft = process.draft();
         let mut keys = json!({"bufferlen": draft.bufferlen, "queuelimit": draft.queuelimit});
-        json::extend(&mut keys, json(process, run, plan));
+        json_text::extend(&mut keys, json(process, run, plan));
         keys
     });
     let outcome = match worst {

@@ -4,14 +4,13 @@ use std::path::{Component, Path};
 
 use forebay_sim::Verdict;
 use forebay_sim::process::Place;
+use forebay_sim::report::Report;
 use forebay_sim::words::{self, printable};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{prose, text};
-use crate::cli::check::Checked;
-use crate::cli::failure::Failure;
-use crate::cli::report::Report;
+use crate::cli::failure::{Checked, Failure};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

@@ -6,14 +6,13 @@ use std::path::Path;
 use annotate_snippets::Level;
 use forebay_sim::process::{Hold, Keep};
 use forebay_sim::read::{self, Loaded};
+use forebay_sim::report::Report;
 use forebay_sim::words::{self, count, printable};
 use forebay_sim::{Hang, Process, Verdict, Wait};
 
 use super::prose;
 use super::snippet::Diagnostic;
-use crate::cli::check::Checked;
-use crate::cli::failure::Failure;
-use crate::cli::report::Report;
+use crate::cli::failure::{Checked, Failure};
 
 /// How many of each a report spells out. Its JSON has them all.
 const WAITS_SHOWN: usize = 6;
@@ -217,4 +216,13 @@ pub fn summary(checked: &[Checked]) -> String {
         told.push('\n');
     }
     told
+}
+
+pub fn failure(failure: &Failure) -> String {
+    let mut told = Diagnostic::new(Level::ERROR, &failure.message);
+    told.point(failure.place.as_ref(), "");
+    if let Some(help) = &failure.help {
+        told.line("help", help);
+    }
+    told.render()
 }

@@ -1,0 +1,106 @@
+//! Chains: functions from one count of rows to a lower bound on another.
+//!
+//! "Skip 10 rows, and send only whole buffers of 50" is the chain that subtracts 10 and then rounds
+//! down to a multiple of 50. No link falls as its argument rises. So a lower bound on the argument is
+//! enough to give a lower bound on the result.
+
+use std::sync::Arc;
+
+use forebay_model::routine::Stage;
+
+use super::boundaries::Boundaries;
+use super::line::Line;
+
+/// No bound rises past this, which is far above any input. Cutting a lower bound off keeps it true.
+pub(super) const HUGE: i128 = 1 << 72;
+
+#[derive(Clone, Debug)]
+pub(super) enum Link {
+    /// Gives zero, where nothing is known.
+    Zero,
+    Add(i128),
+    /// From the rows that go into a stage, the fewest that come out.
+    Through(Stage),
+    /// From the rows that came out of a stage, the fewest that went in.
+    Back(Stage),
+    /// Rounds down to a multiple.
+    DownTo(i128),
+    /// Rounds up to a multiple.
+    UpTo(i128),
+    /// Rounds down to the end of a grouped buffer.
+    DownToCut(Arc<Boundaries>),
+    /// From the rows taken from a grouped copy, the fewest that its writer has reached, with the
+    /// buffer that the copy refuses. That buffer may be the `partial` last one.
+    Overfill {
+        cuts: Arc<Boundaries>,
+        limit: i128,
+        partial: bool,
+    },
+    /// The first whole number on or above a line.
+    Above(Line),
+}
+
+/// Links applied in order. With none, it gives its argument.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Chain(pub Vec<Link>);
+
+impl Link {
+    fn apply(&self, rows: i128) -> i128 {
+        match self {
+            Self::Zero => 0,
+            Self::Add(amount) => rows.saturating_add(*amount),
+            Self::Through(stage) => stage.least_out(rows),
+            Self::Back(stage) => stage.least_in(rows),
+            Self::DownTo(len) => rows - rows.rem_euclid(*len),
+            Self::UpTo(len) => rows + (-rows).rem_euclid(*len),
+            Self::DownToCut(cuts) => cuts.at_or_before(rows),
+            Self::Overfill {
+                cuts,
+                limit,
+                partial,
+            } => {
+                let taken = cuts.at_or_after(rows);
+                // An empty copy admits any buffer, so the one refused is at least the second after those taken.
+                let refused = (taken + limit).max(cuts.at_or_after(taken + 1)) + 1;
+                if *partial {
+                    refused
+                } else {
+                    cuts.at_or_after(refused)
+                }
+            }
+            Self::Above(line) => line.ceiling_at(rows),
+        }
+    }
+}
+
+impl Chain {
+    pub fn zero() -> Self {
+        Self(vec![Link::Zero])
+    }
+
+    /// Appends a link, unless it changes nothing.
+    pub fn then(mut self, link: Link) -> Self {
+        if !matches!(
+            link,
+            Link::Add(0) | Link::Back(Stage::Sift) | Link::DownTo(1) | Link::UpTo(1)
+        ) {
+            self.0.push(link);
+        }
+        self
+    }
+
+    pub fn add(self, amount: impl Into<i128>) -> Self {
+        self.then(Link::Add(amount.into()))
+    }
+
+    pub fn sub(self, amount: impl Into<i128>) -> Self {
+        self.add(-amount.into())
+    }
+
+    /// Each link's result bounds a count of rows, which cannot be negative, so it is raised to zero.
+    pub fn apply(&self, rows: i128) -> i128 {
+        self.0
+            .iter()
+            .fold(rows, |rows, link| link.apply(rows).clamp(0, HUGE))
+    }
+}

@@ -1,0 +1,161 @@
+//! The most rows that can ever cross each output and each queue, whatever the schedule and the data.
+
+use std::collections::BTreeMap;
+
+use forebay_model::machine::Machine;
+use forebay_model::routine::{Intake, Routine, Spread, Stage, Window};
+
+use super::chain::HUGE;
+
+/// A count of rows, or `None` where none is known to be the most.
+pub(super) type Most = Option<i128>;
+
+pub(super) struct Totals {
+    /// For each node and output.
+    pub written: Vec<Vec<Most>>,
+    /// For each queue, with its initial rows.
+    pub queues: Vec<Most>,
+}
+
+/// Rows that all stem from one way out of a *fork*, which sends each row only one way.
+///
+/// If 600 rows are routed left or right, each side may get 600. But where the two sides unite there
+/// are 600 again, and not 1,200.
+#[derive(Clone, Copy)]
+struct Branch {
+    /// The node that routes.
+    fork: usize,
+    way: usize,
+    /// The most rows that reach the fork.
+    forked: Most,
+    /// The most rows that one of those has become.
+    gain: Most,
+}
+
+pub(super) fn sum(counts: impl IntoIterator<Item = Most>) -> Most {
+    let add = |sum: i128, count: Most| sum.checked_add(count?).filter(|&sum| sum < HUGE);
+    counts.into_iter().try_fold(0, add)
+}
+
+fn product(one: Most, other: Most) -> Most {
+    sum([one?.checked_mul(other?)])
+}
+
+fn largest(counts: impl IntoIterator<Item = Most>) -> Most {
+    counts
+        .into_iter()
+        .try_fold(0, |most, count| Some(count?.max(most)))
+}
+
+fn smaller(one: Most, other: Most) -> Most {
+    one.into_iter().chain(other).min()
+}
+
+impl Totals {
+    /// For sources of up to `sizes` rows, in a process without cycles.
+    pub fn new(machine: &Machine, downstream_first: &[usize], sizes: &[Option<u64>]) -> Self {
+        let process = machine.process;
+        let initial = process.queues().iter().map(|queue| queue.initial.into());
+        let mut queues: Vec<Most> = initial.map(Some).collect();
+        let mut written = vec![Vec::new(); sizes.len()];
+        let mut branches: Vec<Option<Branch>> = vec![None; queues.len()];
+        for &node in downstream_first.iter().rev() {
+            let (routine, wiring) = (machine.routine(node), process.wiring(node));
+            let threads = process.nodes()[node].threads;
+            let inputs = wiring.inputs.iter().map(|&copy| {
+                let queue = process.copies()[copy].queue;
+                (queues[queue], branches[queue])
+            });
+            let (passed, stem) = passed(&routine.intake, sizes[node], inputs);
+            let emitted = emitted(routine, threads, passed);
+            for (output, &queue) in wiring.outputs.iter().enumerate() {
+                let onward = stem.map(|stem| Branch {
+                    gain: product(stem.gain, gain(routine)),
+                    ..stem
+                });
+                let (rows, branch) = match routine.spread {
+                    Spread::All => (emitted, onward),
+                    Spread::InTurn { chunk } => {
+                        let turn = Window::turn(output, wiring.outputs.len(), chunk);
+                        (emitted.map(|rows| turn.most_picked(rows, threads)), onward)
+                    }
+                    Spread::Routed => (emitted, Some(Branch::new(node, output, emitted))),
+                };
+                written[node].push(rows);
+                queues[queue] = sum([queues[queue], rows]);
+                let own = &process.queues()[queue];
+                branches[queue] = branch.filter(|_| own.writers.len() == 1 && own.initial == 0);
+            }
+        }
+        Self { written, queues }
+    }
+}
+
+impl Branch {
+    fn new(fork: usize, way: usize, forked: Most) -> Self {
+        Self {
+            fork,
+            way,
+            forked,
+            gain: Some(1),
+        }
+    }
+}
+
+/// The most rows that pass an intake, and their branch if they all come from one.
+fn passed(
+    intake: &Intake,
+    size: Option<u64>,
+    inputs: impl Iterator<Item = (Most, Option<Branch>)>,
+) -> (Most, Option<Branch>) {
+    match intake {
+        Intake::Make => (size.map(i128::from), None),
+        Intake::Zip => (largest(inputs.map(|(rows, _)| rows)), None),
+        Intake::Phases(_) | Intake::Merge => {
+            let passes = |(input, rows)| intake.use_of(input).passes().then_some(rows);
+            match Vec::from_iter(inputs.enumerate().filter_map(passes))[..] {
+                [only] => only,
+                ref several => (united(several), None),
+            }
+        }
+    }
+}
+
+/// The rows of several inputs together. The branches of one fork give at most what they would if
+/// every row took the way with the greatest gain.
+fn united(inputs: &[(Most, Option<Branch>)]) -> Most {
+    let mut parts = Vec::new();
+    let mut by_fork: BTreeMap<usize, Vec<(Most, Branch)>> = BTreeMap::new();
+    for &(rows, branch) in inputs {
+        match branch {
+            Some(branch) => by_fork.entry(branch.fork).or_default().push((rows, branch)),
+            None => parts.push(rows),
+        }
+    }
+    for mut branches in by_fork.into_values() {
+        branches.sort_by_key(|(_, branch)| branch.way);
+        let ways = branches.chunk_by(|(_, one), (_, other)| one.way == other.way);
+        let best_gain = largest(ways.map(|way| sum(way.iter().map(|(_, branch)| branch.gain))));
+        let apart = sum(branches.iter().map(|&(rows, _)| rows));
+        parts.push(smaller(apart, product(branches[0].1.forked, best_gain)));
+    }
+    sum(parts)
+}
+
+fn emitted(routine: &Routine, threads: u32, passed: Most) -> Most {
+    routine.stages.iter().fold(passed, |rows, stage| {
+        let out = rows.map(|rows| stage.most_out(rows, threads));
+        sum([smaller(out, stage.ceiling(threads))])
+    })
+}
+
+/// The most rows that one row becomes in the stages.
+fn gain(routine: &Routine) -> Most {
+    routine
+        .stages
+        .iter()
+        .fold(Some(1), |gain, stage| match *stage {
+            Stage::Times(factor) => product(gain, Some(factor.into())),
+            Stage::Skip(_) | Stage::Pick(_) | Stage::Sift => gain,
+        })
+}

@@ -1,0 +1,132 @@
+//! What a search for remedies can answer.
+
+use forebay_model::Process;
+
+/// What [`search`] found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fix {
+    /// The `system` limit for the process as it stands.
+    pub limit: Limit,
+    /// The limit for inputs of any size, if every limited queue had the same.
+    pub need: Limit,
+    /// In order of cost. Empty unless the process can hang.
+    pub remedies: Vec<Remedy>,
+}
+
+/// The result of looking for a positive limit that is safe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Limit {
+    /// One is.
+    Found(SafeLimit),
+    /// The need grows with the input.
+    Outgrown {
+        /// Proved: every limit up to this one hangs on some input. It is at least 10^9, and a
+        /// thousand times any count in the process.
+        up_to: u64,
+    },
+    /// Proved: the process hangs at every limit, and with none.
+    NoneHelps,
+    /// None was found, but one may exist.
+    #[non_exhaustive]
+    NotFound {
+        /// A limit as large as that of `Outgrown` which hangs on some input. The need then seems to
+        /// grow, but races might still spare some smaller limit.
+        hangs_at: Option<u64>,
+    },
+}
+
+/// A limit that is proved safe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SafeLimit {
+    /// The limit.
+    pub rows: u64,
+    /// Whether every smaller one is proved to hang.
+    pub smallest: bool,
+    /// The limit rounded up to a multiple of the buffer length, if that is proved safe too.
+    pub rounded: Option<u64>,
+    /// Whether every larger limit is proved safe too.
+    pub monotone: bool,
+    /// The largest smaller limit that was found to hang.
+    pub hangs_below: Option<u64>,
+    /// A larger limit that was found to hang.
+    pub hangs_again: Option<u64>,
+}
+
+/// A change after which the process is proved safe.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Remedy {
+    /// What to change.
+    pub change: Change,
+    /// The process that was proved safe.
+    pub process: Process,
+    /// Whether it was proved for sources of any size.
+    pub any_size: bool,
+}
+
+/// What a [`Remedy`] changes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Change {
+    /// Sets the `system` limit; zero means none.
+    SystemLimit(u64),
+    /// Raises the limits of single queues.
+    #[non_exhaustive]
+    QueueLimits {
+        /// Each queue's name and limit; zero means none.
+        limits: Vec<(String, u64)>,
+        /// Whether each positive one is proved to hang when lowered by one.
+        lowest: bool,
+    },
+    /// Reverses the inputs of these joins.
+    TurnJoins(Vec<String>),
+    /// Feeds some queues from a second reading of their sources.
+    #[non_exhaustive]
+    ReadTwice {
+        /// The queues that were full.
+        queues: Vec<String>,
+        /// The sources to read again.
+        sources: Vec<String>,
+        /// The nodes between, which run again too.
+        nodes: Vec<String>,
+    },
+}
+
+impl Limit {
+    /// The limit, if one was found.
+    pub fn rows(&self) -> Option<u64> {
+        match self {
+            Self::Found(limit) => Some(limit.rows),
+            _ => None,
+        }
+    }
+}
+
+impl Remedy {
+    /// The most rows that can be in the queues and in the buffers that threads are filling or
+    /// reading, leaving out what nodes hold. `None` if a queue with a reader has no limit.
+    pub fn rows_in_memory(&self) -> Option<u128> {
+        let process = &self.process;
+        let threads = |node: usize| u128::from(process.nodes()[node].threads);
+        let mut rows = 0;
+        for queue in process.queues() {
+            let group = queue.groups.iter().max().map_or(0, |largest| largest - 1);
+            let buffer = u128::from(queue.bufferlen + group);
+            // A sender keeps its buffer until the last copy has taken it.
+            rows += buffer
+                * queue
+                    .writers
+                    .iter()
+                    .map(|&node| threads(node))
+                    .sum::<u128>();
+            for &copy in &queue.copies {
+                let limit = Some(u128::from(queue.limit)).filter(|&limit| limit > 0)?;
+                rows += limit.max(buffer) + buffer * threads(process.copies()[copy].reader);
+            }
+        }
+        Some(rows)
+    }
+}

@@ -1,0 +1,222 @@
+//! The smallest safe `system` limit.
+
+use forebay_model::process::feature::{Feature, NodeFeature, QueueFeature, ScriptFeature};
+use forebay_model::process::limits;
+use forebay_model::{Draft, Node, Process};
+
+use super::answer::{Limit, SafeLimit};
+use super::ladder::Ladder;
+use crate::finding::{Basis, Verdict};
+use crate::probes::{Outcome, Probes};
+
+/// The largest limit tried where the process's own counts are ordinary. It leaves room below
+/// [`limits::ROWS`] for an input that overfills it.
+const TOP: u64 = 1_000_000_000_000_000;
+/// A need that exceeds every count in the process by this factor is taken to grow with the input.
+const BEYOND_COUNTS: u64 = 1_000;
+/// Counts below this are rounded up to it in that comparison.
+const ORDINARY_COUNT: u64 = 1_000_000;
+/// The limits tried one by one, from the smallest, where safety need not be monotone.
+const SCANNED: u64 = 2_000;
+/// The same where that would not reach a safe limit, and so could not prove one smallest.
+const SCANNED_IN_HOPE: u64 = 32;
+
+pub(super) fn with_limit(process: &Process, queuelimit: u64) -> Draft {
+    process
+        .to_draft()
+        .system(process.draft().bufferlen, queuelimit)
+}
+
+/// The largest limit worth trying.
+pub(super) fn top(process: &Process) -> u64 {
+    if largest_count(process) > TOP / ORDINARY_COUNT {
+        limits::ROWS
+    } else {
+        TOP
+    }
+}
+
+/// Whether a process that is safe stays so with more room.
+///
+/// That holds without races: once the data's choices are fixed for each node, all that is left is a
+/// determinate process. Scripts are left out, as their choices may go on for ever.
+pub(super) fn is_monotone(process: &Process) -> bool {
+    use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S};
+    let has_no_race = |feature: Feature| match feature {
+        Feature::Node(
+            N::After
+            | N::Concat
+            | N::Join
+            | N::Zip
+            | N::Sorted
+            | N::Skip
+            | N::KeepFraction
+            | N::KeepAny
+            | N::Copies
+            | N::Hold
+            | N::RoundRobin
+            | N::WriteAny,
+        )
+        | Feature::Queue(Q::Groups | Q::Initial) => true,
+        Feature::Node(N::Threads | N::ReadAny)
+        | Feature::Script(
+            S::Inputs
+            | S::Receive
+            | S::Drain
+            | S::Send
+            | S::Flush
+            | S::CloseOutput
+            | S::CloseInput
+            | S::Stop
+            | S::Break
+            | S::Repeat
+            | S::Each
+            | S::ReceiveArm
+            | S::SendArm
+            | S::EndArm
+            | S::Prefer
+            | S::Choose,
+        )
+        | Feature::Queue(Q::SeveralWriters | Q::Drops) => false,
+    };
+    process.is_determinate() || process.uses_only(has_no_race)
+}
+
+pub(super) fn search(process: &Process, probes: &mut Probes<'_>) -> Limit {
+    if limits_only_add_hangs(process) && probes.outcome(with_limit(process, 0)) == Outcome::Hangs {
+        return Limit::NoneHelps;
+    }
+    let (floor, monotone) = (floor(process), is_monotone(process));
+    let mut ladder = Ladder::new(floor, process.draft().bufferlen, |limit| {
+        with_limit(process, limit)
+    });
+    if monotone {
+        ladder.attempt(process.draft().queuelimit, probes);
+    }
+    ladder.climb(top(process), probes);
+    probes.share(if monotone { 1 } else { 2 }, |probes| ladder.narrow(probes));
+    let found = match monotone {
+        true => ladder.safe.map(|rows| (rows, ladder.is_tight())),
+        false => probes.share(2, |probes| scan(process, floor, ladder.safe, probes)),
+    };
+    match (found, outgrown(process, &ladder)) {
+        (Some((rows, smallest)), _) => {
+            let below = match smallest && rows > floor {
+                true => Some(rows - 1),
+                false => ladder.hangs.filter(|&below| below < rows),
+            };
+            Limit::Found(describe(process, rows, smallest, below, probes))
+        }
+        (None, Some(up_to)) if monotone => Limit::Outgrown { up_to },
+        (None, hangs_at) => Limit::NotFound { hangs_at },
+    }
+}
+
+/// The smallest limit that means anything and that the initial rows fit.
+fn floor(process: &Process) -> u64 {
+    let draft = process.draft();
+    let following = draft.queues.values().filter(|own| own.queuelimit.is_none());
+    following
+        .filter(|own| own.initial > own.bufferlen.unwrap_or(draft.bufferlen))
+        .map(|own| own.initial)
+        .fold(draft.bufferlen, u64::max)
+}
+
+/// Whether a process that hangs with no `system` limit must hang with each one. Otherwise a limit
+/// might rule out the schedule that hangs.
+fn limits_only_add_hangs(process: &Process) -> bool {
+    // With plain keys and no limit at all, only a directed cycle hangs, and it does so always.
+    let plain = process.is_plain();
+    let mut own = process.draft().queues.values();
+    is_monotone(process) || (plain && own.all(|own| own.drops || own.queuelimit.unwrap_or(0) == 0))
+}
+
+/// The largest limit that hangs, if it is far past anything that a constant need could be.
+fn outgrown(process: &Process, ladder: &Ladder<impl Fn(u64) -> Draft>) -> Option<u64> {
+    let beyond = largest_count(process)
+        .max(ORDINARY_COUNT)
+        .saturating_mul(BEYOND_COUNTS);
+    let open = process.open_sources().next().is_some();
+    ladder
+        .hangs
+        .filter(|&limit| open && limit >= beyond && ladder.passed(top(process)))
+}
+
+/// The first safe limit from `floor` up, else `known`, and whether all below it are proved to hang.
+fn scan(
+    process: &Process,
+    floor: u64,
+    known: Option<u64>,
+    probes: &mut Probes<'_>,
+) -> Option<(u64, bool)> {
+    let end = known
+        .filter(|&known| known <= floor + SCANNED)
+        .unwrap_or(floor + SCANNED_IN_HOPE);
+    let mut all_hang = true;
+    for limit in floor..end {
+        if probes.is_spent() {
+            return known.map(|known| (known, false));
+        }
+        match probes.outcome(with_limit(process, limit)) {
+            Outcome::Safe => return Some((limit, all_hang)),
+            Outcome::Hangs => {}
+            Outcome::Unknown => all_hang = false,
+        }
+    }
+    known.map(|known| (known, all_hang && known == end))
+}
+
+fn describe(
+    process: &Process,
+    rows: u64,
+    smallest: bool,
+    hangs_below: Option<u64>,
+    probes: &mut Probes<'_>,
+) -> SafeLimit {
+    let bufferlen = process.draft().bufferlen;
+    // A proof from the structure does not look at how large the limits are.
+    let monotone = is_monotone(process) || {
+        let limited = with_limit(process, rows).build().ok();
+        let finding = limited.and_then(|limited| probes.first_hang(&limited));
+        finding.is_some_and(|finding| {
+            finding.verdict == Verdict::Safe && finding.basis == Basis::Structure
+        })
+    };
+    let multiple = rows.next_multiple_of(bufferlen);
+    let mut outcome = |limit: u64| probes.outcome(with_limit(process, limit));
+    let rounded = (multiple == rows || outcome(multiple) == Outcome::Safe).then_some(multiple);
+    let mut larger = vec![
+        rows + 1,
+        rows + 2,
+        multiple,
+        multiple + bufferlen,
+        rows * 2,
+        rows * 10,
+    ];
+    larger.push(process.draft().queuelimit);
+    larger.retain(|&limit| limit > rows && !monotone);
+    larger.sort_unstable();
+    larger.dedup();
+    let hangs_again = larger
+        .into_iter()
+        .find(|&limit| outcome(limit) == Outcome::Hangs);
+    SafeLimit {
+        rows,
+        smallest,
+        rounded,
+        monotone,
+        hangs_below,
+        hangs_again,
+    }
+}
+
+/// The largest number of rows that the process itself names.
+fn largest_count(process: &Process) -> u64 {
+    let mut counts = Vec::new();
+    for queue in process.queues() {
+        counts.extend([queue.bufferlen, queue.initial]);
+        counts.extend(&queue.groups);
+    }
+    counts.extend(process.nodes().iter().map(Node::largest_count));
+    counts.into_iter().max().unwrap_or(0)
+}

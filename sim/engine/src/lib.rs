@@ -1,0 +1,45 @@
+//! From a Forebay process to a verdict, and from a hang to its remedies.
+//!
+//! Nothing here knows a file format, prints or reads a clock. Most users want `forebay-sim`, which
+//! re-exports what is documented here. Hidden items serve that crate, and may change in any release.
+//!
+//! The methods, cheapest first: the shape of the graph and `counting` prove safety without a run;
+//! `sample` runs one schedule with its periods skipped; `search` tries them all.
+#![forbid(unsafe_code)]
+
+mod account;
+mod aim;
+mod any_size;
+mod assert;
+#[doc(hidden)]
+pub mod bearing;
+mod budget;
+mod check;
+mod counting;
+mod decide;
+mod finding;
+pub mod fix;
+#[doc(hidden)]
+pub mod methods;
+mod policy;
+mod probes;
+mod replay;
+mod sample;
+mod scheduler;
+mod search;
+mod size_ranges;
+mod store;
+mod stubborn;
+mod trace;
+#[doc(hidden)]
+pub mod vary;
+#[doc(hidden)]
+pub mod what_if;
+
+pub use assert::assert_safe;
+pub use budget::{Budget, Spent};
+pub use check::{check, check_with};
+pub use finding::{Basis, Finding, Verdict};
+#[doc(hidden)]
+pub use probes::Probes;
+pub use replay::replay;

@@ -1,0 +1,127 @@
+//! How a verdict would change with other sizes, other assumptions or a little more room.
+
+use std::cmp::Reverse;
+
+use forebay_model::process::Rows;
+use forebay_model::{Cause, Draft, Node, Process};
+
+use crate::finding::{Finding, Verdict};
+use crate::probes::{Outcome, Probes};
+
+/// Where sources differ in size, the largest few are each grown alone.
+const SOURCES_GROWN: usize = 3;
+
+/// What happens at sizes other than the known ones.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Threshold {
+    /// No size was known, or the verdict was not.
+    NotAsked,
+    /// No size hangs.
+    SafeAtAnySize,
+    /// The smallest size that hangs, of one source or else of all alike.
+    HangsFrom { source: Option<usize>, rows: u64 },
+    /// These sizes hang, but smaller ones may too.
+    HangsAt(std::collections::BTreeMap<String, u64>),
+    /// The budget ran out; with all sources alike, sizes below this are safe.
+    SafeBelow(u64),
+}
+
+/// The sources of known size, with their rows.
+pub fn known_sizes(process: &Process) -> Vec<(usize, u64)> {
+    let sized = |(index, node): (usize, &Node)| match node.rows {
+        Rows::Exactly(rows) => Some((index, rows)),
+        Rows::Any => None,
+    };
+    process
+        .nodes()
+        .iter()
+        .enumerate()
+        .filter_map(sized)
+        .collect()
+}
+
+pub fn other_sizes(process: &Process, finding: &Finding, probes: &mut Probes<'_>) -> Threshold {
+    let mut known = known_sizes(process);
+    let hangs_on_open_sizes = finding.hang.is_some() && process.open_sources().next().is_some();
+    if known.is_empty() || finding.verdict == Verdict::Unknown || hangs_on_open_sizes {
+        return Threshold::NotAsked;
+    }
+    let only_together = known.iter().all(|&(_, rows)| rows == known[0].1)
+        || process.open_sources().next().is_some();
+    let together = probes.share(if only_together { 1 } else { 2 }, |probes| {
+        threshold(&with_any_size(process), None, probes)
+    });
+    if only_together || together == Threshold::SafeAtAnySize {
+        return together;
+    }
+    known.sort_by_key(|&(_, rows)| Reverse(rows));
+    let grown = known.iter().take(SOURCES_GROWN).find_map(|&(source, _)| {
+        let mut draft = process.to_draft();
+        draft.nodes[source].rows = Rows::Any;
+        let open = draft.build().ok()?;
+        let alone = probes.share(2, |probes| threshold(&open, Some(source), probes));
+        matches!(alone, Threshold::HangsFrom { .. }).then_some(alone)
+    });
+    grown.unwrap_or(together)
+}
+
+fn threshold(open: &Process, source: Option<usize>, probes: &mut Probes<'_>) -> Threshold {
+    let Some(finding) = probes.check(open) else {
+        return Threshold::SafeBelow(0);
+    };
+    match (finding.verdict, finding.hangs_from, finding.hang) {
+        (Verdict::Safe, ..) => Threshold::SafeAtAnySize,
+        (_, Some(rows), _) => Threshold::HangsFrom { source, rows },
+        (_, None, Some(hang)) => Threshold::HangsAt(hang.witness.sizes().clone()),
+        (_, None, None) => Threshold::SafeBelow(finding.safe_below),
+    }
+}
+
+/// Whether the process is found to hang when its `system` limit is one buffer.
+pub fn tightest_limit_hangs(process: &Process, probes: &mut Probes<'_>) -> bool {
+    let mut draft = process.to_draft();
+    draft.queuelimit = draft.bufferlen;
+    let finding = draft
+        .build()
+        .ok()
+        .and_then(|tight| probes.first_hang(&tight));
+    finding.is_some_and(|finding| finding.hang.is_some())
+}
+
+/// Whether a hang by backpressure is proved gone once the `system` limit takes more `buffers`.
+pub fn is_cured_by(
+    buffers: u64,
+    process: &Process,
+    finding: &Finding,
+    probes: &mut Probes<'_>,
+) -> bool {
+    let backpressure = finding
+        .hang
+        .as_ref()
+        .is_some_and(|hang| hang.cause == Cause::Backpressure);
+    let mut draft = process.to_draft();
+    if !backpressure || draft.queuelimit == 0 {
+        return false;
+    }
+    draft.queuelimit = draft.queuelimit.max(draft.bufferlen) + buffers * draft.bufferlen;
+    probes.outcome(draft) == Outcome::Safe
+}
+
+/// Whether a changed process is safe where the one of `finding` hangs, or the reverse. `None` if it
+/// was not decided.
+pub fn turns(changed: Draft, finding: &Finding, probes: &mut Probes<'_>) -> Option<bool> {
+    match probes.share(4, |probes| probes.outcome(changed)) {
+        Outcome::Safe => Some(finding.hang.is_some()),
+        Outcome::Hangs => Some(finding.hang.is_none()),
+        Outcome::Unknown => None,
+    }
+}
+
+/// The process with the size of every source left open.
+pub fn with_any_size(process: &Process) -> Process {
+    let mut draft = process.to_draft();
+    for node in &mut draft.nodes {
+        node.rows = Rows::Any;
+    }
+    draft.build().expect("sizes play no part in validation")
+}

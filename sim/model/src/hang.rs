@@ -1,0 +1,105 @@
+//! A hang, and a process at one moment. Nodes and copies go by their index in the [`Process`](crate::Process).
+
+use crate::witness::Witness;
+
+/// A state from which some node can never finish, and the way there.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hang {
+    /// The kind of hang.
+    pub cause: Cause,
+    /// The waits that never end. Threads of a node that wait alike share an entry.
+    pub blocked: Vec<Blocked>,
+    /// Indices into `blocked`: each waits for the next, and the last for the first. Where the
+    /// waits end at a node that has stopped reading, this is the chain that leads to it.
+    pub cycle: Vec<usize>,
+    /// In a livelock, the nodes that move for ever.
+    pub circling: Vec<usize>,
+    /// The whole process at that moment.
+    pub last: Frame,
+    /// The run that leads there.
+    pub witness: Witness,
+}
+
+/// The kind of a hang.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Cause {
+    /// A thread waits to send for ever.
+    Backpressure,
+    /// Threads only wait for rows or for other nodes.
+    Starvation,
+    /// Rows circle for ever.
+    Livelock,
+}
+
+/// Threads of one node that wait for the same thing. A node that waits for any of several
+/// queues has an entry for each.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Blocked {
+    /// The node.
+    pub node: usize,
+    /// What they wait for.
+    pub on: Wait,
+    /// How many of the node's threads wait so.
+    pub threads: u32,
+}
+
+/// What a thread waits for.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Wait {
+    /// Room in a copy.
+    Send {
+        /// The copy.
+        copy: usize,
+        /// The rows in the buffer to be sent.
+        rows: u64,
+    },
+    /// A buffer from a copy, or its end.
+    Receive {
+        /// The copy.
+        copy: usize,
+    },
+    /// The end of other nodes.
+    After {
+        /// Those that have not finished.
+        nodes: Vec<usize>,
+    },
+}
+
+/// A process at one moment of a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Frame {
+    /// The rows waiting in each copy.
+    pub waiting: Vec<u64>,
+    /// What each node is doing.
+    pub nodes: Vec<Activity>,
+    /// For each node, the rows that it has written if it is a source, and otherwise zero.
+    pub made: Vec<u64>,
+}
+
+/// What a node is doing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Activity {
+    /// One of its threads can move.
+    Running,
+    /// None can, and these are their waits.
+    Waiting(Vec<Wait>),
+    /// All have finished.
+    Finished,
+}
+
+impl Cause {
+    /// The word for it in reports: `backpressure`, `starvation` or `livelock`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Backpressure => "backpressure",
+            Self::Starvation => "starvation",
+            Self::Livelock => "livelock",
+        }
+    }
+}

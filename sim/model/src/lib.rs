@@ -1,0 +1,33 @@
+//! What a Forebay process means: the validated process, the step rules, and witnesses.
+//!
+//! Nothing here searches, reads a file or prints. Most users want `forebay-sim`, which re-exports
+//! what is documented here. The hidden modules serve Forebay's other crates, and may change in any
+//! release.
+#![forbid(unsafe_code)]
+
+#[doc(hidden)]
+pub mod graph;
+mod hang;
+#[doc(hidden)]
+pub mod knot;
+#[doc(hidden)]
+pub mod machine;
+#[doc(hidden)]
+pub mod overrun;
+#[doc(hidden)]
+pub mod period;
+pub mod process;
+#[doc(hidden)]
+pub mod replay;
+#[doc(hidden)]
+pub mod routine;
+#[doc(hidden)]
+pub mod witness;
+#[doc(hidden)]
+pub mod words;
+
+pub use hang::{Activity, Blocked, Cause, Frame, Hang, Wait};
+pub use machine::Effect;
+pub use process::{Draft, Node, Process};
+pub use replay::{Passage, Replay, frames};
+pub use witness::{Witness, WitnessError};

@@ -1,0 +1,380 @@
+//! What a thread does next. Search, replay and the real-thread runner all ask here.
+//!
+//! A thread rests at a [`Request`]. Whoever drives it carries the request out, on simulated queues
+//! or on real ones, and gives a [`Reply`]. The thread then computes as far as its next request.
+
+use std::ops::Deref;
+
+use super::counters::{Counters, Edit, Slot, State, Watch};
+use super::op::{Op, Pc, Target, Trigger, hand, register};
+use super::program::Program;
+use crate::routine::{Holding, Stage};
+
+/// What a thread needs in order to go on. Each says which [`Reply::choice`] answers it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Request<'p> {
+    /// A decision that no queue is involved in.
+    Decide(Decision),
+    /// A buffer from any of these copies: its position, or their number once all have ended.
+    Receive(&'p [usize]),
+    /// That a copy admits, or discards, a buffer: 0.
+    Send { copy: usize, rows: u64 },
+    /// That one of the arms happens: its position, or their number once all are ended receives.
+    Select { priority: bool, arms: Vec<Want> },
+    /// That these nodes have finished: 0.
+    After(&'p [usize]),
+    /// That this copy discards its rows from now on, and counts as ended: 0.
+    CloseInput(usize),
+    /// That the thread stops counting as a writer of this queue: 0.
+    CloseOutput(usize),
+    /// That the thread stops counting as a writer of every queue still open: 0.
+    Finish,
+    /// Nothing: the thread has finished.
+    Done,
+}
+
+/// A choice left to the data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    /// How many of these rows `keep: any` drops.
+    Drop { rows: u64 },
+    /// The output for one row or, from `outputs` up, for as many as fit its open buffer.
+    Route { outputs: usize },
+    /// The input that one row passes from or, from `inputs` up, all its rows in hand.
+    Merge { inputs: usize },
+    /// One of a script's branches. A loop that only goes on is a choice of one.
+    Branch { branches: usize },
+    /// Whether an open-ended source ends (0) or makes one more row (1).
+    More,
+}
+
+/// What an arm of a select waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Want {
+    /// Nothing: it needs no queue.
+    Ready,
+    /// The end of a copy, which cannot come while a row of it is in hand.
+    Never(usize),
+    Receive(usize),
+    End(usize),
+    Send {
+        copy: usize,
+        rows: u64,
+    },
+}
+
+/// How a request was met.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reply {
+    pub choice: u64,
+    /// The rows of the buffer that was taken, if one was.
+    pub rows: u64,
+}
+
+/// A program, and where one thread's counters start.
+#[derive(Clone, Copy, Debug)]
+pub struct Thread<'p> {
+    pub(super) program: &'p Program,
+    pub(super) base: Slot,
+}
+
+impl<'p> Thread<'p> {
+    pub(super) fn slot(self, offset: Slot) -> Slot {
+        self.base + offset
+    }
+
+    /// Each stage, with its counter: the rows still to skip, or the position in a window's period.
+    pub(super) fn stages(self) -> impl DoubleEndedIterator<Item = (Slot, Stage)> {
+        let stages = self.program.routine.stages.iter().enumerate();
+        stages.map(move |(number, &stage)| (self.slot(self.program.first_stage + number), stage))
+    }
+
+    /// Brings zeroed counters to the first request. `rows` is a source's size, or open-ended.
+    pub(super) fn start(self, state: &mut State, rows: Option<u64>) {
+        let counters = &mut state.values[self.base..];
+        counters[register::PASSING] = rows.unwrap_or(0);
+        counters[register::OPEN_ENDED] = u64::from(rows.is_none());
+        if let Holding::Rows(rows) = self.program.routine.holding {
+            counters[register::HOLD] = rows;
+        }
+        for (slot, stage) in self.stages() {
+            state.values[slot] = match stage {
+                Stage::Skip(rows) => rows,
+                Stage::Pick(_) | Stage::Sift | Stage::Times(_) => 0,
+            };
+        }
+        self.settle(&mut Counters::new(state, &mut ()), 0, false);
+    }
+
+    pub fn request<S: Deref<Target = State>, W: Watch>(
+        self,
+        at: &mut Counters<S, W>,
+    ) -> Request<'p> {
+        let program = self.program;
+        match &program.ops[at.pin(self.slot(register::PC)) as usize] {
+            Op::Await => Request::After(&program.after),
+            Op::Take { inputs, .. } => Request::Receive(&program.inputs[inputs.clone()]),
+            Op::Merge { .. } => Request::Decide(Decision::Merge {
+                inputs: program.inputs.len(),
+            }),
+            Op::More { .. } => Request::Decide(Decision::More),
+            Op::Pass => Request::Decide(Decision::Drop {
+                rows: at.pin(self.slot(register::PASSING)),
+            }),
+            Op::Write { .. } => Request::Decide(Decision::Route {
+                outputs: program.outputs.len(),
+            }),
+            Op::Deliver {
+                outputs, partial, ..
+            } => self.delivery(at, outputs.start, *partial),
+            Op::Select { priority, arms, .. } => Request::Select {
+                priority: *priority,
+                arms: arms
+                    .iter()
+                    .map(|&(trigger, _)| self.want(at, trigger))
+                    .collect(),
+            },
+            Op::Choose(branches) => Request::Decide(Decision::Branch {
+                branches: branches.len(),
+            }),
+            Op::Again(_) => Request::Decide(Decision::Branch { branches: 1 }),
+            Op::CloseInput(input) => Request::CloseInput(program.inputs[*input]),
+            Op::CloseOutput(output) => Request::CloseOutput(program.outputs[*output].queue),
+            Op::Finish => Request::Finish,
+            Op::Done => Request::Done,
+            op => unreachable!("no thread rests at {op:?}"),
+        }
+    }
+
+    /// Whether the data could make this choice.
+    pub fn allows<S: Deref<Target = State>, W: Watch>(
+        self,
+        at: &mut Counters<S, W>,
+        decision: Decision,
+        choice: u64,
+    ) -> bool {
+        match decision {
+            Decision::Drop { rows } => choice <= rows,
+            Decision::Route { outputs } => choice < 2 * outputs as u64,
+            Decision::Merge { inputs } => {
+                choice < 2 * inputs as u64 && !at.is_zero(self.slot(hand(choice as usize % inputs)))
+            }
+            Decision::Branch { branches } => choice < branches as u64,
+            Decision::More => choice < 2,
+        }
+    }
+
+    fn want<S: Deref<Target = State>, W: Watch>(
+        self,
+        at: &mut Counters<S, W>,
+        trigger: Trigger,
+    ) -> Want {
+        match trigger {
+            Trigger::Receive(input) if at.is_zero(self.slot(hand(input))) => {
+                Want::Receive(self.program.inputs[input])
+            }
+            Trigger::Receive(_) => Want::Ready,
+            Trigger::End(input) if at.is_zero(self.slot(hand(input))) => {
+                Want::End(self.program.inputs[input])
+            }
+            Trigger::End(input) => Want::Never(self.program.inputs[input]),
+            Trigger::Send(output) => self.want_room(at, output),
+        }
+    }
+
+    /// Takes the reply to the current request, and computes as far as the next.
+    pub fn answer<W: Watch>(self, at: &mut Edit<W>, reply: Reply) {
+        let pc = at.peek(self.slot(register::PC)) as usize;
+        let choice = reply.choice as usize;
+        let next = match &self.program.ops[pc] {
+            Op::Take { ended, .. } if reply.rows == 0 => *ended,
+            Op::Take { hand, .. } => {
+                at.add(self.slot(*hand), reply.rows);
+                pc + 1
+            }
+            Op::Merge { .. } => {
+                let inputs = self.program.inputs.len();
+                let most = if choice < inputs { 1 } else { u64::MAX };
+                let rows = at.sub_up_to(self.slot(hand(choice % inputs)), most);
+                at.add(self.slot(register::PASSING), rows);
+                pc + 1
+            }
+            Op::More { .. } if choice == 0 => pc + 1,
+            Op::More { again } => {
+                at.add(self.slot(register::PASSING), 1);
+                *again
+            }
+            Op::Pass => {
+                self.sift(at, reply.choice);
+                pc + 1
+            }
+            Op::Write { .. } => {
+                let outputs = self.program.outputs.len();
+                self.write_to(
+                    at,
+                    choice % outputs,
+                    if choice < outputs { 1 } else { u64::MAX },
+                );
+                pc + 1
+            }
+            Op::Deliver {
+                outputs, partial, ..
+            } => {
+                self.delivered(at, outputs.start, *partial);
+                pc
+            }
+            Op::Select { arms, ended, .. } => {
+                arms.get(choice).map_or(*ended, |&(trigger, next)| {
+                    self.fire(at, trigger, reply.rows);
+                    next
+                })
+            }
+            Op::Choose(branches) => branches[choice],
+            Op::Again(start) => return self.settle(at, *start, true),
+            Op::CloseInput(input) => {
+                at.replace(self.slot(hand(*input)), 0);
+                pc + 1
+            }
+            Op::CloseOutput(output) => {
+                at.replace(self.slot(self.program.outputs[*output].closed), 1);
+                pc + 1
+            }
+            Op::Finish => {
+                // Finished threads are all alike, which lets a search merge their states.
+                for offset in register::PC + 1..self.program.slots {
+                    at.replace(self.slot(offset), 0);
+                }
+                pc + 1
+            }
+            _ => pc + 1,
+        };
+        self.settle(at, next, false);
+    }
+
+    fn fire<W: Watch>(self, at: &mut Edit<W>, trigger: Trigger, rows: u64) {
+        match trigger {
+            Trigger::Receive(input) => {
+                at.add(self.slot(hand(input)), rows);
+                at.sub(self.slot(hand(input)), 1);
+            }
+            Trigger::Send(output) => self.wrote_selected(at, output),
+            Trigger::End(_) => {}
+        }
+    }
+
+    fn settle<W: Watch>(self, at: &mut Edit<W>, mut pc: Pc, mut looped: bool) {
+        while let Some(next) = self.compute(at, pc, &mut looped) {
+            pc = next;
+        }
+        at.replace(self.slot(register::PC), pc as u64);
+    }
+
+    /// Runs one instruction, unless it needs a request.
+    fn compute<W: Watch>(self, at: &mut Edit<W>, pc: Pc, looped: &mut bool) -> Option<Pc> {
+        let passing = self.slot(register::PASSING);
+        match &self.program.ops[pc] {
+            Op::Take { hand, .. } if !at.is_zero(self.slot(*hand)) => {}
+            Op::Zip { ended } | Op::Merge { ended }
+                if self.hands().all(|hand| at.is_zero(hand)) =>
+            {
+                return Some(*ended);
+            }
+            Op::Zip { .. } => self.zip(at),
+            Op::More { .. } if at.is_zero(self.slot(register::OPEN_ENDED)) => {}
+            Op::Pass => {
+                let rows = at.replace(passing, 0);
+                return self.pass(at, 0, rows).then_some(pc + 1);
+            }
+            Op::Release => self.release(at),
+            Op::Write { done, .. } if at.is_zero(self.slot(register::PENDING)) => {
+                return Some(*done);
+            }
+            Op::Write {
+                to: Target::All, ..
+            } => self.write_to_all(at),
+            Op::Write {
+                to: Target::RoundRobin { chunk },
+                ..
+            } => self.write_in_turn(at, *chunk),
+            Op::Write {
+                to: Target::One(output),
+                ..
+            } => self.write_to(at, *output, u64::MAX),
+            Op::Deliver {
+                outputs,
+                partial,
+                next,
+            } => return (!self.find_due(at, outputs.clone(), *partial)).then_some(*next),
+            Op::Consume { hand, again } => {
+                let rows = at.peek(passing).min(at.peek(self.slot(*hand)));
+                at.sub_up_to(self.slot(*hand), rows);
+                at.sub_up_to(passing, rows);
+                return Some(if at.is_zero(passing) { pc + 1 } else { *again });
+            }
+            Op::Received { rows, nothing } => {
+                return Some(if at.replace(passing, 0) == *rows {
+                    *nothing
+                } else {
+                    pc + 1
+                });
+            }
+            Op::CloseOutput(output)
+                if !at.is_zero(self.slot(self.program.outputs[*output].closed)) => {}
+            Op::Load(slot, value) => _ = at.replace(self.slot(*slot), *value),
+            Op::CountDown { slot, done } if at.is_zero(self.slot(*slot)) => return Some(*done),
+            Op::CountDown { slot, .. } => at.sub(self.slot(*slot), 1),
+            Op::Jump(to) => return Some(*to),
+            Op::Again(start) if !std::mem::replace(looped, true) => return Some(*start),
+            _ => return None,
+        }
+        Some(pc + 1)
+    }
+
+    fn hands(self) -> impl Iterator<Item = Slot> {
+        (0..self.program.inputs.len()).map(move |input| self.slot(hand(input)))
+    }
+
+    /// An empty hand here means that its input has ended.
+    fn zip<W: Watch>(self, at: &mut Edit<W>) {
+        let rounds = self
+            .hands()
+            .map(|hand| at.peek(hand))
+            .filter(|&rows| rows > 0)
+            .min()
+            .unwrap_or(0);
+        for hand in self.hands() {
+            at.sub_up_to(hand, rounds);
+        }
+        at.add(self.slot(register::PASSING), rounds);
+    }
+}
+
+/// One thread on its own, for a driver that has real queues.
+#[derive(Debug)]
+pub struct Cursor<'p> {
+    pub(super) thread: Thread<'p>,
+    pub(super) state: State,
+}
+
+impl<'p> Cursor<'p> {
+    /// `rows` is the size of a source, and zero for any other node.
+    pub fn new(program: &'p Program, rows: u64) -> Self {
+        let thread = Thread { program, base: 0 };
+        let mut state = State {
+            values: vec![0; program.slots],
+            ..State::default()
+        };
+        thread.start(&mut state, Some(rows));
+        Self { thread, state }
+    }
+
+    pub fn request(&self) -> Request<'p> {
+        self.thread
+            .request(&mut Counters::new(&self.state, &mut ()))
+    }
+
+    pub fn allows(&self, decision: Decision, choice: u64) -> bool {
+        self.thread
+            .allows(&mut Counters::new(&self.state, &mut ()), decision, choice)
+    }
+}

@@ -1,0 +1,207 @@
+//! The copies whose limit changes the order of a run, but not where it can get to.
+//!
+//! A run *overruns* a copy if it ignores that copy's limit. The writers can then go ahead with their
+//! own period, where writers and reader together may have none short enough to find.
+//!
+//! Take a run that overruns some copies, but ends within their limits. Play it again with the
+//! limits on, keeping the order of each thread's moves, each copy's sends and each copy's takes. If
+//! that gets stuck, some moves wait for each other in a cycle. They cannot all wait for a move that
+//! came earlier in the first run, so the cycle has a writer waiting at one of those copies. Where no
+//! chain of waits leads from that full copy back to it, the second run reaches the same state.
+//!
+//! A node with `read: any` that has finished, with one thread taking every buffer, need not keep
+//! the order of its takes: what it sends follows from the count of rows alone. Such a *pliant* node
+//! never waits on one input while another is full. But a take may now wait for a send that came
+//! later, so none of its inputs may have a way back either.
+
+use crate::graph::Shape;
+use crate::machine::Machine;
+use crate::period::Player;
+use crate::process::feature::{Feature, NodeFeature, QueueFeature, ScriptFeature};
+use crate::process::{Process, QueueCopy};
+use crate::routine::Routine;
+
+/// Each copy takes a search of the graph, so a larger process overruns none.
+const MOST_COPIES: usize = 1_024;
+
+/// The steps that [`may_be_overrun`] is charged.
+pub fn cost(process: &Process) -> u64 {
+    let copies = process.copies().len();
+    (copies * if copies > MOST_COPIES { 1 } else { copies } / 16) as u64
+}
+
+/// Those of the `overrun` copies whose limits the run that was played may have ignored.
+pub fn rightly_overrun(machine: &Machine, player: &Player, overrun: &[usize]) -> Vec<usize> {
+    let process = machine.process;
+    let may_be_overrun = may_be_overrun(process, &Shape::new(process), |node| {
+        player.has_finished_alone(node)
+    });
+    let is_right =
+        |&copy: &usize| may_be_overrun[copy] && machine.is_within_limits(&player.state, &[copy]);
+    overrun.iter().copied().filter(is_right).collect()
+}
+
+/// For each copy, whether it has such a limit, in a run where these nodes have `finished_alone`.
+pub fn may_be_overrun(
+    process: &Process,
+    shape: &Shape,
+    finished_alone: impl Fn(usize) -> bool,
+) -> Vec<bool> {
+    let (nodes, copies) = (process.nodes(), process.copies().len());
+    if !shape.always_stops || !process.uses_only(is_blind_to_order) || copies > MOST_COPIES {
+        return vec![false; copies];
+    }
+    let routines: Vec<Routine> = nodes.iter().map(Routine::of).collect();
+    let is_pliant = |node: usize| {
+        !routines[node].intake.refuses_an_input()
+            && process.wiring(node).inputs.len() > 1
+            && finished_alone(node)
+    };
+    let mut waits = Waits {
+        process,
+        routines: &routines,
+        pliant: (0..nodes.len()).map(is_pliant).collect(),
+    };
+    let can_block = |copy: usize| process.queue_of(copy).can_block();
+    loop {
+        let before = waits.pliant.clone();
+        for node in (0..nodes.len()).filter(|&node| before[node]) {
+            let mut inputs = process.wiring(node).inputs.iter();
+            waits.pliant[node] = !inputs.any(|&copy| can_block(copy) && waits.lead_back_to(copy));
+        }
+        if waits.pliant == before {
+            break;
+        }
+    }
+    (0..copies)
+        .map(|copy| can_block(copy) && !waits.lead_back_to(copy))
+        .collect()
+}
+
+/// A script could notice the other order, and so could a queue that drops.
+fn is_blind_to_order(feature: Feature) -> bool {
+    use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S};
+    match feature {
+        Feature::Node(
+            N::After
+            | N::Threads
+            | N::ReadAny
+            | N::Concat
+            | N::Join
+            | N::Zip
+            | N::Sorted
+            | N::Skip
+            | N::KeepFraction
+            | N::KeepAny
+            | N::Copies
+            | N::Hold
+            | N::RoundRobin
+            | N::WriteAny,
+        )
+        | Feature::Queue(Q::SeveralWriters | Q::Groups | Q::Initial) => true,
+        Feature::Script(
+            S::Inputs
+            | S::Receive
+            | S::Drain
+            | S::Send
+            | S::Flush
+            | S::CloseOutput
+            | S::CloseInput
+            | S::Stop
+            | S::Break
+            | S::Repeat
+            | S::Each
+            | S::ReceiveArm
+            | S::SendArm
+            | S::EndArm
+            | S::Prefer
+            | S::Choose,
+        )
+        | Feature::Queue(Q::Drops) => false,
+    }
+}
+
+/// What a move of the second run may wait for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Awaited {
+    /// A take from this copy, which is not empty.
+    Room(usize),
+    /// A send to this copy, or its end. It is empty.
+    Rows(usize),
+    /// Any move of this node.
+    Node(usize),
+}
+
+struct Waits<'a> {
+    process: &'a Process,
+    routines: &'a [Routine],
+    pliant: Vec<bool>,
+}
+
+impl Waits<'_> {
+    fn lead_back_to(&self, full: usize) -> bool {
+        let copies = self.process.copies().len();
+        let mut reached = vec![false; 2 * copies + self.process.nodes().len()];
+        let mut open = Vec::new();
+        self.add_obstacles(Awaited::Room(full), &mut open);
+        while let Some(awaited) = open.pop() {
+            let index = match awaited {
+                Awaited::Room(copy) if copy == full => return true,
+                Awaited::Rows(copy) if copy == full => continue,
+                Awaited::Room(copy) => copy,
+                Awaited::Rows(copy) => copies + copy,
+                Awaited::Node(node) => 2 * copies + node,
+            };
+            if !std::mem::replace(&mut reached[index], true) {
+                self.add_obstacles(awaited, &mut open);
+            }
+        }
+        false
+    }
+
+    /// Adds all that the awaited move may wait for in its turn.
+    fn add_obstacles(&self, awaited: Awaited, open: &mut Vec<Awaited>) {
+        match awaited {
+            Awaited::Room(copy) => self.add_obstacles_to_take(copy, open),
+            Awaited::Rows(copy) => {
+                for &writer in &self.process.queue_of(copy).writers {
+                    self.add_any_obstacle(writer, Some(copy), open);
+                }
+            }
+            Awaited::Node(node) => self.add_any_obstacle(node, None, open),
+        }
+    }
+
+    fn add_obstacles_to_take(&self, copy: usize, open: &mut Vec<Awaited>) {
+        let QueueCopy { reader, input, .. } = self.process.copies()[copy];
+        let (routine, wiring) = (&self.routines[reader], self.process.wiring(reader));
+        let comes_first = |&other: &usize| {
+            other != input && !self.pliant[reader] && routine.intake.may_precede(other, input)
+        };
+        let earlier = (0..wiring.inputs.len()).filter(comes_first);
+        open.extend(earlier.map(|other| Awaited::Rows(wiring.inputs[other])));
+        open.extend(wiring.after.iter().map(|&node| Awaited::Node(node)));
+        if !routine.reads_first(input) {
+            self.add_obstacles_to_send(reader, None, open);
+        }
+    }
+
+    fn add_any_obstacle(&self, node: usize, empty: Option<usize>, open: &mut Vec<Awaited>) {
+        let wiring = self.process.wiring(node);
+        open.extend(wiring.inputs.iter().map(|&copy| Awaited::Rows(copy)));
+        open.extend(wiring.after.iter().map(|&node| Awaited::Node(node)));
+        self.add_obstacles_to_send(node, empty, open);
+    }
+
+    /// A send waits for room, or for another writer whose turn it is.
+    fn add_obstacles_to_send(&self, node: usize, empty: Option<usize>, open: &mut Vec<Awaited>) {
+        for &queue in &self.process.wiring(node).outputs {
+            let queue = &self.process.queues()[queue];
+            let may_be_full = |&&copy: &&usize| queue.can_block() && Some(copy) != empty;
+            let copies = queue.copies.iter().filter(may_be_full);
+            open.extend(copies.map(|&copy| Awaited::Room(copy)));
+            let others = queue.writers.iter().filter(|&&writer| writer != node);
+            open.extend(others.map(|&writer| Awaited::Node(writer)));
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! A process that is still being put together.
+
+use std::collections::BTreeMap;
+
+use super::node::Node;
+use super::place::Place;
+
+/// A process before validation. [`Process::to_draft`] gives one back, to try a change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Draft {
+    /// Shown in reports.
+    pub name: String,
+    /// The `system` buffer length.
+    pub bufferlen: u64,
+    /// The `system` limit; zero means none.
+    pub queuelimit: u64,
+    /// The settings of single queues.
+    pub queues: BTreeMap<String, QueueSettings>,
+    /// In the order of declaration, which is the order in which a queue's copies are served.
+    pub nodes: Vec<Node>,
+}
+
+/// What one queue sets for itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct QueueSettings {
+    /// Replaces the `system` buffer length.
+    pub bufferlen: Option<u64>,
+    /// Replaces the `system` limit; zero means none.
+    pub queuelimit: Option<u64>,
+    /// The group sizes that each writing thread produces, repeated. Empty on a plain queue.
+    pub groups: Vec<u64>,
+    /// Whether a buffer that a copy does not admit is discarded, so that its sender never waits.
+    pub drops: bool,
+    /// The rows waiting in each copy at the start, in buffers of `bufferlen` with the partial one
+    /// last. They must fit the limit, and the queue must have no groups. A queue that has some
+    /// needs no writer.
+    pub initial: u64,
+    /// Where these settings stand.
+    pub place: Option<Place>,
+}
+
+impl Draft {
+    /// A process with no nodes, the default buffer length and no limit.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            bufferlen: forebay::rules::DEFAULT_BUFFER_LEN,
+            queuelimit: 0,
+            queues: BTreeMap::new(),
+            nodes: Vec::new(),
+        }
+    }
+
+    /// Sets the `system` buffer length and limit.
+    pub fn system(self, bufferlen: u64, queuelimit: u64) -> Self {
+        Self {
+            bufferlen,
+            queuelimit,
+            ..self
+        }
+    }
+
+    /// Adds a node.
+    pub fn node(mut self, node: Node) -> Self {
+        self.nodes.push(node);
+        self
+    }
+}

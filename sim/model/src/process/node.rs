@@ -1,0 +1,206 @@
+//! A node as its author describes it.
+
+use super::place::Place;
+use super::script::{self, Step};
+
+/// One node of a process. Each field is the YAML key of the same meaning.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Node {
+    /// Unique among the nodes.
+    pub name: String,
+    /// The queues read (`in`). Each mention is a copy of its own.
+    pub inputs: Vec<String>,
+    /// The queues written (`out`).
+    pub outputs: Vec<String>,
+    /// The nodes that must finish before this one starts.
+    pub after: Vec<String>,
+    /// The rows that a source makes.
+    pub rows: Rows,
+    /// How several inputs are read.
+    pub read: Read,
+    /// How many identical threads run the node.
+    pub threads: u32,
+    /// How many rows are dropped at the start.
+    pub skip: u64,
+    /// Which rows are kept.
+    pub keep: Keep,
+    /// How many rows each kept row becomes.
+    pub copies: u64,
+    /// How many rows stay inside until the input is over.
+    pub hold: Hold,
+    /// How rows are spread over the outputs.
+    pub write: Write,
+    /// What the node does, in place of the keys from `rows` to `write`.
+    pub script: Option<Vec<Step>>,
+    /// The statement that the node came from.
+    pub place: Option<Place>,
+}
+
+/// The size of a source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Rows {
+    /// Any size, whatever the other sources have.
+    Any,
+    /// This many rows.
+    Exactly(u64),
+}
+
+/// How a node reads several inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Read {
+    /// A buffer from whichever input has one.
+    Any,
+    /// Each input to its end, first to last.
+    Concat,
+    /// Each input to its end, last to first. Only the first input's rows pass.
+    Join,
+    /// One row from each input; one row passes for each round.
+    Zip,
+    /// A row from each input in hand; the data decides which passes.
+    Sorted,
+}
+
+/// Which rows a node keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Keep {
+    /// Every row.
+    All,
+    /// The first `kept` of every `of` rows.
+    Fraction {
+        /// The rows kept in each stretch.
+        kept: u64,
+        /// The length of a stretch.
+        of: u64,
+    },
+    /// The data decides for each row.
+    Any,
+}
+
+/// How many rows a node keeps inside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Hold {
+    /// This many; each further row pushes one out.
+    Rows(u64),
+    /// All of them, as a sort does.
+    All,
+}
+
+/// How a node spreads rows over its outputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Write {
+    /// Each row to every output.
+    All,
+    /// `chunk` rows to each output in turn.
+    RoundRobin {
+        /// The rows in one turn.
+        chunk: u64,
+    },
+    /// Each row to one output; the data decides which.
+    Any,
+}
+
+impl Node {
+    /// A node with every key at its default: so far, a source of any size with no outputs.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            after: Vec::new(),
+            rows: Rows::Any,
+            read: Read::Any,
+            threads: 1,
+            skip: 0,
+            keep: Keep::All,
+            copies: 1,
+            hold: Hold::Rows(0),
+            write: Write::All,
+            script: None,
+            place: None,
+        }
+    }
+
+    /// Sets the queues read.
+    pub fn inputs(self, queues: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self {
+            inputs: queues.into_iter().map(Into::into).collect(),
+            ..self
+        }
+    }
+
+    /// Sets the queues written.
+    pub fn outputs(self, queues: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self {
+            outputs: queues.into_iter().map(Into::into).collect(),
+            ..self
+        }
+    }
+
+    /// Sets how the inputs are read.
+    pub fn read(self, read: Read) -> Self {
+        Self { read, ..self }
+    }
+
+    /// Sets the size of a source.
+    pub fn rows(self, rows: u64) -> Self {
+        Self {
+            rows: Rows::Exactly(rows),
+            ..self
+        }
+    }
+
+    /// Sets the statement that the node came from.
+    #[doc(hidden)]
+    pub fn at(self, place: Option<Place>) -> Self {
+        Self { place, ..self }
+    }
+
+    /// The node with its name, queues, `after` and place, and every other key at its default.
+    #[doc(hidden)]
+    pub fn bare(&self) -> Self {
+        Self {
+            after: self.after.clone(),
+            place: self.place.clone(),
+            ..Self::new(&self.name)
+                .inputs(&self.inputs)
+                .outputs(&self.outputs)
+        }
+    }
+
+    /// The largest number that its keys or its script name.
+    #[doc(hidden)]
+    pub fn largest_count(&self) -> u64 {
+        let mut counts = vec![self.skip, self.copies];
+        if let Rows::Exactly(rows) = self.rows {
+            counts.push(rows);
+        }
+        if let Hold::Rows(rows) = self.hold {
+            counts.push(rows);
+        }
+        if let Keep::Fraction { of, .. } = self.keep {
+            counts.push(of);
+        }
+        if let Write::RoundRobin { chunk } = self.write {
+            counts.push(chunk);
+        }
+        let steps = self.script.as_deref().unwrap_or_default();
+        script::walk(steps, 0, &mut |step, _| match step {
+            Step::Receive { rows, .. } | Step::Send { rows, .. } | Step::Each { rows, .. } => {
+                counts.push(*rows)
+            }
+            Step::Repeat { times, .. } => counts.extend(times),
+            _ => {}
+        });
+        counts.into_iter().fold(0, u64::max)
+    }
+
+    /// Whether the node makes its own rows: it has neither inputs nor a script.
+    pub fn is_source(&self) -> bool {
+        self.inputs.is_empty() && self.script.is_none()
+    }
+}

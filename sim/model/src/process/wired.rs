@@ -1,0 +1,120 @@
+//! A process with its names turned into indices.
+
+use super::draft::Draft;
+use super::node::{Node, Rows};
+
+/// Nodes joined by queues, validated. Nodes, queues and copies go by their index in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Process {
+    pub(super) draft: Draft,
+    pub(super) declared_nodes: usize,
+    pub(super) queues: Vec<Queue>,
+    pub(super) copies: Vec<QueueCopy>,
+    pub(super) wiring: Vec<Wiring>,
+}
+
+/// A queue, with the settings in force.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Queue {
+    /// Unique among the queues.
+    pub name: String,
+    /// The buffer length.
+    pub bufferlen: u64,
+    /// The limit, raised to the buffer length; zero means none.
+    pub limit: u64,
+    /// See [`QueueSettings::groups`].
+    pub groups: Vec<u64>,
+    /// See [`QueueSettings::drops`].
+    pub drops: bool,
+    /// See [`QueueSettings::initial`].
+    pub initial: u64,
+    /// The nodes that write it.
+    pub writers: Vec<usize>,
+    /// Its copies, in the order in which a sender serves them. None if nobody reads it.
+    pub copies: Vec<usize>,
+}
+
+/// One reader's copy of a queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct QueueCopy {
+    /// The queue.
+    pub queue: usize,
+    /// The node that reads this copy.
+    pub reader: usize,
+    /// Its position among that node's inputs.
+    pub input: usize,
+}
+
+/// A node's lists of names, as indices.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Wiring {
+    /// The copies read.
+    pub inputs: Vec<usize>,
+    /// The queues written.
+    pub outputs: Vec<usize>,
+    /// The nodes awaited.
+    pub after: Vec<usize>,
+}
+
+impl Process {
+    /// The name shown in reports.
+    pub fn name(&self) -> &str {
+        &self.draft.name
+    }
+
+    /// What the process was built from, with the sources that were added.
+    pub fn draft(&self) -> &Draft {
+        &self.draft
+    }
+
+    /// A copy of [`Self::draft`] to change and build again. Nodes keep their indices.
+    pub fn to_draft(&self) -> Draft {
+        self.draft.clone()
+    }
+
+    /// The nodes: those declared, then [`Self::added_sources`].
+    pub fn nodes(&self) -> &[Node] {
+        &self.draft.nodes
+    }
+
+    /// The sources that were added to feed queues that nobody writes.
+    pub fn added_sources(&self) -> &[Node] {
+        &self.draft.nodes[self.declared_nodes..]
+    }
+
+    /// The queues, in the order of their first mention.
+    pub fn queues(&self) -> &[Queue] {
+        &self.queues
+    }
+
+    /// The copies of all queues.
+    pub fn copies(&self) -> &[QueueCopy] {
+        &self.copies
+    }
+
+    /// What the node with this index reads, writes and awaits.
+    pub fn wiring(&self, node: usize) -> &Wiring {
+        &self.wiring[node]
+    }
+
+    /// The queue that this is a copy of.
+    pub fn queue_of(&self, copy: usize) -> &Queue {
+        &self.queues[self.copies[copy].queue]
+    }
+
+    /// The sources of any size.
+    pub fn open_sources(&self) -> impl Iterator<Item = usize> + '_ {
+        let nodes = self.nodes();
+        (0..nodes.len()).filter(|&index| nodes[index].is_source() && nodes[index].rows == Rows::Any)
+    }
+}
+
+impl Queue {
+    /// Whether a sender can ever have to wait for it.
+    pub fn can_block(&self) -> bool {
+        self.limit > 0 && !self.drops
+    }
+}

@@ -1,0 +1,119 @@
+//! Names a process by what it does, so that a witness for another is refused in plain words.
+//!
+//! Stored witnesses hold this value, so it must never change for a process that can be written
+//! today. Nothing is proved by it: a replay checks every move.
+
+use crate::process::{Event, Hold, Keep, Node, Process, Read, Step, Write};
+
+/// The 64-bit FNV-1a hash, whose definition does not vary with the release or the machine.
+struct Hash(u64);
+
+/// Leaves out the process's name, its sizes and where its settings came from.
+pub(super) fn of(process: &Process) -> String {
+    let mut hash = Hash(0xcbf2_9ce4_8422_2325);
+    for queue in process.queues() {
+        hash.text(&queue.name)
+            .numbers(&[
+                queue.bufferlen,
+                queue.limit,
+                queue.drops.into(),
+                queue.initial,
+            ])
+            .numbers(&queue.groups);
+    }
+    process.nodes().iter().for_each(|node| hash.node(node));
+    format!("{:016x}", hash.0)
+}
+
+impl Hash {
+    fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
+        self.0 = bytes.iter().fold(self.0, |hash, &byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+        });
+        self
+    }
+
+    fn numbers(&mut self, numbers: &[u64]) -> &mut Self {
+        [numbers.len() as u64]
+            .iter()
+            .chain(numbers)
+            .fold(self, |hash, number| hash.bytes(&number.to_le_bytes()))
+    }
+
+    fn text(&mut self, text: &str) -> &mut Self {
+        self.numbers(&[text.len() as u64]).bytes(text.as_bytes())
+    }
+
+    fn node(&mut self, node: &Node) {
+        self.text(&node.name);
+        for names in [&node.inputs, &node.outputs, &node.after] {
+            names
+                .iter()
+                .fold(self.numbers(&[names.len() as u64]), |hash, name| {
+                    hash.text(name)
+                });
+        }
+        let read = match node.read {
+            Read::Any => 0,
+            Read::Concat => 1,
+            Read::Join => 2,
+            Read::Zip => 3,
+            Read::Sorted => 4,
+        };
+        self.numbers(&[read, node.threads.into(), node.skip, node.copies]);
+        match node.keep {
+            Keep::All => self.numbers(&[]),
+            Keep::Any => self.numbers(&[0]),
+            Keep::Fraction { kept, of } => self.numbers(&[kept, of]),
+        };
+        match node.hold {
+            Hold::All => self.numbers(&[]),
+            Hold::Rows(rows) => self.numbers(&[rows]),
+        };
+        match node.write {
+            Write::All => self.numbers(&[]),
+            Write::Any => self.numbers(&[0]),
+            Write::RoundRobin { chunk } => self.numbers(&[chunk]),
+        };
+        node.script.iter().for_each(|steps| _ = self.steps(steps));
+    }
+
+    fn steps(&mut self, steps: &[Step]) -> &mut Self {
+        steps
+            .iter()
+            .fold(self.numbers(&[steps.len() as u64]), Self::step)
+    }
+
+    fn step(&mut self, step: &Step) -> &mut Self {
+        match step {
+            Step::Receive { queue, rows } => self.numbers(&[0, *rows]).text(queue),
+            Step::Drain(queue) => self.numbers(&[1]).text(queue),
+            Step::Send { queue, rows } => self.numbers(&[2, *rows]).text(queue),
+            Step::Flush(queue) => self.numbers(&[3]).text(queue),
+            Step::CloseOutput(queue) => self.numbers(&[4]).text(queue),
+            Step::CloseInput(queue) => self.numbers(&[5]).text(queue),
+            Step::Stop => self.numbers(&[6]),
+            Step::Break => self.numbers(&[7]),
+            Step::Repeat { times, body } => {
+                self.numbers(&[8]).numbers(times.as_slice()).steps(body)
+            }
+            Step::Each { queue, rows, body } => self.numbers(&[9, *rows]).text(queue).steps(body),
+            Step::Select { priority, arms } => arms.iter().fold(
+                self.numbers(&[10, (*priority).into(), arms.len() as u64]),
+                |hash, arm| {
+                    let (kind, queue) = match &arm.on {
+                        Event::Receive(queue) => (0, queue),
+                        Event::Send(queue) => (1, queue),
+                        Event::End(queue) => (2, queue),
+                    };
+                    hash.numbers(&[kind]).text(queue).steps(&arm.then)
+                },
+            ),
+            Step::Choose(branches) => branches
+                .iter()
+                .fold(self.numbers(&[11, branches.len() as u64]), |hash, steps| {
+                    hash.steps(steps)
+                }),
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! A node as a proctype: its intake, its stages and what it holds.
+//!
+//! `rows` counts the rows that have passed and await the stages, and `todo` those to be written.
+
+use forebay_model::process::Rows;
+use forebay_model::routine::{Holding, Intake, Phase, Routine, Stage, Use, Window};
+use forebay_model::{Node, Process};
+
+use super::channel::Channel;
+use super::size::LARGEST_COUNT;
+use super::syntax::{
+    comment_text, guarded, indent, one_of, proctype_name, repeat, repeat_while, sequence, when,
+};
+
+pub(super) struct Thread<'a> {
+    pub process: &'a Process,
+    pub channels: &'a [Channel<'a>],
+    pub index: usize,
+    pub node: &'a Node,
+    pub routine: Routine,
+}
+
+impl Thread<'_> {
+    pub fn inputs(&self) -> impl DoubleEndedIterator<Item = &Channel<'_>> {
+        let copies = self.process.wiring(self.index).inputs.iter();
+        copies.map(|&copy| &self.channels[copy])
+    }
+
+    pub fn proctype(&self) -> String {
+        let awaited = self.process.wiring(self.index).after.iter();
+        let work = match &self.node.script {
+            Some(steps) => self.script(steps),
+            None => sequence([self.read(), self.release()]),
+        };
+        let body = sequence([
+            self.locals(),
+            sequence(awaited.map(|node| format!("running{node} == 0"))),
+            work,
+            self.finish(),
+        ]);
+        let (name, text) = (
+            proctype_name(self.index, self.node),
+            comment_text(&self.node.name),
+        );
+        // The preprocessor wants its lines at the margin.
+        let body = indent(&body).replace("\n  #", "\n#");
+        format!("/* {text} */\nproctype {name}() {{\n{body}\n}}")
+    }
+
+    fn locals(&self) -> String {
+        let stages = (0..self.routine.stages.len()).map(|stage| format!("int stage{stage}"));
+        let held = (self.routine.holding != Holding::Rows(0)).then(|| "int held".to_owned());
+        sequence([
+            "int rows, todo, stretch, back".into(),
+            sequence(stages.chain(held)),
+            self.script_locals(),
+            sequence(self.inputs().map(Channel::reader_locals)),
+            self.writing_locals(),
+        ])
+    }
+
+    fn read(&self) -> String {
+        match &self.routine.intake {
+            Intake::Make => self.make(),
+            Intake::Phases(phases) => sequence(phases.list().iter().map(|phase| self.phase(phase))),
+            Intake::Zip => self.rounds(sequence([
+                format!("rows = {LARGEST_COUNT}"),
+                self.for_hands(|hand| {
+                    format!("rows = ({hand} > 0 && {hand} < rows -> {hand} : rows)")
+                }),
+                self.for_hands(|hand| format!("{hand} = {hand} - MIN({hand}, rows)")),
+            ])),
+            Intake::Merge => self
+                .rounds(one_of(self.inputs().map(|Channel { id, .. }| {
+                    format!("hand{id} > 0 -> hand{id}--; rows = 1")
+                }))),
+        }
+    }
+
+    fn phase(&self, Phase { inputs, rows }: &Phase) -> String {
+        let inputs = || self.inputs().take(inputs.end).skip(inputs.start);
+        let ends: Vec<String> = inputs().map(Channel::has_ended).collect();
+        let end = guarded(&ends.join(" && "), "break".into());
+        let take = one_of(inputs().map(|input| input.take("rows")).chain([end]));
+        let used = match rows {
+            Use::Pass => self.pass(),
+            Use::Discard => "rows = 0".into(),
+        };
+        repeat([sequence([take, used])])
+    }
+
+    fn for_hands(&self, statement: impl Fn(String) -> String) -> String {
+        sequence(
+            self.inputs()
+                .map(|input| statement(format!("hand{}", input.id))),
+        )
+    }
+
+    /// Gets a row from each input that has not ended, and lets `pick` say how many pass.
+    fn rounds(&self, pick: String) -> String {
+        let empty: Vec<String> = self
+            .inputs()
+            .map(|input| format!("hand{} == 0", input.id))
+            .collect();
+        repeat([sequence([
+            sequence(self.inputs().map(Channel::fetch)),
+            leave_if(&empty.join(" && ")),
+            pick,
+            self.pass(),
+        ])])
+    }
+
+    fn make(&self) -> String {
+        let make = |rows: &str| sequence([format!("rows = {rows}"), self.pass()]);
+        match self.node.rows {
+            Rows::Exactly(rows) => make(&rows.to_string()),
+            Rows::Any => format!(
+                "skip;\n#ifdef ROWS\n{};\n#else\n{};\n#endif\nskip",
+                make("ROWS"),
+                repeat([make("1"), "true -> break".into()])
+            ),
+        }
+    }
+
+    fn pass(&self) -> String {
+        self.stages(0, "rows")
+    }
+
+    /// Empties the variable `rows` into the stages from number `first` on.
+    fn stages(&self, first: usize, rows: &str) -> String {
+        let Some(&stage) = self.routine.stages.get(first) else {
+            return sequence([format!("todo = {rows}; {rows} = 0"), self.hold()]);
+        };
+        let own = format!("stage{first}");
+        let at_once =
+            |code: String| sequence([code, "stretch = 0".into(), self.stages(first + 1, rows)]);
+        // This keeps the counts within an `int`, and the choices apart.
+        let row_by_row = |code: String| {
+            let round = sequence([format!("{rows}--"), code, self.stages(first + 1, &own)]);
+            repeat_while(&format!("{rows} > 0"), round)
+        };
+        match stage {
+            Stage::Skip(most) => at_once(format!(
+                "stretch = MIN({rows}, {most} - {own}); {own} = {own} + stretch; {rows} = {rows} - stretch"
+            )),
+            Stage::Pick(Window { start, len, period }) => {
+                let within = |position: String| {
+                    format!(
+                        "MIN({position}, {}) - MIN({position}, {start})",
+                        start + len
+                    )
+                };
+                let (before, after) = (within(own.clone()), within(format!("stretch % {period}")));
+                at_once(sequence([
+                    format!("stretch = {own} + {rows}"),
+                    format!("{rows} = stretch / {period} * {len} + {after} - ({before})"),
+                    format!("{own} = stretch % {period}"),
+                ]))
+            }
+            Stage::Sift => row_by_row(one_of([format!("{own} = 1"), "skip".into()])),
+            Stage::Times(factor) => row_by_row(format!("{own} = {factor}")),
+        }
+    }
+
+    fn hold(&self) -> String {
+        match self.routine.holding {
+            Holding::Rows(0) => self.emit(),
+            Holding::Rows(most) => sequence([
+                format!("stretch = MIN(todo, {most} - held)"),
+                "held = held + stretch; todo = todo - stretch; stretch = 0".into(),
+                self.emit(),
+            ]),
+            Holding::All => format!(
+                "assert(todo <= {} - held); held = held + todo; todo = 0",
+                i32::MAX
+            ),
+        }
+    }
+
+    fn release(&self) -> String {
+        match self.routine.holding {
+            Holding::Rows(0) => String::new(),
+            Holding::Rows(_) | Holding::All => {
+                sequence(["todo = held; held = 0".into(), self.emit()])
+            }
+        }
+    }
+}
+
+pub(super) fn leave_if(condition: &str) -> String {
+    when(condition, "break".into())
+}

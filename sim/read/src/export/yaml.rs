@@ -1,0 +1,46 @@
+//! A process as YAML, with a line for each queue, node and step.
+
+use forebay_model::Process;
+
+use crate::form::{Document, flow};
+
+use serde_json::Value as Json;
+
+/// YAML wants a `?` before a key of over 1,024 characters.
+const LONGEST_KEY: usize = 1_000;
+
+/// The process in the YAML form. Reading that gives the same process, places aside.
+pub fn to_yaml(process: &Process) -> String {
+    let mut yaml = String::new();
+    block(&mut yaml, &Document::keys_of(process), 0);
+    yaml
+}
+
+fn block(yaml: &mut String, keys: &Json, depth: usize) {
+    let indent = "  ".repeat(depth);
+    for (key, value) in keys.as_object().into_iter().flatten() {
+        *yaml += &match flow::scalar(key) {
+            key if key.len() > LONGEST_KEY => format!("{indent}? {key}\n{indent}:"),
+            key => format!("{indent}{key}:"),
+        };
+        let has_lines = match depth {
+            0 => key == "queues" || key == "nodes",
+            _ => value["script"].get(0).is_some(),
+        };
+        match value {
+            Json::Object(_) if has_lines => {
+                yaml.push('\n');
+                block(yaml, value, depth + 1);
+            }
+            Json::Array(steps) if key == "script" => {
+                yaml.push('\n');
+                yaml.extend(
+                    steps
+                        .iter()
+                        .map(|step| format!("{indent}  - {}\n", flow::value(step))),
+                );
+            }
+            _ => *yaml += &format!(" {}\n", flow::value(value)),
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! The files that a process is read from: on disk, or in memory.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::error::Error;
+use crate::limits;
+use crate::text::Text;
+
+#[derive(Clone, Copy)]
+pub(super) enum Files<'a> {
+    Disk,
+    Memory(&'a [(&'a str, &'a str)]),
+}
+
+impl<'a> Files<'a> {
+    /// The file's bytes, and their number.
+    pub fn open(self, path: &Path) -> io::Result<(Box<dyn Read + 'a>, u64)> {
+        match self {
+            Self::Disk => {
+                let file = File::open(path)?;
+                let length = file.metadata()?.len();
+                Ok((Box::new(file), length))
+            }
+            Self::Memory(files) => {
+                let found = files.iter().find(|(name, _)| Path::new(name) == path);
+                let (_, text) = found.ok_or(io::ErrorKind::NotFound)?;
+                Ok((Box::new(text.as_bytes()), text.len() as u64))
+            }
+        }
+    }
+
+    pub fn text(self, path: &Path, most_bytes: usize) -> Result<Text, Error> {
+        let mut bytes = Vec::new();
+        self.open(path)
+            .and_then(|(file, _)| file.take(most_bytes as u64 + 1).read_to_end(&mut bytes))
+            .map_err(|why| Error::new(format!("cannot read {}: {why}", path.display())))?;
+        if bytes.len() > most_bytes {
+            let message = format!("the file is over the limit of {} MiB", most_bytes >> 20);
+            return Err(Error::at(&Text::new(path, String::new()).start(), message));
+        }
+        let text = Text::new(path, encoding_rs::UTF_8.decode(&bytes).0.into_owned());
+        // The YAML parser takes a NUL for the end of the file, and would lose the rest.
+        match text.body.find('\0') {
+            Some(at) => Err(Error::at(
+                &text.place(at..at),
+                "the file holds a NUL byte, so it is not text",
+            )
+            .help("save it as UTF-8".to_owned())),
+            None => Ok(text),
+        }
+    }
+
+    pub fn is_file(self, path: &Path) -> bool {
+        match self {
+            Self::Disk => path.is_file(),
+            Self::Memory(_) => self.open(path).is_ok(),
+        }
+    }
+
+    /// The names of the files and folders in a folder. None where it cannot be listed.
+    pub fn names_in(self, folder: &Path) -> Vec<OsString> {
+        match self {
+            Self::Disk => {
+                let entries = or_here(folder).read_dir().into_iter().flatten().flatten();
+                let names = entries.map(|entry| entry.file_name());
+                names.take(limits::FOLDER_ENTRIES).collect()
+            }
+            Self::Memory(files) => files
+                .iter()
+                .filter_map(|(name, _)| Path::new(name).strip_prefix(folder).ok()?.iter().next())
+                .map(OsString::from)
+                .collect(),
+        }
+    }
+
+    /// What is equal for all paths to one file.
+    pub fn identity(self, path: &Path) -> PathBuf {
+        match self {
+            Self::Disk => path.canonicalize().unwrap_or_else(|_| path.to_owned()),
+            Self::Memory(_) => path.to_owned(),
+        }
+    }
+
+    pub fn is_folder(self, path: &Path) -> bool {
+        match self {
+            Self::Disk => path.is_dir(),
+            Self::Memory(files) => files
+                .iter()
+                .any(|(name, _)| folder_of(Path::new(name)).starts_with(path)),
+        }
+    }
+
+    /// The folder and those above it, nearest first, spelt the way the user began.
+    pub fn upwards(self, folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+        let levels = match self {
+            Self::Disk => {
+                std::path::absolute(or_here(folder)).map_or(1, |path| path.components().count())
+            }
+            Self::Memory(_) => folder.components().count() + 1,
+        };
+        let up = |folder: &PathBuf| {
+            Some(match folder.components().next_back() {
+                Some(Component::Normal(_)) => folder_of(folder).to_owned(),
+                _ => folder.join(".."),
+            })
+        };
+        std::iter::successors(Some(folder.to_owned()), up).take(levels)
+    }
+
+    /// The files down to `depth` levels below the folder, sorted, without hidden ones and builds.
+    pub fn below(self, folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Error> {
+        let mut found = match self {
+            Self::Disk => walk(folder, depth)?,
+            Self::Memory(files) => {
+                let is_below = |path: &PathBuf| {
+                    path.strip_prefix(folder)
+                        .is_ok_and(|rest| rest.components().count() <= depth)
+                };
+                files
+                    .iter()
+                    .map(|(name, _)| PathBuf::from(name))
+                    .filter(is_below)
+                    .collect()
+            }
+        };
+        found.sort();
+        Ok(found)
+    }
+}
+
+fn walk(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Error> {
+    let root = or_here(folder);
+    let is_wanted = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        let is_build = entry.file_type().is_dir()
+            && (name == "node_modules" || entry.path().join("CACHEDIR.TAG").exists());
+        entry.depth() == 0 || !(name.starts_with('.') || is_build)
+    };
+    let cannot_list = |why: String| Error::new(format!("cannot list {}: {why}", root.display()));
+    let mut found = Vec::new();
+    for (seen, entry) in WalkDir::new(root)
+        .max_depth(depth)
+        .into_iter()
+        .filter_entry(is_wanted)
+        .enumerate()
+    {
+        if seen > limits::FOLDER_ENTRIES {
+            return Err(cannot_list(format!(
+                "it holds over {} files",
+                limits::FOLDER_ENTRIES
+            )));
+        }
+        let entry = entry.map_err(|why| cannot_list(why.to_string()))?;
+        if let Some(rest) = entry
+            .path()
+            .strip_prefix(root)
+            .ok()
+            .filter(|_| entry.path().is_file())
+        {
+            found.push(folder.join(rest));
+        }
+    }
+    Ok(found)
+}
+
+fn or_here(folder: &Path) -> &Path {
+    if folder.as_os_str().is_empty() {
+        Path::new(".")
+    } else {
+        folder
+    }
+}
+
+pub(super) fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(Path::new(""))
+}
+
+pub(super) fn stem(file: &Path) -> String {
+    file.file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
+}
+
+/// Whether the path ends in this lower-case text, whatever its own letter case.
+pub(super) fn ends_in(file: &Path, suffix: &str) -> bool {
+    file.to_string_lossy().to_lowercase().ends_with(suffix)
+}
+
+/// What follows a stream file's stem in the name of its override file.
+pub(super) const OVERRIDE_SUFFIXES: [&str; 2] = [".forebay.yaml", ".forebay.yml"];
+
+pub(super) fn is_override_file(path: &Path) -> bool {
+    OVERRIDE_SUFFIXES.iter().any(|suffix| ends_in(path, suffix))
+}

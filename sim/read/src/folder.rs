@@ -1,0 +1,46 @@
+//! Finds the processes in a folder.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::Error;
+use crate::files::{Files, ends_in, is_override_file};
+use crate::{limits, tree, words};
+
+/// The stream files and YAML processes in a folder and below it, sorted. Hidden folders and those
+/// of builds are left out.
+pub fn find_processes(folder: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
+    let mut found = Files::Disk.below(folder.as_ref(), usize::MAX)?;
+    found.retain(|path| ends_in(path, ".strm") || is_yaml_process(path));
+    Ok(found)
+}
+
+/// A broken process must count as one, or a check of its folder would pass without it.
+pub(super) fn is_yaml_process(path: &Path) -> bool {
+    if !(ends_in(path, ".yaml") || ends_in(path, ".yml")) || is_override_file(path) {
+        return false;
+    }
+    let Ok(text) = Files::Disk.text(path, limits::YAML_BYTES) else {
+        return true;
+    };
+    let Ok(root) = tree::yaml(&text) else {
+        return text
+            .body
+            .lines()
+            .any(|line| line.to_lowercase().starts_with("nodes:"));
+    };
+    let has_ports = |node: &tree::Value| {
+        node.entries().is_ok_and(|keys| {
+            keys.iter()
+                .any(|(key, _)| ["in", "out"].contains(&key.text().to_lowercase().as_str()))
+        })
+    };
+    let has_nodes = |nodes: &tree::Value| {
+        nodes
+            .entries()
+            .is_ok_and(|nodes| nodes.iter().any(|(_, node)| has_ports(node)))
+    };
+    root.entries().is_ok_and(|keys| {
+        keys.iter()
+            .any(|(key, nodes)| words::distance(key.text(), "nodes") <= 1 && has_nodes(nodes))
+    })
+}

@@ -1,0 +1,141 @@
+//! The top-level keys, and those of a queue.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use forebay_model::Process;
+use forebay_model::process::QueueSettings;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::flow;
+use super::node::NodeKeys;
+use super::scalars::{Count, Length, Limit, Name, name};
+use super::shapes::{List, Named};
+use crate::tree::At;
+
+use schemars::JsonSchema;
+
+/// Nodes joined by bounded queues. Beside a stream file: what its nodes really do.
+#[derive(Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(title = "Forebay process")]
+pub(crate) struct Document {
+    /// Shown in reports. The default is the file's stem.
+    pub(crate) name: Option<Name>,
+    /// The settings of every queue that has none of its own.
+    pub(crate) system: SystemKeys,
+    /// The settings of single queues, by name.
+    pub(crate) queues: Named<QueueKeys>,
+    /// The nodes, by name. A queue's readers are served in this order.
+    pub(crate) nodes: Named<NodeKeys>,
+}
+
+#[derive(Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SystemKeys {
+    /// The rows in a buffer. The default is 50.
+    pub bufferlen: Option<At<Length>>,
+    /// The rows that may wait in a queue. Zero (the default) or less means no limit.
+    pub queuelimit: Option<At<Limit>>,
+    /// The bytes in a row, to warn of a buffer or a group over 512 MiB.
+    pub rowbytes: Option<At<Length>>,
+}
+
+#[derive(Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct QueueKeys {
+    /// The rows in a buffer of this queue.
+    bufferlen: Option<Length>,
+    /// The rows that may wait in this queue. Zero or less means no limit.
+    queuelimit: Option<Limit>,
+    /// The sizes of the groups that each writing thread produces, repeated. No group is split.
+    groups: Option<List<Length>>,
+    /// Whether a buffer that does not fit is discarded, so that its sender never waits.
+    drops: Option<bool>,
+    /// The rows that wait in the queue at the start.
+    initial: Option<Count>,
+    /// The bytes in a row, to warn of a buffer or a group over 512 MiB.
+    pub rowbytes: Option<At<Length>>,
+}
+
+impl QueueKeys {
+    pub fn settings(&self, name: &At<Name>, file: &Arc<Path>) -> QueueSettings {
+        let groups = self.groups.iter().flat_map(|groups| &groups.0);
+        let mut settings = QueueSettings::default();
+        settings.bufferlen = self.bufferlen.as_ref().map(|length| length.0);
+        settings.queuelimit = self.queuelimit.as_ref().map(|limit| limit.0);
+        settings.groups = groups.map(|size| size.0).collect();
+        settings.drops = self.drops.unwrap_or(false);
+        settings.initial = self.initial.as_ref().map_or(0, |rows| rows.0);
+        settings.place = Some(name.place(file));
+        settings
+    }
+
+    fn of(settings: &QueueSettings) -> Self {
+        Self {
+            bufferlen: settings.bufferlen.map(Length),
+            queuelimit: settings.queuelimit.map(Limit),
+            groups: (!settings.groups.is_empty())
+                .then(|| settings.groups.iter().copied().map(Length).collect()),
+            drops: settings.drops.then_some(true),
+            initial: (settings.initial > 0).then_some(Count(settings.initial)),
+            rowbytes: None,
+        }
+    }
+}
+
+impl Document {
+    /// The keys that say what the process is. Added sources are left for the reader to add again.
+    pub(crate) fn keys_of(process: &Process) -> Json {
+        let draft = process.draft();
+        let declared = &draft.nodes[..draft.nodes.len() - process.added_sources().len()];
+        let mut keys = stated(&Self {
+            name: Some(Name(draft.name.clone())),
+            system: SystemKeys {
+                bufferlen: Some(At::nowhere(Length(draft.bufferlen))),
+                queuelimit: Some(At::nowhere(Limit(draft.queuelimit))),
+                rowbytes: None,
+            },
+            queues: Named(
+                draft
+                    .queues
+                    .iter()
+                    .map(|(queue, settings)| (name(queue), QueueKeys::of(settings)))
+                    .collect(),
+            ),
+            nodes: Named(
+                declared
+                    .iter()
+                    .map(|node| (name(&node.name), NodeKeys::of(node)))
+                    .collect(),
+            ),
+        });
+        if let Some(keys) = keys.as_object_mut().filter(|_| draft.queues.is_empty()) {
+            keys.shift_remove("queues");
+        }
+        keys
+    }
+}
+
+/// The value without the keys that are not set.
+fn stated(value: &impl Serialize) -> Json {
+    fn prune(value: &mut Json) {
+        match value {
+            Json::Array(items) => items.iter_mut().for_each(prune),
+            Json::Object(keys) => {
+                keys.retain(|_, value| !value.is_null());
+                keys.values_mut().for_each(prune);
+            }
+            _ => {}
+        }
+    }
+    let mut value = serde_json::to_value(value).expect("every key of the form is text");
+    prune(&mut value);
+    value
+}
+
+/// The line of an override file that gives a node these keys.
+pub(crate) fn line(node: &str, keys: &NodeKeys) -> String {
+    format!("{}: {}", flow::scalar(node), flow::value(&stated(keys)))
+}

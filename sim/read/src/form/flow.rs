@@ -1,0 +1,41 @@
+//! YAML on one line, as people write a node. serde_yaml writes only blocks.
+
+use serde_json::Value as Json;
+
+pub(crate) fn value(json: &Json) -> String {
+    match json {
+        Json::String(text) => scalar(text),
+        Json::Array(items) => {
+            let items: Vec<String> = items.iter().map(value).collect();
+            format!("[{}]", items.join(", "))
+        }
+        Json::Object(keys) => {
+            let pair = |(key, json)| format!("{key}: {}", value(json));
+            let pairs: Vec<String> = keys.iter().map(pair).collect();
+            format!("{{{}}}", pairs.join(", "))
+        }
+        other => other.to_string(),
+    }
+}
+
+/// The text bare where every reader of YAML takes it for that text, and else in quotes.
+pub fn scalar(text: &str) -> String {
+    let is_word = text.starts_with(|c: char| c.is_alphanumeric() || c == '_')
+        && text
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_-./".contains(c));
+    // serde_yaml knows which words would pass for a number, a truth value or null.
+    if is_word && serde_yaml::to_string(text).is_ok_and(|yaml| yaml.trim_end() == text) {
+        return text.to_owned();
+    }
+    let escape = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        '\'' => c.to_string(),
+        _ if c.escape_debug().len() > 1 => match u32::from(c) {
+            code @ ..=0xffff => format!("\\u{code:04x}"),
+            code => format!("\\U{code:08x}"),
+        },
+        _ => c.to_string(),
+    };
+    format!("\"{}\"", text.chars().map(escape).collect::<String>())
+}

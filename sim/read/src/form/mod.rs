@@ -1,0 +1,16 @@
+//! The YAML form of a process. These types read it, write it, and give its JSON Schema, where
+//! their doc comments are what an editor shows.
+
+mod document;
+pub(crate) mod flow;
+mod node;
+mod scalars;
+mod script;
+mod shapes;
+
+pub(crate) use node::{NodeKeys, ReadWord, WriteWord, names};
+pub(crate) use scalars::{Count, CountOrAll, Length, Limit, Share};
+
+mod schema;
+pub(crate) use document::{Document, SystemKeys, line};
+pub use schema::schema;

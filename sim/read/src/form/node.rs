@@ -1,0 +1,204 @@
+//! The keys of a node.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use forebay_model::Node;
+use forebay_model::process::{Hold, Read, Rows, Write, limits};
+use serde::{Deserialize, Serialize};
+
+use super::scalars::{Count, CountOrAll, CountOrAny, Length, Name, Share};
+use super::script::{self, Steps};
+use super::shapes::List;
+use crate::error::Error;
+use crate::tree::At;
+
+use schemars::JsonSchema;
+
+pub(crate) type Names = List<At<Name>>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct NodeKeys {
+    /// The queues read. Each mention is a copy of its own. A node without any is a source.
+    #[serde(rename = "in")]
+    pub inputs: Option<Names>,
+    /// The queues written.
+    #[serde(rename = "out")]
+    pub outputs: Option<Names>,
+    /// The nodes that must finish before this one starts.
+    pub after: Option<Names>,
+    /// The rows that a source makes. The default is `any`.
+    pub rows: Option<CountOrAny>,
+    /// How several inputs are read. The default is `any`.
+    pub read: Option<ReadWord>,
+    /// How many identical threads run the node. Needs inputs and `read: any`.
+    pub threads: Option<At<Length>>,
+    /// How many rows are dropped at the start.
+    pub skip: Option<Count>,
+    /// `k/n` keeps the first k of every n rows. With `any` the data decides for each row.
+    pub keep: Option<Share>,
+    /// How many rows each kept row becomes.
+    pub copies: Option<Count>,
+    /// How many rows stay inside until the input is over. A sort holds `all`.
+    pub hold: Option<CountOrAll>,
+    /// How rows are spread over the outputs. The default is `all`.
+    pub write: Option<WriteWord>,
+    /// The rows that `write: round-robin` gives each output in its turn. The default is 1.
+    pub chunk: Option<At<Length>>,
+    /// Outputs whose readers compete for the rows, so that each row reaches only one of them.
+    pub split: Option<Names>,
+    /// What the node does, step by step, in place of the keys from `rows` to `chunk`.
+    pub script: Option<Steps>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ReadWord {
+    /// A buffer from whichever input has one.
+    Any,
+    /// Each input to its end, first to last.
+    Concat,
+    /// Each input to its end, last to first. Only the first input's rows pass.
+    Join,
+    /// One row from each input. One row passes for each round.
+    Zip,
+    /// A row from each input in hand. The data decides which passes.
+    Sorted,
+}
+
+const READS: [(ReadWord, Read); 5] = [
+    (ReadWord::Any, Read::Any),
+    (ReadWord::Concat, Read::Concat),
+    (ReadWord::Join, Read::Join),
+    (ReadWord::Zip, Read::Zip),
+    (ReadWord::Sorted, Read::Sorted),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum WriteWord {
+    /// Each row to every output.
+    All,
+    /// `chunk` rows to each output in turn.
+    RoundRobin,
+    /// Each row to one output. The data decides which.
+    Any,
+}
+
+pub(crate) fn names<'a>(names: impl IntoIterator<Item = &'a String>) -> Option<Names> {
+    Some(
+        names
+            .into_iter()
+            .map(|name| super::scalars::name(name))
+            .collect(),
+    )
+}
+
+fn set<K, T>(field: &mut T, key: &Option<K>, value: impl FnOnce(&K) -> T) {
+    if let Some(key) = key {
+        *field = value(key);
+    }
+}
+
+impl NodeKeys {
+    /// Gives the node the keys that are set, except `split`, and leaves the rest alone.
+    pub fn apply(&self, node: &mut Node, file: &Arc<Path>) -> Result<(), Error> {
+        let strings = |names: &Names| names.0.iter().map(|name| name.value.0.clone()).collect();
+        set(&mut node.inputs, &self.inputs, strings);
+        set(&mut node.outputs, &self.outputs, strings);
+        set(&mut node.after, &self.after, strings);
+        if let Some(steps) = &self.script {
+            *node = node.bare();
+            node.script = Some(script::read(steps, node, file)?);
+        }
+        set(&mut node.rows, &self.rows, |rows| {
+            rows.0.map_or(Rows::Any, Rows::Exactly)
+        });
+        set(&mut node.read, &self.read, |&word| READS[word as usize].1);
+        set(&mut node.skip, &self.skip, |rows| rows.0);
+        set(&mut node.keep, &self.keep, |share| share.0);
+        set(&mut node.copies, &self.copies, |rows| rows.0);
+        set(&mut node.hold, &self.hold, |rows| {
+            rows.0.map_or(Hold::All, Hold::Rows)
+        });
+        set(&mut node.write, &self.write, |word| match word {
+            WriteWord::All => Write::All,
+            WriteWord::RoundRobin => Write::RoundRobin {
+                chunk: self.chunk.as_ref().map_or(1, |chunk| chunk.value.0),
+            },
+            WriteWord::Any => Write::Any,
+        });
+        if let Some(chunk) = self
+            .chunk
+            .as_ref()
+            .filter(|_| self.write != Some(WriteWord::RoundRobin))
+        {
+            return Err(Error::at(
+                &chunk.place(file),
+                "`chunk` needs `write: round-robin`",
+            ));
+        }
+        if let Some(threads) = &self.threads {
+            let count = u32::try_from(threads.value.0)
+                .ok()
+                .filter(|&count| count <= limits::THREADS);
+            node.threads = count.ok_or_else(|| {
+                Error::at(
+                    &threads.place(file),
+                    format!("`threads` is over the limit of {}", limits::THREADS),
+                )
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Whether no key but `after` is set.
+    pub fn only_waits(&self) -> bool {
+        let after = self.after.clone();
+        *self
+            == Self {
+                after,
+                ..Self::default()
+            }
+    }
+
+    /// The keys in which the node differs from the defaults.
+    pub fn of(node: &Node) -> Self {
+        let plain = Node::new("");
+        let listed = |list: &Vec<String>| names(list).filter(|_| !list.is_empty());
+        let length = |length: u64| (length > 1).then(|| At::nowhere(Length(length)));
+        let (write, chunk) = match node.write {
+            Write::All => (None, None),
+            Write::RoundRobin { chunk } => (Some(WriteWord::RoundRobin), length(chunk)),
+            Write::Any => (Some(WriteWord::Any), None),
+            other => unreachable!("{other:?} has no YAML"),
+        };
+        Self {
+            inputs: listed(&node.inputs),
+            outputs: listed(&node.outputs),
+            after: listed(&node.after),
+            rows: match node.rows {
+                Rows::Any => None,
+                Rows::Exactly(rows) => Some(CountOrAny(Some(rows))),
+            },
+            read: READS
+                .iter()
+                .find(|(_, read)| *read == node.read && *read != plain.read)
+                .map(|&(word, _)| word),
+            threads: length(node.threads.into()),
+            skip: (node.skip != plain.skip).then_some(Count(node.skip)),
+            keep: (node.keep != plain.keep).then_some(Share(node.keep)),
+            copies: (node.copies != plain.copies).then_some(Count(node.copies)),
+            hold: (node.hold != plain.hold).then_some(CountOrAll(match node.hold {
+                Hold::Rows(rows) => Some(rows),
+                Hold::All => None,
+                other => unreachable!("{other:?} has no YAML"),
+            })),
+            write,
+            chunk,
+            split: None,
+            script: node.script.as_ref().map(|steps| script::write(steps, node)),
+        }
+    }
+}

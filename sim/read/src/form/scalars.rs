@@ -1,0 +1,206 @@
+//! The names and numbers of the YAML form.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use forebay_model::process::{Keep, limits};
+use serde::de::{self, Deserialize, Deserializer, Visitor};
+use serde::{Serialize, Serializer};
+use serde_json::Value as Json;
+
+use crate::tree::At;
+use crate::words::quote;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+
+/// A whole number, also as `1_000`, `1000.0` or `2.5e6`. Exact, where a float would round.
+fn whole_number(text: &str) -> Option<i128> {
+    let text = text.trim().replace('_', "").to_lowercase();
+    let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    // In much of Europe 1.000 is a thousand.
+    if fraction.len() == 3 && digits == text || !fraction.bytes().all(|byte| byte.is_ascii_digit())
+    {
+        return None;
+    }
+    let fraction = fraction.trim_end_matches('0');
+    let shift = exponent
+        .parse::<u32>()
+        .ok()?
+        .checked_sub(fraction.len().try_into().ok()?)?;
+    format!("{whole}{fraction}")
+        .parse::<i128>()
+        .ok()?
+        .checked_mul(10_i128.checked_pow(shift)?)
+}
+
+fn count(text: &str) -> Option<u64> {
+    u64::try_from(whole_number(text)?)
+        .ok()
+        .filter(|&count| count <= limits::ROWS)
+}
+
+fn count_or(word: &str, text: &str) -> Option<Option<u64>> {
+    if text.eq_ignore_ascii_case(word) {
+        Some(None)
+    } else {
+        count(text).map(Some)
+    }
+}
+
+fn keep(text: &str) -> Option<Keep> {
+    match text.to_lowercase().as_str() {
+        "all" => Some(Keep::All),
+        "any" => Some(Keep::Any),
+        fraction => {
+            let (kept, of) = fraction.split_once('/')?;
+            let (kept, of) = (count(kept)?, count(of)?);
+            (of > 0 && kept <= of).then_some(Keep::Fraction { kept, of })
+        }
+    }
+}
+
+fn show_keep(keep: &Keep) -> Json {
+    match keep {
+        Keep::All => "all".into(),
+        Keep::Any => "any".into(),
+        Keep::Fraction { kept, of } => format!("{kept}/{of}").into(),
+        other => unreachable!("{other:?} has no YAML"),
+    }
+}
+
+/// A number, or text that `whole_number` may take.
+fn number_schema(minimum: Option<u64>, word: Option<&str>) -> Schema {
+    let mut number = json_schema!({"type": "integer"});
+    if let Some(minimum) = minimum {
+        number.insert("minimum".into(), minimum.into());
+    }
+    let spelt = json_schema!({"type": "string", "pattern": "^[-+]?[0-9][0-9_.eE+]*$"});
+    let choices: Vec<Schema> = [number, spelt]
+        .into_iter()
+        .chain(word.map(|word| json_schema!({"const": word})))
+        .collect();
+    json_schema!({"anyOf": choices})
+}
+
+struct Spelt<T> {
+    expected: &'static str,
+    parse: fn(&str) -> Option<T>,
+}
+
+impl<T> Visitor<'_> for Spelt<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.expected)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+        // Two names that differ only in such bytes would become one.
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(E::custom(format!(
+                "{} is not UTF-8; save the file as UTF-8",
+                quote(text)
+            )));
+        }
+        (self.parse)(text)
+            .ok_or_else(|| E::custom(format!("expected {}, not {}", self.expected, quote(text))))
+    }
+}
+
+/// Defines a scalar by what it expects, how it is parsed and shown, and its schema.
+macro_rules! scalar {
+    ($name:ident($inner:ty), $expected:literal, $parse:expr, $show:expr, $schema:expr) => {
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub(crate) struct $name(pub $inner);
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                deserializer
+                    .deserialize_str(Spelt {
+                        expected: $expected,
+                        parse: $parse,
+                    })
+                    .map(Self)
+            }
+        }
+
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                let show: fn(&$inner) -> Json = $show;
+                show(&self.0).serialize(serializer)
+            }
+        }
+
+        impl JsonSchema for $name {
+            fn schema_name() -> Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(_: &mut SchemaGenerator) -> Schema {
+                $schema
+            }
+        }
+    };
+}
+
+scalar!(
+    Name(String),
+    "a name",
+    |text| Some(text.to_owned()),
+    |name| name.as_str().into(),
+    json_schema!({"type": ["string", "number", "boolean"]})
+);
+scalar!(
+    Count(u64),
+    "a whole number from 0 to 10^18",
+    count,
+    |&count| count.into(),
+    number_schema(Some(0), None)
+);
+scalar!(
+    Length(u64),
+    "a whole number from 1 to 10^12",
+    |text| count(text).filter(|length| (1..=limits::STRETCH).contains(length)),
+    |&length| length.into(),
+    number_schema(Some(1), None)
+);
+scalar!(
+    Limit(u64),
+    "a whole number of rows up to 10^18 (0 for no limit)",
+    |text| count(&whole_number(text)?.max(0).to_string()),
+    |&limit| limit.into(),
+    number_schema(None, None)
+);
+scalar!(
+    CountOrAny(Option<u64>),
+    "`any` or a whole number from 0 to 10^18",
+    |text| count_or("any", text),
+    |count| count.map_or("any".into(), Json::from),
+    number_schema(Some(0), Some("any"))
+);
+scalar!(
+    CountOrAll(Option<u64>),
+    "`all` or a whole number from 0 to 10^18",
+    |text| count_or("all", text),
+    |count| count.map_or("all".into(), Json::from),
+    number_schema(Some(0), Some("all"))
+);
+scalar!(
+    Times(Option<u64>),
+    "`forever` or a whole number from 0 to 10^18",
+    |text| count_or("forever", text),
+    |count| count.map_or("forever".into(), Json::from),
+    number_schema(Some(0), Some("forever"))
+);
+scalar!(
+    Share(Keep),
+    "`any`, `all` or a fraction of at most 1, such as `9/10`",
+    keep,
+    show_keep,
+    json_schema!({"anyOf": [{"enum": ["any", "all"]}, {"type": "string", "pattern": "^[0-9_.eE ]+/[0-9_.eE ]+$"}]})
+);
+
+pub(crate) fn name(text: &str) -> At<Name> {
+    At::nowhere(Name(text.to_owned()))
+}

@@ -1,0 +1,47 @@
+//! From files to one validated Forebay process, and from a process back to text.
+//!
+//! ```
+//! let loaded = forebay_read::from_yaml("nodes: {load: {out: q}, save: {in: q}}")?;
+//! assert_eq!(loaded.process.nodes().len(), 2);
+//! # Ok::<(), forebay_read::Error>(())
+//! ```
+//!
+//! Nothing here decides whether a process can hang. `forebay-sim` has this crate as its module
+//! `read`. The default feature `stream` reads VOR Stream's files; without it, no SQL parser is built.
+#![forbid(unsafe_code)]
+// Stream files are the only users of some of the shared code.
+#![cfg_attr(not(feature = "stream"), allow(dead_code, unused_imports))]
+
+mod assembly;
+mod assumption;
+mod error;
+pub mod export;
+mod files;
+mod folder;
+mod form;
+mod keys;
+#[doc(hidden)]
+pub mod limits;
+mod load;
+mod loaded;
+mod oddities;
+mod remark;
+mod settings;
+mod split;
+#[cfg(feature = "stream")]
+mod stream;
+mod system;
+mod text;
+mod tree;
+mod words;
+
+pub use assumption::{Alternative, Assumption};
+pub use error::Error;
+pub use folder::find_processes;
+#[doc(hidden)]
+pub use form::flow::scalar as yaml_scalar;
+pub use form::schema;
+pub use load::{from_texts, from_yaml, load, load_with, process};
+pub use loaded::{Format, Loaded, Origin, Setting, Size, SizeBasis};
+pub use remark::{Level, Remark};
+pub use settings::{Counting, Settings};

@@ -1,0 +1,90 @@
+//! A process, with all that was learned while reading it.
+
+use std::path::PathBuf;
+
+use forebay_model::Process;
+use forebay_model::process::{Place, Rows};
+
+use crate::assumption::Assumption;
+use crate::remark::Remark;
+
+/// What [`load`](super::load) gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Loaded {
+    /// The process, with every file and flag applied.
+    pub process: Process,
+    /// What it was written in.
+    pub format: Format,
+    /// One for each source, in the order of the nodes.
+    pub sizes: Vec<Size>,
+    /// The `system` buffer length.
+    pub bufferlen: Setting,
+    /// The `system` limit, before it is raised; zero means none.
+    pub queuelimit: Setting,
+    /// Warnings, then notes.
+    pub remarks: Vec<Remark>,
+    /// What the files leave unsaid and the user has not overridden. Empty for YAML.
+    pub assumptions: Vec<Assumption>,
+    /// The indices of the nodes whose code could not be read: `node`, `model` and `sas`.
+    pub opaque: Vec<usize>,
+}
+
+/// The language of a process's file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Forebay's own YAML form.
+    Yaml,
+    /// A VOR Stream file.
+    Stream {
+        /// The file that overrides assumptions, `NAME.forebay.yaml`. It need not exist.
+        overrides: PathBuf,
+    },
+}
+
+/// The size of one source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Size {
+    /// The source's name.
+    pub node: String,
+    /// Its size.
+    pub rows: Rows,
+    /// How that is known.
+    pub basis: SizeBasis,
+}
+
+/// How a source's size is known.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SizeBasis {
+    /// By a flag or a `rows` key.
+    Given,
+    /// By counting the records of this file.
+    Counted(PathBuf),
+    /// It is not known.
+    Any,
+}
+
+/// A `system` value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Setting {
+    /// The value in force.
+    pub value: u64,
+    /// Who set it.
+    pub origin: Origin,
+}
+
+/// Where a [`Setting`] came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// Nobody set it.
+    Default,
+    /// A key in a file.
+    File(Place),
+    /// The flag of the same name.
+    Flag,
+}

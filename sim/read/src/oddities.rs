@@ -1,0 +1,145 @@
+//! What looks like a mistake in a valid process.
+
+use std::collections::HashMap;
+
+use forebay_model::Process;
+use forebay_model::process::{Place, Queue};
+
+use crate::keys::Keys;
+use crate::loaded::Origin;
+use crate::remark::Remark;
+use crate::system::System;
+use crate::words::{MOST_COMPARED, nearest, quote};
+
+/// VOR Stream's cap on a buffer, and the queue's default one.
+const BUFFER_BYTES: u128 = 512 << 20;
+
+pub(super) fn about(process: &Process, system: &System, keys: &Keys) -> Vec<Remark> {
+    let mut remarks = limits(process, system);
+    remarks.extend(oversize(process, keys));
+    remarks.extend(loose_ends(process));
+    remarks
+}
+
+fn limits(process: &Process, system: &System) -> Vec<Remark> {
+    let draft = process.draft();
+    let system_place = match &system.queuelimit.origin {
+        Origin::File(place) => Some(place),
+        _ => None,
+    };
+    let own = |queue: &Queue| {
+        draft
+            .queues
+            .get(&queue.name)
+            .filter(|own| own.bufferlen.is_some() || own.queuelimit.is_some())
+    };
+    let mut remarks = Vec::new();
+    if process.queues().iter().any(|queue| own(queue).is_none()) {
+        remarks.extend(limit(
+            "the limit",
+            draft.queuelimit,
+            draft.bufferlen,
+            system_place,
+        ));
+    }
+    for queue in process.queues() {
+        if let Some(own) = own(queue) {
+            let subject = format!("{}'s limit", quote(&queue.name));
+            remarks.extend(limit(
+                &subject,
+                own.queuelimit.unwrap_or(draft.queuelimit),
+                queue.bufferlen,
+                own.place.as_ref(),
+            ));
+        }
+    }
+    remarks
+}
+
+fn limit(subject: &str, limit: u64, bufferlen: u64, place: Option<&Place>) -> Option<Remark> {
+    if forebay::rules::effective_limit(limit, bufferlen) > limit {
+        let message = format!("{subject} of {limit} is raised to the buffer length, {bufferlen}");
+        return Some(Remark::warning("raised-limit", place, message));
+    }
+    (!limit.is_multiple_of(bufferlen)).then(|| {
+        let message =
+            format!("{subject} of {limit} is no multiple of the buffer length, {bufferlen}");
+        Remark::warning("uneven-limit", place, message)
+    })
+}
+
+fn oversize(process: &Process, keys: &Keys) -> Vec<Remark> {
+    let document = &keys.document;
+    let own: HashMap<&String, _> = document
+        .queues
+        .0
+        .iter()
+        .map(|(name, keys)| (&name.value.0, &keys.rowbytes))
+        .collect();
+    let remark = |queue: &Queue| {
+        let rowbytes = own
+            .get(&queue.name)
+            .and_then(|bytes| bytes.as_ref())
+            .or(document.system.rowbytes.as_ref())?;
+        let group = queue.groups.iter().copied().max().unwrap_or(0);
+        // A buffer one row short of full still takes a whole further group.
+        let buffer = queue.bufferlen + group.saturating_sub(1);
+        let bytes = |rows: u64| u128::from(rows) * u128::from(rowbytes.value.0);
+        let (what, rows) = [("group", group), ("buffer", buffer)]
+            .into_iter()
+            .find(|&(_, rows)| bytes(rows) > BUFFER_BYTES)?;
+        let size = bytes(rows).div_ceil(1 << 20);
+        let message = format!(
+            "a {what} of {} can reach {size} MiB ({rows} rows), over the cap of 512 MiB",
+            quote(&queue.name)
+        );
+        Some(Remark::warning(
+            "oversize-buffer",
+            Some(&rowbytes.place(&keys.file)),
+            message,
+        ))
+    };
+    process.queues().iter().filter_map(remark).collect()
+}
+
+fn loose_ends(process: &Process) -> Vec<Remark> {
+    let unread: Vec<&Queue> = process
+        .queues()
+        .iter()
+        .filter(|queue| queue.copies.is_empty())
+        .collect();
+    let mut remarks = Vec::new();
+    for queue in &unread {
+        let message = format!(
+            "nobody reads {}, so its rows are discarded",
+            quote(&queue.name)
+        );
+        remarks.push(Remark::warning(
+            "unread-queue",
+            process.nodes()[queue.writers[0]].place.as_ref(),
+            message,
+        ));
+    }
+    let compare = unread.len().saturating_mul(process.added_sources().len()) <= MOST_COMPARED;
+    for source in process.added_sources() {
+        let queue = &source.outputs[0];
+        let message = format!(
+            "nobody writes {}, so it is taken for a source",
+            quote(queue)
+        );
+        remarks.push(
+            match compare
+                .then(|| nearest(queue, unread.iter().map(|queue| queue.name.as_str())))
+                .flatten()
+            {
+                Some(near) => Remark::warning(
+                    "unwritten-queue",
+                    source.place.as_ref(),
+                    format!("{message}; did you mean `{near}`?"),
+                ),
+                None => Remark::note("unwritten-queue", source.place.as_ref(), message),
+            },
+        );
+    }
+    remarks
+}

@@ -1,0 +1,22 @@
+//! A VOR Stream file with its playpen and its override file.
+
+mod exceptions;
+mod finder;
+mod guesses;
+mod library;
+mod load;
+mod names;
+mod nodes;
+mod options;
+mod overrides;
+mod paths;
+mod playpen;
+mod records;
+mod scanner;
+mod sql;
+mod statement;
+mod subprocess;
+mod syntax;
+
+mod too_large;
+pub(crate) use load::load;

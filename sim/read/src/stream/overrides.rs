@@ -1,0 +1,198 @@
+//! The file beside a stream file that says what its nodes really do.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use forebay_model::Node;
+use forebay_model::process::Place;
+
+use super::finder::Finder;
+use super::nodes::Made;
+use super::statement::Kind;
+use crate::error::Error;
+use crate::files::{OVERRIDE_SUFFIXES, folder_of, stem};
+use crate::form::{self, Document, NodeKeys, ReadWord};
+use crate::keys::Keys;
+use crate::limits;
+use crate::remark::Remark;
+use crate::words::{quote, suggest};
+
+/// The keys of the stream file's override file, which are none if it does not exist.
+pub(super) fn read(finder: &mut Finder<'_>, stream: &Path) -> Result<Keys, Error> {
+    let names = OVERRIDE_SUFFIXES.map(|suffix| stem(stream) + suffix);
+    let find = |name: &String| finder.file(folder_of(stream), name);
+    let found: Vec<PathBuf> = names.iter().filter_map(find).collect();
+    let Some(path) = found.first() else {
+        return Ok(Keys {
+            document: Document::default(),
+            file: stream.with_file_name(&names[0]).into(),
+        });
+    };
+    let text = finder.files.text(path, limits::YAML_BYTES)?;
+    if let Some(other) = found.get(1) {
+        return Err(Error::at(
+            &text.start(),
+            format!("{} overrides the same stream file", other.display()),
+        )
+        .help("keep one of the two".to_owned()));
+    }
+    Keys::parse(&text)
+}
+
+/// Gives the nodes their keys. Returns the sources, of queues that nobody writes, that have some.
+pub(super) fn apply<'a>(
+    made: &mut [Made<'a>],
+    keys: &'a Keys,
+    remarks: &mut Vec<Remark>,
+) -> Result<Vec<Node>, Error> {
+    let mut sources = Vec::new();
+    if !keys.document.nodes.0.is_empty() {
+        let known = Known::of(made, keys);
+        for (name, node_keys) in &keys.document.nodes.0 {
+            let (place, name) = (name.place(&keys.file), &name.value.0);
+            if let Some(&index) = known.nodes.get(name) {
+                let each = &mut made[index];
+                if !matches!(each.statement.kind, Kind::Unreadable { .. }) {
+                    known.check_queues(node_keys, keys)?;
+                }
+                each.keys = Some(node_keys);
+                node_keys.apply(&mut each.node, &keys.file)?;
+                remarks.extend(left_out(each, &place));
+            } else if let Some(&queue) = known
+                .unwritten
+                .get(name.strip_suffix("_source").unwrap_or(name))
+                .or(known.unwritten.get(name.as_str()))
+            {
+                known.check_queues(node_keys, keys)?;
+                let mut source = Node::new(name).outputs([queue]).at(Some(place));
+                node_keys.apply(&mut source, &keys.file)?;
+                sources.push(source);
+            } else {
+                return Err(known.stale(name, &place, made));
+            }
+        }
+    }
+    made.iter()
+        .try_for_each(|each| require_description(each, keys))?;
+    Ok(sources)
+}
+
+/// The names that an override file may use.
+struct Known<'a> {
+    nodes: HashMap<String, usize>,
+    /// Those of the stream file, and those that `queues` adds.
+    queues: BTreeSet<&'a str>,
+    unwritten: BTreeSet<&'a str>,
+}
+
+impl<'a> Known<'a> {
+    fn of(made: &[Made<'a>], keys: &'a Keys) -> Self {
+        let statements = || made.iter().map(|each| each.statement);
+        let read: BTreeSet<&str> = statements()
+            .flat_map(|each| &each.inputs)
+            .map(String::as_str)
+            .collect();
+        let written: BTreeSet<&str> = statements()
+            .flat_map(|each| &each.outputs)
+            .map(String::as_str)
+            .collect();
+        let added = keys
+            .document
+            .queues
+            .0
+            .iter()
+            .map(|(name, _)| name.value.0.as_str());
+        Self {
+            nodes: made
+                .iter()
+                .map(|each| each.node.name.clone())
+                .zip(0..)
+                .collect(),
+            unwritten: &read - &written,
+            queues: read.into_iter().chain(written).chain(added).collect(),
+        }
+    }
+
+    fn check_queues(&self, node: &NodeKeys, keys: &Keys) -> Result<(), Error> {
+        let mut named = node
+            .inputs
+            .iter()
+            .chain(&node.outputs)
+            .flat_map(|list| &list.0);
+        let Some(name) = named.find(|name| !self.queues.contains(name.value.0.as_str())) else {
+            return Ok(());
+        };
+        let message = format!("the stream file has no queue {}", quote(&name.value.0));
+        Err(Error::at(&name.place(&keys.file), message)
+            .help(suggest(&name.value.0, self.queues.iter().copied())))
+    }
+
+    fn stale(&self, name: &String, place: &Place, made: &[Made<'_>]) -> Error {
+        let writer = made
+            .iter()
+            .find(|each| each.statement.outputs.contains(name));
+        let names = made
+            .iter()
+            .map(|each| each.node.name.as_str())
+            .chain(self.unwritten.iter().copied());
+        let help = match writer {
+            Some(writer) => Some(format!(
+                "that is a queue, which {} writes",
+                quote(&writer.node.name)
+            )),
+            None => suggest(name, names),
+        };
+        Error::at(
+            place,
+            format!("the stream file has no node {}", quote(name)),
+        )
+        .help(help)
+    }
+}
+
+/// A list that was written before the statement gained a queue would hide that queue.
+fn left_out(made: &Made<'_>, place: &Place) -> Option<Remark> {
+    let Made {
+        node, statement, ..
+    } = made;
+    let sides = [
+        ("in", &statement.inputs, &node.inputs),
+        ("out", &statement.outputs, &node.outputs),
+    ];
+    sides.into_iter().find_map(|(key, stated, listed)| {
+        let listed: HashSet<&String> = listed.iter().collect();
+        let queue = stated.iter().find(|queue| !listed.contains(queue))?;
+        let message = format!(
+            "the `{key}` of {} leaves out {}, which its statement has",
+            quote(&node.name),
+            quote(queue)
+        );
+        Some(Remark::warning("left-out-queue", Some(place), message))
+    })
+}
+
+/// Nothing is guessed of a node that could not be read.
+fn require_description(made: &Made<'_>, keys: &Keys) -> Result<(), Error> {
+    let Kind::Unreadable { why, .. } = &made.statement.kind else {
+        return Ok(());
+    };
+    if made.keys.is_some_and(|keys| keys.inputs.is_some()) {
+        return Ok(());
+    }
+    let placeholders = ["FIRST".to_owned(), "SECOND".to_owned()];
+    let inputs = if made.node.inputs.is_empty() {
+        &placeholders[..]
+    } else {
+        &made.node.inputs
+    };
+    let example = NodeKeys {
+        inputs: form::names(inputs),
+        read: Some(ReadWord::Concat),
+        ..NodeKeys::default()
+    };
+    Err(Error::clone(why).help(format!(
+        "correct it, or say what it reads under `nodes:` in {}, such as `{}`",
+        keys.file.display(),
+        form::line(&made.node.name, &example)
+    )))
+}

@@ -1,0 +1,134 @@
+//! Where a query ends, and what of it is standard SQL.
+
+use crate::error::Error;
+use crate::limits;
+use crate::stream::scanner::{Scanner, Token, is_word_char, line_length};
+
+/// The words with which a query can go on after `INTO`.
+const CLAUSES: [&str; 10] = [
+    "from",
+    "where",
+    "group",
+    "having",
+    "order",
+    "limit",
+    "union",
+    "except",
+    "intersect",
+    "join",
+];
+
+/// The words that SQL can put between a name and a bracket.
+const BEFORE_BRACKETS: [&str; 9] = [
+    "and", "as", "from", "in", "join", "on", "or", "using", "where",
+];
+
+pub(super) struct Extent {
+    /// The query on one line, with spaces for its comments and its `INTO`, so that every byte
+    /// keeps its offset.
+    pub line: String,
+    pub into: Vec<String>,
+}
+
+/// Takes a query up to its `;`. Without one, it ends after `INTO` or before the next statement.
+pub(super) fn find(scanner: &mut Scanner<'_>) -> Result<Extent, Error> {
+    let start = scanner.at;
+    let (mut line, mut into) = (String::new(), Vec::new());
+    for _ in 0..=limits::SQL_TOKENS {
+        skip_sql_comments(scanner);
+        let (at, rest) = (scanner.at, scanner.rest());
+        let next = rest.chars().next().filter(|&next| next != '}');
+        let Some(next) = next.filter(|_| !scanner.eat(";") && !starts_statement(*scanner)) else {
+            return Ok(Extent { line, into });
+        };
+        if let Some(length) = variable_length(rest) {
+            scanner.take(length);
+            line.extend(std::iter::repeat_n(' ', at - start - line.len()));
+            // A placeholder: it parses as a value, but never as a table.
+            line.push_str(" ?");
+            continue;
+        }
+        let token = match scanner.word() {
+            Some(word) => word,
+            None if is_quote(next) => scanner.string(false)?,
+            None if rest.starts_with("/*") => return Err(scanner.expected("SQL")),
+            None => scanner.take(next.len_utf8()),
+        };
+        if !is_quote(next) && token.is("into") && !line.ends_with('.') {
+            targets(scanner, &mut into)?;
+            if !goes_on(*scanner) {
+                return Ok(Extent { line, into });
+            }
+            continue;
+        }
+        line.extend(std::iter::repeat_n(' ', at - start - line.len()));
+        line.push_str(&rest[..token.bytes.len()].replace(['\r', '\n'], " "));
+    }
+    let message = format!(
+        "this query is over the limit of {} words and signs",
+        limits::SQL_TOKENS
+    );
+    Err(Error::at(&scanner.place(start..start), message))
+}
+
+/// The length of the `${var.x}` that starts here.
+fn variable_length(rest: &str) -> Option<usize> {
+    let name = rest.strip_prefix("${")?;
+    let after = name
+        .trim_start_matches(|c| is_word_char(c) || c == '.')
+        .strip_prefix('}')?;
+    Some(rest.len() - after.len())
+}
+
+fn is_quote(c: char) -> bool {
+    matches!(c, '\'' | '"' | '`')
+}
+
+fn skip_sql_comments(scanner: &mut Scanner<'_>) {
+    while scanner.rest().starts_with("--") {
+        scanner.take(line_length(scanner.rest()));
+    }
+}
+
+fn targets(scanner: &mut Scanner<'_>, into: &mut Vec<String>) -> Result<(), Error> {
+    loop {
+        skip_sql_comments(scanner);
+        let queue = match scanner.rest().starts_with(is_quote) {
+            true => scanner.string(false).and_then(|name| scanner.short(name))?,
+            false => scanner.name("the queue after `INTO`")?,
+        };
+        if !queue.is("null") {
+            into.push(queue.text.to_owned());
+        }
+        skip_sql_comments(scanner);
+        if !scanner.eat(",") {
+            return Ok(());
+        }
+    }
+}
+
+fn goes_on(mut ahead: Scanner<'_>) -> bool {
+    ahead.eat(";") || ahead.word().is_some_and(|word| word.is_any(&CLAUSES)) && !ahead.eat("=")
+}
+
+/// Whether a line begins here as only a statement of the stream file can.
+fn starts_statement(mut ahead: Scanner<'_>) -> bool {
+    let Some(keyword) = ahead.starts_a_line().then(|| ahead.word()).flatten() else {
+        return false;
+    };
+    let is_query = |word: Token<'_>| word.is_any(&["select", "with"]);
+    match keyword.text.to_lowercase().as_str() {
+        "in" | "input" | "out" | "output" | "sas" => {
+            !ahead.rest().starts_with(['(', ',', '.']) && ahead.value("").is_ok() && ahead.eat("->")
+        }
+        "sql" => ahead.word().is_some_and(is_query),
+        "model" => ahead.eat("("),
+        "node" | "process" | "subprocess" => {
+            let is_named = ahead
+                .word()
+                .is_some_and(|name| !name.is_any(&BEFORE_BRACKETS));
+            is_named && (ahead.eat("(") || ahead.eat("{") || keyword.is("subprocess"))
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,12 @@
+//! The query of a `sql` statement: which queues it reads, in what order, and which rows pass.
+
+mod extent;
+mod functions;
+mod parser;
+mod plan;
+mod query;
+mod walk;
+
+mod shape;
+pub(super) use query::{STACK_BYTES, Sql, read};
+pub(super) use shape::Shape;

@@ -1,0 +1,38 @@
+//! Reads one query, and places its faults in the file.
+
+use super::shape::Shape;
+use super::{extent, parser, plan};
+use crate::error::Error;
+use crate::stream::scanner::Scanner;
+
+/// sqlparser walks and drops its trees by recursion, and its own limit leaves out chains such as
+/// `1 + 1 + ...`. This stack holds the deepest tree that `limits::SQL_TOKENS` allows: 10,000
+/// levels, each of which takes 20 KB unoptimised. Only the pages that are used cost memory.
+pub(crate) const STACK_BYTES: usize = if cfg!(debug_assertions) { 384 } else { 64 } << 20;
+
+pub(crate) struct Sql {
+    pub into: Vec<String>,
+    /// With the node's inputs. An error here is SQL that is not understood.
+    pub query: Result<(Shape, Vec<String>), Error>,
+}
+
+/// Reads what follows the keyword `sql`, up to the options.
+pub(crate) fn read(scanner: &mut Scanner<'_>) -> Result<Sql, Error> {
+    let start = scanner.at;
+    let extent::Extent { line, into } = extent::find(scanner)?;
+    let query = parser::parse(&line)
+        .and_then(|query| plan::of(&query))
+        .map_err(|fault| {
+            let column = usize::try_from(fault.column.saturating_sub(1)).unwrap_or(usize::MAX);
+            let at = start
+                + line
+                    .char_indices()
+                    .nth(column)
+                    .map_or(line.len(), |(at, _)| at);
+            Error::at(
+                &scanner.place(at..at),
+                format!("this SQL is not understood: {}", fault.message),
+            )
+        });
+    Ok(Sql { into, query })
+}

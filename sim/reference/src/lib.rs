@@ -1,0 +1,36 @@
+//! A second opinion on what a process means, and seeded processes to ask it about.
+//!
+//! Nothing here calls the engine or the queue crate's rules: it starts from a `Draft`. The tests,
+//! the benchmark and the fuzz targets share it.
+#![forbid(unsafe_code)]
+#![allow(missing_docs, reason = "it is not published")]
+
+mod dice;
+mod drifting;
+mod graph;
+mod interpreter;
+mod mesh;
+mod racy;
+mod realistic;
+mod runs;
+mod scaled;
+mod script;
+mod script_task;
+mod search;
+mod shapes;
+mod shared;
+mod sizes;
+mod small_scripts;
+pub mod threshold;
+
+pub use dice::Dice;
+pub use drifting::drifting;
+pub use mesh::mesh;
+pub use racy::racy;
+pub use realistic::{miniature, realistic};
+pub use runs::{Ending, run_once, run_unfairly};
+pub use scaled::scaled;
+pub use search::{Truth, explore};
+pub use shapes::{contended, small, tangled, united};
+pub use sizes::{opened, with_rows, with_sizes};
+pub use small_scripts::{medium, scripted};

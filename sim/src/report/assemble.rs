@@ -1,0 +1,167 @@
+//! All that `check` knows about one process, for each rendering to draw on.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use forebay_engine::fix::Fix;
+use forebay_engine::what_if::{self, Threshold, with_any_size};
+use forebay_engine::{Budget, Finding, Probes, Spent, Verdict, check_with};
+use forebay_model::process::{Place, Queue};
+use forebay_model::{Hang, Process};
+use forebay_read::{Format, Loaded};
+
+use super::assumptions::{self, Relevant};
+
+/// Each question that follows the verdict gets one of so many parts of the budget for itself. All
+/// together they add about a sixth to a hard check.
+const PARTS_FOR_REMEDIES: u64 = 15;
+const PARTS_FOR_HEADROOM: u64 = 18;
+const PARTS_FOR_ALTERNATIVES: u64 = 30;
+const PARTS_FOR_A_REMARK: u64 = 60;
+/// A full report gives each question this many of its parts.
+const PARTS_IN_FULL: u64 = 10;
+/// VOR Stream polls a queue's length, so a queue can overshoot its limit by about this much.
+pub const SOFT_BUFFERS: u64 = 3;
+
+/// How far a report goes beyond its verdict.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// The best remedy, on a small budget.
+    Brief,
+    /// Every remedy, on a larger one.
+    Full,
+}
+
+/// Is told of each task and the steps that it may take, and gives what watches it and may stop it.
+pub type Progress<'a> =
+    dyn FnMut(&'static str, u64) -> Box<dyn FnMut(Spent) -> ControlFlow<()>> + 'a;
+
+/// Puts each question on a budget of its own.
+struct Questions<'a, 'p> {
+    budget: Budget,
+    depth: Depth,
+    progress: &'a mut Progress<'p>,
+}
+
+impl Questions<'_, '_> {
+    fn ask<T>(&mut self, parts: u64, question: impl FnOnce(&mut Probes<'_>) -> T) -> T {
+        let mut budget = self.budget;
+        budget.steps = match self.depth {
+            Depth::Brief => budget.steps / parts,
+            Depth::Full => budget.steps / parts * PARTS_IN_FULL,
+        };
+        let mut watch = (self.progress)("trying changes", budget.steps);
+        if watch(Spent::default()).is_break() {
+            budget.steps = 0;
+        }
+        question(&mut Probes::new(budget, &mut watch))
+    }
+}
+
+pub struct Report {
+    pub file: PathBuf,
+    pub loaded: Loaded,
+    pub budget: Budget,
+    pub finding: Finding,
+    /// For known sizes: what happens at other sizes.
+    pub threshold: Threshold,
+    /// The assumptions that the verdict depends on.
+    pub assumptions: Vec<Relevant>,
+    /// Whether the budget allowed every alternative to those to be decided.
+    pub alternatives_decided: bool,
+    /// For a hang, and for a safe process with no limit.
+    pub fix: Option<Fix>,
+    /// For a safe process with no limit: whether a limit of one buffer was found to hang it.
+    pub tightest_limit_hangs: bool,
+    /// Whether a few more buffers of room would remove the hang of a VOR Stream process.
+    pub near_the_limit: bool,
+}
+
+impl Report {
+    pub fn new(
+        file: &Path,
+        loaded: Loaded,
+        budget: Budget,
+        depth: Depth,
+        progress: &mut Progress<'_>,
+    ) -> Self {
+        let process = &loaded.process;
+        let finding = check_with(process, budget, &mut progress("checking", budget.steps));
+        let mut questions = Questions {
+            budget,
+            depth,
+            progress,
+        };
+        let parts_for_sizes = if finding.hang.is_some() {
+            PARTS_FOR_A_REMARK
+        } else {
+            PARTS_FOR_HEADROOM
+        };
+        let threshold = questions.ask(parts_for_sizes, |probes| {
+            what_if::other_sizes(process, &finding, probes)
+        });
+        let near_the_limit = questions.ask(PARTS_FOR_A_REMARK, |probes| {
+            matches!(loaded.format, Format::Stream { .. })
+                && what_if::is_cured_by(SOFT_BUFFERS, process, &finding, probes)
+        });
+        // A claim about all sizes has to survive the alternatives at all sizes.
+        let opened = (threshold == Threshold::SafeAtAnySize).then(|| with_any_size(process));
+        let (assumptions, alternatives_decided) = questions.ask(PARTS_FOR_ALTERNATIVES, |probes| {
+            assumptions::relevant(
+                &loaded.assumptions,
+                opened.as_ref().unwrap_or(process),
+                &finding,
+                probes,
+            )
+        });
+        let unlimited = finding.verdict == Verdict::Safe && lacks_a_limit(process);
+        let tightest_limit_hangs = unlimited
+            && questions.ask(PARTS_FOR_A_REMARK, |probes| {
+                what_if::tightest_limit_hangs(process, probes)
+            });
+        let fix = questions.ask(PARTS_FOR_REMEDIES, |probes| match &finding.hang {
+            Some(hang) => Some(remedies(process, hang, depth, probes)),
+            None => unlimited.then(|| Fix::of_limits(process, false, probes)),
+        });
+        Self {
+            file: file.to_owned(),
+            loaded,
+            budget,
+            finding,
+            threshold,
+            assumptions,
+            alternatives_decided,
+            fix,
+            tightest_limit_hangs,
+            near_the_limit,
+        }
+    }
+
+    /// The statement that a node came from.
+    pub fn place_of(&self, node: usize) -> Option<&Place> {
+        self.loaded.process.nodes()[node].place.as_ref()
+    }
+}
+
+/// Whether no queue has a limit, and a `system` one would apply to some.
+fn lacks_a_limit(process: &Process) -> bool {
+    let draft = process.draft();
+    let follows = |name: &String| {
+        draft
+            .queues
+            .get(name)
+            .is_none_or(|own| own.queuelimit.is_none())
+    };
+    let mut queues = process.queues().iter();
+    draft.queuelimit == 0
+        && !queues.clone().any(Queue::can_block)
+        && queues.any(|queue| follows(&queue.name))
+}
+
+fn remedies(process: &Process, hang: &Hang, depth: Depth, probes: &mut Probes<'_>) -> Fix {
+    let mut fix = Fix::of_limits(process, true, probes);
+    if depth == Depth::Full || fix.remedies.is_empty() {
+        fix.add_other_remedies(process, hang, probes);
+    }
+    fix
+}

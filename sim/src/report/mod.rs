@@ -1,0 +1,7 @@
+//! A verdict with the answers to the questions that follow it.
+
+mod assemble;
+mod assumptions;
+
+pub use assemble::{Depth, Progress, Report, SOFT_BUFFERS};
+pub use assumptions::{Relevant, Turn};
