@@ -41,7 +41,7 @@ impl<'a> AnySize<'a> {
     pub fn decide(&mut self, account: &mut Account) -> (Decided, Option<u64>) {
         let steps = account.left();
         account.share(steps / 8, |account| {
-            self.scan(self.safe_below + SIZES_TRIED_FIRST, account)
+            self.scan(self.safe_below.strict_add(SIZES_TRIED_FIRST), account)
         });
         if account.share(steps / 64, |account| self.search(account)) {
             return (Decided::Safe(Basis::Search), None);
@@ -49,7 +49,9 @@ impl<'a> AnySize<'a> {
         if !(account.budget.first_hang && self.unequal.is_some()) {
             account.share(steps / 4, |account| self.probe(account));
         }
-        if account.share(account.left() / 4 * 3, |account| self.search(account)) {
+        if account.share(account.left().strict_div(4).strict_mul(3), |account| {
+            self.search(account)
+        }) {
             return (Decided::Safe(Basis::Search), None);
         }
         self.stalled = false;
@@ -136,7 +138,7 @@ impl<'a> AnySize<'a> {
             && self.safe_below < until.min(self.equal.as_ref().map_or(ROWS, |&(size, _)| size))
         {
             match self.try_sizes(&self.decider.machine.sizes(Some(self.safe_below)), account) {
-                Some(true) => self.safe_below += 1,
+                Some(true) => self.safe_below = self.safe_below.strict_add(1),
                 Some(false) => {}
                 None => self.stalled = true,
             }
@@ -158,7 +160,7 @@ impl<'a> AnySize<'a> {
     fn probe(&mut self, account: &mut Account) {
         let (machine, near) = (self.decider.machine, self.safe_below);
         let large = [
-            2 * near + 1_000,
+            near.strict_mul(2).strict_add(1_000),
             1_000_000,
             1_000_000_000,
             1_000_000_000_000,
@@ -209,7 +211,8 @@ impl<'a> AnySize<'a> {
                 unreachable!("a search folds nothing")
             };
             if machine.request(&state, next.thread) == Request::Decide(Decision::More) {
-                *sizes[machine.node_of(next.thread)].get_or_insert(0) += next.choice;
+                let size = sizes[machine.node_of(next.thread)].get_or_insert(0);
+                *size = (*size).strict_add(next.choice);
             }
             machine.step(&mut state, next, &mut ());
         }

@@ -7,17 +7,23 @@
 //! `sample` runs one schedule with its periods skipped; `search` tries them all.
 #![forbid(unsafe_code)]
 
+// The modules whose sums of rows bear on a claim must check them, whatever the profile. The others
+// only add up steps and pick schedules.
+
 mod account;
 mod aim;
+#[cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
 mod any_size;
 mod assert;
 #[doc(hidden)]
 pub mod bearing;
 mod budget;
 mod check;
+#[cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
 mod counting;
 mod decide;
 mod finding;
+#[cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
 pub mod fix;
 #[doc(hidden)]
 pub mod methods;
@@ -27,6 +33,7 @@ mod replay;
 mod sample;
 mod scheduler;
 mod search;
+#[cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
 mod size_ranges;
 mod store;
 mod stubborn;
@@ -34,6 +41,7 @@ mod trace;
 #[doc(hidden)]
 pub mod vary;
 #[doc(hidden)]
+#[cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
 pub mod what_if;
 
 pub use assert::assert_safe;

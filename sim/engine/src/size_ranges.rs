@@ -35,10 +35,11 @@ pub(super) fn first_hang(
     account: &mut Account,
 ) -> Option<u64> {
     let stride = stride(decider.machine).filter(|stride| {
-        decider.determinate && sizes.end - sizes.start > FEWEST_STRIDES * stride
+        decider.determinate
+            && sizes.end.strict_sub(sizes.start) > FEWEST_STRIDES.strict_mul(*stride)
     })?;
     let mut first = sizes.end;
-    for start in sizes.start..sizes.start + stride {
+    for start in sizes.start..sizes.start.strict_add(stride) {
         let mut size = start;
         while size < first {
             let Some(mut outline) = outline_at(decider, size, account)? else {
@@ -60,7 +61,7 @@ pub(super) fn first_hang(
                     None => strides /= 4,
                 }
             }
-            size += stride;
+            size = size.strict_add(stride);
         }
     }
     Some(first)
@@ -120,7 +121,7 @@ fn outline_at(decider: &Decider, size: u64, account: &mut Account) -> Option<Opt
         .iter()
         .map(|stretch| player.summarize(stretch))
         .collect::<Option<_>>()?;
-    account.charge(2 * player.take_work()).ok()?;
+    account.charge(player.take_work().strict_mul(2)).ok()?;
     decider
         .machine
         .all_finished(&player.state)

@@ -103,7 +103,10 @@ pub fn is_cured_by(
     if !backpressure || draft.queuelimit == 0 {
         return false;
     }
-    draft.queuelimit = draft.queuelimit.max(draft.bufferlen) + buffers * draft.bufferlen;
+    draft.queuelimit = draft
+        .queuelimit
+        .max(draft.bufferlen)
+        .strict_add(buffers.strict_mul(draft.bufferlen));
     probes.outcome(draft) == Outcome::Safe
 }
 

@@ -56,9 +56,10 @@ pub fn waits_of(
     node: usize,
     threads: impl Iterator<Item = usize>,
 ) -> Vec<Blocked> {
-    let mut counts = BTreeMap::new();
+    let mut counts: BTreeMap<Wait, u32> = BTreeMap::new();
     for wait in threads.flat_map(|thread| waits(machine, state, thread)) {
-        *counts.entry(wait).or_insert(0) += 1;
+        let count = counts.entry(wait).or_default();
+        *count = (*count).strict_add(1);
     }
     counts
         .into_iter()

@@ -4,6 +4,9 @@
 //! what is documented here. The hidden modules serve Forebay's other crates, and may change in any
 //! release.
 #![forbid(unsafe_code)]
+// Row counts reach 10^18, and a sum that wraps must stop the check, not change its verdict. A
+// profile's overflow checks would not reach the crates that depend on this one.
+#![cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
 
 #[doc(hidden)]
 pub mod graph;

@@ -88,18 +88,20 @@ impl Span {
     fn reaches<'s>(&'s self, state: &'s State) -> impl Iterator<Item = Reach> + 's {
         self.touched.iter().map(|touched| Reach {
             slot: touched.slot,
-            low: touched.start - touched.slack_down,
+            low: touched.start.strict_sub(touched.slack_down),
             high: touched.start.saturating_add(touched.slack_up),
-            shift: state.values[touched.slot] as i64 - touched.start as i64,
+            shift: (state.values[touched.slot] as i64).strict_sub(touched.start as i64),
         })
     }
 
     /// How many more rounds are legal. `None` is without end.
     fn further_rounds(&self, state: &State) -> Option<u64> {
         let rounds = |touched: &Touched| match state.values[touched.slot] {
-            now if now < touched.start => Some(touched.slack_down / (touched.start - now)),
+            now if now < touched.start => {
+                Some(touched.slack_down.strict_div(touched.start.strict_sub(now)))
+            }
             now if now > touched.start && touched.slack_up != u64::MAX => {
-                Some(touched.slack_up / (now - touched.start))
+                Some(touched.slack_up.strict_div(now.strict_sub(touched.start)))
             }
             _ => None,
         };
@@ -201,13 +203,13 @@ impl<'m> Player<'m> {
 
     /// The steps owed since the last call.
     pub fn take_work(&mut self) -> u64 {
-        std::mem::take(&mut self.work) + self.state.irregulars.take_work()
+        std::mem::take(&mut self.work).strict_add(self.state.irregulars.take_work())
     }
 
     pub fn play(&mut self, stretch: &Stretch, audience: &mut impl Audience) -> Option<Signature> {
         match stretch {
             Stretch::Move(next) => {
-                self.work += 1;
+                self.work = self.work.strict_add(1);
                 self.spans.signature = Signature(next.thread as u64).and(next.choice);
                 let effect = self.machine.step(&mut self.state, *next, &mut self.spans)?;
                 if let Effect::Took { .. } = effect {
@@ -220,10 +222,10 @@ impl<'m> Player<'m> {
             Stretch::Repeat { times, body } => {
                 audience.repeat_starts();
                 let (signature, further) = self.first_round(body, audience)?;
-                if *times == 0 || further.is_some_and(|further| further < times - 1) {
+                if *times == 0 || further.is_some_and(|further| further < times.strict_sub(1)) {
                     return self.undo_round();
                 }
-                self.jump(times - 1);
+                self.jump(times.strict_sub(1));
                 audience.repeat_ends(*times);
                 Some(signature.and(*times))
             }
@@ -257,7 +259,9 @@ impl<'m> Player<'m> {
             return Continued::Rounds(0);
         }
         self.jump(further.unwrap_or(0));
-        further.map_or(Continued::Forever, |further| Continued::Rounds(1 + further))
+        further.map_or(Continued::Forever, |further| {
+            Continued::Rounds(further.strict_add(1))
+        })
     }
 
     /// Plays a stretch, and gives its number of rounds and exactly what one round needs and does.
@@ -267,13 +271,13 @@ impl<'m> Player<'m> {
             Stretch::Repeat { times, body } => (*times, &body[..]),
         };
         let (_, further) = self.first_round(body, &mut ())?;
-        if further.is_some_and(|further| further < times - 1) {
+        if further.is_some_and(|further| further < times.strict_sub(1)) {
             return self.undo_round();
         }
         let reaches = self.spans.stack[self.spans.depth - 1]
             .reaches(&self.state)
             .collect();
-        self.jump(times - 1);
+        self.jump(times.strict_sub(1));
         Some((times, reaches))
     }
 
@@ -314,7 +318,9 @@ impl<'m> Player<'m> {
     fn jump(&mut self, rounds: u64) {
         self.spans.depth -= 1;
         let mut span = std::mem::take(&mut self.spans.stack[self.spans.depth]);
-        self.work += span.touched.len() as u64 / 8;
+        self.work = self
+            .work
+            .strict_add((span.touched.len() as u64).strict_div(8));
         for &Touched {
             slot,
             start,
@@ -325,16 +331,24 @@ impl<'m> Player<'m> {
             let now = self.state.values[slot];
             let skipped = now.abs_diff(start).saturating_mul(rounds);
             let (end, slack_down, slack_up) = match slack_up {
-                _ if now < start => (now - skipped, slack_down - skipped, slack_up),
+                _ if now < start => (
+                    now.strict_sub(skipped),
+                    slack_down.strict_sub(skipped),
+                    slack_up,
+                ),
                 u64::MAX => (now.saturating_add(skipped), slack_down, slack_up),
-                _ => (now + skipped, slack_down, slack_up - skipped),
+                _ => (
+                    now.strict_add(skipped),
+                    slack_down,
+                    slack_up.strict_sub(skipped),
+                ),
             };
             self.state.overflowed |= end > CEILING;
             self.state.values[slot] = end.min(CEILING);
             self.spans.bound(
                 slot,
                 start,
-                start - slack_down,
+                start.strict_sub(slack_down),
                 start.saturating_add(slack_up),
             );
         }

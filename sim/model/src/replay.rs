@@ -199,15 +199,24 @@ pub fn frames(
     let total = witness.moves();
     let gaps = total.min(most.saturating_sub(1) as u128).max(1);
     let mut moments = (0..gaps)
-        .map(|gap| total / gaps * gap + (total % gaps).saturating_mul(gap) / gaps)
+        .map(|gap| {
+            total
+                .strict_div(gaps)
+                .strict_mul(gap)
+                .strict_add(total.strict_rem(gaps).saturating_mul(gap).strict_div(gaps))
+        })
         .peekable();
     let (mut frames, mut played) = (Vec::new(), 0_u128);
     for (position, stretch) in witness.run.iter().enumerate() {
         let end = played.saturating_add(stretch.moves());
         while let Some(moment) = moments.next_if(|&moment| moment < end) {
             let before = player.state.values.clone();
-            play_part(&mut player, std::slice::from_ref(stretch), moment - played)
-                .ok_or_else(|| illegal(position))?;
+            play_part(
+                &mut player,
+                std::slice::from_ref(stretch),
+                moment.strict_sub(played),
+            )
+            .ok_or_else(|| illegal(position))?;
             if machine.is_within_limits(&player.state, &witness.overrun) {
                 frames.push(knot::frame(&machine, &player.state, &sizes));
             }
@@ -236,13 +245,13 @@ fn play_part(player: &mut Player, stretches: &[Stretch], mut moves: u128) -> Opt
                 if moves >= round {
                     player.play(
                         &Stretch::Repeat {
-                            times: (moves / round) as u64,
+                            times: moves.strict_div(round) as u64,
                             body: body.clone(),
                         },
                         &mut (),
                     )?;
                 }
-                return play_part(player, body, moves % round);
+                return play_part(player, body, moves.strict_rem(round));
             }
         }
     }

@@ -18,7 +18,7 @@ pub(super) struct Boundaries {
 impl Boundaries {
     pub fn new(cuts: &Cuts) -> Self {
         let mut seen_at = vec![None; cuts.phases()];
-        let (mut ends, mut phase, mut longest) = (vec![0], 0, 0);
+        let (mut ends, mut phase, mut longest) = (vec![0_i128], 0, 0);
         loop {
             if let Some(period_start) = seen_at[phase as usize].replace(ends.len() - 1) {
                 return Self {
@@ -28,7 +28,7 @@ impl Boundaries {
                 };
             }
             let rows = i128::from(cuts.rows(phase));
-            ends.push(ends[ends.len() - 1] + rows);
+            ends.push(ends[ends.len() - 1].strict_add(rows));
             (phase, longest) = (cuts.next(phase), longest.max(rows));
         }
     }
@@ -36,18 +36,22 @@ impl Boundaries {
     /// Splits `rows` into whole periods and a rest that lies below the last of `ends`.
     fn split(&self, rows: i128) -> (i128, i128) {
         let start = self.ends[self.period_start];
-        let period = self.ends[self.ends.len() - 1] - start;
-        let skipped = (rows - start).max(0) / period * period;
-        (skipped, rows.max(0) - skipped)
+        let period = self.ends[self.ends.len() - 1].strict_sub(start);
+        let skipped = rows
+            .strict_sub(start)
+            .max(0)
+            .strict_div(period)
+            .strict_mul(period);
+        (skipped, rows.max(0).strict_sub(skipped))
     }
 
     pub fn at_or_before(&self, rows: i128) -> i128 {
         let (skipped, rest) = self.split(rows);
-        skipped + self.ends[self.ends.partition_point(|&end| end <= rest) - 1]
+        skipped.strict_add(self.ends[self.ends.partition_point(|&end| end <= rest) - 1])
     }
 
     pub fn at_or_after(&self, rows: i128) -> i128 {
         let (skipped, rest) = self.split(rows);
-        skipped + self.ends[self.ends.partition_point(|&end| end < rest)]
+        skipped.strict_add(self.ends[self.ends.partition_point(|&end| end < rest)])
     }
 }

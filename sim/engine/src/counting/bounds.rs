@@ -133,7 +133,9 @@ impl<'a> Counting<'a> {
                 .map(|wait| wait.most(self.machine.process, &totals))
                 .collect();
             // One part that converges slowly must leave something for the others.
-            let share = account.left() / if open.is_empty() { 1 } else { 2 };
+            let share = account
+                .left()
+                .strict_div(if open.is_empty() { 1 } else { 2 });
             let possible = account.share(share, |account| raise::raise(&mut part, &most, account));
             if possible.contains(&false) {
                 _ = account.charge(part.size());

@@ -46,7 +46,7 @@ pub(super) fn cases<'c>(
     depth: &[usize],
     account: &mut Account,
 ) -> Result<Option<Vec<Part<'c>>>, Exhausted> {
-    account.charge(3 * part.size())?;
+    account.charge(part.size().strict_mul(3))?;
     let cycles = part.binding_cycles();
     let clashes: Option<Vec<_>> = cycles.iter().map(|cycle| clash(part, cycle)).collect();
     let Some(&[[one, other], ..]) = clashes.as_deref() else {
@@ -111,7 +111,11 @@ fn unavoidable_marks(
     marks: usize,
     account: &mut Account,
 ) -> Result<[Vec<FixedBitSet>; 2], Exhausted> {
-    let (waits, pass) = (part.waits.len(), part.size() * (1 + marks as u64 / 512));
+    let (waits, pass) = (
+        part.waits.len(),
+        part.size()
+            .strict_mul((marks as u64).strict_div(512).strict_add(1)),
+    );
     // Charged first, so that the budget bounds the memory too.
     account.charge(pass)?;
     let mut all = FixedBitSet::with_capacity(marks);

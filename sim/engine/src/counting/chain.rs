@@ -51,8 +51,8 @@ impl Link {
             Self::Add(amount) => rows.saturating_add(*amount),
             Self::Through(stage) => stage.least_out(rows),
             Self::Back(stage) => stage.least_in(rows),
-            Self::DownTo(len) => rows - rows.rem_euclid(*len),
-            Self::UpTo(len) => rows + (-rows).rem_euclid(*len),
+            Self::DownTo(len) => rows.strict_sub(rows.rem_euclid(*len)),
+            Self::UpTo(len) => rows.strict_add(rows.strict_neg().rem_euclid(*len)),
             Self::DownToCut(cuts) => cuts.at_or_before(rows),
             Self::Overfill {
                 cuts,
@@ -61,7 +61,10 @@ impl Link {
             } => {
                 let taken = cuts.at_or_after(rows);
                 // An empty copy admits any buffer, so the one refused is at least the second after those taken.
-                let refused = (taken + limit).max(cuts.at_or_after(taken + 1)) + 1;
+                let refused = taken
+                    .strict_add(limit)
+                    .max(cuts.at_or_after(taken.strict_add(1)))
+                    .strict_add(1);
                 if *partial {
                     refused
                 } else {
@@ -94,7 +97,7 @@ impl Chain {
     }
 
     pub fn sub(self, amount: impl Into<i128>) -> Self {
-        self.add(-amount.into())
+        self.add(i128::strict_neg(amount.into()))
     }
 
     /// Each link's result bounds a count of rows, which cannot be negative, so it is raised to zero.

@@ -57,7 +57,7 @@ pub(super) fn leap(
         Leap::To(
             counts
                 .into_iter()
-                .map(|count| (count + SCALE - 1).div_euclid(SCALE))
+                .map(|count| count.strict_add(SCALE).strict_sub(1).div_euclid(SCALE))
                 .collect(),
         )
     };
@@ -71,7 +71,8 @@ fn short_below(
     account: &mut Account,
 ) -> Result<Option<Vec<i128>>, Exhausted> {
     let ask = |line: Line, count: &i128| {
-        Some(line.floor_at_scaled(*count, SCALE)? - 1).filter(|&count| count > -HUGE * SCALE)
+        Some(line.floor_at_scaled(*count, SCALE)?.strict_sub(1))
+            .filter(|&count| count > -HUGE * SCALE)
     };
     // Round a cycle that keeps 99 of 100 rows, the counts only creep towards their end. So aim just
     // below that end. Floating point may miss, but cannot mislead: a trial is accepted only once an
@@ -96,7 +97,7 @@ fn short_below(
     };
     descend(
         lines,
-        start.iter().map(|count| count * SCALE).collect(),
+        start.iter().map(|count| count.strict_mul(SCALE)).collect(),
         ask,
         settle,
         account,
@@ -143,7 +144,7 @@ fn descend<T: Ord>(
     for _ in 0..64 + 2 * lines.len() {
         let mut changed = false;
         for (wait, edges) in lines.iter().enumerate() {
-            account.charge(1 + edges.len() as u64 / 2)?;
+            account.charge((edges.len() as u64).strict_div(2).strict_add(1))?;
             for &(to, line) in edges {
                 let Some(asked) = ask(line, &values[to]) else {
                     return Ok(None);

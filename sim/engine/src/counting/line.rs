@@ -74,9 +74,9 @@ impl Line {
             line.slope.gcd(&line.offset).gcd(&line.divisor)
         };
         Some(Self {
-            slope: line.slope / common,
-            offset: line.offset / common,
-            divisor: line.divisor / common,
+            slope: line.slope.strict_div(common),
+            offset: line.offset.strict_div(common),
+            divisor: line.divisor.strict_div(common),
         })
     }
 

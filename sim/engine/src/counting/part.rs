@@ -39,7 +39,10 @@ impl<'c> Part<'c> {
 
     /// The steps that going once through the part costs.
     pub fn size(&self) -> u64 {
-        self.edges.iter().map(|edges| 1 + edges.len() as u64).sum()
+        self.edges
+            .iter()
+            .map(|edges| (edges.len() as u64).strict_add(1))
+            .sum()
     }
 
     /// What is left with only the waits to `keep`. A cycle lies within one strongly connected component,

@@ -61,16 +61,17 @@ fn first_unproved_size(
     bounds: &mut Bounds,
     account: &mut Account,
 ) -> u64 {
-    let (mut proved_below, mut unproved) = (0, ROWS);
+    let (mut proved_below, mut unproved) = (0_u64, ROWS);
     while proved_below < unproved && account.left() > 0 {
-        let size = (proved_below + (unproved - proved_below) / 2)
+        let size = proved_below
+            .midpoint(unproved)
             .min(proved_below.saturating_mul(32).saturating_add(1_000));
         let mut tighter = bounds.clone();
         account.share(account.left() / 4, |account| {
             counting.tighten(&mut tighter, &machine.sizes(Some(size)), 0, account)
         });
         if tighter.is_safe() {
-            proved_below = size + 1;
+            proved_below = size.strict_add(1);
         } else {
             (unproved, *bounds) = (size, tighter);
         }

@@ -52,7 +52,7 @@ impl Raising<'_, '_> {
             if ruled_out || !risen {
                 return Ok(());
             }
-            passes *= 4;
+            passes = passes.strict_mul(4);
         }
     }
 
@@ -96,7 +96,7 @@ impl Raising<'_, '_> {
         let caps: Vec<i128> = self
             .most
             .iter()
-            .map(|most| most.map_or(HUGE, |most| most + 1))
+            .map(|most| most.map_or(HUGE, |most| most.strict_add(1)))
             .collect();
         match leap::leap(lines, &self.part.lower, &caps, account)? {
             Leap::Beyond => self.possible.fill(false),

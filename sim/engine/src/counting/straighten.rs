@@ -42,7 +42,7 @@ impl Line {
     fn then(self, link: &Link, grain: Grain) -> Option<(Self, Grain)> {
         let Grain { step, rest } = grain;
         let rounded = |len: i128, rest: i128| {
-            if step % len == 0 {
+            if step.strict_rem(len) == 0 {
                 Grain { step, rest }
             } else {
                 Grain { step: len, rest: 0 }
@@ -69,18 +69,18 @@ impl Line {
                 // The argument is `rest % common` past a multiple of `common`, which caps the loss.
                 let common = step.gcd(&len);
                 (
-                    self.plus(common - len - rest % common)?,
-                    rounded(len, rest - rest % len),
+                    self.plus(common.strict_sub(len).strict_sub(rest.strict_rem(common)))?,
+                    rounded(len, rest.strict_sub(rest.strict_rem(len))),
                 )
             }
             Link::UpTo(len) => (
-                self.plus((-rest).rem_euclid(step.gcd(&len)))?,
-                rounded(len, rest + (-rest).rem_euclid(len)),
+                self.plus(rest.strict_neg().rem_euclid(step.gcd(&len)))?,
+                rounded(len, rest.strict_add(rest.strict_neg().rem_euclid(len))),
             ),
             Link::Through(Stage::Pick(window)) => self.picked(window, grain)?,
             Link::Back(Stage::Pick(window)) => self.rows_for(window, grain)?,
-            Link::DownToCut(ref cuts) => (self.plus(1 - cuts.longest)?, ANY),
-            Link::Overfill { limit, .. } => (self.plus(limit + 1)?, ANY),
+            Link::DownToCut(ref cuts) => (self.plus(1_i128.strict_sub(cuts.longest))?, ANY),
+            Link::Overfill { limit, .. } => (self.plus(limit.strict_add(1))?, ANY),
             Link::Above(line) => (self.through(line.slope, line.offset, line.divisor)?, ANY),
         })
     }
@@ -92,11 +92,14 @@ impl Line {
 
     /// Rounding up only gains. How much is known where the divisor divides the step.
     fn divided_up(self, divisor: i128, Grain { step, rest }: Grain) -> Option<(Self, Grain)> {
-        if step % divisor != 0 {
+        if step.strict_rem(divisor) != 0 {
             return Some((self.through(1, 0, divisor)?, ANY));
         }
-        let gain = (-rest).rem_euclid(divisor);
-        let (step, rest) = (step / divisor, (rest + gain) / divisor);
+        let gain = rest.strict_neg().rem_euclid(divisor);
+        let (step, rest) = (
+            step.strict_div(divisor),
+            rest.strict_add(gain).strict_div(divisor),
+        );
         Some((self.through(1, gain, divisor)?, Grain { step, rest }))
     }
 
@@ -105,11 +108,11 @@ impl Line {
         let Window { start, len, period } = window;
         // If the step is whole periods, the position in the period is known. Otherwise take the worst
         // one: the window lags furthest behind its average just before it opens.
-        let (lag_at, grain) = match step % period {
+        let (lag_at, grain) = match step.strict_rem(period) {
             0 => (
                 rest,
                 Grain {
-                    step: step / period * len,
+                    step: step.strict_div(period).strict_mul(len),
                     rest: window.picked(rest),
                 },
             ),
@@ -125,9 +128,9 @@ impl Line {
     fn rows_for(self, window: Window, Grain { step, rest }: Grain) -> Option<(Self, Grain)> {
         let Window { len, period, .. } = window;
         // Likewise. The window has picked the most for its rows just as it closes.
-        let (lead_at, grain) = match step % len {
+        let (lead_at, grain) = match step.strict_rem(len) {
             0 => {
-                let step = (step / len).checked_mul(period)?;
+                let step = step.strict_div(len).checked_mul(period)?;
                 (
                     rest,
                     Grain {

@@ -218,7 +218,7 @@ impl Builder<'_> {
             .and_then(|&block| self.in_block.get(&(node, block)))
             .cloned()
             .unwrap_or_default();
-        account.charge(STEPS_PER_EDGE * waits.len() as u64)?;
+        account.charge(STEPS_PER_EDGE.strict_mul(waits.len() as u64))?;
         Ok(waits)
     }
 

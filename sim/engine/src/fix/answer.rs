@@ -111,20 +111,31 @@ impl Remedy {
     pub fn rows_in_memory(&self) -> Option<u128> {
         let process = &self.process;
         let threads = |node: usize| u128::from(process.nodes()[node].threads);
-        let mut rows = 0;
+        let mut rows = 0_u128;
         for queue in process.queues() {
-            let group = queue.groups.iter().max().map_or(0, |largest| largest - 1);
-            let buffer = u128::from(queue.bufferlen + group);
+            let group = queue
+                .groups
+                .iter()
+                .max()
+                .map_or(0, |largest| largest.strict_sub(1));
+            let buffer = u128::from(queue.bufferlen.strict_add(group));
             // A sender keeps its buffer until the last copy has taken it.
-            rows += buffer
-                * queue
-                    .writers
-                    .iter()
-                    .map(|&node| threads(node))
-                    .sum::<u128>();
+            rows = rows.strict_add(
+                buffer.strict_mul(
+                    queue
+                        .writers
+                        .iter()
+                        .map(|&node| threads(node))
+                        .sum::<u128>(),
+                ),
+            );
             for &copy in &queue.copies {
                 let limit = Some(u128::from(queue.limit)).filter(|&limit| limit > 0)?;
-                rows += limit.max(buffer) + buffer * threads(process.copies()[copy].reader);
+                rows = rows.strict_add(
+                    limit
+                        .max(buffer)
+                        .strict_add(buffer.strict_mul(threads(process.copies()[copy].reader))),
+                );
             }
         }
         Some(rows)

@@ -49,14 +49,14 @@ impl<F: Fn(u64) -> Draft> Ladder<F> {
 
     /// Takes ever longer strides up to `top`, until a limit is safe.
     pub fn climb(&mut self, top: u64, probes: &mut Probes<'_>) {
-        let (mut limit, mut factor) = (self.below.unwrap_or(self.floor), 4);
+        let (mut limit, mut factor) = (self.below.unwrap_or(self.floor), 4_u64);
         while self.safe.is_none() && !probes.is_spent() {
             self.attempt(limit.min(top), probes);
             if limit >= top {
                 break;
             }
             limit = round(limit.saturating_mul(factor));
-            factor *= 2;
+            factor = factor.strict_mul(2);
         }
     }
 
@@ -69,12 +69,12 @@ impl<F: Fn(u64) -> Draft> Ladder<F> {
                 break;
             }
             let middle = if safe / 4 > low {
-                round((u128::from(low) * u128::from(safe)).isqrt() as u64)
+                round(u128::from(low).strict_mul(u128::from(safe)).isqrt() as u64)
             } else {
-                low + (safe - 1 - low) / 2
+                low.strict_add(safe.strict_sub(1).strict_sub(low).strict_div(2))
             };
             let multiples = [
-                middle - middle % self.unit,
+                middle.strict_sub(middle.strict_rem(self.unit)),
                 middle.next_multiple_of(self.unit),
             ];
             let limit = match multiples
@@ -83,7 +83,7 @@ impl<F: Fn(u64) -> Draft> Ladder<F> {
             {
                 Some(multiple) => multiple,
                 None if std::mem::replace(&mut tried_one_less, true) => middle,
-                None => safe - 1,
+                None => safe.strict_sub(1),
             };
             self.attempt(limit, probes);
         }
@@ -92,7 +92,7 @@ impl<F: Fn(u64) -> Draft> Ladder<F> {
     /// Whether the safe limit is the floor, or one less is proved to hang.
     pub fn is_tight(&self) -> bool {
         self.safe
-            .is_some_and(|safe| safe == self.floor || self.hangs == Some(safe - 1))
+            .is_some_and(|safe| safe == self.floor || self.hangs == Some(safe.strict_sub(1)))
     }
 
     /// Whether `limit` has been reached without finding a safe one.
@@ -101,12 +101,12 @@ impl<F: Fn(u64) -> Draft> Ladder<F> {
     }
 
     fn lowest_open(&self) -> u64 {
-        self.below.map_or(self.floor, |below| below + 1)
+        self.below.map_or(self.floor, |below| below.strict_add(1))
     }
 }
 
 /// Keeps only the first digit, which takes off less than half. If the budget ends early, a limit
 /// from the coarse strides is what the user is told.
 fn round(limit: u64) -> u64 {
-    limit - limit % 10u64.pow(limit.ilog10())
+    limit.strict_sub(limit.strict_rem(10u64.pow(limit.ilog10())))
 }

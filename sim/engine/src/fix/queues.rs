@@ -110,7 +110,7 @@ fn lower_each(process: &Process, limits: &mut Limits, probes: &mut Probes<'_>) -
         // Queues on the same cut of the graph tend to need the same.
         if let Some(guess) = ladder.safe.or(last) {
             ladder.attempt(guess, probes);
-            ladder.attempt(guess - 1, probes);
+            ladder.attempt(guess.strict_sub(1), probes);
         }
         ladder.climb(top, probes);
         ladder.narrow(probes);

@@ -102,7 +102,7 @@ pub(super) fn search(process: &Process, probes: &mut Probes<'_>) -> Limit {
     match (found, outgrown(process, &ladder)) {
         (Some((rows, smallest)), _) => {
             let below = match smallest && rows > floor {
-                true => Some(rows - 1),
+                true => Some(rows.strict_sub(1)),
                 false => ladder.hangs.filter(|&below| below < rows),
             };
             Limit::Found(describe(process, rows, smallest, below, probes))
@@ -150,8 +150,8 @@ fn scan(
     probes: &mut Probes<'_>,
 ) -> Option<(u64, bool)> {
     let end = known
-        .filter(|&known| known <= floor + SCANNED)
-        .unwrap_or(floor + SCANNED_IN_HOPE);
+        .filter(|&known| known <= floor.strict_add(SCANNED))
+        .unwrap_or(floor.strict_add(SCANNED_IN_HOPE));
     let mut all_hang = true;
     for limit in floor..end {
         if probes.is_spent() {
@@ -186,12 +186,12 @@ fn describe(
     let mut outcome = |limit: u64| probes.outcome(with_limit(process, limit));
     let rounded = (multiple == rows || outcome(multiple) == Outcome::Safe).then_some(multiple);
     let mut larger = vec![
-        rows + 1,
-        rows + 2,
+        rows.strict_add(1),
+        rows.strict_add(2),
         multiple,
-        multiple + bufferlen,
-        rows * 2,
-        rows * 10,
+        multiple.strict_add(bufferlen),
+        rows.strict_mul(2),
+        rows.strict_mul(10),
     ];
     larger.push(process.draft().queuelimit);
     larger.retain(|&limit| limit > rows && !monotone);

@@ -63,8 +63,8 @@ impl SimulatedCopy {
     }
 
     pub fn start(&self, state: &mut State, initial: u64) {
-        let partial = initial % self.cuts.rows(0);
-        state.values[self.base + WAITING] = initial - partial;
+        let partial = initial.strict_rem(self.cuts.rows(0));
+        state.values[self.base + WAITING] = initial.strict_sub(partial);
         if partial > 0 {
             self.push(&mut Counters::new(state, &mut ()), partial);
         }
@@ -98,7 +98,10 @@ impl SimulatedCopy {
     ) -> bool {
         let admitted = admits(at.peek(self.base + WAITING), rows, self.limit);
         if self.limit > 0 {
-            let refused = at.at_least(self.base + WAITING, self.limit.saturating_sub(rows) + 1);
+            let refused = at.at_least(
+                self.base + WAITING,
+                self.limit.saturating_sub(rows).strict_add(1),
+            );
             assert_ne!(admitted, refused, "the guard must be the queue's own rule");
         }
         admitted

@@ -71,7 +71,7 @@ impl<'w, S: Deref<Target = State>, W: Watch> Counters<'w, S, W> {
         if holds {
             self.bound(slot, least, u64::MAX);
         } else {
-            self.bound(slot, 0, least - 1);
+            self.bound(slot, 0, least.strict_sub(1));
         }
         holds
     }
@@ -85,7 +85,7 @@ impl<'w, S: Deref<Target = State>, W: Watch> Counters<'w, S, W> {
     #[inline(always)]
     pub fn min(&mut self, slot: Slot, most: u64) -> u64 {
         if self.peek(slot) > most {
-            self.bound(slot, most + 1, u64::MAX);
+            self.bound(slot, most.strict_add(1), u64::MAX);
             most
         } else {
             self.pin(slot)
@@ -110,14 +110,14 @@ impl<S: DerefMut<Target = State>, W: Watch> Counters<'_, S, W> {
     #[inline(always)]
     pub fn sub(&mut self, slot: Slot, amount: u64) {
         self.bound(slot, amount, u64::MAX);
-        self.write(slot, self.peek(slot) - amount);
+        self.write(slot, self.peek(slot).strict_sub(amount));
     }
 
     /// Takes up to `most` from a counter, and says how much that was.
     #[inline(always)]
     pub fn sub_up_to(&mut self, slot: Slot, most: u64) -> u64 {
         let amount = self.min(slot, most);
-        self.write(slot, self.peek(slot) - amount);
+        self.write(slot, self.peek(slot).strict_sub(amount));
         amount
     }
 

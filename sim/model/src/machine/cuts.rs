@@ -21,13 +21,17 @@ impl Cuts {
             &queue.groups
         };
         let count = groups.len();
-        let mut sums = vec![0];
+        let mut sums = vec![0_u64];
         for size in groups.iter().chain(groups) {
-            sums.push(sums[sums.len() - 1] + size);
+            sums.push(sums[sums.len() - 1].strict_add(*size));
         }
-        let whole_rounds = (queue.bufferlen - 1) / sums[count] * sums[count];
+        let whole_rounds = queue
+            .bufferlen
+            .strict_sub(1)
+            .strict_div(sums[count])
+            .strict_mul(sums[count]);
         let buffer = |phase: usize| {
-            let rows_to = |sum: u64| whole_rounds + sum - sums[phase];
+            let rows_to = |sum: u64| whole_rounds.strict_add(sum).strict_sub(sums[phase]);
             let end = phase
                 + sums[phase..].partition_point(|&sum| !is_due(rows_to(sum), queue.bufferlen));
             (rows_to(sums[end]), end % count)
@@ -48,7 +52,7 @@ impl Cuts {
 
     /// The rows written, since the last cut, that make the writer send.
     pub fn due_at(&self, phase: u64) -> u64 {
-        self.rows(phase) + self.lookahead
+        self.rows(phase).strict_add(self.lookahead)
     }
 
     pub fn phases(&self) -> usize {

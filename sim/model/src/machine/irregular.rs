@@ -37,7 +37,7 @@ impl Irregulars {
     pub(super) fn push(&mut self, list: u64, gap: u64, rows: u64) -> u64 {
         let mut batches = self.batches(list);
         match batches.last_mut() {
-            Some(last) if gap == 0 && last.rows == rows => last.count += 1,
+            Some(last) if gap == 0 && last.rows == rows => last.count = last.count.strict_add(1),
             _ => batches.push(Batch {
                 gap,
                 rows,
@@ -51,7 +51,7 @@ impl Irregulars {
     pub(super) fn pop(&mut self, list: u64) -> (u64, u64, u64) {
         let mut batches = self.batches(list);
         let rows = batches[0].rows;
-        batches[0].count -= 1;
+        batches[0].count = batches[0].count.strict_sub(1);
         let emptied = usize::from(batches[0].count == 0);
         let rest = &mut batches[emptied..];
         let gap = rest
@@ -74,11 +74,15 @@ impl Irregulars {
         if batches.is_empty() {
             return 0;
         }
-        self.work += batches.len() as u64 / STEPS_PER_BATCH;
+        self.work = self
+            .work
+            .strict_add((batches.len() as u64).strict_div(STEPS_PER_BATCH));
         if let Some(&number) = self.numbers.get(batches) {
             return number;
         }
-        self.work += STEPS_PER_LIST + STEPS_PER_BATCH * batches.len() as u64;
+        self.work = self.work.strict_add(
+            STEPS_PER_LIST.strict_add(STEPS_PER_BATCH.strict_mul(batches.len() as u64)),
+        );
         let list: Arc<[Batch]> = batches.into();
         self.lists.push(Arc::clone(&list));
         self.numbers.insert(list, self.lists.len() as u64);

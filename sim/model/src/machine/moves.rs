@@ -122,9 +122,10 @@ impl<'a> Machine<'a> {
             copy.start(&mut state, self.process.queue_of(index).initial);
         }
         for (index, &(node, _)) in self.threads.iter().enumerate() {
-            state.values[node] += 1;
+            state.values[node] = state.values[node].strict_add(1);
             for &queue in &self.process.wiring(node).outputs {
-                state.values[self.writers_slot(queue)] += 1;
+                state.values[self.writers_slot(queue)] =
+                    state.values[self.writers_slot(queue)].strict_add(1);
             }
             self.thread(index).start(&mut state, sizes[node]);
         }
@@ -211,15 +212,15 @@ impl<'a> Machine<'a> {
         request: &'s Request<'s>,
     ) -> impl Iterator<Item = u64> + 's {
         let count = match request {
-            Request::Decide(Decision::Drop { rows }) => rows + 1,
+            Request::Decide(Decision::Drop { rows }) => rows.strict_add(1),
             Request::Decide(Decision::More) => 2,
             Request::Decide(
                 Decision::Route { outputs: count }
                 | Decision::Merge { inputs: count }
                 | Decision::Branch { branches: count },
             ) => *count as u64,
-            Request::Receive(copies) => copies.len() as u64 + 1,
-            Request::Select { arms, .. } => arms.len() as u64 + 1,
+            Request::Receive(copies) => (copies.len() as u64).strict_add(1),
+            Request::Select { arms, .. } => (arms.len() as u64).strict_add(1),
             _ => 1,
         };
         (0..count).filter(move |&choice| {

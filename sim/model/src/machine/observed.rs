@@ -46,11 +46,11 @@ impl Cursor<'_> {
         let held = match self.thread.program.routine.holding {
             Holding::All => counted,
             Holding::Rows(most) if most > 0 && self.ops_ahead().iter().any(is_release) => {
-                most - counted
+                most.strict_sub(counted)
             }
             Holding::Rows(_) => 0,
         };
-        held + self.state.values[register::PENDING]
+        held.strict_add(self.state.values[register::PENDING])
     }
 
     /// The rows written to an output that not all of its copies have been sent.
@@ -88,7 +88,8 @@ impl Machine<'_> {
         for (thread, cursor) in cursors.iter().enumerate() {
             state.values[self.block(thread)].copy_from_slice(&cursor.state.values);
             if !matches!(cursor.ops_ahead()[0], Op::Done) {
-                state.values[self.node_of(thread)] += 1;
+                state.values[self.node_of(thread)] =
+                    state.values[self.node_of(thread)].strict_add(1);
                 let mut unwatched = ();
                 let at = &mut Counters::new(&mut state, &mut unwatched);
                 for queue in self.thread(thread).open_queues(at) {

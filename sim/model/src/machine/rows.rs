@@ -17,7 +17,7 @@ impl<'p> Thread<'p> {
     pub(super) fn pass<W: Watch>(self, at: &mut Edit<W>, first: usize, mut rows: u64) -> bool {
         for (slot, stage) in self.stages().skip(first) {
             rows = match stage {
-                Stage::Skip(_) => rows - at.sub_up_to(slot, rows),
+                Stage::Skip(_) => rows.strict_sub(at.sub_up_to(slot, rows)),
                 Stage::Pick(window) => pick(at, slot, window, rows),
                 Stage::Sift if rows == 0 => 0,
                 Stage::Sift => {
@@ -35,7 +35,7 @@ impl<'p> Thread<'p> {
             Holding::Rows(0) => at.add(self.slot(register::PENDING), rows),
             Holding::Rows(_) => {
                 let held = at.sub_up_to(hold, rows);
-                at.add(self.slot(register::PENDING), rows - held);
+                at.add(self.slot(register::PENDING), rows.strict_sub(held));
             }
             Holding::All => at.add(hold, rows),
         }
@@ -46,13 +46,13 @@ impl<'p> Thread<'p> {
     pub(super) fn sift<W: Watch>(self, at: &mut Edit<W>, dropped: u64) {
         let rows = at.replace(self.slot(register::PASSING), 0);
         let before = self.stages().take_while(|&(_, stage)| stage != Stage::Sift);
-        self.pass(at, before.count() + 1, rows - dropped);
+        self.pass(at, before.count() + 1, rows.strict_sub(dropped));
     }
 
     pub(super) fn release<W: Watch>(self, at: &mut Edit<W>) {
         let counted = at.replace(self.slot(register::HOLD), 0);
         let held = match self.program.routine.holding {
-            Holding::Rows(most) => most - counted,
+            Holding::Rows(most) => most.strict_sub(counted),
             Holding::All => counted,
         };
         at.add(self.slot(register::PENDING), held);
@@ -67,7 +67,10 @@ impl<'p> Thread<'p> {
         if output.copies.is_empty() || !at.is_zero(self.slot(output.closed)) {
             return u64::MAX;
         }
-        output.cuts.due_at(at.pin(self.slot(output.phase))) - at.peek(self.slot(output.open))
+        output
+            .cuts
+            .due_at(at.pin(self.slot(output.phase)))
+            .strict_sub(at.peek(self.slot(output.open)))
     }
 
     /// Adds rows, at most its `room`, to an open buffer.
@@ -79,7 +82,14 @@ impl<'p> Thread<'p> {
         if rows == room {
             at.pin(open);
         } else {
-            at.bound(open, 0, at.peek(open) + room - rows - 1);
+            at.bound(
+                open,
+                0,
+                at.peek(open)
+                    .strict_add(room)
+                    .strict_sub(rows)
+                    .strict_sub(1),
+            );
         }
         at.add(open, rows);
     }
@@ -110,9 +120,12 @@ impl<'p> Thread<'p> {
         let window = |output: usize| Window::turn(output, outputs.len(), chunk);
         let until_due = |(index, output): (usize, &Output)| {
             let window = window(index);
-            let position =
-                window.rows_for(window.picked(turn.into()) + i128::from(self.room(at, output)));
-            u64::try_from(position - i128::from(turn)).unwrap_or(u64::MAX)
+            let position = window.rows_for(
+                window
+                    .picked(turn.into())
+                    .strict_add(i128::from(self.room(at, output))),
+            );
+            u64::try_from(position.strict_sub(i128::from(turn))).unwrap_or(u64::MAX)
         };
         let most = outputs
             .iter()
@@ -121,13 +134,13 @@ impl<'p> Thread<'p> {
             .min()
             .unwrap_or(u64::MAX);
         let rows = at.sub_up_to(self.slot(register::PENDING), most);
-        let start = turn - turn % chunk;
+        let start = turn.strict_sub(turn.strict_rem(chunk));
         advance(
             at,
             slot,
             rows,
-            start..start + chunk,
-            chunk * outputs.len() as u64,
+            start..start.strict_add(chunk),
+            chunk.strict_mul(outputs.len() as u64),
         );
         for (index, output) in outputs.iter().enumerate() {
             self.fill(at, output, window(index).picked_after(turn, rows));
@@ -170,7 +183,7 @@ impl<'p> Thread<'p> {
             if partial {
                 open
             } else {
-                open - output.cuts.lookahead
+                open.strict_sub(output.cuts.lookahead)
             },
         )
     }
@@ -191,7 +204,7 @@ impl<'p> Thread<'p> {
     /// Moves on to the next copy and, after the last, starts a new buffer.
     pub(super) fn delivered<W: Watch>(self, at: &mut Edit<W>, first: usize, partial: bool) {
         let (output, rows) = self.due(at, first, partial);
-        let served = at.pin(self.slot(register::COPY)) + 1;
+        let served = at.pin(self.slot(register::COPY)).strict_add(1);
         if served < output.copies.len() as u64 {
             return at.add(self.slot(register::COPY), 1);
         }
@@ -209,7 +222,9 @@ impl<'p> Thread<'p> {
     ) -> Want {
         let output = &self.program.outputs[output];
         let rows = output.cuts.rows(0);
-        if self.room(at, output) != u64::MAX && at.at_least(self.slot(output.open), rows - 1) {
+        if self.room(at, output) != u64::MAX
+            && at.at_least(self.slot(output.open), rows.strict_sub(1))
+        {
             Want::Send {
                 copy: output.copies[0],
                 rows,
@@ -265,8 +280,8 @@ impl<'p> Thread<'p> {
     pub fn rows_to_make(self, state: &State) -> u64 {
         let value = |offset: Slot| state.values[self.slot(offset)];
         let unscaled = |rows: i128, (_, stage): (Slot, Stage)| match stage {
-            Stage::Pick(window) => rows.saturating_mul(window.period) / window.len,
-            Stage::Times(factor) => rows / i128::from(factor.max(1)),
+            Stage::Pick(window) => rows.saturating_mul(window.period).strict_div(window.len),
+            Stage::Times(factor) => rows.strict_div(i128::from(factor.max(1))),
             Stage::Skip(_) | Stage::Sift => rows,
         };
         let pending = self
@@ -293,11 +308,15 @@ fn pick<W: Watch>(at: &mut Edit<W>, slot: Slot, window: Window, rows: u64) -> u6
 /// Moves a position in a cycle of `period` on by `rows`. While it stays inside `segment`, the step
 /// is the same wherever in the segment it starts, so a long segment is skipped like any period.
 fn advance<W: Watch>(at: &mut Edit<W>, slot: Slot, rows: u64, segment: Range<u64>, period: u64) {
-    let end = at.peek(slot) + rows;
+    let end = at.peek(slot).strict_add(rows);
     if end < segment.end {
-        at.bound(slot, segment.start, segment.end - rows - 1);
+        at.bound(
+            slot,
+            segment.start,
+            segment.end.strict_sub(rows).strict_sub(1),
+        );
         at.add(slot, rows);
     } else {
-        at.replace(slot, end % period);
+        at.replace(slot, end.strict_rem(period));
     }
 }

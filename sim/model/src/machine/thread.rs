@@ -155,9 +155,10 @@ impl<'p> Thread<'p> {
     ) -> bool {
         match decision {
             Decision::Drop { rows } => choice <= rows,
-            Decision::Route { outputs } => choice < 2 * outputs as u64,
+            Decision::Route { outputs } => choice < (outputs as u64).strict_mul(2),
             Decision::Merge { inputs } => {
-                choice < 2 * inputs as u64 && !at.is_zero(self.slot(hand(choice as usize % inputs)))
+                choice < (inputs as u64).strict_mul(2)
+                    && !at.is_zero(self.slot(hand(choice as usize % inputs)))
             }
             Decision::Branch { branches } => choice < branches as u64,
             Decision::More => choice < 2,

@@ -125,8 +125,8 @@ fn whole(draft: &Draft) -> Checked {
         1..=limits::NODES as u64,
     )?;
     let ports = |node: &Node| {
-        (node.inputs.len() + node.outputs.len() + node.after.len()) as u64
-            * u64::from(node.threads.min(limits::THREADS))
+        ((node.inputs.len() + node.outputs.len() + node.after.len()) as u64)
+            .strict_mul(u64::from(node.threads.min(limits::THREADS)))
     };
     within(
         "the inputs and outputs of all threads",
@@ -237,9 +237,9 @@ fn script_size(node: &Node, steps: &[Step]) -> Checked {
     require(row_keys(node) == row_keys(&plain), || {
         "a `script` replaces `read`, `skip`, `keep`, `copies`, `hold` and `write`".into()
     })?;
-    let (mut count, mut deepest) = (0, 0);
+    let (mut count, mut deepest) = (0_u64, 0);
     script::walk(steps, 0, &mut |_, depth| {
-        (count, deepest) = (count + 1, deepest.max(depth))
+        (count, deepest) = (count.strict_add(1), deepest.max(depth))
     });
     within(
         "the number of steps",

@@ -21,15 +21,15 @@ impl Window {
     pub fn turn(output: usize, outputs: usize, chunk: u64) -> Self {
         let len = i128::from(chunk);
         Self {
-            start: output as i128 * len,
+            start: (output as i128).strict_mul(len),
             len,
-            period: outputs as i128 * len,
+            period: (outputs as i128).strict_mul(len),
         }
     }
 
     /// The positions around this one, within the period, of which it picks all or none.
     pub fn segment(self, position: u64) -> Range<u64> {
-        let (opens, closes) = (self.start as u64, (self.start + self.len) as u64);
+        let (opens, closes) = (self.start as u64, self.start.strict_add(self.len) as u64);
         match position {
             _ if position < opens => 0..opens,
             _ if position < closes => opens..closes,
@@ -40,7 +40,11 @@ impl Window {
     /// How many of the first `rows` it picks.
     pub fn picked(self, rows: i128) -> i128 {
         let periods = rows.div_euclid(self.period);
-        periods * self.len + (rows - periods * self.period - self.start).clamp(0, self.len)
+        periods.strict_mul(self.len).strict_add(
+            rows.strict_sub(periods.strict_mul(self.period))
+                .strict_sub(self.start)
+                .clamp(0, self.len),
+        )
     }
 
     /// The most that it picks in `threads` threads that share `rows`. Each starts the window anew,
@@ -49,21 +53,29 @@ impl Window {
         if threads == 1 {
             self.picked(rows)
         } else {
-            rows.min((rows / self.period + 1 + i128::from(threads)) * self.len)
+            rows.min(
+                rows.strict_div(self.period)
+                    .strict_add(1)
+                    .strict_add(i128::from(threads))
+                    .strict_mul(self.len),
+            )
         }
     }
 
     /// The fewest rows of which it picks `picked`. The window must not be empty.
     pub fn rows_for(self, picked: i128) -> i128 {
-        let periods = (picked - 1).div_euclid(self.len);
-        periods
-            .saturating_mul(self.period)
-            .saturating_add(self.start + picked - periods * self.len)
+        let periods = picked.strict_sub(1).div_euclid(self.len);
+        periods.saturating_mul(self.period).saturating_add(
+            self.start
+                .strict_add(picked)
+                .strict_sub(periods.strict_mul(self.len)),
+        )
     }
 
     /// How many it picks of the `rows` that follow `position`.
     pub fn picked_after(self, position: u64, rows: u64) -> u64 {
-        (self.picked(i128::from(position) + i128::from(rows)) - self.picked(position.into())) as u64
+        self.picked(i128::from(position).strict_add(i128::from(rows)))
+            .strict_sub(self.picked(position.into())) as u64
     }
 }
 
