@@ -43,6 +43,7 @@ pub mod words {
 #[doc(inline)]
 pub use forebay_engine::{
     Basis, Budget, Finding, Spent, Verdict, assert_safe, check, check_with, fix, replay,
+    replay_with,
 };
 #[doc(hidden)]
 pub use forebay_engine::{Probes, methods, what_if};

@@ -20,9 +20,18 @@ pub fn dials(
         opaque.contains(&node.name)
             || (loaded.opaque.contains(&index) && assumed.contains(&node.name))
     };
+    let orders = loaded
+        .assumptions
+        .iter()
+        .filter(|own| own.key == "read-order");
+    let unordered: HashSet<&String> = orders.map(|own| &own.node).chain(opaque).collect();
     let nodes = loaded.process.nodes().iter();
     let doubts = Doubts {
         opaque: nodes.clone().enumerate().map(is_opaque).collect(),
+        order: nodes
+            .clone()
+            .map(|node| unordered.contains(&node.name))
+            .collect(),
         sizes: nodes
             .map(|node| node.is_source() && !has_fixed_size(node))
             .collect(),

@@ -47,7 +47,10 @@ pub(super) fn against(
         Pace::Ahead => {
             let hung = parts.hung();
             let may_be_overrun = overrun::may_be_overrun(process, shape, |node| !hung[node]);
-            let drains = |copy: usize| !hung[machine.reader(copy)] || parts.read_to_the_end[copy];
+            let drains = |copy: usize| {
+                !machine.readers(copy).iter().any(|&reader| hung[reader])
+                    || parts.read_to_the_end[copy]
+            };
             policy.overrun = (0..may_be_overrun.len())
                 .filter(|&copy| may_be_overrun[copy] && drains(copy))
                 .collect();
@@ -117,7 +120,7 @@ impl<'a> Parts<'a> {
         // A barrier on the cycle, or fed from it, is what the hang waits for.
         let downstream = closure(process, on_cycle.iter().copied(), |node| {
             copies_written(process, node)
-                .map(|copy| process.copies()[copy].reader)
+                .flat_map(|copy| process.readers(copy).iter().copied())
                 .collect()
         });
         let mut read_to_the_end = vec![false; process.copies().len()];
@@ -154,7 +157,7 @@ impl<'a> Parts<'a> {
                 .flat_map(|&copy| machine.writers(copy).iter().copied())
                 .filter(|&writer| !self.must_finish[writer]);
             copies_written(process, node)
-                .map(|copy| machine.reader(copy))
+                .flat_map(|copy| process.readers(copy).iter().copied())
                 .chain(machine.awaited_by[node].iter().copied())
                 .chain(held_up)
                 .collect()
@@ -173,7 +176,7 @@ impl<'a> Parts<'a> {
         let needed = closure(process, self.on_cycle.iter().copied(), |node| {
             let drains = copies_written(process, node).filter(|&copy| blocks[copy]);
             drains
-                .map(|copy| process.copies()[copy].reader)
+                .flat_map(|copy| process.readers(copy).iter().copied())
                 .chain(above(process, node))
                 .collect()
         });
@@ -242,7 +245,7 @@ fn writers(
 
 fn readers(process: &Process, queue: usize) -> impl Iterator<Item = usize> {
     let copies = process.queues()[queue].copies.iter();
-    copies.map(|&copy| process.copies()[copy].reader)
+    copies.flat_map(|&copy| process.readers(copy).iter().copied())
 }
 
 fn copies_written(process: &Process, node: usize) -> impl Iterator<Item = usize> {
@@ -262,8 +265,9 @@ fn stages(process: &Process, shape: &Shape, blocks: &[bool]) -> Vec<usize> {
     let mut stages = vec![0; process.nodes().len()];
     for &node in shape.downstream_first.iter().rev() {
         for copy in copies_written(process, node) {
-            let reader = process.copies()[copy].reader;
-            stages[reader] = stages[reader].max(stages[node] + usize::from(!blocks[copy]));
+            for &reader in process.readers(copy) {
+                stages[reader] = stages[reader].max(stages[node] + usize::from(!blocks[copy]));
+            }
         }
     }
     stages

@@ -175,12 +175,16 @@ impl<'a> AnySize<'a> {
             }
         }
         let mut rng = Rng::with_seed(account.budget.seed);
+        let datasets = machine.process.open_datasets();
         for _ in 0..UNEQUAL_SIZES_TRIED {
-            if !self.hangs() && machine.process.open_sources().nth(1).is_some() {
+            if !self.hangs() && datasets.len() > 1 {
                 let mut sizes = machine.sizes(None);
-                machine.process.open_sources().for_each(|source| {
-                    sizes[source] = Some([0, 1, large[0], large[2]][usize::from(rng.u8(..4))])
-                });
+                for sources in &datasets {
+                    let size = [0, 1, large[0], large[2]][usize::from(rng.u8(..4))];
+                    sources
+                        .iter()
+                        .for_each(|&source| sizes[source] = Some(size));
+                }
                 account.share(account.left() / 4, |account| {
                     self.try_sizes(&sizes, account)
                 });
@@ -215,6 +219,11 @@ impl<'a> AnySize<'a> {
                 *size = (*size).strict_add(next.choice);
             }
             machine.step(&mut state, next, &mut ());
+        }
+        // The search let each source end by itself, which covers more than a dataset can do.
+        for sources in machine.process.open_datasets() {
+            let largest = sources.iter().filter_map(|&source| sizes[source]).max();
+            sources.iter().for_each(|&source| sizes[source] = largest);
         }
         // A witness states its sizes beforehand, so the hang is found again with them.
         self.try_sizes(&sizes, account);

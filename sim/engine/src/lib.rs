@@ -50,4 +50,4 @@ pub use check::{check, check_with};
 pub use finding::{Basis, Finding, Verdict};
 #[doc(hidden)]
 pub use probes::Probes;
-pub use replay::replay;
+pub use replay::{replay, replay_with};

@@ -1,41 +1,71 @@
 //! Checks a witness, with the search that a livelock needs.
 
+use std::ops::ControlFlow;
+
 use forebay_model::graph::Shape;
 use forebay_model::machine::{Machine, State};
 use forebay_model::replay::narrate;
+use forebay_model::retell::Retelling;
 use forebay_model::{Process, Replay, Witness, WitnessError};
 
 use crate::account::Account;
-use crate::budget::Budget;
+use crate::budget::{Budget, Spent};
 use crate::search::{Goal, search};
 
-/// Whether it is proved that no run finishes from a state in which some period can go on for ever.
-fn is_doomed(machine: &Machine, circling: State) -> bool {
-    let shape = Shape::new(machine.process);
-    // All maximal runs of a determinate process have the same length.
-    if machine.process.is_determinate() || shape.never_finishes {
-        return true;
-    }
-    let explored = search(
-        machine,
-        &shape,
-        circling,
-        Goal::Finish,
-        &mut Account::new(Budget::default(), None),
-    );
-    explored.complete && !explored.can_finish
+/// [`replay_with`] on the default budget.
+pub fn replay(process: &Process, witness: &Witness) -> Result<Replay, WitnessError> {
+    replay_with(process, witness, Budget::default(), &mut |_| {
+        ControlFlow::Continue(())
+    })
 }
 
 /// Checks that a witness is a legal run of this process, and that it hangs.
 ///
-/// Of a repeat, one round is played, and its comparisons show how many more are legal.
-pub fn replay(process: &Process, witness: &Witness) -> Result<Replay, WitnessError> {
+/// Of a repeat, one round is played, and its comparisons show how many more are legal. Only a
+/// livelock can need the budget, for a search which shows that no run finishes from there. If that
+/// runs out, or `progress` stops it, the error is [`out_of_budget`](WitnessError::out_of_budget).
+///
+/// A witness from a release that read the same files differently is checked against that reading.
+pub fn replay_with(
+    process: &Process,
+    witness: &Witness,
+    budget: Budget,
+    progress: &mut dyn FnMut(Spent) -> ControlFlow<()>,
+) -> Result<Replay, WitnessError> {
+    if let Some(earlier) = witness.earlier_process(process) {
+        let replay = replay_with(&earlier, witness, budget, progress)?;
+        return Ok(Retelling::new(&earlier, process).replay(replay));
+    }
     let machine = Machine::new(process);
     let (replay, circling) = narrate(&machine, witness)?;
-    if circling.is_some_and(|state| !is_doomed(&machine, state)) {
-        return Err(WitnessError::new(
-            "the run circles, but it could not be shown that the process can never finish from there",
-        ));
+    if let Some(state) = circling {
+        prove_doomed(&machine, state, &mut Account::new(budget, Some(progress)))?;
     }
     Ok(replay)
+}
+
+/// Proves that no run finishes from a state in which some period can go on for ever.
+fn prove_doomed(
+    machine: &Machine,
+    circling: State,
+    account: &mut Account,
+) -> Result<(), WitnessError> {
+    let shape = Shape::new(machine.process);
+    // All maximal runs of a determinate process have the same length.
+    if machine.process.is_determinate() || shape.never_finishes {
+        return Ok(());
+    }
+    let explored = search(machine, &shape, circling, Goal::Finish, account);
+    if explored.can_finish {
+        return Err(WitnessError::new(
+            "the run circles, but the process can still finish from there",
+        ));
+    } else if !explored.complete {
+        let mut error = WitnessError::new(
+            "the run circles, but the budget ran out before it was shown that the process can never finish from there",
+        );
+        error.out_of_budget = true;
+        return Err(error);
+    }
+    Ok(())
 }

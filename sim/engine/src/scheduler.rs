@@ -173,12 +173,16 @@ impl<'a> Scheduler<'a> {
         }
     }
 
+    fn wake_all(&mut self, nodes: &[usize]) {
+        nodes.iter().for_each(|&node| self.wake(node));
+    }
+
     fn wake_readers(&mut self, queue: usize) {
         let machine = self.machine;
         machine.process.queues()[queue]
             .copies
             .iter()
-            .for_each(|&copy| self.wake(machine.reader(copy)));
+            .for_each(|&copy| self.wake_all(machine.readers(copy)));
     }
 }
 
@@ -187,11 +191,12 @@ impl Audience for Scheduler<'_> {
         let (machine, node) = (self.machine, self.machine.node_of(next.thread));
         self.wake(node);
         match effect {
-            Effect::Sent { copy, .. } => self.wake(machine.reader(copy)),
-            Effect::Took { copy, .. } | Effect::ClosedInput { copy } => machine
-                .writers(copy)
-                .iter()
-                .for_each(|&writer| self.wake(writer)),
+            Effect::Sent { copy, .. } => self.wake_all(machine.readers(copy)),
+            Effect::Took { copy, .. } | Effect::ClosedInput { copy } => {
+                self.wake_all(machine.writers(copy));
+                // Its last buffer ends a copy for all who share it.
+                self.wake_all(machine.readers(copy));
+            }
             Effect::ClosedOutput { queue } => self.wake_readers(queue),
             Effect::Finished => {
                 machine
@@ -200,9 +205,7 @@ impl Audience for Scheduler<'_> {
                     .outputs
                     .iter()
                     .for_each(|&queue| self.wake_readers(queue));
-                machine.awaited_by[node]
-                    .iter()
-                    .for_each(|&waiter| self.wake(waiter));
+                self.wake_all(&machine.awaited_by[node]);
             }
             Effect::Internal | Effect::Discarded { .. } => {}
             other => unreachable!("{other:?} wakes nobody"),

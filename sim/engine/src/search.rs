@@ -4,12 +4,13 @@
 use forebay_model::graph::Shape;
 use forebay_model::machine::{Machine, Move, State};
 use forebay_model::period::Stretch;
-use hashbrown::HashMap;
 
 use crate::account::{Account, Exhausted};
 use crate::sample::{End, Run};
 use crate::store::Store;
 use crate::stubborn::Reducer;
+
+use hashbrown::HashMap;
 
 /// A state with this many moves, as `keep: any` on a huge source gives, is beyond searching.
 const MOST_MOVES: usize = 1 << 17;

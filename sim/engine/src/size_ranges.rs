@@ -11,11 +11,12 @@ use forebay_model::machine::{Irregulars, Machine};
 use forebay_model::period::{Player, Reach};
 use forebay_model::process::{Step, script};
 use forebay_model::routine::{Holding, Routine, Spread, Stage};
-use num_integer::Integer;
 
 use crate::account::Account;
 use crate::decide::Decider;
 use crate::sample::End;
+
+use num_integer::Integer;
 
 const LONGEST_STRIDE: u64 = 1 << 13;
 /// With fewer sizes than this for each remainder, trying them all is as quick.

@@ -146,15 +146,16 @@ impl Rivals<'_> {
         }
     }
 
+    fn add_all(&mut self, nodes: &[usize]) {
+        nodes.iter().for_each(|&node| self.add(node));
+    }
+
     fn of_receive(&mut self, copy: usize) {
         if self.machine.waiting(self.state, copy) > 0 {
-            self.add(self.own);
+            self.add_all(self.machine.readers(copy));
             self.of_making_room(copy);
         } else {
-            self.machine
-                .writers(copy)
-                .iter()
-                .for_each(|&writer| self.add(writer));
+            self.add_all(self.machine.writers(copy));
         }
     }
 
@@ -169,23 +170,25 @@ impl Rivals<'_> {
     }
 
     fn of_send(&mut self, copy: usize, rows: u64) {
-        let (queue, reader) = (
-            self.machine.process.queue_of(copy),
-            self.machine.reader(copy),
-        );
+        let queue = self.machine.process.queue_of(copy);
         if !self.machine.lets_send(self.state, copy, rows) {
-            return self.add(reader);
+            return self.add_all(self.machine.readers(copy));
         }
-        queue.writers.iter().for_each(|&writer| self.add(writer));
-        if queue.drops || self.machine.programs[reader].prefers {
-            self.add(reader);
-        }
+        self.add_all(&queue.writers);
+        self.add_readers(copy, queue.drops);
     }
 
     fn of_ending(&mut self, queue: usize) {
         for &copy in &self.machine.process.queues()[queue].copies {
-            if self.machine.programs[self.machine.reader(copy)].prefers {
-                self.add(self.machine.reader(copy));
+            self.add_readers(copy, false);
+        }
+    }
+
+    /// Adds `all` of them, or else those for whom a ready arm shuts out another.
+    fn add_readers(&mut self, copy: usize, all: bool) {
+        for &reader in self.machine.readers(copy) {
+            if all || self.machine.programs[reader].prefers {
+                self.add(reader);
             }
         }
     }

@@ -55,9 +55,12 @@ pub fn other_sizes(process: &Process, finding: &Finding, probes: &mut Probes<'_>
         return together;
     }
     known.sort_by_key(|&(_, rows)| Reverse(rows));
+    let datasets = process.datasets();
     let grown = known.iter().take(SOURCES_GROWN).find_map(|&(source, _)| {
         let mut draft = process.to_draft();
-        draft.nodes[source].rows = Rows::Any;
+        for &alike in datasets.iter().find(|sources| sources.contains(&source))? {
+            draft.nodes[alike].rows = Rows::Any;
+        }
         let open = draft.build().ok()?;
         let alone = probes.share(2, |probes| threshold(&open, Some(source), probes));
         matches!(alone, Threshold::HangsFrom { .. }).then_some(alone)

@@ -80,7 +80,7 @@ fn cause(blocked: &[Blocked]) -> Cause {
 /// The nodes whose moves could end a wait.
 fn awaited<'a>(process: &'a Process, wait: &'a Wait) -> &'a [usize] {
     match wait {
-        Wait::Send { copy, .. } => std::slice::from_ref(&process.copies()[*copy].reader),
+        Wait::Send { copy, .. } => process.readers(*copy),
         Wait::Receive { copy } => &process.queue_of(*copy).writers,
         Wait::After { nodes } => nodes,
     }
@@ -116,7 +116,7 @@ pub fn endless_waits(machine: &Machine, state: &State) -> Vec<Blocked> {
 }
 
 /// The shortest cycle that tells why these waits never end, as [`Hang::cycle`](crate::Hang::cycle).
-fn wait_cycle(process: &Process, blocked: &[Blocked]) -> Vec<usize> {
+pub fn wait_cycle(process: &Process, blocked: &[Blocked]) -> Vec<usize> {
     let mut next = vec![Vec::new(); process.nodes().len()];
     for (index, entry) in blocked.iter().enumerate() {
         next[entry.node].extend(

@@ -23,7 +23,10 @@ pub mod process;
 #[doc(hidden)]
 pub mod replay;
 #[doc(hidden)]
+pub mod retell;
+#[doc(hidden)]
 pub mod routine;
+mod story;
 #[doc(hidden)]
 pub mod witness;
 #[doc(hidden)]
@@ -32,5 +35,6 @@ pub mod words;
 pub use hang::{Activity, Blocked, Cause, Frame, Hang, Wait};
 pub use machine::Effect;
 pub use process::{Draft, Node, Process};
-pub use replay::{Passage, Replay, frames};
+pub use replay::frames;
+pub use story::{Passage, Replay};
 pub use witness::{Witness, WitnessError};

@@ -78,7 +78,8 @@ pub fn may_be_overrun(
         .collect()
 }
 
-/// A script could notice the other order, and so could a queue that drops.
+/// A script could notice the other order, and so could a queue that drops. The argument does
+/// not cover the turns that the readers of a split queue take.
 fn is_blind_to_order(feature: Feature) -> bool {
     use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S};
     match feature {
@@ -88,6 +89,9 @@ fn is_blind_to_order(feature: Feature) -> bool {
             | N::ReadAny
             | N::Concat
             | N::Join
+            | N::PassesLargest
+            | N::Most
+            | N::Dataset
             | N::Zip
             | N::Sorted
             | N::Skip
@@ -117,7 +121,7 @@ fn is_blind_to_order(feature: Feature) -> bool {
             | S::Prefer
             | S::Choose,
         )
-        | Feature::Queue(Q::Drops) => false,
+        | Feature::Queue(Q::Drops | Q::Split) => false,
     }
 }
 

@@ -6,42 +6,10 @@ use crate::hang::{Cause, Frame, Hang};
 use crate::machine::{Effect, Machine, Move, State};
 use crate::period::{Audience, Continued, Player, Stretch};
 use crate::process::Process;
+use crate::retell::Retelling;
+use crate::story::{Passage, Replay};
 use crate::witness::{Witness, WitnessError};
 use crate::{knot, overrun};
-
-/// A witness that was found true.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Replay {
-    /// Where it ends.
-    pub hang: Hang,
-    /// What happens on the way.
-    pub story: Vec<Passage>,
-}
-
-/// A part of the story of a run.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Passage {
-    /// One thread did something that others can see.
-    Event {
-        /// Its node.
-        node: usize,
-        /// Which of that node's threads, from 0.
-        thread: usize,
-        /// What it did.
-        effect: Effect,
-    },
-    /// The same happened again and again.
-    Repeat {
-        /// How often in all.
-        times: u64,
-        /// One round.
-        passages: Vec<Passage>,
-    },
-    /// The round that a livelock never leaves.
-    Forever(Vec<Passage>),
-}
 
 /// Checks that a witness is a legal run of this process that ends in waits or circles for ever.
 ///
@@ -193,6 +161,11 @@ pub fn frames(
     witness: &Witness,
     most: usize,
 ) -> Result<Vec<Frame>, WitnessError> {
+    if let Some(earlier) = witness.earlier_process(process) {
+        let retelling = Retelling::new(&earlier, process);
+        let frames = frames(&earlier, witness, most)?;
+        return Ok(frames.iter().map(|frame| retelling.frame(frame)).collect());
+    }
     let sizes = witness.sizes_in(process)?;
     let machine = overrunning_machine(process, witness)?.unwrap_or_else(|| Machine::new(process));
     let mut player = Player::new(&machine, machine.start(&sizes));

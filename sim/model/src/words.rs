@@ -84,7 +84,7 @@ pub fn wait(process: &Process, blocked: &Blocked, waiting: &[u64]) -> String {
             let queue = process.queue_of(copy);
             format!(
                 "{who} waits for {} to make room in {} ({} of {}, {} more to send)",
-                nodes(process, &[process.copies()[copy].reader]),
+                nodes(process, process.readers(copy)),
                 name(&queue.name),
                 number(waiting[copy]),
                 count(queue.limit, "row"),
@@ -111,6 +111,7 @@ pub fn hang(process: &Process, hang: &Hang) -> Vec<(usize, String)> {
         .collect();
     for blocked in cycle {
         if let Wait::Send { copy, .. } = blocked.on {
+            // Only a script can finish so, and it shares no copy.
             let reader = process.copies()[copy].reader;
             if hang.last.nodes[reader] == Activity::Finished {
                 let (who, queue) = (

@@ -1,24 +1,21 @@
 //! What both formats share: applying YAML keys and flags to a draft, and validating it.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use forebay_model::process::{self, Place, Rows};
+use forebay_model::process::Place;
 use forebay_model::{Draft, Node, Process};
 
 use crate::error::Error;
 use crate::files::{Files, stem};
 use crate::keys::Keys;
-use crate::loaded::{Format, Loaded, Size, SizeBasis};
+use crate::loaded::{Format, Loaded};
 use crate::remark::Remark;
 use crate::settings::Settings;
+use crate::sizes::{self, Counter};
 use crate::system::System;
 use crate::words::{quote, suggest};
-use crate::{limits, oddities, split};
-
-/// Counts the records of the source with this name, where it has a file.
-pub(super) type Counter<'a> =
-    dyn FnMut(&str) -> Result<Option<(u64, std::path::PathBuf)>, Error> + 'a;
+use crate::{limits, oddities, slips, split};
 
 /// A process on its way from its files.
 pub(super) struct Assembly<'a> {
@@ -27,6 +24,8 @@ pub(super) struct Assembly<'a> {
     pub keys: &'a Keys,
     /// The start of the main file, for faults of the process as a whole.
     pub start: Place,
+    /// The queues that a caller would write or read, where the file only defines a subprocess.
+    pub ports: HashSet<String>,
     pub remarks: Vec<Remark>,
 }
 
@@ -51,9 +50,10 @@ pub(super) fn load_yaml(
         system,
         keys: &keys,
         start: text.start(),
+        ports: HashSet::new(),
         remarks: Vec::new(),
     };
-    assembly.finish(settings, &mut |_| Ok(None))
+    assembly.finish(settings, &mut |_, _| None)
 }
 
 impl Assembly<'_> {
@@ -68,34 +68,40 @@ impl Assembly<'_> {
         (self.draft.bufferlen, self.draft.queuelimit) =
             (self.system.bufferlen.value, self.system.queuelimit.value);
         self.check_awaited()?;
-        self.split_queues()?;
+        let split = split::apply(&mut self.draft, self.keys, &mut self.remarks)?;
         self.set_queues()?;
+        for queue in split {
+            self.draft.queues.entry(queue).or_default().split = true;
+        }
         let draft = std::mem::replace(&mut self.draft, Draft::new(""));
         let mut process = self.build(draft)?;
         self.remarks.append(&mut self.system.remarks);
         self.remarks
             .extend(oddities::about(&process, &self.system, self.keys));
+        let slips = slips::find(&process, self.keys, &self.ports, &mut self.remarks);
+        let sizes = sizes::of(&process, self.keys, settings, count, &mut self.remarks)?;
         self.remarks.sort_by_key(|remark| remark.level);
-        let sizes = self.sizes(&process, settings, count)?;
-        if sizes
-            .iter()
-            .any(|(node, size)| process.nodes()[*node].rows != size.rows)
-        {
+        if sizes.iter().any(|found| {
+            found.correction.is_some() || process.nodes()[found.source].rows != found.size.rows
+        }) {
             let mut draft = process.to_draft();
-            sizes
-                .iter()
-                .for_each(|(node, size)| draft.nodes[*node].rows = size.rows);
+            for found in &sizes {
+                draft.nodes[found.source].rows = found.size.rows;
+                draft.corrections.0.extend(found.correction.clone());
+            }
             process = self.build(draft)?;
         }
         Ok(Loaded {
             process,
             format: Format::Yaml,
-            sizes: sizes.into_iter().map(|(_, size)| size).collect(),
+            sizes: sizes.into_iter().map(|found| found.size).collect(),
             bufferlen: self.system.bufferlen,
             queuelimit: self.system.queuelimit,
             remarks: self.remarks,
             assumptions: Vec::new(),
             opaque: Vec::new(),
+            slips,
+            subprocess_files: Vec::new(),
         })
     }
 
@@ -144,56 +150,6 @@ impl Assembly<'_> {
         }
     }
 
-    fn split_queues(&mut self) -> Result<(), Error> {
-        let mut queues = BTreeSet::new();
-        let lists = self
-            .keys
-            .document
-            .nodes
-            .0
-            .iter()
-            .filter_map(|(_, keys)| keys.split.as_ref());
-        let mut named = lists.flat_map(|list| &list.0).peekable();
-        if named.peek().is_none() {
-            return Ok(());
-        }
-        let nodes = &self.draft.nodes;
-        let written: BTreeSet<&str> = nodes
-            .iter()
-            .flat_map(|node| &node.outputs)
-            .map(String::as_str)
-            .collect();
-        let scripted: HashSet<&String> = nodes
-            .iter()
-            .filter(|node| node.script.is_some())
-            .flat_map(|node| &node.inputs)
-            .collect();
-        let shared = split::shared(&self.draft);
-        for name in named {
-            let (queue, place) = (&name.value.0, name.place(&self.keys.file));
-            if !written.contains(queue.as_str()) {
-                return Err(
-                    Error::at(&place, format!("no node writes {}", quote(queue)))
-                        .help(suggest(queue, written)),
-                );
-            }
-            if scripted.contains(queue) {
-                return Err(Error::at(
-                    &place,
-                    format!(
-                        "{} cannot be split, because a script reads it",
-                        quote(queue)
-                    ),
-                ));
-            }
-            if shared.contains(queue) && queues.insert(queue.clone()) {
-                self.remarks.push(split::added_room(queue, &place));
-            }
-        }
-        split::split(&mut self.draft, &queues);
-        Ok(())
-    }
-
     fn set_queues(&mut self) -> Result<(), Error> {
         let ports = || {
             self.draft
@@ -216,92 +172,4 @@ impl Assembly<'_> {
         }
         Ok(())
     }
-
-    /// Each source with its size: by flag, else by key, else by counting.
-    fn sizes(
-        &self,
-        process: &Process,
-        settings: &Settings,
-        count: &mut Counter<'_>,
-    ) -> Result<Vec<(usize, Size)>, Error> {
-        let sources: Vec<(usize, &Node)> = process
-            .nodes()
-            .iter()
-            .enumerate()
-            .filter(|(_, node)| node.is_source())
-            .collect();
-        let flagged = flagged_rows(&sources, settings)?;
-        let keyed = self
-            .keys
-            .document
-            .nodes
-            .0
-            .iter()
-            .filter(|(_, keys)| keys.rows.is_some());
-        let keyed: HashSet<&String> = keyed.map(|(name, _)| &name.value.0).collect();
-        let mut sizes = Vec::new();
-        for (index, node) in sources {
-            let own = (keyed.contains(&node.name) || node.rows != Rows::Any).then_some(node.rows);
-            let (rows, basis) = match flagged.get(&index).copied().or(settings.rows).or(own) {
-                Some(Rows::Any) => (Rows::Any, SizeBasis::Any),
-                Some(rows) => (rows, SizeBasis::Given),
-                None => count(&node.name)?.map_or((Rows::Any, SizeBasis::Any), |(rows, file)| {
-                    (Rows::Exactly(rows), SizeBasis::Counted(file))
-                }),
-            };
-            sizes.push((
-                index,
-                Size {
-                    node: node.name.clone(),
-                    rows,
-                    basis,
-                },
-            ));
-        }
-        Ok(sizes)
-    }
-}
-
-/// The sizes that `--rows SOURCE=N` gives, by node.
-fn flagged_rows(
-    sources: &[(usize, &Node)],
-    settings: &Settings,
-) -> Result<HashMap<usize, Rows>, Error> {
-    let mut all = settings
-        .source_rows
-        .iter()
-        .map(|(_, rows)| rows)
-        .chain(&settings.rows);
-    if all.any(|rows| matches!(rows, Rows::Exactly(rows) if *rows > process::limits::ROWS)) {
-        return Err(Error::new("--rows must be at most 10^18"));
-    }
-    let mut flagged = HashMap::new();
-    for (name, rows) in &settings.source_rows {
-        let by_name = sources.iter().any(|(_, node)| node.name == *name);
-        let is_meant = |node: &Node| {
-            if by_name {
-                node.name == *name
-            } else {
-                node.outputs.contains(name)
-            }
-        };
-        let meant: Vec<usize> = sources
-            .iter()
-            .filter(|(_, node)| is_meant(node))
-            .map(|&(index, _)| index)
-            .collect();
-        if meant.is_empty() {
-            let names = sources
-                .iter()
-                .flat_map(|(_, node)| node.outputs.iter().chain([&node.name]));
-            let help = suggest(name, names.map(String::as_str).collect::<BTreeSet<_>>());
-            return Err(Error::new(format!(
-                "--rows names {}, which is no source and no queue of one",
-                quote(name)
-            ))
-            .help(help));
-        }
-        flagged.extend(meant.into_iter().map(|index| (index, *rows)));
-    }
-    Ok(flagged)
 }

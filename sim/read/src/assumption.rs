@@ -1,12 +1,10 @@
 //! What a stream file leaves unsaid, and what else it might mean.
 
-use std::collections::HashSet;
-
-use forebay_model::process::{Hold, Keep, Place, Read, Write};
+use forebay_model::process::{Hold, Keep, Passes, Place, Read, Step, Write};
 use forebay_model::{Draft, Node, Process};
 
-use crate::form::{self, Count, CountOrAll, NodeKeys, ReadWord, Share, WriteWord};
-use crate::split;
+use crate::form::{self, Count, CountOrAll, NodeKeys, PassesWord, ReadWord, Share, WriteWord};
+use crate::tree::At;
 use crate::words::{list, quote};
 
 /// A guess about one node, which the user can override.
@@ -87,7 +85,15 @@ impl Assumption {
 pub(super) enum Change {
     /// Reads these inputs as `join` or `concat` does.
     Order(Read, Vec<String>),
+    /// Joins these inputs, of which another is now the first. The query gives the same rows.
+    TurnedJoin(Vec<String>),
     ReadAny,
+    /// Does what the `predicate` says, which takes a script.
+    Script {
+        predicate: String,
+        steps: Vec<Step>,
+    },
+    PassesFirst,
     Filter,
     Copies(u64),
     Hold(Hold),
@@ -114,7 +120,10 @@ impl Change {
     fn predicate(&self) -> String {
         match self {
             Self::Order(read, inputs) => reading_order(*read, inputs),
+            Self::TurnedJoin(inputs) => reading_order(Read::Join, inputs),
             Self::ReadAny => "reads whichever input has rows".into(),
+            Self::Script { predicate, .. } => predicate.clone(),
+            Self::PassesFirst => "emits no more rows than its first table has".into(),
             Self::Filter => "emits fewer rows".into(),
             Self::Copies(copies) => format!("emits {copies} times as many rows"),
             Self::Hold(Hold::All) => "emits nothing until it has read everything".into(),
@@ -139,7 +148,16 @@ impl Change {
                 };
                 (keys.inputs, keys.read, keys.threads) = (form::names(inputs), Some(word), None);
             }
-            Self::ReadAny => keys.read = Some(ReadWord::Any),
+            Self::TurnedJoin(inputs) => {
+                // Unless a key says otherwise, the reader of the override file sees to the size.
+                keys.passes = None;
+                return Self::Order(Read::Join, inputs.clone()).line(node, Some(&keys));
+            }
+            Self::ReadAny => (keys.read, keys.passes) = (Some(ReadWord::Any), None),
+            Self::Script { steps, .. } => {
+                keys.script = Some(form::script_keys(steps, &Node::new(node)))
+            }
+            Self::PassesFirst => keys.passes = Some(At::nowhere(PassesWord::First)),
             Self::Filter => keys.keep = Some(Share(Keep::Any)),
             Self::Copies(copies) => keys.copies = Some(Count(*copies)),
             Self::Hold(Hold::Rows(rows)) => keys.hold = Some(CountOrAll(Some(*rows))),
@@ -155,16 +173,25 @@ impl Change {
         let node = &mut draft.nodes[index];
         match self {
             Self::After(nodes) => return node.after.clone_from(nodes),
-            Self::Split(queues) => return split::split(draft, &queues.iter().cloned().collect()),
-            Self::Order(read, inputs) => {
-                let current: HashSet<&String> = node.inputs.iter().collect();
-                let own = |queue: &String| match current.contains(queue) {
-                    true => queue.clone(),
-                    false => split::share_of(queue, &node.name),
-                };
-                (node.inputs, node.read, node.threads) =
-                    (inputs.iter().map(own).collect(), *read, 1);
+            Self::Split(queues) => {
+                for queue in queues {
+                    draft.queues.entry(queue.clone()).or_default().split = true;
+                }
+                return;
             }
+            Self::Script { steps, .. } => {
+                *node = node.bare();
+                node.script = Some(steps.clone());
+                return;
+            }
+            Self::Order(read, inputs) => {
+                (node.inputs, node.read, node.threads) = (inputs.clone(), *read, 1);
+            }
+            Self::TurnedJoin(inputs) => {
+                node.passes = Passes::Largest;
+                return Self::Order(Read::Join, inputs.clone()).apply(draft, index);
+            }
+            Self::PassesFirst => node.passes = Passes::First,
             Self::ReadAny => node.read = Read::Any,
             Self::Filter => node.keep = Keep::Any,
             Self::Copies(copies) => node.copies = *copies,

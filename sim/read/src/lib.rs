@@ -27,6 +27,8 @@ mod loaded;
 mod oddities;
 mod remark;
 mod settings;
+mod sizes;
+mod slips;
 mod split;
 #[cfg(feature = "stream")]
 mod stream;

@@ -6,6 +6,7 @@ use forebay_model::Process;
 use forebay_model::process::{Place, Rows};
 
 use crate::assumption::Assumption;
+use crate::error::Error;
 use crate::remark::Remark;
 
 /// What [`load`](super::load) gives.
@@ -28,6 +29,11 @@ pub struct Loaded {
     pub assumptions: Vec<Assumption>,
     /// The indices of the nodes whose code could not be read: `node`, `model` and `sas`.
     pub opaque: Vec<usize>,
+    /// Slips of the pen that leave a valid process, but plainly not the one that was meant. Its
+    /// verdict would mislead, so `forebay check` gives none. Each is among the warnings too.
+    pub slips: Vec<Error>,
+    /// The other stream files that gave it a subprocess, and that are no process by themselves.
+    pub subprocess_files: Vec<PathBuf>,
 }
 
 /// The language of a process's file.

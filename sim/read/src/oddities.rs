@@ -9,7 +9,7 @@ use crate::keys::Keys;
 use crate::loaded::Origin;
 use crate::remark::Remark;
 use crate::system::System;
-use crate::words::{MOST_COMPARED, nearest, quote};
+use crate::words::quote;
 
 /// VOR Stream's cap on a buffer, and the queue's default one.
 const BUFFER_BYTES: u128 = 512 << 20;
@@ -17,7 +17,12 @@ const BUFFER_BYTES: u128 = 512 << 20;
 pub(super) fn about(process: &Process, system: &System, keys: &Keys) -> Vec<Remark> {
     let mut remarks = limits(process, system);
     remarks.extend(oversize(process, keys));
-    remarks.extend(loose_ends(process));
+    remarks.extend(
+        process
+            .queues()
+            .iter()
+            .filter_map(|queue| copied_tokens(process, queue)),
+    );
     remarks
 }
 
@@ -102,44 +107,16 @@ fn oversize(process: &Process, keys: &Keys) -> Vec<Remark> {
     process.queues().iter().filter_map(remark).collect()
 }
 
-fn loose_ends(process: &Process) -> Vec<Remark> {
-    let unread: Vec<&Queue> = process
-        .queues()
-        .iter()
-        .filter(|queue| queue.copies.is_empty())
-        .collect();
-    let mut remarks = Vec::new();
-    for queue in &unread {
+/// Initial rows often stand for permits, which their readers are meant to compete for.
+fn copied_tokens(process: &Process, queue: &Queue) -> Option<Remark> {
+    let (copies, initial) = (queue.copies.len(), queue.initial);
+    (initial > 0 && copies > 1).then(|| {
         let message = format!(
-            "nobody reads {}, so its rows are discarded",
+            "{} has {copies} readers, and each gets a copy of all its initial rows ({initial}) and of \
+             every row sent, so they do not compete for them",
             quote(&queue.name)
         );
-        remarks.push(Remark::warning(
-            "unread-queue",
-            process.nodes()[queue.writers[0]].place.as_ref(),
-            message,
-        ));
-    }
-    let compare = unread.len().saturating_mul(process.added_sources().len()) <= MOST_COMPARED;
-    for source in process.added_sources() {
-        let queue = &source.outputs[0];
-        let message = format!(
-            "nobody writes {}, so it is taken for a source",
-            quote(queue)
-        );
-        remarks.push(
-            match compare
-                .then(|| nearest(queue, unread.iter().map(|queue| queue.name.as_str())))
-                .flatten()
-            {
-                Some(near) => Remark::warning(
-                    "unwritten-queue",
-                    source.place.as_ref(),
-                    format!("{message}; did you mean `{near}`?"),
-                ),
-                None => Remark::note("unwritten-queue", source.place.as_ref(), message),
-            },
-        );
-    }
-    remarks
+        let place = process.draft().queues[&queue.name].place.as_ref();
+        Remark::warning("copied-initial-rows", place, message)
+    })
 }

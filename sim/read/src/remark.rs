@@ -26,7 +26,8 @@ impl Remark {
         }
     }
 
-    pub(super) fn note(code: &'static str, place: Option<&Place>, message: String) -> Self {
+    #[doc(hidden)]
+    pub fn note(code: &'static str, place: Option<&Place>, message: String) -> Self {
         Self {
             level: Level::Note,
             ..Self::warning(code, place, message)

@@ -1,7 +1,7 @@
 //! Wording that the readers' messages share.
 
 /// Comparing takes time in the product of the lengths, and nobody types a longer name.
-const LONGEST_COMPARED: usize = 64;
+pub(super) const LONGEST_COMPARED: usize = 64;
 
 /// The pairs of names that one search for misspellings compares, which keeps loading linear.
 pub(super) const MOST_COMPARED: usize = 10_000;

@@ -4,7 +4,7 @@ use forebay_model::process::{Draft, Node};
 
 pub struct Graph<'a> {
     pub nodes: &'a [Node],
-    /// One for each mention in an `in`, in the order of declaration.
+    /// One for each mention in an `in`, in the order of declaration, but for those that are shared.
     pub copies: Vec<QueueCopy>,
     /// For each node, its copies.
     pub inputs: Vec<Vec<usize>>,
@@ -35,7 +35,17 @@ impl<'a> Graph<'a> {
         let node_of: Vec<usize> = (0..nodes.len())
             .flat_map(|node| (0..nodes[node].threads).map(move |_| node))
             .collect();
-        let mentions: Vec<&String> = nodes.iter().flat_map(|node| &node.inputs).collect();
+        let mut mentions: Vec<&String> = Vec::new();
+        let mut inputs = vec![Vec::new(); nodes.len()];
+        for (node, own) in nodes.iter().zip(&mut inputs) {
+            for name in &node.inputs {
+                let is_split = draft.queues.get(name).is_some_and(|queue| queue.split);
+                let shared = (0..mentions.len())
+                    .find(|copy| is_split && mentions[*copy] == name && !own.contains(copy));
+                own.push(shared.unwrap_or(mentions.len()));
+                mentions.extend(shared.is_none().then_some(name));
+            }
+        }
         let bufferlen = |name: &String| {
             let own = draft.queues.get(name).and_then(|queue| queue.bufferlen);
             own.unwrap_or(draft.bufferlen)
@@ -62,14 +72,10 @@ impl<'a> Graph<'a> {
                 .collect(),
         };
         let named = |name: &String| nodes.iter().position(|node| &node.name == name).unwrap();
-        let mut numbers = 0..;
         Self {
             nodes,
             copies: mentions.iter().map(|name| copy(name)).collect(),
-            inputs: nodes
-                .iter()
-                .map(|node| numbers.by_ref().take(node.inputs.len()).collect())
-                .collect(),
+            inputs,
             outputs: nodes
                 .iter()
                 .map(|node| node.outputs.iter().map(output).collect())

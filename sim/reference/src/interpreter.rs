@@ -10,6 +10,7 @@ use forebay_model::process::{Hold, Keep, Node, Read, Rows, Write};
 use crate::graph::{Graph, QueueCopy};
 use crate::script_task::{Script, Steps};
 use crate::shared::Shared;
+use forebay_model::process::Passes;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct State<'a> {
@@ -25,7 +26,10 @@ pub struct Thread<'a> {
     /// For each input, the rows left of the buffer taken.
     pub hand: Vec<u64>,
     pub open: Vec<OpenBuffer>,
+    /// For each input of a join that passes its largest, the rows read.
+    read: Vec<u64>,
     skipped: u64,
+    kept: u64,
     place_in_stretch: u64,
     held: u64,
     place_in_turns: u64,
@@ -58,6 +62,9 @@ pub enum Task<'a> {
         got_any: bool,
     },
     PickSorted,
+    /// Passes rows until the first input seems as large as any.
+    TopUp,
+    Kept,
     Pass,
     KeepOrNot,
     Copies(u64),
@@ -93,6 +100,10 @@ impl<'a> Thread<'a> {
         thread.next([Task::Finish]);
         thread.next((0..node.outputs.len()).map(Task::Flush));
         thread.next([Task::Release]);
+        if (node.read, node.passes) == (Read::Join, Passes::Largest) && !node.inputs.is_empty() {
+            thread.read = vec![0; node.inputs.len()];
+            thread.next([Task::TopUp]);
+        }
         match (&node.script, node.rows) {
             (Some(steps), _) => thread.next([Task::Script(Script::Run(Steps(steps)))]),
             _ if !node.inputs.is_empty() => thread.start_reading(node.read),
@@ -140,11 +151,11 @@ impl<'a> Thread<'a> {
             return;
         }
         match node.keep {
-            Keep::All => self.next([Task::Copies(node.copies)]),
+            Keep::All => self.next([Task::Kept]),
             Keep::Any => self.next([Task::KeepOrNot]),
             Keep::Fraction { kept, of } => {
                 if self.place_in_stretch < kept {
-                    self.next([Task::Copies(node.copies)]);
+                    self.next([Task::Kept]);
                 }
                 self.place_in_stretch = (self.place_in_stretch + 1) % of;
             }
@@ -333,6 +344,9 @@ impl<'a> Graph<'a> {
             Task::ReadToEnd { input, passes } if own.use_row(input) => {
                 own.next([Task::Fetch(input), task]);
                 own.next(passes.then_some(Task::Pass));
+                if let Some(read) = own.read.get_mut(input) {
+                    *read += 1;
+                }
             }
             Task::Zip { input, got_any } => {
                 let got = own.use_row(input);
@@ -342,8 +356,16 @@ impl<'a> Graph<'a> {
                 own.start_reading(Read::Sorted);
                 own.next([Task::Pass]);
             }
+            Task::TopUp if own.read.iter().any(|&rows| rows > own.read[0]) => {
+                own.read[0] += 1;
+                own.next([Task::Pass, task]);
+            }
+            Task::Kept if node.most != Some(own.kept) => {
+                own.kept += u64::from(node.most.is_some());
+                own.next([Task::Copies(node.copies)]);
+            }
             Task::Pass => own.pass(node),
-            Task::KeepOrNot if way == 0 => own.next([Task::Copies(node.copies)]),
+            Task::KeepOrNot if way == 0 => own.next([Task::Kept]),
             Task::Copies(left @ 1..) => {
                 own.next([Task::Copies(left - 1)]);
                 match node.hold {

@@ -19,6 +19,7 @@ pub fn scaled(draft: &Draft, factor: u64) -> Option<Draft> {
             return None;
         }
         counts.push(&mut node.skip);
+        counts.extend(&mut node.most);
         if let Rows::Exactly(rows) = &mut node.rows {
             counts.push(rows);
         }

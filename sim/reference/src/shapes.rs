@@ -3,6 +3,7 @@
 use forebay_model::process::{Draft, Hold, Keep, Node, Read, Rows, Write};
 
 use crate::dice::Dice;
+use forebay_model::process::Passes;
 
 /// The largest values, and the chances in percent, with which a family is drawn.
 #[derive(Clone, Copy)]
@@ -17,6 +18,8 @@ pub struct Family {
     pub threads: u64,
     pub data_decides: u64,
     pub second_writer: u64,
+    /// That a queue with one reader gets a second, with which it is split.
+    pub split: u64,
     pub cycle: u64,
 }
 
@@ -30,6 +33,7 @@ pub const SMALL: Family = Family {
     threads: 35,
     data_decides: 30,
     second_writer: 18,
+    split: 7,
     cycle: 2,
 };
 
@@ -233,10 +237,45 @@ impl<'a, 'b> Builder<'a, 'b> {
         node
     }
 
+    /// Gives some nodes a rival for one input, and returns the queues to split.
+    fn add_rivals(&mut self) -> Vec<String> {
+        let mut split = Vec::new();
+        for index in 0..self.nodes.len() {
+            let node = &self.nodes[index];
+            if node.inputs.is_empty() || !self.dice.percent(self.family.split) {
+                continue;
+            }
+            let (name, queue) = (format!("rival{index}"), self.dice.pick(&node.inputs));
+            let mut rival = node.clone();
+            rival.name = name;
+            // A twin acts as a further thread. Any other rival drains the queue in its own way.
+            if self.dice.percent(60) {
+                rival = Node::new(rival.name).inputs([&queue]);
+                rival.outputs.extend(
+                    node.outputs
+                        .iter()
+                        .filter(|_| self.dice.percent(60))
+                        .cloned(),
+                );
+                rival.after.extend(
+                    self.dice
+                        .percent(35)
+                        .then(|| format!("n{}", self.dice.index(index))),
+                );
+                draw_row_keys(self.dice, self.family, &mut rival);
+            }
+            self.nodes.push(rival);
+            split.push(queue);
+        }
+        split
+    }
+
     fn finish(mut self) -> Draft {
+        let awaitable = self.nodes.len();
+        let split = self.add_rivals();
         let (dice, family) = (self.dice, self.family);
         if dice.percent(family.cycle) {
-            let (waiter, awaited) = (dice.index(self.nodes.len()), dice.index(self.nodes.len()));
+            let (waiter, awaited) = (dice.index(self.nodes.len()), dice.index(awaitable));
             self.nodes[waiter].after = vec![format!("n{awaited}")];
         }
         if dice.percent(30) {
@@ -252,6 +291,9 @@ impl<'a, 'b> Builder<'a, 'b> {
         };
         let mut draft = Draft::new("random").system(bufferlen, limit);
         draft.nodes = self.nodes;
+        for queue in split {
+            draft.queues.entry(queue).or_default().split = true;
+        }
         for queue in self.queues {
             if !dice.percent(35) {
                 continue;
@@ -280,6 +322,10 @@ fn draw_reading(dice: &mut Dice, family: Family, node: &mut Node) {
         1 if !dice.percent(10) => Any,
         _ => dice.pick(&[Zip, Zip, Zip, Join, Join, Concat, Sorted, Any, Any]),
     };
+    if dice.percent(50) {
+        // Only a join heeds it, and a node may yet be made one.
+        node.passes = Passes::Largest;
+    }
     if node.read == Any && dice.percent(family.threads) {
         node.threads = dice.pick(&[2, 2, 2, 3]);
     }
@@ -295,6 +341,9 @@ fn draw_row_keys(dice: &mut Dice, family: Family, node: &mut Node) {
         node.keep = Keep::Fraction { kept, of };
     } else if dice.percent(family.data_decides) {
         node.keep = Keep::Any;
+    }
+    if dice.percent(family.row_key / 2) {
+        node.most = Some(dice.between(0, family.rows));
     }
     if dice.percent(family.row_key / 2) {
         node.copies = dice.pick(&[2, 2, 2, 3, 0]);

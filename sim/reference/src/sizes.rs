@@ -38,7 +38,9 @@ pub fn opened(dice: &mut Dice, draft: &Draft) -> Draft {
         node.rows = Rows::Any;
         let is_read = |queue| draft.nodes.iter().any(|other| other.inputs.contains(queue));
         let is_awaited = (draft.nodes.iter()).any(|other| other.after.contains(&node.name));
-        let can_go = matches!(&node.outputs[..], [queue] if is_read(queue)) && !is_awaited;
+        let is_split = |queue| draft.queues.get(queue).is_some_and(|own| own.split);
+        let can_go = matches!(&node.outputs[..], [queue] if is_read(queue) && !is_split(queue))
+            && !is_awaited;
         !(can_go && dice.percent(40))
     });
     open

@@ -76,6 +76,12 @@ fn write_script(dice: &mut Dice, draft: &mut Draft, index: usize, family: Family
             node.inputs.push(queue.clone());
         }
     }
+    for queue in &node.inputs {
+        draft
+            .queues
+            .entry(queue.clone())
+            .and_modify(|own| own.split = false);
+    }
     draft.nodes[index] = node.clone();
     let mut writer = Writer {
         dice,
@@ -231,6 +237,7 @@ pub fn medium(dice: &mut Dice) -> Draft {
         threads: 0,
         data_decides: 0,
         second_writer: 0,
+        split: 0,
         cycle: 0,
     };
     let mut draft = draw(dice, family);

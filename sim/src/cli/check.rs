@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use forebay_sim::read::Loaded;
+use forebay_sim::report::callers;
 use forebay_sim::report::{Depth, Report};
 use forebay_sim::{read, words};
 
-use super::failure::{Checked, Failure};
+use super::checked::Checked;
+use super::failure::Failure;
 use super::flags::{BudgetFlags, ProcessFlags};
 use super::picture::html;
 use super::render::{json, json_text, sarif, text};
@@ -76,10 +79,15 @@ impl Check {
         }
     }
 
-    fn report(&self, file: &Path, depth: Depth) -> Result<Report, Failure> {
+    fn report(
+        &self,
+        file: &Path,
+        loaded: Result<Loaded, Failure>,
+        depth: Depth,
+    ) -> Result<Report, Failure> {
         Ok(Report::new(
             file,
-            self.process.load(file)?,
+            Failure::unless_slipped(loaded?)?,
             self.budget.budget(),
             depth,
             &mut |task, steps| Box::new(Progress::of_search(task, steps)),
@@ -89,6 +97,7 @@ impl Check {
     fn one(&self, file: &Path, page: Option<&Path>) -> Result<Status, Failure> {
         let report = self.report(
             file,
+            self.process.load(file),
             if page.is_some() {
                 Depth::Full
             } else {
@@ -96,11 +105,10 @@ impl Check {
             },
         );
         if self.sarif {
-            let checked = [(file.to_owned(), report)];
+            let checked = [Checked::alone(file.to_owned(), report)];
             let status = self.conclude(&checked)?;
             return checked[0]
-                .1
-                .as_ref()
+                .report()
                 .map_or(Ok(()), |report| self.save(report, page))
                 .map(|()| status);
         }
@@ -138,14 +146,7 @@ impl Check {
 
     fn many(&self) -> Result<Status, Failure> {
         let files = self.files()?;
-        let mut checked = Vec::new();
-        for file in files.iter().take_while(|_| !terminal::was_interrupted()) {
-            let report = self.report(file, Depth::Brief);
-            if !self.json && !self.sarif {
-                terminal::print(&text::one_line(file, &report))?;
-            }
-            checked.push((file.clone(), report));
-        }
+        let checked = self.each(&files)?;
         let status = self.conclude(&checked)?;
         let skipped = (files.len() - checked.len()) as u64;
         if skipped == 0 {
@@ -158,11 +159,47 @@ impl Check {
         Ok(status.max(Status::Unknown))
     }
 
+    /// Checks the processes, and then judges their subprocesses' files through them.
+    fn each(&self, files: &[PathBuf]) -> Result<Vec<Checked>, Failure> {
+        let loaded: Vec<Result<Loaded, Failure>> =
+            files.iter().map(|file| self.process.load(file)).collect();
+        let known = files
+            .iter()
+            .zip(&loaded)
+            .map(|(file, loaded)| (&**file, loaded.as_ref().ok()));
+        let callers = callers(&Vec::from_iter(known));
+        let tell = |checked: &Option<Checked>| match checked {
+            Some(checked) if !self.json && !self.sarif => terminal::print(&text::one_line(checked)),
+            _ => Ok(()),
+        };
+        let mut checked = Vec::new();
+        for ((file, loaded), callers) in files.iter().zip(loaded).zip(&callers) {
+            let own = (callers.is_empty() && !terminal::was_interrupted())
+                .then(|| Checked::alone(file.clone(), self.report(file, loaded, Depth::Brief)));
+            tell(&own)?;
+            checked.push(own);
+        }
+        for (part, callers) in callers
+            .iter()
+            .enumerate()
+            .filter(|(_, callers)| !callers.is_empty())
+        {
+            let callers: Option<Vec<&Checked>> = callers
+                .iter()
+                .map(|&caller| checked[caller].as_ref())
+                .collect();
+            checked[part] =
+                callers.and_then(|callers| Checked::through(files[part].clone(), &callers));
+            tell(&checked[part])?;
+        }
+        Ok(checked.into_iter().flatten().collect())
+    }
+
     /// Prints what stands for all the files together, and gives the worst status among them.
     fn conclude(&self, checked: &[Checked]) -> Result<Status, Failure> {
         if self.sarif {
-            for (file, report) in checked {
-                terminal::complain(&text::one_line(file, report));
+            for each in checked {
+                terminal::complain(&text::one_line(each));
             }
             terminal::print_raw(&json_text::to_text(&sarif::log(checked)))?;
         } else if self.json {
@@ -170,12 +207,11 @@ impl Check {
         } else {
             terminal::print(&text::summary(checked))?;
         }
-        let status = |(_, report): &Checked| {
-            report
-                .as_ref()
-                .map_or(Status::BadInput, |report| report.finding.verdict.into())
-        };
-        Ok(checked.iter().map(status).max().unwrap_or(Status::Fine))
+        Ok(checked
+            .iter()
+            .map(Checked::status)
+            .max()
+            .unwrap_or(Status::Fine))
     }
 
     fn files(&self) -> Result<Vec<PathBuf>, Failure> {

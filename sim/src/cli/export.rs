@@ -9,6 +9,7 @@ use super::failure::Failure;
 use super::files;
 use super::flags::{BudgetFlags, ProcessFlags};
 use super::picture::{dot, svg};
+use super::render::text;
 use super::status::Status;
 use super::terminal::{self, Progress};
 
@@ -51,7 +52,9 @@ enum Format {
 impl Export {
     pub fn run(&self) -> Result<Status, Failure> {
         let format = self.format()?;
-        let process = self.process.load(&self.file)?.process;
+        let loaded = self.process.load(&self.file)?;
+        terminal::complain(&text::slips(&loaded));
+        let process = loaded.process;
         let text = match format {
             Format::Yaml => export::to_yaml(&process),
             Format::Promela => export::to_promela(&process)

@@ -1,18 +1,24 @@
 //! Bad input or usage, as every command reports it.
 
 use std::path::Path;
-use std::path::PathBuf;
 
 use forebay_sim::process::Place;
 use forebay_sim::read;
-use forebay_sim::report::Report;
+use forebay_sim::read::Loaded;
 
-/// Why a command ends with status 2.
+use super::status::Status;
+
+pub const SLIPS_SHOWN: usize = 10;
+
+/// Why a command has no answer.
 #[derive(Debug)]
 pub struct Failure {
     pub message: String,
     pub place: Option<Place>,
     pub help: Option<String>,
+    pub status: Status,
+    /// Further faults of the same input.
+    pub more: Vec<Failure>,
 }
 
 impl Failure {
@@ -21,12 +27,32 @@ impl Failure {
             message: message.into(),
             place: None,
             help: None,
+            status: Status::BadInput,
+            more: Vec::new(),
         }
     }
 
     /// "cannot `verb` `path`: `why`".
     pub fn cannot(verb: &str, path: &Path, why: impl std::fmt::Display) -> Self {
         Self::new(format!("cannot {verb} {}: {why}", path.display()))
+    }
+
+    /// Passes a process that has no slip. A verdict on another would be about a process that nobody
+    /// meant.
+    pub fn unless_slipped(loaded: Loaded) -> Result<Loaded, Self> {
+        let mut slips = loaded
+            .slips
+            .iter()
+            .take(SLIPS_SHOWN)
+            .cloned()
+            .map(Self::from);
+        match slips.next() {
+            Some(first) => Err(Self {
+                more: slips.collect(),
+                ..first
+            }),
+            None => Ok(loaded),
+        }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
@@ -43,9 +69,8 @@ impl From<read::Error> for Failure {
             message: error.message,
             place: error.place,
             help: error.help,
+            status: Status::BadInput,
+            more: Vec::new(),
         }
     }
 }
-
-/// One file's report, or why it has none.
-pub type Checked = (PathBuf, Result<Report, Failure>);

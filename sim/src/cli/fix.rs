@@ -42,7 +42,7 @@ pub struct Fix {
 
 impl Fix {
     pub fn run(&self) -> Result<Status, Failure> {
-        let loaded = self.process.load(&self.file)?;
+        let loaded = Failure::unless_slipped(self.process.load(&self.file)?)?;
         let budget = self.budget.budget();
         let fix::Searched {
             verdict,

@@ -31,16 +31,24 @@ pub struct ProcessFlags {
     config: Option<PathBuf>,
 }
 
-/// How much work a command may do.
+/// How much work a search may do.
 #[derive(Args)]
 #[command(next_help_heading = "Budget")]
-pub struct BudgetFlags {
+pub struct SearchFlags {
     /// The most steps to take
     #[arg(long, value_name = "N", value_parser = count, default_value_t = Budget::default().steps)]
     steps: u64,
     /// The most states that a search stores
     #[arg(long, value_name = "N", value_parser = count, default_value_t = Budget::default().states)]
     states: u64,
+}
+
+/// How much work a check may do, and which schedules it tries.
+#[derive(Args)]
+#[command(next_help_heading = "Budget")]
+pub struct BudgetFlags {
+    #[command(flatten)]
+    search: SearchFlags,
     /// Chooses the random schedules
     #[arg(long, value_name = "N", default_value_t = Budget::default().seed)]
     seed: u64,
@@ -81,10 +89,18 @@ impl ProcessFlags {
     }
 }
 
-impl BudgetFlags {
+impl SearchFlags {
     pub fn budget(&self) -> Budget {
         let mut budget = Budget::default();
-        (budget.steps, budget.states, budget.seed) = (self.steps, self.states, self.seed);
+        (budget.steps, budget.states) = (self.steps, self.states);
+        budget
+    }
+}
+
+impl BudgetFlags {
+    pub fn budget(&self) -> Budget {
+        let mut budget = self.search.budget();
+        budget.seed = self.seed;
         budget
     }
 }

@@ -1,6 +1,7 @@
 //! The commands, one file each, and what they share.
 
 mod check;
+mod checked;
 mod export;
 mod failure;
 mod files;
@@ -20,7 +21,6 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use failure::Failure;
-use status::Status;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -61,11 +61,11 @@ pub fn main() -> ExitCode {
     let status = ended.unwrap_or_else(|failure: Failure| {
         terminal::complain(&render::text::failure(&failure));
         if json {
-            // The status is 2 already, so a failure to print changes nothing.
+            // The status tells of a failure already, so a failure to print changes nothing.
             let _ =
                 terminal::print_json(serde_json::json!({"error": render::json::failure(&failure)}));
         }
-        Status::BadInput
+        failure.status
     });
     ExitCode::from(status.code())
 }

@@ -4,17 +4,17 @@ use std::path::PathBuf;
 
 use annotate_snippets::Level;
 use clap::Args;
-use forebay_sim::words::{count, name};
-use forebay_sim::{Effect, Passage, Process, replay};
+use forebay_sim::words::{self, count, name};
+use forebay_sim::{Effect, Passage, Process, replay_with};
 use serde_json::{Value, json};
 
 use super::failure::Failure;
-use super::flags::ProcessFlags;
+use super::flags::{ProcessFlags, SearchFlags};
 use super::render::snippet::Diagnostic;
 use super::render::{json, json_text, prose, text};
 use super::status::Status;
-use super::terminal;
-use super::witness_file::{read_witness, refusal};
+use super::terminal::{self, Progress};
+use super::witness_file::{EARLIER_READING, read_witness, refusal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,7 +22,7 @@ Examples:
   forebay replay pipeline.yaml hang.json --queuelimit 100
 
 Give the settings that `check` had. Exit status: 1 the run is valid and hangs, 2 it is not, or the
-witness belongs to another process.";
+witness belongs to another process, 3 the budget was too small to tell whether its circling can end.";
 
 /// The lines told at each end of a long run.
 const LINES_AT_EACH_END: usize = 20;
@@ -45,13 +45,23 @@ pub struct Replay {
     all: bool,
     #[command(flatten)]
     process: ProcessFlags,
+    #[command(flatten)]
+    search: SearchFlags,
 }
 
 impl Replay {
     pub fn run(&self) -> Result<Status, Failure> {
-        let loaded = self.process.load(&self.file)?;
-        let (process, witness) = &read_witness(&self.witness, &loaded.process)?;
-        let run = replay(process, witness).map_err(|error| refusal(&self.witness, error))?;
+        let mut loaded = self.process.load(&self.file)?;
+        terminal::complain(&text::slips(&loaded));
+        let witness = &read_witness(&self.witness, &mut loaded)?;
+        let (process, budget) = (&loaded.process, self.search.budget());
+        let run = replay_with(
+            process,
+            witness,
+            budget,
+            &mut Progress::of_search("searching", budget.steps),
+        );
+        let run = run.map_err(|error| refusal(&self.witness, error))?;
         if self.json {
             let mut report = json!({"outcome": "hung"});
             json_text::extend(&mut report, json::inputs(&self.file, &loaded));
@@ -81,6 +91,11 @@ impl Replay {
         );
         let mut told = Diagnostic::new(Level::ERROR.with_name("hung"), &title);
         text::waits(&mut told, process, &run.hang);
+        let earlier = loaded
+            .remarks
+            .iter()
+            .filter(|remark| remark.code == EARLIER_READING);
+        earlier.for_each(|remark| told.line("note", &remark.message));
         terminal::print(&(lines.concat() + &told.render()))?;
         Ok(Status::Hang)
     }
@@ -151,7 +166,7 @@ fn event(process: &Process, node: usize, thread: usize, effect: &Effect) -> Stri
         _ => format!(
             "{} for {}",
             queue(copy),
-            name(&process.nodes()[process.copies()[copy].reader].name)
+            words::nodes(process, process.readers(copy))
         ),
     };
     match *effect {

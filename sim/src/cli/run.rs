@@ -9,7 +9,7 @@ use forebay_sim::run::{self, Cost, MOST_ENDS, MOST_THREADS, Outcome, Plan, Refus
 use forebay_sim::words::{self, count, name, number};
 
 use super::failure::Failure;
-use super::flags::{self, ProcessFlags};
+use super::flags::{self, ProcessFlags, SearchFlags};
 use super::render::{json, json_text, ran};
 use super::status::Status;
 use super::terminal::{self, Progress};
@@ -49,6 +49,8 @@ pub struct Run {
     meters: MeterFlags,
     #[command(flatten)]
     process: ProcessFlags,
+    #[command(flatten)]
+    search: SearchFlags,
 }
 
 #[derive(Args)]
@@ -77,14 +79,12 @@ struct MeterFlags {
 impl Run {
     pub fn run(&self) -> Result<Status, Failure> {
         let mut loaded = self.process.load(&self.file)?;
-        let mut witness = None;
-        if let Some(path) = &self.witness {
-            let (process, saved) = read_witness(path, &loaded.process)?;
-            (loaded.process, witness) = (process, Some(saved));
-        }
+        let read = |path: &PathBuf| read_witness(path, &mut loaded);
+        let witness = self.witness.as_ref().map(read).transpose()?;
         let plan = Plan {
             seed: self.seed,
             witness: witness.as_ref(),
+            budget: self.search.budget(),
             most_moves: self.moves,
             most_rows: self.rows_in_memory,
             costs: self.meters.costs(&loaded.process)?,

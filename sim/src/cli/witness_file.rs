@@ -4,13 +4,16 @@ use std::io::Read;
 use std::path::Path;
 
 use forebay_sim::process::Place;
+use forebay_sim::read::{Loaded, Remark};
 use forebay_sim::vary::Saved;
-use forebay_sim::{Process, Witness, WitnessError};
+use forebay_sim::{Witness, WitnessError};
 
 use super::failure::Failure;
 use super::files;
 use super::render::json_text;
+use super::status::Status;
 
+pub const EARLIER_READING: &str = "earlier-reading";
 const LARGEST: u64 = 256 << 20;
 
 /// Saves a witness's text, but not as YAML: `--witness` without its value takes the process for one.
@@ -25,13 +28,21 @@ pub fn save(path: &Path, text: &str, process_file: &Path) -> Result<(), Failure>
     files::save(path, &json_text::harmless(text), process_file)
 }
 
-/// Reads a saved witness, and gives the process that it has yet to be checked against.
-pub fn read_witness(path: &Path, process: &Process) -> Result<(Process, Witness), Failure> {
+/// Reads a saved witness, and puts in `loaded` the process that it has yet to be checked against.
+pub fn read_witness(path: &Path, loaded: &mut Loaded) -> Result<Witness, Failure> {
     let saved = Saved::from_json(&read_text(path)?).map_err(|error| refusal(path, error))?;
-    let process = saved
-        .process(process)
+    let (process, is_earlier) = saved
+        .process(&loaded.process)
         .map_err(|error| refusal(path, error))?;
-    Ok((process, saved.witness))
+    loaded.process = process;
+    if is_earlier {
+        let message = "this witness is a run of the files as release 0.1.0 read them; \
+                       `forebay check` gives today's verdict";
+        loaded
+            .remarks
+            .push(Remark::note(EARLIER_READING, None, message.into()));
+    }
+    Ok(saved.witness)
 }
 
 fn read_text(path: &Path) -> Result<String, Failure> {
@@ -50,6 +61,13 @@ fn read_text(path: &Path) -> Result<String, Failure> {
 
 /// Why the witness in this file is of no use.
 pub fn refusal(path: &Path, error: WitnessError) -> Failure {
+    if error.out_of_budget {
+        let failure = Failure::cannot("decide the witness", path, error.message);
+        return Failure {
+            status: Status::Unknown,
+            ..failure.help("raise `--steps` and `--states` to at least what `check` had")
+        };
+    }
     let failure = Failure::cannot("use the witness", path, error.message);
     let Some((line, column)) = error.position else {
         return failure.help("give the file and the settings that the witness was saved with");

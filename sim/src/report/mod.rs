@@ -2,6 +2,9 @@
 
 mod assemble;
 mod assumptions;
+mod callers;
 
 pub use assemble::{Depth, Progress, Report, SOFT_BUFFERS};
 pub use assumptions::{Relevant, Turn};
+
+pub use callers::callers;

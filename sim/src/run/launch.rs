@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use forebay_engine::replay;
+use forebay_engine::replay_with;
 use forebay_model::machine::{Machine, Sizes};
 use forebay_model::{Hang, Process, Witness, WitnessError};
 
@@ -30,7 +30,7 @@ pub fn run(
     let (sizes, foretold) = match plan.witness {
         Some(witness) => {
             let sizes = witness.sizes_in(process).map_err(Refusal::Witness)?;
-            (sizes, Some(foretold(process, witness, plan.most_moves)?))
+            (sizes, Some(foretold(process, witness, plan, progress)?))
         }
         None => (known_sizes(&machine)?, None),
     };
@@ -61,13 +61,19 @@ pub fn run(
     })
 }
 
-fn foretold(process: &Process, witness: &Witness, most_moves: u64) -> Result<Hang, Refusal> {
-    let hang = replay(process, witness).map_err(Refusal::Witness)?.hang;
+fn foretold(
+    process: &Process,
+    witness: &Witness,
+    plan: &Plan,
+    progress: &mut dyn FnMut(u64) -> ControlFlow<()>,
+) -> Result<Hang, Refusal> {
+    let replay = replay_with(process, witness, plan.budget, &mut |_| progress(0));
+    let hang = replay.map_err(Refusal::Witness)?.hang;
     match turns::moves_to_follow(witness) {
         _ if !witness.out_of_order().is_empty() => Err(Refusal::Witness(WitnessError::new(
             "this witness tells a very long run out of order, so it can be replayed but not followed",
         ))),
-        moves if moves > most_moves.into() => Err(Refusal::LongWitness(moves)),
+        moves if moves > plan.most_moves.into() => Err(Refusal::LongWitness(moves)),
         _ => Ok(hang),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use forebay_engine::Budget;
 use forebay_model::{Witness, WitnessError};
 
 /// The most threads of a process that is run.
@@ -17,6 +18,8 @@ pub struct Plan<'a> {
     pub seed: u64,
     /// A run to follow move by move. It also gives the sizes.
     pub witness: Option<&'a Witness>,
+    /// For the search that the witness of a livelock needs.
+    pub budget: Budget,
     /// The longest witness, and the longest run that is not known to end.
     pub most_moves: u64,
     /// The most rows in queues and open buffers at once.
@@ -60,6 +63,7 @@ impl Default for Plan<'_> {
         Self {
             seed: 0,
             witness: None,
+            budget: Budget::default(),
             most_moves: 5_000_000,
             most_rows: 20_000_000,
             costs: Vec::new(),

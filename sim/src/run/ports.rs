@@ -190,7 +190,7 @@ impl<'a> Ports<'a> {
         self.shared.free_room(buffer.len());
         Met {
             choice,
-            taken: Some((self.process.copies()[copy].input, buffer)),
+            taken: Some((self.process.input_of(self.node, copy), buffer)),
         }
     }
 
@@ -236,7 +236,7 @@ impl<'a> Ports<'a> {
     }
 
     fn receiver(&self, copy: usize) -> &Receiver<Row> {
-        &self.inputs[self.process.copies()[copy].input]
+        &self.inputs[self.process.input_of(self.node, copy)]
     }
 
     fn output_of(&self, copy: usize) -> usize {

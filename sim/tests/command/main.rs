@@ -9,6 +9,8 @@ mod docs;
 mod export;
 mod fix;
 mod fuzz;
+mod imports;
+mod meant;
 mod names;
 #[cfg(unix)]
 mod page;

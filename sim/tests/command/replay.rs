@@ -3,15 +3,13 @@
 use serde_json::json;
 
 use crate::support::{EXAMPLE, Folder, JOIN, ZIP};
+use forebay_sim::process::Rows;
+use forebay_sim::{Witness, frames, read, replay, words};
 
 /// The folder `version-1` holds files that users may have saved. They must never be made anew.
 #[test]
 fn stored_witnesses_replay_for_ever() {
-    let folder = Folder::with(&[]);
-    folder.copy(
-        &crate::support::repository().join("sim/tests/command/version-1"),
-        "",
-    );
+    let folder = stored();
     for (files, cause) in [
         ("join.yaml join.witness.json", "backpressure"),
         ("router.yaml router.witness.json", "backpressure"),
@@ -23,6 +21,129 @@ fn stored_witnesses_replay_for_ever() {
             1,
             json!({"outcome": "hung", "cause": cause}),
         );
+    }
+}
+
+fn stored() -> Folder {
+    let folder = Folder::with(&[]);
+    folder.copy(
+        &crate::support::repository().join("sim/tests/command/version-1"),
+        "",
+    );
+    folder
+}
+
+/// Release 0.1.0 saved these. Today's model of each file is another one, and some are now safe.
+const OF_EARLIER_MODELS: [(&str, &str, &str); 7] = [
+    ("split", "yaml", ""),
+    ("dealt", "yaml", ""),
+    ("playpen/join", "strm", "fx=50"),
+    ("playpen/limit", "strm", ""),
+    ("playpen/total", "strm", ""),
+    ("playpen/twice", "strm", "loans=2"),
+    ("playpen/stale", "strm", ""),
+];
+
+#[test]
+fn witnesses_of_earlier_models_replay_and_run_with_a_note() {
+    let folder = stored();
+    for (stem, extension, rows) in OF_EARLIER_MODELS {
+        let rows = if rows.is_empty() {
+            String::new()
+        } else {
+            format!("--rows {rows}")
+        };
+        let (file, witness) = (
+            format!("{stem}.{extension} {rows}"),
+            format!("{stem}.witness.json"),
+        );
+        folder.run(&format!("replay {file} {witness}")).says(
+            1,
+            &["follows the rules and hangs", "as release 0.1.0 read them"],
+        );
+        folder.reports(
+            &format!("run {file} --witness {witness}"),
+            1,
+            json!({"outcome": "hung"}),
+        );
+        folder
+            .run(&format!("replay {file} {witness} --queuelimit 6"))
+            .says(2, &["another process"]);
+    }
+    folder
+        .run("replay varied-split.yaml varied-split.witness.json")
+        .says(1, &["follows the rules and hangs"]);
+    folder.run("check playpen/limit.strm").says(0, &[]);
+}
+
+#[test]
+fn the_library_tells_an_earlier_model_by_the_indices_of_todays() {
+    let folder = stored();
+    for (stem, extension, rows) in OF_EARLIER_MODELS {
+        let mut settings = read::Settings::default();
+        let size = |(source, rows): (&str, &str)| {
+            (source.to_owned(), Rows::Exactly(rows.parse().unwrap()))
+        };
+        settings.source_rows.extend(rows.split_once('=').map(size));
+        let process = read::load(folder.path(format!("{stem}.{extension}")), &settings)
+            .unwrap()
+            .process;
+        let witness = Witness::from_json(&folder.read(&format!("{stem}.witness.json"))).unwrap();
+        let hang = replay(&process, &witness).unwrap().hang;
+        let told = words::hang(&process, &hang);
+        assert!(
+            told.iter()
+                .any(|(_, sentence)| sentence.contains("to make room in")),
+            "{stem}: {told:?}"
+        );
+        for frame in frames(&process, &witness, 5)
+            .unwrap()
+            .iter()
+            .chain([&hang.last])
+        {
+            assert_eq!(
+                (frame.nodes.len(), frame.waiting.len()),
+                (process.nodes().len(), process.copies().len())
+            );
+        }
+    }
+}
+
+#[test]
+fn a_key_that_the_user_adds_makes_it_another_process() {
+    let folder = Folder::with(&[("p.yaml", JOIN)]);
+    folder.run("check p.yaml --witness w.json").says(1, &[]);
+    for key in ["most: 500", "passes: largest"] {
+        folder.write(
+            "p.yaml",
+            JOIN.replace("read: join", &format!("read: join, {key}")),
+        );
+        folder
+            .run("replay p.yaml w.json")
+            .says(2, &["another process"]);
+    }
+}
+
+#[test]
+fn the_user_sets_the_budget_that_proves_a_livelock() {
+    let process = "nodes:
+  spin: {script: {repeat: forever, do: {choose: [[], []]}}}
+  load: {out: rows, rows: 30, keep: any}
+  save: {in: rows}
+";
+    let folder = Folder::with(&[("p.yaml", process)]);
+    folder.reports(
+        "check p.yaml --witness w.json",
+        1,
+        json!({"cause": "livelock"}),
+    );
+    for command in ["replay p.yaml w.json", "run p.yaml --witness w.json"] {
+        folder
+            .run(&format!("{command} --steps 1"))
+            .says(3, &["budget ran out", "`--steps`"]);
+        folder
+            .run(&format!("{command} --steps 1e8 --states 1e7"))
+            .says(1, &["livelock"]);
     }
 }
 
@@ -108,7 +229,7 @@ fn a_damaged_witness_is_refused_and_a_resaved_one_is_not() {
 }
 
 #[test]
-fn a_witness_may_lift_only_a_limit_that_cannot_bear_on_the_hang() {
+fn a_witness_may_ignore_only_a_limit_that_cannot_bear_on_the_hang() {
     let process = "system: {bufferlen: 10, queuelimit: 20}
 nodes:
   load:  {out: raw, rows: 100}

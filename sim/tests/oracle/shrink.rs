@@ -1,5 +1,6 @@
 //! Making a failing process as small as it will go.
 
+use forebay_sim::process::Passes;
 use forebay_sim::process::{Draft, Hold, Keep, Node, Rows, Step, Write};
 
 pub fn shrink(mut draft: Draft, fails: impl Fn(&Draft) -> bool) -> Draft {
@@ -49,7 +50,9 @@ fn simpler(draft: &Draft) -> impl Iterator<Item = Draft> + use<> {
 }
 
 fn simpler_nodes(node: &Node) -> Vec<Node> {
-    let plainer: [fn(&mut Node); 7] = [
+    let plainer: [fn(&mut Node); 9] = [
+        |node| node.most = None,
+        |node| node.passes = Passes::First,
         |node| node.after.clear(),
         |node| node.threads -= 1,
         |node| node.skip /= 2,

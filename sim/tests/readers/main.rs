@@ -8,6 +8,7 @@ mod overrides;
 mod records;
 mod saved;
 mod settings;
+mod slips;
 mod sql;
 mod statements;
 mod subprocesses;

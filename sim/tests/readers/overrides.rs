@@ -23,7 +23,7 @@ nodes:
     assert_nodes(
         &loaded,
         "price: {in: loans, out: [a, b], write: round-robin, chunk: 2, threads: 4},
-         share: {in: [a, b], out: c, read: join, keep: 1/2},
+         share: {in: [a, b], out: c, read: join, passes: largest, keep: 1/2},
          save: {in: c, script: [receive: c, close: c]}, loans: {out: loans, rows: 500}",
     );
     assert_eq!(loaded.process.draft().queues["a"].groups, [3, 120]);

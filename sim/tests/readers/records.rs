@@ -25,7 +25,8 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 #[test]
 fn records_are_not_lines() {
     for (csv, rows) in [
-        ("", 0),
+        ("a,b\n1,2\n  \n3,4\n", 2),
+        ("a,b\n1,\"12 High St,\nLondon, UK\"\n", 1),
         ("a,b", 0),
         ("a,b\n1,2\n3,4", 2),
         ("a,b\r\n1,2\r\n\r\n3,4\r\n\r\n", 2),
@@ -62,7 +63,7 @@ fn gzipped_files_are_counted_through_all_their_members() {
         );
     }
     let cut_short = counted("in a -> a", "a.csv.gz", &bytes[..bytes.len() - 9]);
-    assert_error(cut_short, "p.strm:1:1", "cannot read");
+    assert_eq!(cut_short.unwrap().sizes[0].rows, Rows::Any);
 }
 
 #[test]
@@ -81,20 +82,41 @@ fn a_source_that_is_no_file_of_the_playpen_has_any_size() {
 }
 
 #[test]
-fn a_doubtful_count_is_never_silent() {
-    assert_error(
-        counted("in a -> a", "a.csv", b"a\n1\n\"2\n3\n"),
-        "a.csv:3:1",
-        "never closed",
-    );
-    for (csv, line) in [("Loans\na,b\n1,2\n", 2), ("a,b\n1,2\n,\n", 3)] {
+fn a_count_that_cannot_be_trusted_leaves_any_size_and_names_the_cause() {
+    for (csv, line, cause) in [
+        ("a\n1\n\"2\n3\n", 3, "never closed"),
+        ("a,b\r\n1,\"x\r\n2,y\r\n3,\"z\r\n4,w\r\n", 2, "never closed"),
+        ("a,b\n1,\"x\n2,y\n3,\"z\"\n", 2, "never closed"),
+        (
+            "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n",
+            1,
+            "Git LFS",
+        ),
+        ("<!DOCTYPE html>\n<html>", 1, "web page"),
+        ("", 1, "empty"),
+        ("\u{feff}\r\n \r\n", 1, "empty"),
+        ("a\0\n", 1, "NUL"),
+        ("Loans\na,b\n1,2\n", 2, "2 here, but 1 in the header"),
+    ] {
         let loaded = counted("in a -> a out a -> b", "a.csv", csv.as_bytes()).unwrap();
-        let remark = &loaded.remarks[0];
         assert_eq!(
-            (remark.code, remark.place.as_ref().unwrap().line),
-            ("odd-record", line)
+            (loaded.sizes[0].rows, codes(&loaded)),
+            (Rows::Any, vec!["uncounted-source"]),
+            "{csv:?}"
         );
+        let remark = &loaded.remarks[0];
+        assert!(remark.message.contains(cause), "{remark:?}");
+        assert_eq!(remark.place.as_ref().unwrap().line, line, "{csv:?}");
     }
+}
+
+#[test]
+fn an_empty_record_is_counted_with_a_warning() {
+    let loaded = counted("in a -> a out a -> b", "a.csv", b"a,b\n1,2\n,\n").unwrap();
+    assert_eq!(
+        (loaded.sizes[0].rows, codes(&loaded)),
+        (Rows::Exactly(2), vec!["odd-record"])
+    );
 }
 
 #[test]

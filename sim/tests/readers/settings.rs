@@ -251,10 +251,10 @@ fn sizes_come_from_flags_then_keys_then_files() {
     let files = [
         (
             "p.strm",
-            "in a -> a name=load in a -> b in a -> c in lost -> d",
+            "in a -> a name=load in b -> b in c -> c in lost -> d",
         ),
         ("p.forebay.yaml", "nodes: {b: {rows: 7}}"),
-        ("input/a.csv", "x\n1\n2\n"),
+        ("input/c.csv", "x\n1\n2\n"),
     ];
     let sizes = |all: Option<Rows>, name: &str| {
         let named = vec![(name.to_owned(), Rows::Exactly(9))];
@@ -271,7 +271,7 @@ fn sizes_come_from_flags_then_keys_then_files() {
         })
     };
     let given = |rows| (Rows::Exactly(rows), SizeBasis::Given);
-    let counted = (Rows::Exactly(2), SizeBasis::Counted("input/a.csv".into()));
+    let counted = (Rows::Exactly(2), SizeBasis::Counted("input/c.csv".into()));
     let any = || (Rows::Any, SizeBasis::Any);
     assert_eq!(
         sizes(None, "load").unwrap(),

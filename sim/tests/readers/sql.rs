@@ -16,23 +16,23 @@ fn joined_tables_are_read_from_last_to_first() {
         ("select * from a", "in: a"),
         (
             "SELECT * FROM a x LEFT OUTER JOIN b AS y ON x.i = y.i",
-            "in: [a, b], read: join",
+            "in: [a, b], read: join, passes: largest",
         ),
         (
             "select * from a join b using(i) full join c using(i)",
-            "in: [a, b, c], read: join",
+            "in: [a, b, c], read: join, passes: largest",
         ),
         (
             "select * from a, b cross join c",
-            "in: [a, b, c], read: join",
+            "in: [a, b, c], read: join, passes: largest",
         ),
         (
             "select * from a join (b natural join c) using(i)",
-            "in: [a, b, c], read: join",
+            "in: [a, b, c], read: join, passes: largest",
         ),
         (
             "select * from a e join a m on e.boss = m.id",
-            "in: [a, a], read: join",
+            "in: [a, a], read: join, passes: largest",
         ),
         (
             "select * from a anti join b using(i)",
@@ -40,15 +40,15 @@ fn joined_tables_are_read_from_last_to_first() {
         ),
         (
             "select * from in join output on in.i = output.i",
-            "in: [in, output], read: join",
+            "in: [in, output], read: join, passes: largest",
         ),
         (
             "select * from model input join left output using(i)",
-            "in: [model, left], read: join",
+            "in: [model, left], read: join, passes: largest",
         ),
         (
             "select * from \"a b\" join `c` using(i)",
-            "in: [a b, c], read: join",
+            "in: [a b, c], read: join, passes: largest",
         ),
     ]);
 }
@@ -62,13 +62,16 @@ fn filters_and_aggregates_change_the_rows() {
         ),
         ("select * from a where x > ${var.floor}", "in: a, keep: any"),
         ("select distinct x from a", "in: a, keep: any"),
-        ("select * from a limit 5", "in: a, keep: any"),
+        ("select * from a limit 5", "in: a, most: 5"),
         ("select * from a order by x", "in: a, hold: all"),
         (
             "select sum(x) over (partition by y) from a",
             "in: a, hold: all",
         ),
-        ("select 1 + COUNT(*) from a", "in: a, keep: any, hold: all"),
+        (
+            "select 1 + COUNT(*) from a",
+            "in: a, keep: any, most: 1, hold: all",
+        ),
         (
             "select x from a group by x having x > 1",
             "in: a, keep: any, hold: all",
@@ -93,7 +96,7 @@ fn subqueries_and_ctes_are_expanded() {
         ),
         (
             "select * from a join b on x = (select max(x) from c)",
-            "in: [a, b, c], read: join",
+            "in: [a, b, c], read: join, passes: largest",
         ),
         (
             "select * from a order by (select 1 from b)",
@@ -105,11 +108,11 @@ fn subqueries_and_ctes_are_expanded() {
         ),
         (
             "select * from (select sum(x) from a) t join b",
-            "in: [a, b], read: join, keep: any, hold: all",
+            "in: [a, b], read: join, passes: largest, keep: any, hold: all",
         ),
         (
             "with t as (select * from a join b) select * from t join T u",
-            "in: [a, b, a, b], read: join",
+            "in: [a, b, a, b], read: join, passes: largest",
         ),
         (
             "with a as (select * from a where x) select * from a",
@@ -148,7 +151,7 @@ fn a_union_reads_its_parts_in_order() {
         ),
         (
             "select sum(x) from a union all select sum(x) from b",
-            "in: [a, b], read: concat, keep: any, hold: all",
+            "in: [a, b], read: concat, keep: any, most: 2, hold: all",
         ),
     ]);
 }
@@ -202,4 +205,56 @@ fn an_override_describes_a_query_that_is_not_understood() {
     assert_nodes(&described, "n: {in: [a, b], out: q, read: zip}");
     let without_inputs = try_load(&[query, ("p.forebay.yaml", "nodes: {n: {keep: any}}")]);
     assert_error(without_inputs, "p.strm:1:5", "not understood");
+}
+
+#[test]
+fn a_query_has_a_most_only_where_sql_promises_one() {
+    for (query, most) in [
+        (
+            "count(*), round(avg(x) / 2) as y from a where x > 0",
+            Some(1),
+        ),
+        ("* from a order by x limit 10", Some(10)),
+        ("* from a limit 5, 10", Some(10)),
+        ("top 3 * from a", Some(3)),
+        ("* from a fetch first row only", Some(1)),
+        ("* from (select * from a limit 5) t limit 10", Some(5)),
+        ("sum(x) from a union all select sum(x) from b", Some(2)),
+        (
+            "* from (select * from a limit 5) s, (select * from b limit 3) t",
+            Some(15),
+        ),
+        ("sum(x) from a group by y", None),
+        ("y, sum(x) from a", None),
+        ("*, sum(x) from a", None),
+        ("sum(x) over () from a", None),
+        ("max(x, y) from a", None),
+        ("var_95(x) from a", None),
+        ("(select sum(x) from b) from a", None),
+        ("top 3 percent * from a", None),
+        ("* from a order by x fetch first 3 rows with ties", None),
+        ("* from a limit ${var.n}", None),
+        ("* from (select * from a limit 5) t join b using(id)", None),
+        ("sum(x) from a union all select x from b", None),
+    ] {
+        let loaded = stream(&format!("sql select {query} into q;"));
+        assert_eq!(loaded.process.nodes()[0].most, most, "{query}");
+    }
+}
+
+#[test]
+fn an_override_that_says_what_is_kept_replaces_the_most() {
+    for (keys, most) in [
+        ("keep: all", None),
+        ("most: all", None),
+        ("keep: 1/2, most: 4", Some(4)),
+        ("hold: 0", Some(1)),
+    ] {
+        let overrides = format!("nodes: {{sql_q: {{{keys}}}}}");
+        let loaded = load(&[
+            ("p.strm", "sql select sum(x) from a into q;"),
+            ("p.forebay.yaml", &overrides),
+        ]);
+        assert_eq!(loaded.process.nodes()[0].most, most, "{keys}");
+    }
 }

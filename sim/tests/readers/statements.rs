@@ -10,7 +10,7 @@ fn the_name_and_the_last_semicolon_are_optional() {
     assert_eq!(loaded.process.name(), "p");
     assert_nodes(
         &loaded,
-        "two: {in: in, out: [x, y]}, sql_z: {in: [x, y], out: z, read: join}",
+        "two: {in: in, out: [x, y]}, sql_z: {in: [x, y], out: z, read: join, passes: largest}",
     );
     let named = stream("NAME risk descr 'a \"b\"' label \"c\" Type Report in a -> a");
     assert_eq!(named.process.name(), "risk");
@@ -124,7 +124,7 @@ fn an_exception_queue_may_get_any_of_the_rows() {
     assert_nodes(
         &stalled,
         "m: {in: a, out: [b, e], script: {each: a, do: [send: b, choose: [[send: e], []]]}},
-         n: {in: e, out: f}, sql_c: {in: [f, b], out: c, read: join}",
+         n: {in: e, out: f}, sql_c: {in: [f, b], out: c, read: join, passes: largest}",
     );
     for (rest, matters) in [
         ("node n(e)(f) out f -> f", false),
@@ -162,7 +162,7 @@ fn errors_name_their_place() {
         ("node n(a)(b", "1:12", "the file ends"),
         ("node n(a)(b) getsgi=s", "1:14", "did you mean `getsig`?"),
         ("node n(a)(b) lang=rust", "1:19", "`lang` cannot be `rust`"),
-        ("node n(a)(b) lang=go lang=go", "1:22", "twice"),
+        ("node n(a)(b) lang=go lang=python", "1:22", "twice"),
         ("node n(a)(b, b)", "1:1", "twice"),
         (
             "descr \"é\" node é(a)(b) #",
@@ -179,5 +179,70 @@ fn errors_name_their_place() {
             &format!("p.strm:{place}"),
             words,
         );
+    }
+}
+
+#[test]
+fn what_the_vendor_accepts_reads_like_its_plain_form() {
+    for (accepted, plain) in [
+        (
+            "sas a=x -> (ds=w.a) name=s b=\"y z\" -> (ds=w.b) (ds=w.c) -> c=out label=l",
+            "sas a -> (ds=w.a) b -> (ds=w.b) (ds=w.c) -> c name=s",
+        ),
+        (
+            "model (a)(b) modelname=\"m\" unittest=true exceptq=e",
+            "model (a)(b) exception_queue=e",
+        ),
+        (
+            "model (a)(b) exceptq=e exception_queue=E",
+            "model (a)(b) exception_queue=e",
+        ),
+        (
+            "node n(a)(b) lang=go lang=Go label='x' label=x",
+            "node n(a)(b)",
+        ),
+        ("name p name p out a -> a compress compress", "out a -> a"),
+        (
+            "sql select x,\nmodel(x, y) as z from a into b;",
+            "sql select x, model(x, y) as z from a into b;",
+        ),
+        (
+            "sql select x,\nmodel(x) from a into b\nmodel (b)(c)",
+            "sql select x, model(x) from a into b; model (b)(c)",
+        ),
+        (
+            "sql select * into b from a where\nmodel(x) > 1;",
+            "sql select * from a where x > 1 into b;",
+        ),
+        (
+            "sql select * from a join\nprocess p on (x) into b;",
+            "sql select * from a join process p on (x) into b;",
+        ),
+        (
+            "sql select * from a\nmodel (a)(c);",
+            "sql select * from a; model (a)(c)",
+        ),
+        (
+            "sql select * from a\nout a=p -> c;",
+            "sql select * from a; out a -> c",
+        ),
+    ] {
+        let [accepted, plain] = [accepted, plain].map(stream);
+        assert_eq!(meaning(&accepted.process), meaning(&plain.process));
+        assert_eq!(codes(&accepted), codes(&plain));
+    }
+}
+
+#[test]
+fn only_a_caption_may_contradict_itself() {
+    let loaded = stream("node n()() label=\"one\" descr=a label=\"two\"");
+    assert_eq!(codes(&loaded), ["repeated-option"]);
+    for options in [
+        "name=a name=b",
+        "where=\"c = 'x'\" where=\"c = 'X'\"",
+        "db=pg(connection=a) db=pg(connection=b)",
+    ] {
+        let error = try_load(&[("p.strm", &format!("in a -> a {options}"))]).unwrap_err();
+        assert!(error.message.contains("occurs twice"), "{error}");
     }
 }

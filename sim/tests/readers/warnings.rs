@@ -104,7 +104,57 @@ fn loose_ends() {
 }
 
 #[test]
-fn a_split_among_readers_owns_up_to_the_room_that_it_adds() {
-    let loaded = yaml("nodes:\n  a: {out: q, split: q}\n  b: {in: q}\n  c: {in: q}");
-    assert_warns(loaded, "split-adds-room", 2, "splitting `q` adds room");
+fn initial_rows_that_each_reader_gets_are_warned_of() {
+    let readers = "nodes: {a: {in: q}, b: {in: q}}\nqueues: {q: {initial: 3}}";
+    assert_warns(yaml(readers), "copied-initial-rows", 2, "do not compete");
+    assert!(codes(&pair("queues: {q: {initial: 3}}")).is_empty());
+}
+
+#[test]
+fn settings_for_the_queues_of_a_dealer_keep_it() {
+    let loaded = yaml(
+        "nodes: {a: {out: q, split: q}, b: {in: q}, c: {in: q}}\nqueues: {q.b: {queuelimit: 50}}",
+    );
+    assert_nodes(
+        &loaded,
+        "a: {out: q}, b: {in: q.b}, c: {in: q.c}, q.split: {in: q, out: [q.b, q.c], write: any}",
+    );
+    assert_warns(loaded, "dealt-queue", 2, "adds room");
+}
+
+#[test]
+fn an_override_file_that_is_nearly_named_right_is_not_ignored_in_silence() {
+    let with = |name: &str| {
+        let stream = "name risk in a -> a subprocess part(a)()";
+        let others = [
+            ("src/part.strm", "out a -> b"),
+            ("src/loan.strm", ""),
+            ("input/a.csv", "a"),
+        ];
+        load(&[&[("src/loans.strm", stream), (name, "")][..], &others].concat())
+    };
+    for name in [
+        "src/loans.strm.forebay.yaml",
+        "src/.forebay.yaml",
+        "src/forebay.yml",
+        "src/loans_forebay.yaml",
+        "src/loans.forbay.yaml",
+        "src/Loans.forebay.yaml.txt",
+        "src/loans.forebay",
+        "src/laons.forebay.yaml",
+        "src/risk.forebay.yaml",
+        "src/part.forebay.yaml",
+        "loans.forebay.yaml",
+    ] {
+        assert_warns(with(name), "ignored-override", 1, name);
+    }
+    for name in [
+        "src/LOANS.forebay.yml",
+        "src/loan.forebay.yaml",
+        "src/loans.yaml",
+        "src/loans.forebay.html",
+        "forebay.sarif",
+    ] {
+        assert!(codes(&with(name)).is_empty(), "{name}");
+    }
 }

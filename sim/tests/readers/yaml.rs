@@ -1,7 +1,7 @@
 //! The YAML form.
 
 use forebay_sim::Node;
-use forebay_sim::process::{Arm, Event, Hold, Keep, Read, Rows, Step, Write};
+use forebay_sim::process::{Arm, Event, Hold, Keep, Passes, Read, Rows, Step, Write};
 
 use crate::support::*;
 
@@ -15,6 +15,8 @@ nodes:
   load: {out: [a, b], rows: 2.5e6, write: round-robin, chunk: 3}
   pair: {in: [a, b], out: c, read: zip, skip: 1, keep: 2/3, copies: 4, hold: 5}
   sort: {in: c, out: [d, e], after: load, threads: 2, keep: any, hold: all, write: any}
+  join: {in: [d, f], read: join, passes: largest, most: 6}
+  rest: {out: f, dataset: loans}
 ";
 
 pub const EVERY_STEP: &str = "
@@ -54,7 +56,11 @@ fn every_key_reaches_the_process() {
     let mut sort = Node::new("sort").inputs(["c"]).outputs(["d", "e"]);
     (sort.after, sort.threads) = (vec!["load".into()], 2);
     (sort.keep, sort.hold, sort.write) = (Keep::Any, Hold::All, Write::Any);
-    assert_eq!(meaning(&process).nodes, [load, pair, sort]);
+    let mut join = Node::new("join").inputs(["d", "f"]).read(Read::Join);
+    (join.passes, join.most) = (Passes::Largest, Some(6));
+    let mut rest = Node::new("rest").outputs(["f"]);
+    rest.dataset = Some("loans".into());
+    assert_eq!(meaning(&process).nodes, [load, pair, sort, join, rest]);
     let [a, b, ..] = process.queues() else {
         panic!()
     };
@@ -127,11 +133,26 @@ fn aliases_and_merges_are_expanded() {
 }
 
 #[test]
-fn the_readers_of_a_split_queue_compete() {
-    assert_nodes(
-        &yaml("nodes: {a: {out: q, split: q}, b: {in: q}, c: {in: q}}"),
-        "a: {out: q}, b: {in: q.b}, c: {in: q.c}, q.split: {in: q, out: [q.b, q.c], write: any}",
-    );
+fn the_readers_of_a_split_queue_share_one_copy() {
+    let process = yaml("nodes: {a: {out: q, split: q}, b: {in: q}, c: {in: q}}").process;
+    assert_eq!((process.nodes().len(), process.copies().len()), (3, 1));
+    assert_eq!(process.readers(0), [1, 2]);
+    let exported = yaml(&forebay_sim::export::to_yaml(&process)).process;
+    assert_eq!(meaning(&exported), meaning(&process));
+}
+
+#[test]
+fn a_key_that_would_have_no_effect_is_refused() {
+    for (keys, place, words) in [
+        ("passes: largest", "p.yaml:1:28", "needs `read: join`"),
+        ("dataset: d", "p.yaml:1:29", "is for sources"),
+    ] {
+        assert_error(
+            try_load(&[("p.yaml", &format!("nodes: {{a: {{in: q, {keys}}}}}"))]),
+            place,
+            words,
+        );
+    }
 }
 
 #[test]

@@ -62,7 +62,7 @@ impl Link {
                 let taken = cuts.at_or_after(rows);
                 // An empty copy admits any buffer, so the one refused is at least the second after those taken.
                 let refused = taken
-                    .strict_add(limit)
+                    .strict_add(*limit)
                     .max(cuts.at_or_after(taken.strict_add(1)))
                     .strict_add(1);
                 if *partial {
@@ -85,11 +85,27 @@ impl Chain {
     pub fn then(mut self, link: Link) -> Self {
         if !matches!(
             link,
-            Link::Add(0) | Link::Back(Stage::Sift) | Link::DownTo(1) | Link::UpTo(1)
+            Link::Add(0)
+                | Link::Back(Stage::Take(_) | Stage::Sift)
+                | Link::DownTo(1)
+                | Link::UpTo(1)
         ) {
             self.0.push(link);
         }
         self
+    }
+
+    /// The same chain for arguments up to `most`, less each [`Stage::Take`] that those never exhaust.
+    /// No rising line lies under such a stage, so it would stop every leap.
+    pub fn up_to(&self, most: Option<i128>) -> Self {
+        let mut rows = most.unwrap_or(HUGE);
+        let matters = |link: &&Link| {
+            let is_idle =
+                matches!(link, Link::Through(Stage::Take(taken)) if rows <= (*taken).into());
+            rows = link.apply(rows).clamp(0, HUGE);
+            !is_idle
+        };
+        Self(self.0.iter().filter(matters).cloned().collect())
     }
 
     pub fn add(self, amount: impl Into<i128>) -> Self {

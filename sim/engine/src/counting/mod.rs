@@ -36,6 +36,7 @@ mod chain;
 mod leap;
 mod line;
 mod part;
+mod pools;
 mod ports;
 mod proof;
 mod raise;

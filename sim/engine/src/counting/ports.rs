@@ -11,7 +11,7 @@ use forebay_model::routine::{Spread, Stage, Window};
 
 use super::boundaries::Boundaries;
 use super::chain::{Chain, Link};
-use super::totals::Totals;
+use super::totals::{Most, Totals};
 use super::wait::Kind;
 
 pub(super) struct Ports<'a> {
@@ -57,6 +57,12 @@ impl<'a> Ports<'a> {
     pub fn queue(&self, node: usize, output: usize) -> &'a Queue {
         let process = self.machine.process;
         &process.queues()[process.wiring(node).outputs[output]]
+    }
+
+    /// The most rows that an input can ever give.
+    pub fn total_of_input(&self, node: usize, input: usize) -> Most {
+        let process = self.machine.process;
+        self.totals.queues[process.copies()[process.wiring(node).inputs[input]].queue]
     }
 
     /// Where the buffers of an output end, if it has groups.

@@ -5,6 +5,7 @@ use forebay_model::machine::Machine;
 use forebay_model::process::limits::ROWS;
 
 use super::bounds::{Bounds, Counting, Suspect};
+use super::pools;
 use crate::account::Account;
 use crate::finding::Basis;
 
@@ -20,6 +21,14 @@ pub(crate) enum Counted {
 }
 
 pub(crate) fn count(machine: &Machine, shape: &Shape, account: &mut Account) -> Counted {
+    if let Some((pooled, firsts)) = pools::pooled(machine.process) {
+        let mut counted = count(&Machine::new(&pooled), &Shape::new(&pooled), account);
+        if let Counted::Open { suspects, .. } = &mut counted {
+            let roles = suspects.iter_mut().flat_map(|suspect| &mut suspect.roles);
+            roles.for_each(|(node, _)| *node = firsts[*node]);
+        }
+        return counted;
+    }
     let sizes = machine.sizes(None);
     let Some(Ok(counting)) = shape
         .always_stops

@@ -82,8 +82,12 @@ impl Raising<'_, '_> {
     }
 
     fn lines(&self) -> Lines {
-        let line =
-            |&(to, edge): &(usize, &Edge)| (to, Line::under(&edge.chain, self.part.waits[to].step));
+        let line = |&(to, edge): &(usize, &Edge)| {
+            (
+                to,
+                Line::under(&edge.chain.up_to(self.most[to]), self.part.waits[to].step),
+            )
+        };
         self.part
             .edges
             .iter()

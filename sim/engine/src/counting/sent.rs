@@ -5,13 +5,12 @@
 //! buffers of 50, then it has sent 100.
 
 use forebay_model::routine::{Holding, Spread, Stage};
+use num_integer::Integer;
 
 use super::chain::{Chain, Link};
 use super::line::Line;
 use super::ports::{Ports, full_rows, mirrors_one_writer};
 use super::wait::{Kind, Port};
-
-use num_integer::Integer;
 
 /// From the count of a node's wait, a lower bound on the rows that it has sent to a copy.
 pub(super) struct Sent {
@@ -64,7 +63,7 @@ impl Ports<'_> {
             .iter()
             .try_fold(unit_in, |unit, stage| match *stage {
                 Stage::Times(factor) => unit.checked_mul(factor.into()),
-                Stage::Skip(_) | Stage::Pick(_) | Stage::Sift => None,
+                Stage::Skip(_) | Stage::Take(_) | Stage::Pick(_) | Stage::Sift => None,
             });
         unit_in > 0
             && !routine.intake.refuses_an_input()
@@ -87,6 +86,7 @@ impl Ports<'_> {
             }
             Kind::Receive { input, .. } if confined => {
                 let by_one = self.sent_while_receiving(node, input, to.output);
+                let by_one = by_one.up_to(self.total_of_input(node, input));
                 (
                     self.across_threads(&by_one, self.step(node, kind), node, to.output),
                     false,
@@ -196,8 +196,8 @@ impl Ports<'_> {
     ) -> (Chain, bool) {
         let queue = self.queue(writer, output);
         let len = full_rows(queue);
-        // Rows that were dropped never reached the reader.
-        let chain = if queue.drops {
+        // Any of the rows may have been dropped, or taken by another reader.
+        let chain = if queue.drops || queue.split {
             Chain::zero()
         } else {
             sent.chain

@@ -6,10 +6,11 @@
 //! multiples is carried from link to link.
 
 use forebay_model::routine::{Stage, Window};
-use num_integer::Integer;
 
 use super::chain::{Chain, Link};
 use super::line::Line;
+
+use num_integer::Integer;
 
 /// What is known of a value: it is `rest` more than a multiple of `step`.
 #[derive(Clone, Copy)]
@@ -49,8 +50,10 @@ impl Line {
             }
         };
         Some(match *link {
-            Link::Zero | Link::Through(Stage::Sift | Stage::Times(0)) => (Self::FLAT, ANY),
-            Link::Back(Stage::Sift) => (self, grain),
+            Link::Zero | Link::Through(Stage::Take(_) | Stage::Sift | Stage::Times(0)) => {
+                (Self::FLAT, ANY)
+            }
+            Link::Back(Stage::Take(_) | Stage::Sift) => (self, grain),
             Link::Through(Stage::Skip(rows)) => {
                 self.then(&Link::Add(0_i128.strict_sub(rows.into())), grain)?
             }
@@ -169,6 +172,7 @@ mod tests {
                     Link::Add(rng.i128(-9..9)),
                     Link::Through(Stage::Times(n as u64)),
                     Link::Back(Stage::Times(n as u64)),
+                    Link::Through(Stage::Skip(n as u64)),
                     Link::DownTo(n),
                     Link::UpTo(n),
                     Link::Through(Stage::Pick(window)),

@@ -89,7 +89,7 @@ impl Ports<'_> {
         let gives_too = |&other: &usize| {
             other != input && intake.may_precede(other, input) && intake.use_of(other).passes()
         };
-        let total = |other: usize| self.totals.queues[process.copies()[inputs[other]].queue];
+        let total = |other: usize| self.total_of_input(node, other);
         let from_others = match intake {
             // Each row that passed took one from every input that has not ended.
             Intake::Zip => Some(0),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use forebay_model::machine::Machine;
-use forebay_model::routine::{Intake, Routine, Spread, Stage, Window};
+use forebay_model::routine::{Intake, Routine, Spread, Stage, Use, Window};
 
 use super::chain::HUGE;
 
@@ -23,13 +23,21 @@ pub(super) struct Totals {
 /// are 600 again, and not 1,200.
 #[derive(Clone, Copy)]
 struct Branch {
-    /// The node that routes.
-    fork: usize,
+    fork: Fork,
+    /// The output, or the reader.
     way: usize,
     /// The most rows that reach the fork.
     forked: Most,
     /// The most rows that one of those has become.
     gain: Most,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fork {
+    /// A node that routes its rows.
+    Router(usize),
+    /// A copy that several nodes read.
+    Shared(usize),
 }
 
 pub(super) fn sum(counts: impl IntoIterator<Item = Most>) -> Most {
@@ -64,7 +72,11 @@ impl Totals {
             let threads = process.nodes()[node].threads;
             let inputs = wiring.inputs.iter().map(|&copy| {
                 let queue = process.copies()[copy].queue;
-                (queues[queue], branches[queue])
+                let branch = match process.readers(copy) {
+                    [_] => branches[queue],
+                    _ => Some(Branch::new(Fork::Shared(copy), node, queues[queue])),
+                };
+                (queues[queue], branch)
             });
             let (passed, stem) = passed(&routine.intake, sizes[node], inputs);
             let emitted = emitted(routine, threads, passed);
@@ -79,7 +91,10 @@ impl Totals {
                         let turn = Window::turn(output, wiring.outputs.len(), chunk);
                         (emitted.map(|rows| turn.most_picked(rows, threads)), onward)
                     }
-                    Spread::Routed => (emitted, Some(Branch::new(node, output, emitted))),
+                    Spread::Routed => (
+                        emitted,
+                        Some(Branch::new(Fork::Router(node), output, emitted)),
+                    ),
                 };
                 written[node].push(rows);
                 queues[queue] = sum([queues[queue], rows]);
@@ -92,7 +107,7 @@ impl Totals {
 }
 
 impl Branch {
-    fn new(fork: usize, way: usize, forked: Most) -> Self {
+    fn new(fork: Fork, way: usize, forked: Most) -> Self {
         Self {
             fork,
             way,
@@ -112,10 +127,20 @@ fn passed(
         Intake::Make => (size.map(i128::from), None),
         Intake::Zip => (largest(inputs.map(|(rows, _)| rows)), None),
         Intake::Phases(_) | Intake::Merge => {
-            let passes = |(input, rows)| intake.use_of(input).passes().then_some(rows);
-            match Vec::from_iter(inputs.enumerate().filter_map(passes))[..] {
-                [only] => only,
-                ref several => (united(several), None),
+            let (mut passing, mut measured) = (Vec::new(), Vec::new());
+            for (input, (rows, branch)) in inputs.enumerate() {
+                match intake.use_of(input) {
+                    Use::Pass => passing.push((rows, branch)),
+                    Use::Measure => measured.push(rows),
+                    Use::Discard => {}
+                }
+            }
+            match passing[..] {
+                [only] if measured.is_empty() => only,
+                _ => (
+                    largest(measured.into_iter().chain([united(&passing)])),
+                    None,
+                ),
             }
         }
     }
@@ -125,7 +150,7 @@ fn passed(
 /// every row took the way with the greatest gain.
 fn united(inputs: &[(Most, Option<Branch>)]) -> Most {
     let mut parts = Vec::new();
-    let mut by_fork: BTreeMap<usize, Vec<(Most, Branch)>> = BTreeMap::new();
+    let mut by_fork: BTreeMap<Fork, Vec<(Most, Branch)>> = BTreeMap::new();
     for &(rows, branch) in inputs {
         match branch {
             Some(branch) => by_fork.entry(branch.fork).or_default().push((rows, branch)),
@@ -156,6 +181,6 @@ fn gain(routine: &Routine) -> Most {
         .iter()
         .fold(Some(1), |gain, stage| match *stage {
             Stage::Times(factor) => product(gain, Some(factor.into())),
-            Stage::Skip(_) | Stage::Pick(_) | Stage::Sift => gain,
+            Stage::Skip(_) | Stage::Take(_) | Stage::Pick(_) | Stage::Sift => gain,
         })
 }

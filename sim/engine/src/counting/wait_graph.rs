@@ -15,13 +15,14 @@
 use forebay_model::Process;
 use forebay_model::graph::blocks;
 use forebay_model::machine::Machine;
-use hashbrown::HashMap;
 
 use super::chain::Chain;
 use super::ports::{Ports, full_rows};
 use super::sent::Partials;
 use super::wait::{Edge, Kind, Port, Wait};
 use crate::account::{Account, Exhausted};
+
+use hashbrown::HashMap;
 
 /// What making an edge costs, in steps. This also bounds their memory.
 const STEPS_PER_EDGE: u64 = 8;
@@ -41,6 +42,22 @@ fn ports_of(process: &Process, node: usize) -> impl Iterator<Item = Port> + '_ {
             .copies
             .iter()
             .map(move |&copy| Port { output, copy })
+    })
+}
+
+/// Each way from a node to one that reads it: the port, that reader, and the two ties between them.
+fn crossings(process: &Process, node: usize) -> impl Iterator<Item = (Port, usize, [Tie; 2])> {
+    ports_of(process, node).flat_map(move |port @ Port { copy, .. }| {
+        process.readers(copy).iter().map(move |&reader| {
+            (
+                port,
+                reader,
+                [
+                    Tie::Writes { node, copy },
+                    Tie::Reads { node: reader, copy },
+                ],
+            )
+        })
     })
 }
 
@@ -218,7 +235,7 @@ impl Builder<'_> {
             .and_then(|&block| self.in_block.get(&(node, block)))
             .cloned()
             .unwrap_or_default();
-        account.charge(STEPS_PER_EDGE.strict_mul(waits.len() as u64))?;
+        account.charge(STEPS_PER_EDGE.strict_mul(waits.len() as u64).max(1))?;
         Ok(waits)
     }
 
@@ -257,48 +274,21 @@ impl Builder<'_> {
         let stuck_in: hashbrown::HashSet<usize> = limited
             .filter_map(|Port { copy, .. }| self.block_of.get(&Tie::Writes { node, copy }).copied())
             .collect();
-        for port in ports_of(process, node) {
-            let (tie, copy) = (
-                Tie::Writes {
-                    node,
-                    copy: port.copy,
-                },
-                process.copies()[port.copy],
-            );
+        for (port, reader, ties) in crossings(process, node) {
             let confined = stuck_in
                 .iter()
-                .all(|block| self.block_of.get(&tie) == Some(block));
-            for (to, kind) in self.waits_behind(
-                node,
-                [
-                    tie,
-                    Tie::Reads {
-                        node: copy.reader,
-                        copy: port.copy,
-                    },
-                ],
-                account,
-            )? {
+                .all(|block| self.block_of.get(&ties[0]) == Some(block));
+            let (input, output) = (process.input_of(reader, port.copy), Some(port.output));
+            for (to, kind) in self.waits_behind(node, ties, account)? {
                 // The reader finds the copy empty, so the writer is not stuck on that one.
                 if !matches!(kind, Kind::Send { port: stuck, .. } if stuck == port) {
-                    let (chain, ragged) = ports.received(
-                        ports.sent(node, kind, port, confined),
-                        &self.partials,
-                        node,
-                        port.output,
-                        copy.reader,
-                    );
+                    let sent = ports.sent(node, kind, port, confined);
+                    let (chain, ragged) =
+                        ports.received(sent, &self.partials, node, port.output, reader);
                     self.link(
-                        copy.reader,
-                        Kind::Receive {
-                            input: copy.input,
-                            ragged,
-                        },
-                        Edge {
-                            to,
-                            chain,
-                            output: Some(port.output),
-                        },
+                        reader,
+                        Kind::Receive { input, ragged },
+                        Edge { to, chain, output },
                     );
                 }
             }
@@ -306,26 +296,17 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// The edges from the sends of `node`, to the waits of their readers.
+    /// The edges from the sends of `node`, to the waits of their readers. Where readers share a copy,
+    /// what one of them has taken is a lower bound on what all have.
     fn add_sends_of(&mut self, node: usize, account: &mut Account) -> Result<(), Exhausted> {
         let (ports, process) = (self.ports, self.ports.machine.process);
-        for port in ports_of(process, node).filter(|port| process.queue_of(port.copy).can_block()) {
-            let copy = process.copies()[port.copy];
-            for (to, kind) in self.waits_behind(
-                copy.reader,
-                [
-                    Tie::Writes {
-                        node,
-                        copy: port.copy,
-                    },
-                    Tie::Reads {
-                        node: copy.reader,
-                        copy: port.copy,
-                    },
-                ],
-                account,
-            )? {
-                let Some(taken) = ports.taken(copy.reader, kind, copy.input) else {
+        for (port, reader, ties) in crossings(process, node) {
+            if !process.queue_of(port.copy).can_block() {
+                continue;
+            }
+            let input = process.input_of(reader, port.copy);
+            for (to, kind) in self.waits_behind(reader, ties, account)? {
+                let Some(taken) = ports.taken(reader, kind, input) else {
                     continue;
                 };
                 for flushing in [false, true] {

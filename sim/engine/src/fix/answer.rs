@@ -81,7 +81,7 @@ pub enum Change {
         /// Whether each positive one is proved to hang when lowered by one.
         lowest: bool,
     },
-    /// Reverses the inputs of these joins.
+    /// Reverses the inputs of these joins, which then pass as many rows as their largest input has.
     TurnJoins(Vec<String>),
     /// Feeds some queues from a second reading of their sources.
     #[non_exhaustive]
@@ -110,7 +110,12 @@ impl Remedy {
     /// reading, leaving out what nodes hold. `None` if a queue with a reader has no limit.
     pub fn rows_in_memory(&self) -> Option<u128> {
         let process = &self.process;
-        let threads = |node: usize| u128::from(process.nodes()[node].threads);
+        let threads = |nodes: &[usize]| -> u128 {
+            nodes
+                .iter()
+                .map(|&node| u128::from(process.nodes()[node].threads))
+                .sum()
+        };
         let mut rows = 0_u128;
         for queue in process.queues() {
             let group = queue
@@ -120,21 +125,13 @@ impl Remedy {
                 .map_or(0, |largest| largest.strict_sub(1));
             let buffer = u128::from(queue.bufferlen.strict_add(group));
             // A sender keeps its buffer until the last copy has taken it.
-            rows = rows.strict_add(
-                buffer.strict_mul(
-                    queue
-                        .writers
-                        .iter()
-                        .map(|&node| threads(node))
-                        .sum::<u128>(),
-                ),
-            );
+            rows = rows.strict_add(buffer.strict_mul(threads(&queue.writers)));
             for &copy in &queue.copies {
                 let limit = Some(u128::from(queue.limit)).filter(|&limit| limit > 0)?;
                 rows = rows.strict_add(
                     limit
                         .max(buffer)
-                        .strict_add(buffer.strict_mul(threads(process.copies()[copy].reader))),
+                        .strict_add(buffer.strict_mul(threads(process.readers(copy)))),
                 );
             }
         }

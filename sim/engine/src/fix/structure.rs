@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use forebay_model::process::{Read, Write};
+use forebay_model::process::{Passes, Read, Write};
 use forebay_model::{Draft, Hang, Node, Process};
 
 use super::answer::Change;
@@ -91,6 +91,8 @@ fn turned_joins(process: &Process, hang: &Hang) -> Vec<(Vec<String>, Draft)> {
     let turned = |node: usize| {
         let mut draft = process.to_draft();
         draft.nodes[node].inputs.reverse();
+        // The same query gives the same rows, so what follows it must not shrink.
+        draft.nodes[node].passes = Passes::Largest;
         (vec![draft.nodes[node].name.clone()], draft)
     };
     waiting
@@ -122,7 +124,9 @@ fn upstream(process: &Process, copy: usize) -> Option<(BTreeSet<usize>, BTreeSet
     let (mut nodes, mut queues) = (BTreeSet::new(), BTreeSet::new());
     let mut pending = vec![copy];
     while let Some(next) = pending.pop() {
-        if !queues.insert(process.copies()[next].queue) {
+        if process.queue_of(next).split {
+            return None;
+        } else if !queues.insert(process.copies()[next].queue) {
             continue;
         }
         for &writer in &process.queue_of(next).writers {

@@ -47,6 +47,9 @@ pub(super) fn is_monotone(process: &Process) -> bool {
             N::After
             | N::Concat
             | N::Join
+            | N::PassesLargest
+            | N::Most
+            | N::Dataset
             | N::Zip
             | N::Sorted
             | N::Skip
@@ -77,7 +80,7 @@ pub(super) fn is_monotone(process: &Process) -> bool {
             | S::Prefer
             | S::Choose,
         )
-        | Feature::Queue(Q::SeveralWriters | Q::Drops) => false,
+        | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Drops) => false,
     };
     process.is_determinate() || process.uses_only(has_no_race)
 }

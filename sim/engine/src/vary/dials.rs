@@ -59,6 +59,8 @@ impl Kind {
 pub struct Doubts {
     /// For each node, whether its code is unknown.
     pub opaque: Vec<bool>,
+    /// For each node, whether nothing says in which order it reads.
+    pub order: Vec<bool>,
     /// For each node, whether it is a source whose size may vary.
     pub sizes: Vec<bool>,
     /// Whether any queue may have groups.
@@ -67,6 +69,11 @@ pub struct Doubts {
 
 /// Every dial of a process.
 pub fn dials(process: &Process, doubts: &Doubts) -> Vec<Dial> {
+    let mut resized = vec![false; process.nodes().len()];
+    for sources in process.datasets() {
+        // A change to the size of one is a change to all.
+        resized[sources[0]] = sources.iter().all(|&source| doubts.sizes[source]);
+    }
     let mut dials = Vec::new();
     for (index, node) in process
         .nodes()
@@ -83,7 +90,7 @@ pub fn dials(process: &Process, doubts: &Doubts) -> Vec<Dial> {
             }));
         };
         let reads_any = !node.is_source() && node.read == Read::Any;
-        add(Kind::Sizes, doubts.sizes[index], true);
+        add(Kind::Sizes, resized[index], true);
         add(
             Kind::Selectivity,
             !node.outputs.is_empty(),
@@ -91,7 +98,11 @@ pub fn dials(process: &Process, doubts: &Doubts) -> Vec<Dial> {
         );
         add(Kind::Skew, node.outputs.len() > 1, node.write != Write::All);
         add(Kind::Threads, reads_any, node.threads > 1);
-        add(Kind::Order, node.inputs.len() > 1 && unknown, false);
+        add(
+            Kind::Order,
+            node.inputs.len() > 1 && doubts.order[index],
+            false,
+        );
     }
     for (index, queue) in process.queues().iter().enumerate() {
         if !queue.copies.is_empty() && (doubts.groups || !queue.groups.is_empty()) {

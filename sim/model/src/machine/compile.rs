@@ -7,7 +7,7 @@ use super::op::{Op, Pc, Target, Trigger, hand, register};
 use crate::process::{Event, Node, Step};
 use crate::routine::{Intake, Phase, Routine, Spread, Use};
 
-/// The instructions, and the counters needed: the `slots` in use and one for each counted loop.
+/// The instructions, and the counters needed: the `slots` in use and those that loops and a surplus add.
 pub(super) fn compile(node: &Node, routine: &Routine, slots: usize) -> (Vec<Op>, usize) {
     let mut compiler = Compiler {
         node,
@@ -83,6 +83,8 @@ impl Compiler<'_> {
                 | Op::CloseInput(_)
                 | Op::CloseOutput(_)
                 | Op::Load(..)
+                | Op::Offset(_)
+                | Op::Pour { .. }
                 | Op::Finish
                 | Op::Done => {}
             }
@@ -121,25 +123,46 @@ impl Compiler<'_> {
                 self.pass();
                 self.ops.push(Op::More { again });
             }
-            Intake::Phases(phases) => phases.list().iter().for_each(|phase| self.phase(phase)),
+            Intake::Phases(phases) => self.phases(phases.list()),
             Intake::Zip => self.rounds(|ended| Op::Zip { ended }),
             Intake::Merge => self.rounds(|ended| Op::Merge { ended }),
         }
     }
 
-    fn phase(&mut self, phase: &Phase) {
-        let (start, ended) = (self.here(), self.label());
-        self.ops.push(Op::Take {
-            inputs: phase.inputs.clone(),
-            hand: register::PASSING,
-            ended,
-        });
-        match phase.rows {
-            Use::Pass => self.pass(),
-            Use::Discard => self.ops.push(Op::Load(register::PASSING, 0)),
+    /// A step cannot compare two counters, so the largest of several sizes is found by subtraction:
+    /// the rows of each later phase are taken off the `surplus` that the earlier ones left.
+    fn phases(&mut self, phases: &[Phase]) {
+        let passing = register::PASSING;
+        let mut surplus = None;
+        for phase in phases {
+            let measured = (phase.rows == Use::Measure).then(|| self.new_slot());
+            let (start, ended) = (self.here(), self.label());
+            self.ops.push(Op::Take {
+                inputs: phase.inputs.clone(),
+                hand: passing,
+                ended,
+            });
+            self.ops.extend(
+                surplus
+                    .filter(|_| phase.rows != Use::Discard)
+                    .map(Op::Offset),
+            );
+            match (phase.rows, measured) {
+                (Use::Pass, _) => self.pass(),
+                (Use::Measure, Some(to)) => self.ops.push(Op::Pour { from: passing, to }),
+                (Use::Measure | Use::Discard, _) => self.ops.push(Op::Load(passing, 0)),
+            }
+            self.ops.push(Op::Jump(start));
+            self.place(ended);
+            if let Some(to) = measured {
+                self.ops
+                    .extend(surplus.replace(to).map(|from| Op::Pour { from, to }));
+            }
         }
-        self.ops.push(Op::Jump(start));
-        self.place(ended);
+        if let Some(from) = surplus {
+            self.ops.push(Op::Pour { from, to: passing });
+            self.pass();
+        }
     }
 
     fn rounds(&mut self, round: fn(Pc) -> Op) {
@@ -293,10 +316,15 @@ impl Compiler<'_> {
         self.ops.extend(counter.map(|slot| Op::Load(slot, 0)));
     }
 
-    fn counter(&mut self, times: u64) -> Slot {
-        self.ops.push(Op::Load(self.slots, times));
+    fn new_slot(&mut self) -> Slot {
         self.slots += 1;
         self.slots - 1
+    }
+
+    fn counter(&mut self, times: u64) -> Slot {
+        let slot = self.new_slot();
+        self.ops.push(Op::Load(slot, times));
+        slot
     }
 
     fn receive(&mut self, input: usize, rows: u64, nothing: Pc) {

@@ -166,8 +166,8 @@ impl<'a> Machine<'a> {
         base..base + self.programs[node].slots
     }
 
-    pub fn reader(&self, copy: usize) -> usize {
-        self.process.copies()[copy].reader
+    pub fn readers(&self, copy: usize) -> &'a [usize] {
+        self.process.readers(copy)
     }
 
     pub fn writers(&self, copy: usize) -> &'a [usize] {

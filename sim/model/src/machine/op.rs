@@ -83,6 +83,13 @@ pub(super) enum Op {
     CloseInput(usize),
     CloseOutput(usize),
     Load(Slot, u64),
+    /// Takes the passing rows off a counter, as far as it has any.
+    Offset(Slot),
+    /// Empties one counter into another.
+    Pour {
+        from: Slot,
+        to: Slot,
+    },
     CountDown {
         slot: Slot,
         done: Pc,

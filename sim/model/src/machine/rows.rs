@@ -18,6 +18,7 @@ impl<'p> Thread<'p> {
         for (slot, stage) in self.stages().skip(first) {
             rows = match stage {
                 Stage::Skip(_) => rows.strict_sub(at.sub_up_to(slot, rows)),
+                Stage::Take(_) => at.sub_up_to(slot, rows),
                 Stage::Pick(window) => pick(at, slot, window, rows),
                 Stage::Sift if rows == 0 => 0,
                 Stage::Sift => {
@@ -269,7 +270,7 @@ impl<'p> Thread<'p> {
         };
         let skipped = |(slot, stage): (Slot, Stage)| match stage {
             Stage::Skip(rows) => rows.saturating_sub(state.values[slot]),
-            Stage::Pick(_) | Stage::Sift | Stage::Times(_) => 0,
+            Stage::Take(_) | Stage::Pick(_) | Stage::Sift | Stage::Times(_) => 0,
         };
         self.stages()
             .map(skipped)
@@ -282,7 +283,7 @@ impl<'p> Thread<'p> {
         let unscaled = |rows: i128, (_, stage): (Slot, Stage)| match stage {
             Stage::Pick(window) => rows.saturating_mul(window.period).strict_div(window.len),
             Stage::Times(factor) => rows.strict_div(i128::from(factor.max(1))),
-            Stage::Skip(_) | Stage::Sift => rows,
+            Stage::Skip(_) | Stage::Take(_) | Stage::Sift => rows,
         };
         let pending = self
             .stages()

@@ -83,7 +83,7 @@ impl<'p> Thread<'p> {
         self.base + offset
     }
 
-    /// Each stage, with its counter: the rows still to skip, or the position in a window's period.
+    /// Each stage, with its counter: the rows still to skip or take, or the position in a window's period.
     pub(super) fn stages(self) -> impl DoubleEndedIterator<Item = (Slot, Stage)> {
         let stages = self.program.routine.stages.iter().enumerate();
         stages.map(move |(number, &stage)| (self.slot(self.program.first_stage + number), stage))
@@ -99,7 +99,7 @@ impl<'p> Thread<'p> {
         }
         for (slot, stage) in self.stages() {
             state.values[slot] = match stage {
-                Stage::Skip(rows) => rows,
+                Stage::Skip(rows) | Stage::Take(rows) => rows,
                 Stage::Pick(_) | Stage::Sift | Stage::Times(_) => 0,
             };
         }
@@ -322,6 +322,14 @@ impl<'p> Thread<'p> {
             Op::CloseOutput(output)
                 if !at.is_zero(self.slot(self.program.outputs[*output].closed)) => {}
             Op::Load(slot, value) => _ = at.replace(self.slot(*slot), *value),
+            Op::Offset(slot) => {
+                let rows = at.pin(passing);
+                at.sub_up_to(self.slot(*slot), rows);
+            }
+            Op::Pour { from, to } => {
+                let rows = at.replace(self.slot(*from), 0);
+                at.add(self.slot(*to), rows);
+            }
             Op::CountDown { slot, done } if at.is_zero(self.slot(*slot)) => return Some(*done),
             Op::CountDown { slot, .. } => at.sub(self.slot(*slot), 1),
             Op::Jump(to) => return Some(*to),

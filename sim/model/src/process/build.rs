@@ -23,6 +23,7 @@ impl Process {
             declared_nodes,
             queues: Vec::new(),
             copies: Vec::new(),
+            sharers: Vec::new(),
             wiring: Vec::new(),
         };
         process.wire();
@@ -36,6 +37,7 @@ impl Process {
             draft,
             queues,
             copies,
+            sharers,
             wiring,
             ..
         } = self;
@@ -48,23 +50,42 @@ impl Process {
         let mut known: HashMap<&str, usize> = HashMap::new();
         for (index, node) in draft.nodes.iter().enumerate() {
             let mut wires = Wiring::default();
+            let mut split_mentions: HashMap<usize, usize> = HashMap::new();
             for (port, name) in node.inputs.iter().chain(&node.outputs).enumerate() {
                 let queue = *known.entry(name).or_insert_with(|| {
                     queues.push(Queue::new(name, draft));
                     queues.len() - 1
                 });
-                if port < node.inputs.len() {
-                    queues[queue].copies.push(copies.len());
-                    wires.inputs.push(copies.len());
-                    copies.push(QueueCopy {
-                        queue,
-                        reader: index,
-                        input: port,
-                    });
-                } else {
+                if port >= node.inputs.len() {
                     queues[queue].writers.push(index);
                     wires.outputs.push(queue);
+                    continue;
                 }
+                // A node that names a split queue twice reads two copies, and shares each with the
+                // nodes that name it as often.
+                let is_split = draft.queues.get(name).is_some_and(|own| own.split);
+                let shared = is_split.then(|| {
+                    let mentions = split_mentions.entry(queue).or_insert(0);
+                    *mentions += 1;
+                    queues[queue].copies.get(*mentions - 1).copied()
+                });
+                if let Some(copy) = shared.flatten() {
+                    if sharers[copy].is_empty() {
+                        sharers[copy].push(copies[copy].reader);
+                    }
+                    sharers[copy].push(index);
+                    wires.inputs.push(copy);
+                    queues[queue].split = true;
+                    continue;
+                }
+                queues[queue].copies.push(copies.len());
+                wires.inputs.push(copies.len());
+                copies.push(QueueCopy {
+                    queue,
+                    reader: index,
+                    input: port,
+                });
+                sharers.push(Vec::new());
             }
             wires.after = node.after.iter().map(|name| nodes[name.as_str()]).collect();
             wiring.push(wires);
@@ -113,6 +134,7 @@ impl Queue {
             groups: own.groups,
             drops: own.drops,
             initial: own.initial,
+            split: false,
             writers: Vec::new(),
             copies: Vec::new(),
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::corrections::Corrections;
 use super::node::Node;
 use super::place::Place;
 
@@ -19,6 +20,8 @@ pub struct Draft {
     pub queues: BTreeMap<String, QueueSettings>,
     /// In the order of declaration, which is the order in which a queue's copies are served.
     pub nodes: Vec<Node>,
+    #[doc(hidden)]
+    pub corrections: Corrections,
 }
 
 /// What one queue sets for itself.
@@ -37,6 +40,9 @@ pub struct QueueSettings {
     /// last. They must fit the limit, and the queue must have no groups. A queue that has some
     /// needs no writer.
     pub initial: u64,
+    /// Whether the nodes that read it share one copy and compete for its buffers, as the threads of
+    /// one node do. Some node must write it, and no script may read it.
+    pub split: bool,
     /// Where these settings stand.
     pub place: Option<Place>,
 }
@@ -50,6 +56,7 @@ impl Draft {
             queuelimit: 0,
             queues: BTreeMap::new(),
             nodes: Vec::new(),
+            corrections: Corrections::default(),
         }
     }
 

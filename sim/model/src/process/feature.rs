@@ -5,7 +5,7 @@
 //! key or step then does not compile until it is a feature, nor a feature until each guard has
 //! decided on it.
 
-use super::node::{Hold, Keep, Node, Read, Write};
+use super::node::{Hold, Keep, Node, Passes, Read, Write};
 use super::script::{self, Arm, Event, Step};
 use super::wired::{Process, Queue};
 
@@ -20,16 +20,19 @@ pub enum Feature {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NodeFeature {
+    Dataset,
     After,
     Threads,
     ReadAny,
     Concat,
     Join,
+    PassesLargest,
     Zip,
     Sorted,
     Skip,
     KeepFraction,
     KeepAny,
+    Most,
     Copies,
     Hold,
     RoundRobin,
@@ -60,6 +63,7 @@ pub enum ScriptFeature {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum QueueFeature {
     SeveralWriters,
+    Split,
     Groups,
     Drops,
     Initial,
@@ -83,6 +87,9 @@ impl Process {
                 N::After
                 | N::Concat
                 | N::Join
+                | N::PassesLargest
+                | N::Most
+                | N::Dataset
                 | N::Zip
                 | N::Skip
                 | N::KeepFraction
@@ -106,7 +113,7 @@ impl Process {
             | Feature::Queue(Q::Groups | Q::Initial) => true,
             Feature::Node(N::Threads | N::ReadAny | N::Sorted | N::KeepAny | N::WriteAny)
             | Feature::Script(S::ReceiveArm | S::SendArm | S::EndArm | S::Prefer | S::Choose)
-            | Feature::Queue(Q::SeveralWriters | Q::Drops) => false,
+            | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Drops) => false,
         })
     }
 
@@ -147,6 +154,9 @@ fn is_plain(feature: Feature) -> bool {
             | N::ReadAny
             | N::Concat
             | N::Join
+            | N::PassesLargest
+            | N::Most
+            | N::Dataset
             | N::Zip
             | N::Sorted
             | N::Skip
@@ -157,7 +167,7 @@ fn is_plain(feature: Feature) -> bool {
             | N::RoundRobin
             | N::WriteAny,
         )
-        | Feature::Queue(Q::SeveralWriters | Q::Groups | Q::Drops | Q::Initial) => true,
+        | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Groups | Q::Drops | Q::Initial) => true,
         Feature::Script(
             S::Inputs
             | S::Receive
@@ -188,7 +198,10 @@ fn of_keys(node: &Node) -> impl Iterator<Item = NodeFeature> {
         ref inputs,
         ref outputs,
         ref after,
+        ref dataset,
         read,
+        passes,
+        most,
         threads,
         skip,
         keep,
@@ -199,7 +212,10 @@ fn of_keys(node: &Node) -> impl Iterator<Item = NodeFeature> {
     let read = match read {
         Read::Any => NodeFeature::ReadAny,
         Read::Concat => NodeFeature::Concat,
-        Read::Join => NodeFeature::Join,
+        Read::Join => match passes {
+            Passes::First => NodeFeature::Join,
+            Passes::Largest => NodeFeature::PassesLargest,
+        },
         Read::Zip => NodeFeature::Zip,
         Read::Sorted => NodeFeature::Sorted,
     };
@@ -213,6 +229,8 @@ fn of_keys(node: &Node) -> impl Iterator<Item = NodeFeature> {
             Keep::Fraction { .. } => Some(NodeFeature::KeepFraction),
             Keep::Any => Some(NodeFeature::KeepAny),
         },
+        most.map(|_| NodeFeature::Most),
+        dataset.as_ref().map(|_| NodeFeature::Dataset),
         (copies != 1).then_some(NodeFeature::Copies),
         match hold {
             Hold::Rows(0) => None,
@@ -270,10 +288,12 @@ fn of_queue(queue: &Queue) -> impl Iterator<Item = QueueFeature> {
         ref groups,
         drops,
         initial,
+        split,
     } = *queue;
     let features = [
         (writers.len() > 1).then_some(QueueFeature::SeveralWriters),
         (!groups.is_empty()).then_some(QueueFeature::Groups),
+        split.then_some(QueueFeature::Split),
         drops.then_some(QueueFeature::Drops),
         (initial > 0).then_some(QueueFeature::Initial),
     ];

@@ -4,12 +4,12 @@ use super::place::Place;
 use super::script::{self, Step};
 
 /// One node of a process. Each field is the YAML key of the same meaning.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Node {
     /// Unique among the nodes.
     pub name: String,
-    /// The queues read (`in`). Each mention is a copy of its own.
+    /// The queues read (`in`). Each mention is a copy of its own, unless the queue is split.
     pub inputs: Vec<String>,
     /// The queues written (`out`).
     pub outputs: Vec<String>,
@@ -17,14 +17,20 @@ pub struct Node {
     pub after: Vec<String>,
     /// The rows that a source makes.
     pub rows: Rows,
+    /// What a source reads. Sources of any size that name one dataset have the same size.
+    pub dataset: Option<String>,
     /// How several inputs are read.
     pub read: Read,
+    /// How many rows pass a [`Read::Join`]. Other ways of reading ignore it.
+    pub passes: Passes,
     /// How many identical threads run the node.
     pub threads: u32,
     /// How many rows are dropped at the start.
     pub skip: u64,
     /// Which rows are kept.
     pub keep: Keep,
+    /// How many of the kept rows go on, if not all. The input is still read to its end.
+    pub most: Option<u64>,
     /// How many rows each kept row becomes.
     pub copies: u64,
     /// How many rows stay inside until the input is over.
@@ -54,12 +60,22 @@ pub enum Read {
     Any,
     /// Each input to its end, first to last.
     Concat,
-    /// Each input to its end, last to first. Only the first input's rows pass.
+    /// Each input to its end, last to first. [`Passes`] says how many rows pass.
     Join,
     /// One row from each input; one row passes for each round.
     Zip,
     /// A row from each input in hand; the data decides which passes.
     Sorted,
+}
+
+/// How many rows pass a join.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Passes {
+    /// One for each row of the first input.
+    First,
+    /// Those, and at its end as many more as it has fewer rows than the largest input.
+    Largest,
 }
 
 /// Which rows a node keeps.
@@ -113,10 +129,13 @@ impl Node {
             outputs: Vec::new(),
             after: Vec::new(),
             rows: Rows::Any,
+            dataset: None,
             read: Read::Any,
+            passes: Passes::First,
             threads: 1,
             skip: 0,
             keep: Keep::All,
+            most: None,
             copies: 1,
             hold: Hold::Rows(0),
             write: Write::All,
@@ -175,7 +194,7 @@ impl Node {
     /// The largest number that its keys or its script name.
     #[doc(hidden)]
     pub fn largest_count(&self) -> u64 {
-        let mut counts = vec![self.skip, self.copies];
+        let mut counts = vec![self.skip, self.most.unwrap_or(0), self.copies];
         if let Rows::Exactly(rows) = self.rows {
             counts.push(rows);
         }

@@ -104,6 +104,16 @@ pub(super) fn wired(process: &Process) -> Result<(), Invalid> {
             within("`initial`", queue.initial, 0..=queue.limit),
         )?;
     }
+    for queue in process.queues() {
+        if let Some(settings) = process
+            .draft
+            .queues
+            .get(&queue.name)
+            .filter(|own| own.split)
+        {
+            in_queue(&queue.name, settings, split(process, queue))?;
+        }
+    }
     for (index, node) in process.nodes().iter().enumerate() {
         if let Some(steps) = &node.script {
             let outputs: Vec<&Queue> = process
@@ -116,6 +126,18 @@ pub(super) fn wired(process: &Process) -> Result<(), Invalid> {
         }
     }
     Ok(())
+}
+
+fn split(process: &Process, queue: &Queue) -> Checked {
+    let is_declared = |&writer: &usize| writer < process.declared_nodes;
+    require(queue.writers.iter().any(is_declared), || {
+        "it is split, but no node writes it".into()
+    })?;
+    let mut readers = queue.copies.iter().flat_map(|&copy| process.readers(copy));
+    require(
+        readers.all(|&reader| process.nodes()[reader].script.is_none()),
+        || "it cannot be split, because a script reads it".into(),
+    )
 }
 
 fn whole(draft: &Draft) -> Checked {
@@ -196,6 +218,7 @@ fn lists(node: &Node, nodes: &HashSet<&str>) -> Checked {
 fn keys(node: &Node) -> Checked {
     within("`threads`", node.threads.into(), 1..=limits::THREADS.into())?;
     within("`skip`", node.skip, 0..=limits::ROWS)?;
+    within("`most`", node.most.unwrap_or(0), 0..=limits::ROWS)?;
     within("`copies`", node.copies, 0..=limits::ROWS)?;
     if let Rows::Exactly(rows) = node.rows {
         require(node.is_source(), || {
@@ -229,13 +252,14 @@ fn script_size(node: &Node, steps: &[Step]) -> Checked {
             node.read,
             node.skip,
             node.keep,
+            node.most,
             node.copies,
             node.hold,
             node.write,
         )
     };
     require(row_keys(node) == row_keys(&plain), || {
-        "a `script` replaces `read`, `skip`, `keep`, `copies`, `hold` and `write`".into()
+        "a `script` replaces `read`, `skip`, `keep`, `most`, `copies`, `hold` and `write`".into()
     })?;
     let (mut count, mut deepest) = (0_u64, 0);
     script::walk(steps, 0, &mut |_, depth| {

@@ -2,6 +2,7 @@
 
 use super::draft::Draft;
 use super::node::{Node, Rows};
+use std::collections::HashMap;
 
 /// Nodes joined by queues, validated. Nodes, queues and copies go by their index in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -10,6 +11,8 @@ pub struct Process {
     pub(super) declared_nodes: usize,
     pub(super) queues: Vec<Queue>,
     pub(super) copies: Vec<QueueCopy>,
+    /// For each copy, its readers if it has several.
+    pub(super) sharers: Vec<Vec<usize>>,
     pub(super) wiring: Vec<Wiring>,
 }
 
@@ -23,25 +26,27 @@ pub struct Queue {
     pub bufferlen: u64,
     /// The limit, raised to the buffer length; zero means none.
     pub limit: u64,
-    /// See [`QueueSettings::groups`].
+    /// See [`QueueSettings::groups`](super::QueueSettings::groups).
     pub groups: Vec<u64>,
-    /// See [`QueueSettings::drops`].
+    /// See [`QueueSettings::drops`](super::QueueSettings::drops).
     pub drops: bool,
-    /// See [`QueueSettings::initial`].
+    /// See [`QueueSettings::initial`](super::QueueSettings::initial).
     pub initial: u64,
+    /// Whether several nodes share a copy of it. See [`QueueSettings::split`](super::QueueSettings::split).
+    pub split: bool,
     /// The nodes that write it.
     pub writers: Vec<usize>,
     /// Its copies, in the order in which a sender serves them. None if nobody reads it.
     pub copies: Vec<usize>,
 }
 
-/// One reader's copy of a queue.
+/// A copy of a queue: the buffers that wait for one reader or, in a split queue, for several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct QueueCopy {
     /// The queue.
     pub queue: usize,
-    /// The node that reads this copy.
+    /// The first node that reads this copy. [`Process::readers`] gives them all.
     pub reader: usize,
     /// Its position among that node's inputs.
     pub input: usize,
@@ -103,6 +108,52 @@ impl Process {
     /// The queue that this is a copy of.
     pub fn queue_of(&self, copy: usize) -> &Queue {
         &self.queues[self.copies[copy].queue]
+    }
+
+    /// The nodes that read this copy. Only that of a split queue has several.
+    pub fn readers(&self, copy: usize) -> &[usize] {
+        match &self.sharers[copy][..] {
+            [] => std::slice::from_ref(&self.copies[copy].reader),
+            several => several,
+        }
+    }
+
+    /// The position of a copy among the inputs of one of its readers.
+    #[doc(hidden)]
+    pub fn input_of(&self, reader: usize, copy: usize) -> usize {
+        if reader == self.copies[copy].reader {
+            return self.copies[copy].input;
+        }
+        let position = self.wiring[reader]
+            .inputs
+            .iter()
+            .position(|&own| own == copy);
+        position.expect("the node reads the copy")
+    }
+
+    /// The sources, in groups that each have one size.
+    #[doc(hidden)]
+    pub fn datasets(&self) -> Vec<Vec<usize>> {
+        let (mut groups, mut named) = (Vec::new(), HashMap::new());
+        let nodes = self.nodes().iter().enumerate();
+        for (source, node) in nodes.filter(|(_, node)| node.is_source()) {
+            let next = groups.len();
+            let group = node
+                .dataset
+                .as_ref()
+                .map_or(next, |name| *named.entry((name, node.rows)).or_insert(next));
+            groups.resize(next.max(group + 1), Vec::new());
+            groups[group].push(source);
+        }
+        groups
+    }
+
+    /// Those [`Self::datasets`] that may have any size.
+    #[doc(hidden)]
+    pub fn open_datasets(&self) -> Vec<Vec<usize>> {
+        let mut groups = self.datasets();
+        groups.retain(|sources| self.nodes()[sources[0]].rows == Rows::Any);
+        groups
     }
 
     /// The sources of any size.

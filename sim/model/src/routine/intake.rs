@@ -34,6 +34,9 @@ pub struct Phase {
 pub enum Use {
     Pass,
     Discard,
+    /// Discards them, but notes how many they were. If in the end fewer rows have passed, as many
+    /// more pass as are missing: the *surplus*. These phases come before those that pass rows.
+    Measure,
 }
 
 impl Use {
@@ -41,7 +44,7 @@ impl Use {
     pub fn passes(self) -> bool {
         match self {
             Self::Pass => true,
-            Self::Discard => false,
+            Self::Discard | Self::Measure => false,
         }
     }
 }

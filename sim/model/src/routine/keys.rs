@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::intake::{Intake, Phase, Use};
 use super::stage::Stage;
 use super::window::Window;
-use crate::process::{Hold, Keep, Node, Read, Write};
+use crate::process::{Hold, Keep, Node, Passes, Read, Write};
 
 /// What each thread of a node does with rows, in the order of these fields. Keys that change
 /// nothing leave no trace, so nodes that act alike have like routines.
@@ -49,12 +49,15 @@ impl Routine {
             after: _,
             threads: _,
             rows: _,
+            dataset: _,
             script: _,
             ref inputs,
             ref outputs,
             read,
+            passes,
             skip,
             keep,
+            most,
             copies,
             hold,
             write,
@@ -68,12 +71,13 @@ impl Routine {
         let stages = [
             (skip > 0).then_some(Stage::Skip(skip)),
             kept,
+            most.map(Stage::Take),
             (copies != 1).then_some(Stage::Times(copies)),
         ];
         Self {
             intake: match node.is_source() {
                 true => Intake::Make,
-                false => intake(read, inputs.len()),
+                false => intake(read, passes, inputs.len()),
             },
             stages: stages.into_iter().flatten().collect(),
             holding: match hold {
@@ -95,7 +99,7 @@ impl Routine {
     }
 }
 
-fn intake(read: Read, inputs: usize) -> Intake {
+fn intake(read: Read, passes: Passes, inputs: usize) -> Intake {
     let phase = |inputs: Range<usize>, rows: Use| Phase { inputs, rows };
     let alone = |input: usize, rows: Use| phase(input..input + 1, rows);
     let together = [phase(0..inputs, Use::Pass)];
@@ -104,7 +108,11 @@ fn intake(read: Read, inputs: usize) -> Intake {
         Read::Any => together.into_iter().collect(),
         Read::Concat => (0..inputs).map(|input| alone(input, Use::Pass)).collect(),
         Read::Join => {
-            let looked_up = (1..inputs).rev().map(|input| alone(input, Use::Discard));
+            let rows = match passes {
+                Passes::First => Use::Discard,
+                Passes::Largest => Use::Measure,
+            };
+            let looked_up = (1..inputs).rev().map(|input| alone(input, rows));
             looked_up.chain([alone(0, Use::Pass)]).collect()
         }
         Read::Zip => return Intake::Zip,

@@ -124,7 +124,15 @@ impl Change {
             .iter_mut()
             .find(|node| node.name == self.subject())?;
         match *self {
-            Self::Size { rows, .. } => node.rows = Rows::Exactly(rows),
+            Self::Size { rows, .. } => {
+                node.rows = Rows::Exactly(rows);
+                let dataset = node.dataset.clone();
+                let is_alike = |other: &&mut Node| {
+                    dataset.is_some() && other.dataset == dataset && other.is_source()
+                };
+                let alike = draft.nodes.iter_mut().filter(is_alike);
+                alike.for_each(|other| other.rows = Rows::Exactly(rows));
+            }
             Self::Keep { kept, of, .. } => node.keep = Keep::Fraction { kept, of },
             Self::Copies { copies, .. } => node.copies = copies,
             Self::Skew { chunk, .. } => node.write = Write::RoundRobin { chunk },

@@ -36,6 +36,8 @@ pub struct WitnessError {
     pub message: String,
     /// The line and column, from 1, where the text is at fault.
     pub position: Option<(usize, usize)>,
+    /// Whether the witness may well be true, and only the budget was too small to tell.
+    pub out_of_budget: bool,
 }
 
 #[derive(Deserialize)]
@@ -137,10 +139,7 @@ impl Witness {
             let message = format!(
                 "this witness has format version {version}, and this release reads version {VERSION}"
             );
-            return Err(WitnessError {
-                message,
-                position: Some((1, 1)),
-            });
+            return Err(WitnessError::at(1, 1, message));
         }
         let File {
             process,
@@ -184,12 +183,30 @@ impl Witness {
                 limits::ROWS
             )),
         };
-        process
+        let sizes = process
             .nodes()
             .iter()
             .map(size)
-            .collect::<Result<_, _>>()
-            .map_err(WitnessError::new)
+            .collect::<Result<Sizes, _>>();
+        let sizes = sizes.map_err(WitnessError::new)?;
+        let differ =
+            |sources: &Vec<usize>| sources.iter().any(|&each| sizes[each] != sizes[sources[0]]);
+        match process.open_datasets().into_iter().find(differ) {
+            Some(sources) => Err(WitnessError::new(format!(
+                "this witness gives `{}` another size than a source that reads the same rows",
+                process.nodes()[sources[0]].name
+            ))),
+            None => Ok(sizes),
+        }
+    }
+
+    /// The process as it was [earlier](Process::earlier) read, if the run is of that one only.
+    #[doc(hidden)]
+    pub fn earlier_process(&self, process: &Process) -> Option<Process> {
+        self.sizes_in(process).err()?;
+        process
+            .earlier()
+            .filter(|earlier| self.sizes_in(earlier).is_ok())
     }
 }
 
@@ -219,18 +236,28 @@ fn stretches(entries: Vec<Entry>) -> Vec<Stretch> {
 
 impl WitnessError {
     #[doc(hidden)]
+    #[doc(hidden)]
     pub fn new(message: impl Into<String>) -> Self {
         Self {
             message: message.into(),
             position: None,
+            out_of_budget: false,
+        }
+    }
+
+    pub(super) fn at(line: usize, column: usize, message: String) -> Self {
+        Self {
+            position: Some((line.max(1), column.max(1))),
+            ..Self::new(message)
         }
     }
 
     fn in_json(error: serde_json::Error) -> Self {
-        Self {
-            message: format!("this is no witness file: {error}"),
-            position: Some((error.line().max(1), error.column().max(1))),
-        }
+        Self::at(
+            error.line(),
+            error.column(),
+            format!("this is no witness file: {error}"),
+        )
     }
 }
 

@@ -1,9 +1,9 @@
 //! Names a process by what it does, so that a witness for another is refused in plain words.
 //!
 //! Stored witnesses hold this value, so it must never change for a process that can be written
-//! today. Nothing is proved by it: a replay checks every move.
+//! today: a new key adds to it only where that key is set. Nothing is proved by it: a replay checks every move.
 
-use crate::process::{Event, Hold, Keep, Node, Process, Read, Step, Write};
+use crate::process::{Event, Hold, Keep, Node, Passes, Process, Read, Step, Write};
 
 /// The 64-bit FNV-1a hash, whose definition does not vary with the release or the machine.
 struct Hash(u64);
@@ -20,6 +20,9 @@ pub(super) fn of(process: &Process) -> String {
                 queue.initial,
             ])
             .numbers(&queue.groups);
+        if queue.split {
+            hash.text("split");
+        }
     }
     process.nodes().iter().for_each(|node| hash.node(node));
     format!("{:016x}", hash.0)
@@ -75,6 +78,12 @@ impl Hash {
             Write::Any => self.numbers(&[0]),
             Write::RoundRobin { chunk } => self.numbers(&[chunk]),
         };
+        if let Some(most) = node.most {
+            self.text("most").numbers(&[most]);
+        }
+        if (node.read, node.passes) == (Read::Join, Passes::Largest) {
+            self.text("passes largest");
+        }
         node.script.iter().for_each(|steps| _ = self.steps(steps));
     }
 

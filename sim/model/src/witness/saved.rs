@@ -44,10 +44,7 @@ impl Saved {
                 witness: Witness::from_json(text)?,
             });
         };
-        let at = |line: usize, column: usize, message: String| WitnessError {
-            message,
-            position: Some((line.max(1), column.max(1))),
-        };
+        let at = WitnessError::at;
         let Changes { version, changes } = serde_json::from_str(text)
             .map_err(|error| at(error.line(), error.column(), error.to_string()))?;
         if version != 1 {
@@ -60,11 +57,20 @@ impl Saved {
         Ok(Self { changes, witness })
     }
 
-    /// The process that the witness has yet to be checked against.
-    pub fn process(&self, unchanged: &Process) -> Result<Process, WitnessError> {
-        if self.changes.is_empty() {
-            return Ok(unchanged.clone());
-        }
-        apply(unchanged, &self.changes).map_err(WitnessError::new)
+    /// The process that the witness has yet to be checked against, and whether that is the one that
+    /// an [earlier](Process::earlier) release read.
+    pub fn process(&self, unchanged: &Process) -> Result<(Process, bool), WitnessError> {
+        let fitted = |process: &Process| {
+            let changed = apply(process, &self.changes).map_err(WitnessError::new)?;
+            self.witness.sizes_in(&changed).map(|_| changed)
+        };
+        fitted(unchanged)
+            .map(|process| (process, false))
+            .or_else(|error| {
+                let earlier = unchanged
+                    .earlier()
+                    .and_then(|earlier| fitted(&earlier).ok());
+                earlier.map(|process| (process, true)).ok_or(error)
+            })
     }
 }

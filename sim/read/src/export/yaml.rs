@@ -1,10 +1,9 @@
 //! A process as YAML, with a line for each queue, node and step.
 
 use forebay_model::Process;
+use serde_json::Value as Json;
 
 use crate::form::{Document, flow};
-
-use serde_json::Value as Json;
 
 /// YAML wants a `?` before a key of over 1,024 characters.
 const LONGEST_KEY: usize = 1_000;

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use forebay_model::Process;
 use forebay_model::process::QueueSettings;
-use serde::{Deserialize, Serialize};
+use forebay_model::{Node, Process};
+use schemars::JsonSchema;
 use serde_json::Value as Json;
 
 use super::flow;
@@ -14,7 +14,7 @@ use super::scalars::{Count, Length, Limit, Name, name};
 use super::shapes::{List, Named};
 use crate::tree::At;
 
-use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// Nodes joined by bounded queues. Beside a stream file: what its nodes really do.
 #[derive(Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -42,7 +42,7 @@ pub(crate) struct SystemKeys {
     pub rowbytes: Option<At<Length>>,
 }
 
-#[derive(Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[derive(Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct QueueKeys {
     /// The rows in a buffer of this queue.
@@ -90,6 +90,23 @@ impl Document {
     pub(crate) fn keys_of(process: &Process) -> Json {
         let draft = process.draft();
         let declared = &draft.nodes[..draft.nodes.len() - process.added_sources().len()];
+        let of_node = |(index, node): (usize, &Node)| {
+            let outputs = process
+                .wiring(index)
+                .outputs
+                .iter()
+                .map(|&queue| &process.queues()[queue]);
+            let split = outputs.filter(|queue| queue.split && queue.writers[0] == index);
+            let split = split.map(|queue| queue.name.clone()).collect();
+            (name(&node.name), NodeKeys::of(node, &split))
+        };
+        let queues: Vec<(At<Name>, QueueKeys)> = (draft.queues.iter())
+            .filter(|(_, settings)| {
+                !settings.split || QueueKeys::of(settings) != QueueKeys::default()
+            })
+            .map(|(queue, settings)| (name(queue), QueueKeys::of(settings)))
+            .collect();
+        let has_queues = !queues.is_empty();
         let mut keys = stated(&Self {
             name: Some(Name(draft.name.clone())),
             system: SystemKeys {
@@ -97,21 +114,10 @@ impl Document {
                 queuelimit: Some(At::nowhere(Limit(draft.queuelimit))),
                 rowbytes: None,
             },
-            queues: Named(
-                draft
-                    .queues
-                    .iter()
-                    .map(|(queue, settings)| (name(queue), QueueKeys::of(settings)))
-                    .collect(),
-            ),
-            nodes: Named(
-                declared
-                    .iter()
-                    .map(|node| (name(&node.name), NodeKeys::of(node)))
-                    .collect(),
-            ),
+            queues: Named(queues),
+            nodes: Named(declared.iter().enumerate().map(of_node).collect()),
         });
-        if let Some(keys) = keys.as_object_mut().filter(|_| draft.queues.is_empty()) {
+        if let Some(keys) = keys.as_object_mut().filter(|_| !has_queues) {
             keys.shift_remove("queues");
         }
         keys

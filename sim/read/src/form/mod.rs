@@ -8,9 +8,11 @@ mod scalars;
 mod script;
 mod shapes;
 
-pub(crate) use node::{NodeKeys, ReadWord, WriteWord, names};
+pub(crate) use node::{Names, NodeKeys, PassesWord, ReadWord, WriteWord, names};
 pub(crate) use scalars::{Count, CountOrAll, Length, Limit, Share};
 
 mod schema;
 pub(crate) use document::{Document, SystemKeys, line};
 pub use schema::schema;
+
+pub(crate) use script::write as script_keys;

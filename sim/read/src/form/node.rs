@@ -4,16 +4,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use forebay_model::Node;
-use forebay_model::process::{Hold, Read, Rows, Write, limits};
-use serde::{Deserialize, Serialize};
+use forebay_model::process::{Hold, Passes, Read, Rows, Write, limits};
+use schemars::JsonSchema;
 
-use super::scalars::{Count, CountOrAll, CountOrAny, Length, Name, Share};
+use super::scalars::{Count, CountOrAll, CountOrAny, Length, Name, Share, name};
 use super::script::{self, Steps};
 use super::shapes::List;
 use crate::error::Error;
 use crate::tree::At;
 
-use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 pub(crate) type Names = List<At<Name>>;
 
@@ -30,14 +30,20 @@ pub(crate) struct NodeKeys {
     pub after: Option<Names>,
     /// The rows that a source makes. The default is `any`.
     pub rows: Option<CountOrAny>,
+    /// What a source reads. Sources that name one dataset have one size.
+    pub dataset: Option<At<Name>>,
     /// How several inputs are read. The default is `any`.
     pub read: Option<ReadWord>,
+    /// How many rows pass `read: join`. The default is `first`.
+    pub passes: Option<At<PassesWord>>,
     /// How many identical threads run the node. Needs inputs and `read: any`.
     pub threads: Option<At<Length>>,
     /// How many rows are dropped at the start.
     pub skip: Option<Count>,
     /// `k/n` keeps the first k of every n rows. With `any` the data decides for each row.
     pub keep: Option<Share>,
+    /// How many of the kept rows go on. The default is `all`. The input is still read to its end.
+    pub most: Option<CountOrAll>,
     /// How many rows each kept row becomes.
     pub copies: Option<Count>,
     /// How many rows stay inside until the input is over. A sort holds `all`.
@@ -46,7 +52,7 @@ pub(crate) struct NodeKeys {
     pub write: Option<WriteWord>,
     /// The rows that `write: round-robin` gives each output in its turn. The default is 1.
     pub chunk: Option<At<Length>>,
-    /// Outputs whose readers compete for the rows, so that each row reaches only one of them.
+    /// Outputs whose readers share one copy, so that each buffer reaches only one of them.
     pub split: Option<Names>,
     /// What the node does, step by step, in place of the keys from `rows` to `chunk`.
     pub script: Option<Steps>,
@@ -59,12 +65,21 @@ pub(crate) enum ReadWord {
     Any,
     /// Each input to its end, first to last.
     Concat,
-    /// Each input to its end, last to first. Only the first input's rows pass.
+    /// Each input to its end, last to first. The key `passes` says how many rows pass.
     Join,
     /// One row from each input. One row passes for each round.
     Zip,
     /// A row from each input in hand. The data decides which passes.
     Sorted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum PassesWord {
+    /// One for each row of the first input.
+    First,
+    /// Those, and at its end as many more as it has fewer rows than the largest input.
+    Largest,
 }
 
 const READS: [(ReadWord, Read); 5] = [
@@ -87,17 +102,25 @@ pub(crate) enum WriteWord {
 }
 
 pub(crate) fn names<'a>(names: impl IntoIterator<Item = &'a String>) -> Option<Names> {
-    Some(
-        names
-            .into_iter()
-            .map(|name| super::scalars::name(name))
-            .collect(),
-    )
+    Some(names.into_iter().map(|text| name(text)).collect())
 }
 
 fn set<K, T>(field: &mut T, key: &Option<K>, value: impl FnOnce(&K) -> T) {
     if let Some(key) = key {
         *field = value(key);
+    }
+}
+
+/// Refuses a key that would have no effect.
+fn needs<T>(
+    key: &Option<At<T>>,
+    is_met: bool,
+    message: &str,
+    file: &Arc<Path>,
+) -> Result<(), Error> {
+    match key {
+        Some(key) if !is_met => Err(Error::at(&key.place(file), message)),
+        _ => Ok(()),
     }
 }
 
@@ -116,6 +139,14 @@ impl NodeKeys {
             rows.0.map_or(Rows::Any, Rows::Exactly)
         });
         set(&mut node.read, &self.read, |&word| READS[word as usize].1);
+        set(&mut node.dataset, &self.dataset, |name| {
+            Some(name.value.0.clone())
+        });
+        set(&mut node.passes, &self.passes, |word| match word.value {
+            PassesWord::First => Passes::First,
+            PassesWord::Largest => Passes::Largest,
+        });
+        set(&mut node.most, &self.most, |rows| rows.0);
         set(&mut node.skip, &self.skip, |rows| rows.0);
         set(&mut node.keep, &self.keep, |share| share.0);
         set(&mut node.copies, &self.copies, |rows| rows.0);
@@ -129,16 +160,25 @@ impl NodeKeys {
             },
             WriteWord::Any => Write::Any,
         });
-        if let Some(chunk) = self
-            .chunk
-            .as_ref()
-            .filter(|_| self.write != Some(WriteWord::RoundRobin))
-        {
-            return Err(Error::at(
-                &chunk.place(file),
-                "`chunk` needs `write: round-robin`",
-            ));
-        }
+        let takes_turns = self.write == Some(WriteWord::RoundRobin);
+        needs(
+            &self.chunk,
+            takes_turns,
+            "`chunk` needs `write: round-robin`",
+            file,
+        )?;
+        needs(
+            &self.passes,
+            node.read == Read::Join,
+            "`passes` needs `read: join`",
+            file,
+        )?;
+        needs(
+            &self.dataset,
+            node.is_source(),
+            "`dataset` is for sources, which have no `in` and no `script`",
+            file,
+        )?;
         if let Some(threads) = &self.threads {
             let count = u32::try_from(threads.value.0)
                 .ok()
@@ -163,8 +203,8 @@ impl NodeKeys {
             }
     }
 
-    /// The keys in which the node differs from the defaults.
-    pub fn of(node: &Node) -> Self {
+    /// The keys in which the node differs from the defaults. `split` are the outputs for that key.
+    pub fn of(node: &Node, split: &Vec<String>) -> Self {
         let plain = Node::new("");
         let listed = |list: &Vec<String>| names(list).filter(|_| !list.is_empty());
         let length = |length: u64| (length > 1).then(|| At::nowhere(Length(length)));
@@ -186,6 +226,14 @@ impl NodeKeys {
                 .iter()
                 .find(|(_, read)| *read == node.read && *read != plain.read)
                 .map(|&(word, _)| word),
+            dataset: node
+                .dataset
+                .as_deref()
+                .filter(|_| node.is_source())
+                .map(name),
+            passes: ((node.read, node.passes) == (Read::Join, Passes::Largest))
+                .then(|| At::nowhere(PassesWord::Largest)),
+            most: node.most.map(|rows| CountOrAll(Some(rows))),
             threads: length(node.threads.into()),
             skip: (node.skip != plain.skip).then_some(Count(node.skip)),
             keep: (node.keep != plain.keep).then_some(Share(node.keep)),
@@ -197,7 +245,7 @@ impl NodeKeys {
             })),
             write,
             chunk,
-            split: None,
+            split: listed(split),
             script: node.script.as_ref().map(|steps| script::write(steps, node)),
         }
     }

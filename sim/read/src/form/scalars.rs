@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::fmt;
 
 use forebay_model::process::{Keep, limits};
-use serde::de::{self, Deserialize, Deserializer, Visitor};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 
 use crate::tree::At;
 use crate::words::quote;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::{self, Deserialize, Deserializer, Visitor};
 
 /// A whole number, also as `1_000`, `1000.0` or `2.5e6`. Exact, where a float would round.
 fn whole_number(text: &str) -> Option<i128> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use forebay_model::Node;
 use forebay_model::process::{Arm, Event, Place, Step};
-use serde::{Deserialize, Serialize};
+use schemars::JsonSchema;
 
 use super::scalars::{Count, Name, Times};
 use super::shapes::Either::{self, Keys, Word};
@@ -15,7 +15,7 @@ use crate::error::Error;
 use crate::tree::At;
 use crate::words::{quote, suggest};
 
-use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 pub(crate) type Steps = List<At<Either<Jump, Box<StepKeys>>>>;
 

@@ -3,14 +3,15 @@
 use std::collections::{HashMap, HashSet};
 
 use forebay_model::Node;
-use forebay_model::process::{Arm, Event, Read, Step};
-use petgraph::graph::UnGraph;
+use forebay_model::process::{Read, Step};
+use petgraph::algo::bridges;
 use petgraph::visit::EdgeRef;
 
 use super::nodes::Made;
+use super::scripts;
 use super::statement::Kind;
 
-use petgraph::algo::bridges;
+use petgraph::graph::UnGraph;
 
 /// Lets the data decide which rows go to a model's exception queue.
 ///
@@ -35,7 +36,7 @@ pub(super) fn route(made: &mut [Made<'_>]) {
             .outputs
             .last()
             .is_some_and(|queue| stalling.contains(queue));
-        if may_stall && can_take_a_script(each) {
+        if may_stall && scripts::fits(&each.node, each.statement) {
             each.node.script = Some(script_with_exceptions(&each.node));
         }
     }
@@ -97,54 +98,12 @@ fn with_an_input_on_a_cycle(made: &[Made<'_>]) -> HashSet<usize> {
     inputs.into_values().collect()
 }
 
-fn can_take_a_script(
-    Made {
-        node, statement, ..
-    }: &Made<'_>,
-) -> bool {
-    let plain = node.bare().outputs(&statement.outputs);
-    let distinct: HashSet<&String> = node.inputs.iter().collect();
-    let steps = (node.inputs.len() + 1) * (node.outputs.len() + 2);
-    *node == plain
-        && !distinct.is_empty()
-        && distinct.len() == node.inputs.len()
-        && steps <= MOST_STEPS
-}
-
-/// A script has steps for each pair of an input and an output.
-const MOST_STEPS: usize = 100;
-
 fn script_with_exceptions(node: &Node) -> Vec<Step> {
-    let mut body: Vec<Step> = node
-        .outputs
-        .iter()
-        .map(|queue| Step::Send {
-            queue: queue.clone(),
-            rows: 1,
-        })
-        .collect();
+    let mut body = scripts::sends(&node.outputs);
     let exception = body.pop();
     body.push(Step::Choose(vec![
         exception.into_iter().collect(),
         Vec::new(),
     ]));
-    if let [queue] = node.inputs.as_slice() {
-        return vec![Step::Each {
-            queue: queue.clone(),
-            rows: 1,
-            body,
-        }];
-    }
-    let arm = |queue: &String| Arm {
-        on: Event::Receive(queue.clone()),
-        then: body.clone(),
-    };
-    let select = Step::Select {
-        priority: false,
-        arms: node.inputs.iter().map(arm).collect(),
-    };
-    vec![Step::Repeat {
-        times: None,
-        body: vec![select],
-    }]
+    vec![scripts::for_each_row(&node.inputs, body)]
 }

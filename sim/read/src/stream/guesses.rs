@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use forebay_model::Process;
-use forebay_model::process::{Hold, Keep, Queue, Read};
+use forebay_model::process::{Hold, Keep, Passes, Queue, Read};
+use forebay_model::{Node, Process};
 
 use super::nodes::Made;
+use super::scripts;
 use super::statement::Kind;
 use crate::assumption::{Assumption, Change, reading_order};
 use crate::form::{Document, NodeKeys};
@@ -73,8 +74,20 @@ fn order(
 ) -> Guess {
     let inputs = &node.inputs;
     let is_stated = keys.read.is_some() || keys.inputs.is_some() && node.read != Read::Any;
-    if inputs.len() < 2 || is_stated || matches!(statement.kind, Kind::Unreadable { .. }) {
+    // VOR Stream itself merges the queues that no comma parts, so no code reads those in an order.
+    let merged = keys
+        .inputs
+        .is_none()
+        .then(|| statement.merged_inputs())
+        .flatten();
+    let choices = merged.as_ref().map_or(inputs.len(), Vec::len);
+    if choices < 2 || is_stated || matches!(statement.kind, Kind::Unreadable { .. }) {
         return None;
+    }
+    if let Some(merged) = merged.filter(|_| scripts::fits(node, statement) && keys.only_waits()) {
+        let reversed = Vec::from_iter(merged.iter().rev().copied());
+        let changes = [merged, reversed].map(|order| merged_order(node, &order));
+        return Some(("reads whichever input has rows".to_owned(), changes.into()));
     }
     let text = match node.read {
         Read::Any => "reads whichever input has rows".to_owned(),
@@ -104,12 +117,28 @@ fn order(
         (node.read == read).then_some(inputs).into_iter().collect();
     let others = orders.iter().filter(|order| seen.insert(order));
     let mut changes: Vec<Change> = others
-        .map(|order| Change::Order(read, order.clone()))
+        .map(|order| match read {
+            Read::Join if order[0] != inputs[0] => Change::TurnedJoin(order.clone()),
+            _ => Change::Order(read, order.clone()),
+        })
         .collect();
     if node.read != Read::Any && (changes.is_empty() || read == Read::Concat) {
         changes.push(Change::ReadAny);
     }
     Some((text, changes))
+}
+
+/// Reads each of these inputs to its end, where an input may be several queues.
+fn merged_order(node: &Node, order: &[&[String]]) -> Change {
+    let named: Vec<String> = order.iter().map(|queues| list(queues, " with ")).collect();
+    let body = scripts::sends(&node.outputs);
+    Change::Script {
+        predicate: format!("reads {}, each to its end", named.join(", then ")),
+        steps: order
+            .iter()
+            .map(|queues| scripts::for_each_row(queues, body.clone()))
+            .collect(),
+    }
 }
 
 fn rows(
@@ -118,7 +147,11 @@ fn rows(
     }: &Made<'_>,
     keys: &NodeKeys,
 ) -> Guess {
-    let is_stated = keys.keep.is_some() || keys.copies.is_some() || keys.write.is_some();
+    let is_stated = keys.keep.is_some()
+        || keys.copies.is_some()
+        || keys.write.is_some()
+        || keys.passes.is_some()
+        || keys.most.is_some();
     let spreads = (node.outputs.len() > 1).then_some(Change::WriteAny);
     if node.outputs.is_empty() || is_stated {
         return None;
@@ -137,8 +170,11 @@ fn rows(
         "one row"
     };
     let mut changes: Vec<Change> = (!filters).then_some(Change::Filter).into_iter().collect();
+    let is_largest = (node.read, node.passes) == (Read::Join, Passes::Largest);
+    changes.extend(is_largest.then_some(Change::PassesFirst));
     changes.extend([Change::Copies(2), Change::Copies(100)]);
     let text = match statement.kind {
+        Kind::Sql(_) if is_largest => format!("emits {one_row} for each row of its largest table"),
         Kind::Sql(shape) if shape.joins && node.read == Read::Join => {
             format!("emits {one_row} for each row of {}", quote(&node.inputs[0]))
         }

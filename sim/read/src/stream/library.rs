@@ -1,5 +1,6 @@
 //! The search for a subprocess that a statement names without its body.
 
+use std::collections::BTreeSet;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -56,6 +57,10 @@ pub(super) struct Library<'a> {
     bytes: usize,
     /// By lower-case name: the definitions of the best rank.
     definitions: HashMap<String, (Rank, Vec<Arc<Definition>>)>,
+    /// For each other file read, whether it is no process by itself.
+    only_a_part: HashMap<Arc<Path>, bool>,
+    /// The other files that a definition was taken from.
+    used: BTreeSet<Arc<Path>>,
     /// The files that do not parse, by lower-case stem. They matter only if one is asked for.
     broken: HashMap<String, Error>,
 }
@@ -73,6 +78,8 @@ impl<'a> Library<'a> {
             read: HashSet::from([files.identity(&main.file)]),
             bytes: 0,
             definitions: HashMap::new(),
+            only_a_part: HashMap::new(),
+            used: BTreeSet::new(),
             broken: HashMap::new(),
         };
         library.add(main, parsed);
@@ -105,8 +112,21 @@ impl<'a> Library<'a> {
                 );
                 Err(Error::at(call, message))
             }
-            found => Ok(found.and_then(<[_]>::first).cloned()),
+            found => {
+                let found = found.and_then(<[_]>::first).cloned();
+                let files = found.iter().map(|definition| definition.place.file.clone());
+                self.used
+                    .extend(files.filter(|file| self.only_a_part.contains_key(file)));
+                Ok(found)
+            }
         }
+    }
+
+    /// Each other file that [`Self::find`] took a definition from, and whether it is only a part.
+    pub fn used(&self) -> impl Iterator<Item = (&Path, bool)> {
+        self.used
+            .iter()
+            .map(|file| (&**file, self.only_a_part[file]))
     }
 
     fn has(&self, key: &str) -> bool {
@@ -142,7 +162,11 @@ impl<'a> Library<'a> {
                     Ok((syntax::parse(&text)?, text))
                 });
             match parsed {
-                Ok((parsed, text)) => self.add(&text, &parsed),
+                Ok((parsed, text)) => {
+                    self.only_a_part
+                        .insert(text.file.clone(), parsed.is_only_a_part());
+                    self.add(&text, &parsed);
+                }
                 Err(error) => drop(
                     self.broken
                         .entry(stem(&path).to_lowercase())

@@ -1,6 +1,5 @@
 //! The steps from a stream file to a process, in order.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use forebay_model::Draft;
@@ -9,8 +8,8 @@ use super::finder::Finder;
 use super::library::Library;
 use super::nodes::{self, Made};
 use super::playpen::Playpen;
-use super::statement::{Kind, Statement};
-use super::{exceptions, guesses, names, overrides, subprocess, syntax};
+use super::sources::Sources;
+use super::{exceptions, guesses, names, overrides, strays, subprocess, syntax};
 use crate::assembly::Assembly;
 use crate::error::Error;
 use crate::files::{Files, stem};
@@ -38,8 +37,8 @@ pub(crate) fn load(
     system.flags(files, settings)?;
 
     let mut remarks = Vec::new();
-    let library = Library::new(files, &text, &parsed, playpen.as_ref().map(Playpen::root));
-    let mut expanded = subprocess::expand(&parsed.body, library, &mut remarks)?;
+    let mut library = Library::new(files, &text, &parsed, playpen.as_ref().map(Playpen::root));
+    let mut expanded = subprocess::expand(&parsed.body, &mut library, &mut remarks)?;
     names::unify_queues(&mut expanded, &mut remarks);
     let named = names::of_nodes(&expanded, &mut remarks)
         .into_iter()
@@ -53,40 +52,46 @@ pub(crate) fn load(
     exceptions::route(&mut made);
     nodes::leave_without_rows(&mut made);
 
-    let mut draft = Draft::new(parsed.name.unwrap_or_else(|| stem(path)));
+    let read = Sources::new(&mut made, playpen.as_mut());
+
+    let mut draft = Draft::new(parsed.name.clone().unwrap_or_else(|| stem(path)));
+    draft.corrections.0 = nodes::corrections(&made);
     draft.nodes = made
         .iter()
         .map(|each| each.node.clone())
         .chain(sources)
         .collect();
-    let statements: HashMap<&str, &Statement> = made
-        .iter()
-        .map(|each| (each.node.name.as_str(), each.statement))
-        .collect();
-    let mut counting_remarks = Vec::new();
+    let strays = strays::Search {
+        stream: path,
+        process: &draft.name,
+        read: &keys.file,
+        folders: playpen
+            .iter()
+            .flat_map(|own| [own.root(), own.input()])
+            .collect(),
+        subprocesses: library.used().map(|(file, _)| file).collect(),
+    };
+    remarks.extend(strays.warnings(&mut Finder::new(files), &text.start()));
+    let definitions = if parsed.only_defines() {
+        &parsed.body[..]
+    } else {
+        &[]
+    }
+    .iter();
+    let ports = definitions.flat_map(|each| each.inputs.iter().chain(&each.outputs));
     let assembly = Assembly {
         draft,
         system,
         keys: &keys,
         start: text.start(),
+        ports: ports.cloned().collect(),
         remarks,
     };
-    let mut loaded = assembly.finish(settings, &mut |source| match (
-        statements.get(source),
-        &mut playpen,
-    ) {
-        (
-            Some(Statement {
-                kind: Kind::In(Some(csv)),
-                place,
-                ..
-            }),
-            Some(playpen),
-        ) => playpen.count(csv, place, &mut counting_remarks, progress),
-        _ => Ok(None),
+    let mut loaded = assembly.finish(settings, &mut |source, remarks| {
+        read.count(source, playpen.as_mut(), remarks, progress)
     })?;
-    loaded.remarks.append(&mut counting_remarks);
-    loaded.remarks.sort_by_key(|remark| remark.level);
+    let parts = library.used().filter(|&(_, is_only_a_part)| is_only_a_part);
+    loaded.subprocess_files = parts.map(|(file, _)| file.to_owned()).collect();
     loaded.format = Format::Stream {
         overrides: keys.file.to_path_buf(),
     };

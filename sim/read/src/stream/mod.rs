@@ -11,10 +11,14 @@ mod options;
 mod overrides;
 mod paths;
 mod playpen;
+mod quotes;
 mod records;
 mod scanner;
+mod scripts;
+mod sources;
 mod sql;
 mod statement;
+mod strays;
 mod subprocess;
 mod syntax;
 

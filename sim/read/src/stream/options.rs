@@ -2,6 +2,7 @@
 
 use super::scanner::{Scanner, Token};
 use crate::error::Error;
+use crate::remark::Remark;
 use crate::words::{quote, suggest};
 
 pub(super) const IN: &str = "name descr label db delim select where compress getsig getfact";
@@ -13,7 +14,7 @@ pub(super) const SQL: &str = "name descr label predict minimize syntax_version g
 pub(super) const SAS: &str =
     "name descr label sascmd sasfile saswork scenariods framework getsig getfact";
 pub(super) const SUBPROCESS: &str = "descr label";
-pub(super) const DATASET: &str = "ds part";
+const DATASET: &str = "ds part";
 const POSTGRES: &str = "connection";
 const SQL_SERVER: &str =
     "connection check_constraints fire_triggers keep_nulls tablock kb rows order";
@@ -32,13 +33,29 @@ const LISTS: [&str; 8] = [
 /// The options that can follow a statement without a value.
 const SWITCHES: [&str; 2] = ["compress", "predict"];
 
+/// The options that only people read.
+const CAPTIONS: [&str; 2] = ["label", "descr"];
+/// The options whose values differ if their letter case does.
+const VERBATIM: [&str; 7] = [
+    "label",
+    "descr",
+    "where",
+    "connection",
+    "model_name",
+    "sascmd",
+    "sasfile",
+];
+
 /// The options of one statement, with an entry for each item of a list.
 #[derive(Default)]
-pub(super) struct Options<'a>(Vec<(&'static str, Token<'a>)>);
+pub(super) struct Options<'a> {
+    entries: Vec<(&'static str, Token<'a>)>,
+    pub remarks: Vec<Remark>,
+}
 
 impl<'a> Options<'a> {
     pub fn all(&self, key: &str) -> impl Iterator<Item = &Token<'a>> {
-        self.0
+        self.entries
             .iter()
             .filter(move |(own, _)| *own == key)
             .map(|(_, value)| value)
@@ -56,21 +73,28 @@ impl<'a> Options<'a> {
         Ok(())
     }
 
+    /// Reads the settings of a `sas` statement's dataset, which are its own, up to the `)`.
+    pub fn dataset(scanner: &mut Scanner<'a>) -> Result<Self, Error> {
+        let mut settings = Self::default();
+        settings.bracketed(scanner, DATASET, ")")?;
+        Ok(settings)
+    }
+
     /// Reads settings up to the bracket `close`. Each may stand without a value.
-    pub fn bracketed(
+    fn bracketed(
+        &mut self,
         scanner: &mut Scanner<'a>,
         allowed: &'static str,
         close: &str,
-    ) -> Result<Self, Error> {
-        let mut settings = Self::default();
+    ) -> Result<(), Error> {
         while !scanner.eat(close) {
             if scanner.peek_word().is_none() {
                 return Err(scanner.expected(&format!("a setting or `{close}`")));
             }
-            settings.one(scanner, allowed)?;
+            self.one(scanner, allowed)?;
             scanner.eat(",");
         }
-        Ok(settings)
+        Ok(())
     }
 
     fn one(&mut self, scanner: &mut Scanner<'a>, allowed: &'static str) -> Result<(), Error> {
@@ -81,12 +105,21 @@ impl<'a> Options<'a> {
                 .error(&word, message)
                 .help(suggest(word.text, allowed.split(' '))));
         };
-        if !LISTS.contains(&key) && self.get(key).is_some() {
-            return Err(scanner.error(&word, format!("the option `{key}` occurs twice")));
-        }
         if !scanner.eat("=") {
-            self.0.push((key, word));
-            return Ok(());
+            let text = if LISTS.contains(&key) {
+                word.text
+            } else {
+                "true"
+            };
+            return self.set(
+                scanner,
+                key,
+                &word,
+                Token {
+                    text,
+                    ..word.clone()
+                },
+            );
         }
         if LISTS.contains(&key) {
             return self.list(scanner, key);
@@ -96,17 +129,55 @@ impl<'a> Options<'a> {
         if key == "db" && value.is_any(&["pg", "mssql"]) {
             let allowed = if value.is("pg") { POSTGRES } else { SQL_SERVER };
             if let Some(close) = open_bracket(scanner) {
-                Self::bracketed(scanner, allowed, close)?;
+                self.bracketed(scanner, allowed, close)?;
             }
         }
-        self.0.push((key, value));
+        self.set(scanner, key, &word, value)
+    }
+
+    /// Notes the value of the option that `word` names. It may have been given before.
+    fn set(
+        &mut self,
+        scanner: &Scanner<'a>,
+        key: &'static str,
+        word: &Token<'a>,
+        value: Token<'a>,
+    ) -> Result<(), Error> {
+        let entries = (!LISTS.contains(&key)).then(|| self.entries.iter_mut());
+        let Some((_, earlier)) =
+            entries.and_then(|mut entries| entries.find(|(own, _)| *own == key))
+        else {
+            self.entries.push((key, value));
+            return Ok(());
+        };
+        if earlier.text == value.text || (!VERBATIM.contains(&key) && earlier.is(value.text)) {
+            return Ok(());
+        }
+        let message = format!(
+            "the option `{key}` occurs twice, as {} and as {}",
+            quote(earlier.text),
+            quote(value.text)
+        );
+        if !CAPTIONS.contains(&key) {
+            return Err(scanner
+                .error(word, message)
+                .help("keep one of the two".to_owned()));
+        }
+        *earlier = value;
+        let place = scanner.place(word.bytes.clone());
+        self.remarks.push(Remark::warning(
+            "repeated-option",
+            Some(&place),
+            format!("{message}; the last counts"),
+        ));
         Ok(())
     }
 
     fn list(&mut self, scanner: &mut Scanner<'a>, key: &'static str) -> Result<(), Error> {
         let close = open_bracket(scanner);
         loop {
-            self.0.push((key, scanner.value("an item of a list")?));
+            self.entries
+                .push((key, scanner.value("an item of a list")?));
             if !scanner.eat(",") {
                 return close.map_or(Ok(()), |close| scanner.expect(close));
             }
@@ -114,9 +185,12 @@ impl<'a> Options<'a> {
     }
 }
 
+/// `q=name ->` is a queue with its parameter.
 fn starts_option(mut ahead: Scanner<'_>) -> bool {
-    let word = ahead.word();
-    word.is_some_and(|word| ahead.eat("=") || word.is_any(&SWITCHES) && !ahead.eat("->"))
+    !ahead.is_before_an_arrow()
+        && ahead
+            .word()
+            .is_some_and(|word| ahead.eat("=") || word.is_any(&SWITCHES))
 }
 
 fn open_bracket(scanner: &mut Scanner<'_>) -> Option<&'static str> {
@@ -132,6 +206,9 @@ fn usual_spelling(key: &Token<'_>) -> String {
     match key.as_str() {
         "getdyn" | "get_dyn" => "getfact".into(),
         "setdyn" | "set_dyn" => "setfact".into(),
+        "modelname" => "model_name".into(),
+        "unittest" => "unit_test".into(),
+        "exceptq" => "exception_queue".into(),
         "dsn" | "dataset" => "ds".into(),
         "partitioned" => "part".into(),
         _ => key,

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use forebay_model::Node;
-use forebay_model::process::Place;
+use forebay_model::process::{Keep, Passes, Place, Read};
 
 use super::finder::Finder;
 use super::nodes::Made;
@@ -57,6 +57,7 @@ pub(super) fn apply<'a>(
                 }
                 each.keys = Some(node_keys);
                 node_keys.apply(&mut each.node, &keys.file)?;
+                adjust_query(each, node_keys);
                 remarks.extend(left_out(each, &place));
             } else if let Some(&queue) = known
                 .unwritten
@@ -75,6 +76,25 @@ pub(super) fn apply<'a>(
     made.iter()
         .try_for_each(|each| require_description(each, keys))?;
     Ok(sources)
+}
+
+/// Changes what a query says of its size where the keys speak of that without naming it.
+fn adjust_query(made: &mut Made<'_>, keys: &NodeKeys) {
+    let Made {
+        node, statement, ..
+    } = made;
+    let Kind::Sql(shape) = statement.kind else {
+        return;
+    };
+    // Whoever says which rows are kept knows better than a guess from a function's name.
+    if keys.most.is_none() && keys.keep.as_ref().is_some_and(|keep| keep.0 != Keep::Any) {
+        node.most = None;
+    }
+    // Reading the tables in another order gives the same rows.
+    let is_turned = shape.read == Read::Join && node.inputs.first() != statement.inputs.first();
+    if keys.passes.is_none() && is_turned && node.read == Read::Join {
+        node.passes = Passes::Largest;
+    }
 }
 
 /// The names that an override file may use.

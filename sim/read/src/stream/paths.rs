@@ -2,7 +2,7 @@
 
 use super::options::Options;
 use super::scanner::{Token, is_word_char};
-use super::statement::CsvSource;
+use super::statement::{CsvSource, Location};
 
 /// The facts in `dyn.x`, and in a path with `${dyn.x}`.
 pub(super) fn facts_in<'a>(path: &Token<'a>) -> impl Iterator<Item = Token<'a>> {
@@ -39,4 +39,15 @@ pub(super) fn csv_source(path: &str, options: &Options<'_>) -> Option<CsvSource>
         },
         is_compressed: options.get("compress").is_some(),
     })
+}
+
+pub(super) fn location(path: &str, options: &Options<'_>) -> Location {
+    let database = options.get("db").filter(|db| db.is_any(&["pg", "mssql"]));
+    let connection = options
+        .get("connection")
+        .map_or("", |connection| connection.text);
+    Location {
+        path: path.to_owned(),
+        database: database.map_or_else(String::new, |db| db.text.to_lowercase() + connection),
+    }
 }

@@ -8,7 +8,6 @@ use forebay_model::process::Place;
 use super::finder::Finder;
 use super::records;
 use super::statement::CsvSource;
-use crate::error::Error;
 use crate::files::folder_of;
 use crate::remark::Remark;
 use crate::settings::Counting;
@@ -18,7 +17,7 @@ pub(super) struct Playpen<'a> {
     finder: Finder<'a>,
     input: PathBuf,
     /// The records of each file that has been counted, with its delimiter.
-    counted: HashMap<(PathBuf, u8), u64>,
+    counted: HashMap<(PathBuf, u8), Option<u64>>,
 }
 
 impl<'a> Playpen<'a> {
@@ -40,14 +39,11 @@ impl<'a> Playpen<'a> {
         self.finder.file(&self.input, "joboptions.json")
     }
 
-    /// The source's records and its file, where that is found.
-    pub fn count(
-        &mut self,
-        source: &CsvSource,
-        statement: &Place,
-        remarks: &mut Vec<Remark>,
-        progress: &mut dyn FnMut(Counting<'_>),
-    ) -> Result<Option<(u64, PathBuf)>, Error> {
+    pub fn input(&self) -> &Path {
+        &self.input
+    }
+
+    fn find(&mut self, source: &CsvSource) -> Option<PathBuf> {
         let name = &source.path;
         let has_extension = [".csv", ".gz"]
             .iter()
@@ -60,31 +56,37 @@ impl<'a> Playpen<'a> {
         if source.is_compressed {
             endings.swap(0, 1);
         }
-        let Some(path) = endings
-            .iter()
-            .find_map(|ending| self.finder.file(&self.input, &format!("{name}{ending}")))
-        else {
+        let mut names = endings.iter().map(|ending| format!("{name}{ending}"));
+        names.find_map(|name| self.finder.file(&self.input, &name))
+    }
+
+    /// What is equal for all ways to name the source's file, where that is found.
+    pub fn identity(&mut self, source: &CsvSource) -> Option<PathBuf> {
+        self.find(source)
+            .map(|path| self.finder.files.identity(&path))
+    }
+
+    /// The source's records and its file, where that is found and reads cleanly.
+    pub fn count(
+        &mut self,
+        source: &CsvSource,
+        statement: &Place,
+        remarks: &mut Vec<Remark>,
+        progress: &mut dyn FnMut(Counting<'_>),
+    ) -> Option<(u64, PathBuf)> {
+        let Some(path) = self.find(source) else {
             let message = format!(
                 "{} is not in {}, so it may have any size",
-                quote(name),
+                quote(&source.path),
                 self.input.display()
             );
             remarks.push(Remark::note("missing-source", Some(statement), message));
-            return Ok(None);
+            return None;
         };
-        let key = (path.clone(), source.delimiter);
-        if !self.counted.contains_key(&key) {
-            let records = records::count(
-                self.finder.files,
-                &path,
-                source.delimiter,
-                remarks,
-                progress,
-            );
-            let help = "correct the file, or give the source's size with --rows";
-            let records = records.map_err(|error| error.or_at(statement).help(help.to_owned()))?;
-            self.counted.insert(key.clone(), records);
-        }
-        Ok(Some((self.counted[&key], path)))
+        let (files, delimiter) = (self.finder.files, source.delimiter);
+        let records = self.counted.entry((path.clone(), delimiter));
+        let records =
+            records.or_insert_with(|| records::count(files, &path, delimiter, remarks, progress));
+        records.map(|records| (records, path))
     }
 }

@@ -8,56 +8,93 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use forebay_model::process::Place;
 
-use crate::error::Error;
+use super::quotes::Quotes;
 use crate::files::Files;
 use crate::remark::Remark;
 use crate::settings::Counting;
 
 const CHUNK_BYTES: usize = 64 << 10;
+/// So much of a file shows whether it is CSV at all.
+const START_BYTES: u64 = 128;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
-/// The records after the header. Empty lines are none, and a quoted field may span lines.
+/// How files begin that stand in for the data, and what each is.
+const STAND_INS: [(&str, &str); 4] = [
+    (
+        "version https://git-lfs.github.com/spec/",
+        "it is a Git LFS pointer, which `git lfs pull` replaces by the data",
+    ),
+    ("/annex/objects/", "it is a git-annex pointer"),
+    ("<!doctype html", "it is a web page"),
+    ("<html", "it is a web page"),
+];
+
+/// The records after the header. Blank lines are none, and a quoted field may span lines. `None`,
+/// with a warning, where the count cannot be trusted.
 pub(super) fn count(
     files: Files<'_>,
     path: &Path,
     delimiter: u8,
     remarks: &mut Vec<Remark>,
     progress: &mut dyn FnMut(Counting<'_>),
-) -> Result<u64, Error> {
-    let unreadable = |why: io::Error| Error::new(format!("cannot read {}: {why}", path.display()));
+) -> Option<u64> {
     let at = |line: u64| Place {
         file: path.into(),
         line: usize::try_from(line).unwrap_or(usize::MAX),
         column: 1,
         width: 1,
     };
-    let (file, total) = files.open(path).map_err(unreadable)?;
-    let mut report = |done: u64| {
-        progress(Counting {
-            file: path,
-            done: done.min(total),
-            total,
-        })
-    };
     let mut tally = Tally::new(delimiter);
-    let read = tally.read(Watched {
-        file,
-        done: 0,
-        report: &mut report,
+    let read = files.open(path).and_then(|(file, total)| {
+        let mut report = |done: u64| {
+            progress(Counting {
+                file: path,
+                done: done.min(total),
+                total,
+            })
+        };
+        let read = tally.read(Watched {
+            file,
+            done: 0,
+            report: &mut report,
+        });
+        report(total);
+        read
     });
-    report(total);
-    read.map_err(unreadable)?;
-    if !tally.finish() {
-        return Err(Error::at(
-            &at(tally.last_end + 1),
-            "a quote in this record is never closed",
+    let doubt = read.map_or_else(|why| Some((1, why.to_string())), |()| tally.finish());
+    if let Some((line, cause)) = doubt {
+        let message = format!(
+            "the records of {} cannot be counted, so it may have any size: {cause}",
+            path.display()
+        );
+        remarks.push(Remark::warning(
+            "uncounted-source",
+            Some(&at(line)),
+            message,
+        ));
+        return None;
+    }
+    if let Some(line) = tally.first_empty {
+        let message = "this record has only empty fields, so the count of records may be off";
+        remarks.push(Remark::warning(
+            "odd-record",
+            Some(&at(line)),
+            message.into(),
         ));
     }
-    if let Some((line, oddity)) = tally.oddity {
-        let message = format!("{oddity}, so the count of records may be off");
-        remarks.push(Remark::warning("odd-record", Some(&at(line)), message));
-    }
-    Ok(tally.records.saturating_sub(1))
+    Some(tally.records.saturating_sub(1))
+}
+
+/// What a file that starts so is, if it is no CSV file.
+fn not_csv(start: &[u8]) -> Option<&'static str> {
+    let lower = start.to_ascii_lowercase();
+    let stand_in = STAND_INS
+        .iter()
+        .find(|(own, _)| lower.starts_with(own.as_bytes()));
+    let binary = start
+        .contains(&0)
+        .then_some("it holds NUL bytes, so it is not CSV in UTF-8");
+    stand_in.map(|&(_, what)| what).or(binary)
 }
 
 /// A file that tells how much of it has been read.
@@ -81,12 +118,15 @@ struct Tally {
     /// With the header.
     records: u64,
     header_fields: usize,
-    /// The fields and bytes of the open record.
-    open: (usize, usize),
+    /// The fields of the open record, and whether they hold anything but white space.
+    open: (usize, bool),
     /// The line on which the last record ended.
     last_end: u64,
-    /// The first record that may be none, by its last line.
-    oddity: Option<(u64, String)>,
+    quotes: Quotes,
+    /// The last line of the first record that has only empty fields.
+    first_empty: Option<u64>,
+    /// The same for the first that has not the header's number of fields, with its own number.
+    first_ragged: Option<(u64, usize)>,
 }
 
 impl Tally {
@@ -95,9 +135,11 @@ impl Tally {
             reader: ReaderBuilder::new().delimiter(delimiter).build(),
             records: 0,
             header_fields: 0,
-            open: (0, 0),
+            open: (0, false),
             last_end: 0,
-            oddity: None,
+            quotes: Quotes::new(delimiter),
+            first_empty: None,
+            first_ragged: None,
         }
     }
 
@@ -107,20 +149,21 @@ impl Tally {
             true => Box::new(MultiGzDecoder::new(file)),
             false => Box::new(file),
         };
-        let text = DecodeReaderBytesBuilder::new()
+        let mut text = DecodeReaderBytesBuilder::new()
             .utf8_passthru(true)
             .strip_bom(true)
             .build(bytes);
+        let mut start = Vec::new();
+        text.by_ref().take(START_BYTES).read_to_end(&mut start)?;
+        if let Some(what) = not_csv(&start) {
+            return Err(io::Error::other(what));
+        }
+        self.feed(&start);
         let mut text = BufReader::with_capacity(CHUNK_BYTES, text);
         loop {
             let chunk = text.fill_buf()?;
             if chunk.is_empty() {
                 return Ok(());
-            }
-            if self.records < 2 && chunk[..chunk.len().min(64)].contains(&0) {
-                return Err(io::Error::other(
-                    "it holds NUL bytes, so it is not CSV in UTF-8",
-                ));
             }
             self.feed(chunk);
             let length = chunk.len();
@@ -129,13 +172,14 @@ impl Tally {
     }
 
     fn feed(&mut self, mut input: &[u8]) {
+        self.quotes.feed(input);
         let (mut text, mut ends) = ([0; 4096], [0; 256]);
         while !input.is_empty() {
             let (result, read, bytes, fields) =
                 self.reader.read_record(input, &mut text, &mut ends);
             self.open = (
                 self.open.0.saturating_add(fields),
-                self.open.1.saturating_add(bytes),
+                self.open.1 || !text[..bytes].trim_ascii().is_empty(),
             );
             if result == ReadRecordResult::Record {
                 self.last_end = self.reader.line() - u64::from(input[..read].ends_with(b"\n"));
@@ -146,26 +190,38 @@ impl Tally {
     }
 
     fn end_record(&mut self) {
-        let (fields, bytes) = std::mem::take(&mut self.open);
+        let (fields, has_text) = std::mem::take(&mut self.open);
+        // In a file of one column, this may be a record whose only value is missing.
+        if fields == 1 && !has_text && self.header_fields != 1 {
+            return;
+        }
         self.records += 1;
         if self.records == 1 {
             self.header_fields = fields;
         }
-        if self.oddity.is_none() && (fields != self.header_fields || bytes == 0) {
-            let oddity = match bytes {
-                0 => "this record has only empty fields".to_owned(),
-                _ => format!(
-                    "the number of fields is {fields} here, but {} in the header",
-                    self.header_fields
-                ),
-            };
-            self.oddity = Some((self.last_end, oddity));
+        if fields != self.header_fields {
+            self.first_ragged.get_or_insert((self.last_end, fields));
+        } else if !has_text {
+            self.first_empty.get_or_insert(self.last_end);
         }
     }
 
-    /// Ends the last record. False if that stands inside quotes.
-    fn finish(&mut self) -> bool {
+    /// Ends the last record. Gives the line and the cause of any doubt about the count.
+    fn finish(&mut self) -> Option<(u64, String)> {
         self.feed(b"\n");
-        self.open == (0, 0)
+        let unclosed = self
+            .quotes
+            .unclosed()
+            .map(|line| (line, "a quote on this line is never closed".into()));
+        let ragged = self.first_ragged.map(|(line, fields)| {
+            let header = self.header_fields;
+            (
+                line,
+                format!("the number of fields is {fields} here, but {header} in the header"),
+            )
+        });
+        unclosed
+            .or(ragged)
+            .or((self.records == 0).then(|| (1, "it is empty, without even a header".into())))
     }
 }

@@ -101,6 +101,11 @@ impl<'a> Scanner<'a> {
         self.word()
     }
 
+    /// Whether a queue stands here, with any parameter, and then an arrow.
+    pub fn is_before_an_arrow(mut self) -> bool {
+        self.word().is_some() && (!self.eat("=") || self.value("").is_ok()) && self.eat("->")
+    }
+
     pub fn name(&mut self, what: &str) -> Result<Token<'a>, Error> {
         let word = self.word().ok_or_else(|| self.expected(what))?;
         self.short(word)

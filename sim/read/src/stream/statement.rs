@@ -6,6 +6,7 @@ use forebay_model::process::Place;
 
 use super::sql::Shape;
 use crate::error::Error;
+use crate::remark::Remark;
 
 pub(super) struct StreamFile {
     /// What its `name` statement says.
@@ -25,11 +26,16 @@ pub(super) struct Statement {
     pub bytes: usize,
     /// In the order that [`crate::process::Node::inputs`] needs.
     pub inputs: Vec<String>,
+    /// How many of those each input has, in turn, where commas part a list in brackets.
+    pub input_widths: Vec<usize>,
     pub outputs: Vec<String>,
+    /// The source of an `in`, or the target of an `out`.
+    pub location: Option<Location>,
     /// Whether it has a `where` option.
     pub filters: bool,
     pub gets: Vec<Signal>,
     pub sets: Vec<Signal>,
+    pub remarks: Vec<Remark>,
 }
 
 #[derive(Clone)]
@@ -81,6 +87,15 @@ pub(super) struct CsvSource {
     pub is_compressed: bool,
 }
 
+/// A file, a table or a variable.
+#[derive(Clone)]
+pub(super) struct Location {
+    /// As it is written.
+    pub path: String,
+    /// The kind of database and its connection, or nothing.
+    pub database: String,
+}
+
 /// A signal or a fact. The two have separate names.
 #[derive(Clone)]
 pub(super) struct Signal {
@@ -92,7 +107,37 @@ pub(super) struct Signal {
 pub(super) const SIGNAL: &str = "signal";
 pub(super) const FACT: &str = "fact";
 
+impl StreamFile {
+    /// Whether all its statements define subprocesses.
+    pub fn only_defines(&self) -> bool {
+        let defines = |statement: &Statement| matches!(statement.kind, Kind::Subprocess(Some(_)));
+        self.body.iter().all(defines)
+    }
+
+    /// Whether it is no process by itself: it only defines subprocesses, or it has nodes but neither
+    /// a source nor a target.
+    pub fn is_only_a_part(&self) -> bool {
+        let is_inner = |statement: &Statement| {
+            !matches!(
+                statement.kind,
+                Kind::In(_) | Kind::Out | Kind::Subprocess(_)
+            )
+        };
+        self.only_defines() || self.body.iter().all(is_inner)
+    }
+}
+
 impl Statement {
+    /// The queues of each input, if some input has several.
+    pub fn merged_inputs(&self) -> Option<Vec<&[String]>> {
+        self.input_widths.iter().find(|&&width| width > 1)?;
+        let mut rest = &self.inputs[..];
+        self.input_widths
+            .iter()
+            .map(|&width| rest.split_off(..width))
+            .collect()
+    }
+
     pub fn queues_mut(&mut self) -> impl Iterator<Item = &mut String> {
         self.inputs.iter_mut().chain(&mut self.outputs)
     }

@@ -22,7 +22,7 @@ pub(super) struct Expanded {
 
 pub(super) fn expand(
     body: &Body,
-    library: Library<'_>,
+    library: &mut Library<'_>,
     remarks: &mut Vec<Remark>,
 ) -> Result<Vec<Expanded>, Error> {
     let mut expander = Expander {
@@ -31,6 +31,7 @@ pub(super) fn expand(
         expanded: Vec::new(),
         open: Vec::new(),
         uses: HashMap::new(),
+        remarked: HashSet::new(),
         bytes: 0,
         links: 0,
     };
@@ -39,13 +40,14 @@ pub(super) fn expand(
 }
 
 struct Expander<'a, 'b> {
-    library: Library<'a>,
+    library: &'b mut Library<'a>,
     remarks: &'b mut Vec<Remark>,
     expanded: Vec<Expanded>,
     /// The bodies that are being expanded, outermost first.
     open: Vec<Body>,
     /// How often each subprocess has been used, by its lower-case name.
     uses: HashMap<String, usize>,
+    remarked: HashSet<Option<Place>>,
     bytes: usize,
     links: usize,
 }
@@ -69,6 +71,12 @@ impl Expander<'_, '_> {
             }
             if self.links > limits::STREAM_LINKS {
                 return Err(too_many_links(&statement.place));
+            }
+            for remark in &statement.remarks {
+                // A subprocess that is used twice has its oddities once.
+                if self.remarked.insert(remark.place.clone()) {
+                    self.remarks.push(remark.clone());
+                }
             }
             let kept = match &statement.kind {
                 Kind::Subprocess(body) => self.subprocess(statement, body.as_ref())?,

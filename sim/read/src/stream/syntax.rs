@@ -3,7 +3,7 @@
 use forebay_model::process;
 
 use super::options::{self, Options};
-use super::paths::{csv_source, facts_in};
+use super::paths::{csv_source, facts_in, location};
 use super::scanner::{Scanner, Token};
 use super::sql;
 use super::statement::{Body, FACT, Kind, SIGNAL, Signal, Statement, StreamFile};
@@ -65,6 +65,7 @@ struct Head<'a> {
     kind: Kind,
     name: Option<Token<'a>>,
     inputs: Vec<String>,
+    input_widths: Vec<usize>,
     outputs: Vec<String>,
     /// A source or a target.
     path: Option<Token<'a>>,
@@ -76,6 +77,7 @@ impl Head<'_> {
             kind,
             name: None,
             inputs,
+            input_widths: Vec::new(),
             outputs,
             path: None,
         }
@@ -123,7 +125,7 @@ impl<'a> Parser<'a> {
         }
         if keyword.is("name") && depth == 0 {
             let name = self.scanner.short(value)?.text.to_owned();
-            if self.name.replace(name).is_some() {
+            if self.name.get_or_insert_with(|| name.clone()).to_lowercase() != name.to_lowercase() {
                 let help = "a node's name is an option: `name=...`".to_owned();
                 return Err(self
                     .scanner
@@ -161,6 +163,7 @@ impl<'a> Parser<'a> {
             *body = Some(self.body(depth + 1)?);
             options.read(&mut self.scanner, allowed)?;
         }
+        statement.remarks = options.remarks;
         Ok(statement)
     }
 
@@ -201,22 +204,25 @@ impl<'a> Parser<'a> {
 
     fn node(&mut self) -> Result<Head<'a>, Error> {
         let name = Some(self.scanner.name("the node's name")?);
-        Ok(Head {
-            name,
-            ..Head::new(Kind::Node, self.queues()?, self.queues()?)
-        })
+        self.with_lists(Kind::Node, name)
     }
 
     fn model(&mut self) -> Result<Head<'a>, Error> {
-        let (name, kind) = (
-            self.scanner.word(),
+        let name = self.scanner.word();
+        self.with_lists(
             Kind::Model {
                 has_exception_queue: false,
             },
-        );
+            name,
+        )
+    }
+
+    fn with_lists(&mut self, kind: Kind, name: Option<Token<'a>>) -> Result<Head<'a>, Error> {
+        let inputs = self.queues()?;
         Ok(Head {
             name,
-            ..Head::new(kind, self.queues()?, self.queues()?)
+            input_widths: inputs.iter().map(Vec::len).collect(),
+            ..Head::new(kind, inputs.concat(), self.queues()?.concat())
         })
     }
 
@@ -238,16 +244,15 @@ impl<'a> Parser<'a> {
     fn sas(&mut self, options: &mut Options<'a>) -> Result<Head<'a>, Error> {
         let (mut whole, mut partitioned, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
         loop {
-            let mut ahead = self.scanner;
             if self.scanner.eat("(") {
-                Options::bracketed(&mut self.scanner, options::DATASET, ")")?;
+                Options::dataset(&mut self.scanner)?;
                 self.scanner.expect("->")?;
-                outputs.extend(self.queue_name()?);
-            } else if ahead.word().is_some() && ahead.eat("->") {
-                let queue = self.queue_name()?;
+                outputs.extend(self.queue()?);
+            } else if self.scanner.is_before_an_arrow() {
+                let queue = self.queue()?;
                 self.scanner.expect("->")?;
                 self.scanner.expect("(")?;
-                let dataset = Options::bracketed(&mut self.scanner, options::DATASET, ")")?;
+                let dataset = Options::dataset(&mut self.scanner)?;
                 if dataset.get("part").is_some() {
                     &mut partitioned
                 } else {
@@ -273,7 +278,7 @@ impl<'a> Parser<'a> {
         let name = Some(self.scanner.name("the subprocess's name")?);
         let mut list = || {
             if self.scanner.rest().starts_with('(') {
-                self.queues()
+                self.queues().map(|groups| groups.concat())
             } else {
                 Ok(Vec::new())
             }
@@ -284,31 +289,31 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// A list of queues in brackets.
-    fn queues(&mut self) -> Result<Vec<String>, Error> {
+    /// A list of queues in brackets, in the groups that its commas make.
+    fn queues(&mut self) -> Result<Vec<Vec<String>>, Error> {
         self.scanner.expect("(")?;
-        let mut queues = Vec::new();
+        let (mut groups, mut group) = (Vec::new(), Vec::new());
         while !self.scanner.eat(")") {
             if self.scanner.peek_word().is_none() {
                 return Err(self.scanner.expected("a queue or `)`"));
             }
-            queues.extend(self.queue()?);
-            self.scanner.eat(",");
+            group.extend(self.queue()?);
+            if self.scanner.eat(",") {
+                groups.push(std::mem::take(&mut group));
+            }
         }
-        Ok(queues)
+        groups.push(group);
+        groups.retain(|group| !group.is_empty());
+        Ok(groups)
     }
 
     /// A queue with any parameter.
     fn queue(&mut self) -> Result<Option<String>, Error> {
-        let queue = self.queue_name()?;
+        let queue = self.scanner.name("a queue")?;
         if self.scanner.eat("=") {
             self.scanner.value("the queue's parameter")?;
         }
-        Ok(queue)
-    }
-
-    fn queue_name(&mut self) -> Result<Option<String>, Error> {
-        self.scanner.name("a queue").map(|name| unless_null(&name))
+        Ok(unless_null(&queue))
     }
 
     fn with_options(
@@ -321,6 +326,7 @@ impl<'a> Parser<'a> {
             mut kind,
             name,
             inputs,
+            input_widths,
             mut outputs,
             path,
         } = head;
@@ -366,7 +372,10 @@ impl<'a> Parser<'a> {
             bytes: bytes.len(),
             place: self.scanner.place(bytes),
             inputs,
+            input_widths,
             outputs,
+            location: path.map(|path| location(path.text, options)),
+            remarks: Vec::new(),
             filters: options.get("where").is_some(),
             gets,
             sets: signals("setsig", "setfact")?,

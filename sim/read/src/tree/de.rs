@@ -6,13 +6,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use forebay_model::process::Place;
-use serde::de::{self, Deserialize, Deserializer, IntoDeserializer, SeqAccess, Visitor};
+use serde::de::value::{MapDeserializer, SeqDeserializer};
 
 use super::value::{Shape, Value};
 use crate::error::Error;
 use crate::words::{quote, suggest};
 
-use serde::de::value::{MapDeserializer, SeqDeserializer};
+use serde::de::{self, Deserialize, Deserializer, IntoDeserializer, SeqAccess, Visitor};
 
 /// An [`Error`], kept apart so that serde is no part of the public interface.
 #[derive(Debug)]

@@ -5,14 +5,13 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use forebay_model::process::Place;
+use saphyr_parser::{Event, Parser, ScalarStyle, Span, StrInput};
 
 use super::value::{Shape, Value};
 use crate::error::Error;
 use crate::limits;
 use crate::text::Text;
 use crate::words::quote;
-
-use saphyr_parser::{Event, Parser, ScalarStyle, Span, StrInput};
 
 pub(crate) fn parse(text: &Text) -> Result<Value, Error> {
     // The parser may read a whole `[...]` ahead before it gives the first event within.

@@ -184,7 +184,7 @@ fn nearest(process: &Process, hang: Option<&Hang>, most: usize) -> BTreeSet<usiz
             .outputs
             .iter()
             .flat_map(|&queue| &process.queues()[queue].copies);
-        let readers = copies.map(|&copy| process.copies()[copy].reader);
+        let readers = copies.flat_map(|&copy| process.readers(copy).iter().copied());
         let neighbours: Vec<usize> = writers
             .chain(&wiring.after)
             .copied()

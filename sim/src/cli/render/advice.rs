@@ -154,7 +154,10 @@ pub fn remedy(loaded: &Loaded, fix: &Fix, remedy: &Remedy) -> Advice {
         Change::QueueLimits { limits, lowest, .. } => queue_limits(loaded, limits, *lowest),
         Change::TurnJoins(joins) => Advice {
             title: format!("turn round the join in {}", names(joins)),
-            details: vec!["swap its tables, so that the other is read first; a left join becomes a right join".into()],
+            details: vec![match loaded.format {
+                Format::Stream { .. } => "swap its tables, so that the other is read first; a left join becomes a right join".into(),
+                _ => "reverse its `in`, and give it `passes: largest`, since it emits no fewer rows for that".into(),
+            }],
             paste: Vec::new(),
         },
         Change::ReadTwice { queues, sources, nodes, .. } => {

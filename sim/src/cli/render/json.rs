@@ -13,7 +13,8 @@ use serde_json::{Map, Value, json};
 
 use super::json_text::extend;
 use super::{advice, prose, text};
-use crate::cli::failure::{Checked, Failure};
+use crate::cli::checked::Checked;
+use crate::cli::failure::Failure;
 
 pub fn place(place: Option<&Place>) -> Value {
     let keys = |place: &Place| json!({"file": place.file.to_string_lossy(), "line": place.line, "column": place.column});
@@ -51,9 +52,22 @@ pub fn check(report: &Report) -> Value {
 }
 
 pub fn many(checked: &[Checked]) -> Value {
-    let one = |(file, report): &Checked| match report {
-        Ok(report) => check(report),
-        Err(why) => json!({"file": file.to_string_lossy(), "error": failure(why)}),
+    let one = |checked: &Checked| {
+        let mut keys = match checked.report() {
+            Ok(report) => check(report),
+            Err(why) => json!({"file": null, "error": failure(why)}),
+        };
+        keys["file"] = checked.file.to_string_lossy().into();
+        if !checked.callers.is_empty() {
+            keys["judged_through"] = checked
+                .callers
+                .iter()
+                .map(|file| file.to_string_lossy())
+                .collect();
+            // They are the caller's, whose entry has them.
+            keys["remarks"] = json!([]);
+        }
+        keys
     };
     let summary = text::tally(checked).map(|(word, files)| (word.to_owned(), files.into()));
     json!({"summary": Map::from_iter(summary), "files": checked.iter().map(one).collect::<Value>()})
@@ -123,7 +137,7 @@ pub fn hang(process: &Process, hang: &Hang) -> Value {
     })
 }
 
-fn names(process: &Process, nodes: &[usize]) -> Value {
+pub fn names(process: &Process, nodes: &[usize]) -> Value {
     nodes
         .iter()
         .map(|&node| process.nodes()[node].name.as_str())
@@ -140,10 +154,7 @@ pub fn blocked(process: &Process, blocked: &Blocked, waiting: &[u64]) -> Value {
     let mut keys = json!({"node": node.name});
     match blocked.on {
         Wait::Send { copy, rows } => {
-            extend(
-                &mut keys,
-                on_queue("send", copy, &[process.copies()[copy].reader]),
-            );
+            extend(&mut keys, on_queue("send", copy, process.readers(copy)));
             keys["sending"] = rows.into();
         }
         Wait::Receive { copy } => extend(
@@ -243,6 +254,11 @@ fn remedy(loaded: &Loaded, fix: &Fix, remedy: &Remedy) -> Value {
     keys
 }
 
-pub fn failure(failure: &Failure) -> Value {
-    json!({"message": failure.message, "place": place(failure.place.as_ref()), "help": failure.help})
+pub fn failure(why: &Failure) -> Value {
+    let mut keys =
+        json!({"message": why.message, "place": place(why.place.as_ref()), "help": why.help});
+    if !why.more.is_empty() {
+        keys["more"] = why.more.iter().map(failure).collect();
+    }
+    keys
 }

@@ -282,10 +282,11 @@ fn objective_json(process: &Process, meters: &Meters, objective: Duration) -> Va
 
 fn queues_json(process: &Process, meters: &Meters) -> Value {
     let copies = process.copies().iter().zip(&meters.copies);
-    let entries = copies.map(|(copy, stats)| {
+    let entries = copies.enumerate().map(|(index, (copy, stats))| {
         json!({
             "queue": process.queues()[copy.queue].name,
             "reader": process.nodes()[copy.reader].name,
+            "readers": json::names(process, process.readers(index)),
             "high_water": stats.high_water,
             "send_blocked": stats.send_blocked.as_secs_f64(),
             "receive_blocked": stats.recv_blocked.as_secs_f64(),

@@ -10,7 +10,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{prose, text};
-use crate::cli::failure::{Checked, Failure};
+use crate::cli::checked::Checked;
+use crate::cli::failure::Failure;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -25,10 +26,13 @@ const WAITS_LINKED: usize = 50;
 
 pub fn log(checked: &[Checked]) -> Value {
     let mut results = Vec::new();
-    for (file, report) in checked {
-        match report {
+    for each in checked.iter().filter(|each| each.callers.is_empty()) {
+        match each.report() {
             Ok(report) => results.extend(findings(report)),
-            Err(failure) => results.push(bad_input(file, failure)),
+            Err(first) => {
+                let all = std::iter::once(first).chain(&first.more);
+                results.extend(all.map(|failure| bad_input(&each.file, failure)));
+            }
         }
     }
     let mut ids: Vec<&str> = results
@@ -43,7 +47,7 @@ pub fn log(checked: &[Checked]) -> Value {
         "semanticVersion": env!("CARGO_PKG_VERSION"),
         "rules": ids.into_iter().map(rule).collect::<Value>(),
     });
-    let succeeded = checked.iter().all(|(_, report)| report.is_ok());
+    let succeeded = checked.iter().all(|each| each.report().is_ok());
     json!({
         "$schema": SCHEMA,
         "version": "2.1.0",

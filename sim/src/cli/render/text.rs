@@ -1,7 +1,6 @@
 //! Reports for a terminal.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use annotate_snippets::Level;
 use forebay_sim::process::{Hold, Keep};
@@ -12,7 +11,8 @@ use forebay_sim::{Hang, Process, Verdict, Wait};
 
 use super::prose;
 use super::snippet::Diagnostic;
-use crate::cli::failure::{Checked, Failure};
+use crate::cli::checked::Checked;
+use crate::cli::failure::{Failure, SLIPS_SHOWN};
 
 /// How many of each a report spells out. Its JSON has them all.
 const WAITS_SHOWN: usize = 6;
@@ -73,7 +73,7 @@ fn is_telling(process: &Process, hang: &Hang, position: usize) -> bool {
         let node = &process.nodes()[blocked(position).node];
         sends(position) != sends(position + length - 1)
             || sends(position) != sends(position + 1)
-            || (node.hold, node.keep, node.skip) != (Hold::Rows(0), Keep::All, 0)
+            || (node.hold, node.keep, node.skip, node.most) != (Hold::Rows(0), Keep::All, 0, None)
     }
 }
 
@@ -133,8 +133,22 @@ pub fn remark_level(remark: &read::Remark) -> &'static str {
 }
 
 /// One file among several.
-pub fn one_line(file: &Path, report: &Result<Report, Failure>) -> String {
-    let (level, line) = match report {
+pub fn one_line(checked: &Checked) -> String {
+    let file = checked.file.as_path();
+    let (level, line) = match checked.report() {
+        report if !checked.callers.is_empty() => {
+            let callers = words::list(
+                checked
+                    .callers
+                    .iter()
+                    .map(|file| file.display().to_string()),
+            );
+            let line = format!("{}: a subprocess, judged through {callers}", file.display());
+            (
+                report.map_or(Level::ERROR, |report| level(report.finding.verdict)),
+                line,
+            )
+        }
         Ok(report) => {
             let warnings = report
                 .loaded
@@ -180,9 +194,9 @@ pub fn one_line(file: &Path, report: &Result<Report, Failure>) -> String {
 
 /// How many files got each answer.
 pub fn tally(checked: &[Checked]) -> [(&'static str, usize); 5] {
-    let answer = |(_, report): &Checked| {
-        report
-            .as_ref()
+    let answer = |checked: &Checked| {
+        checked
+            .report()
             .map_or("error", |report| report.finding.verdict.as_str())
     };
     ["safe", "hangs", "may-hang", "unknown", "error"].map(|word| {
@@ -203,12 +217,13 @@ pub fn summary(checked: &[Checked]) -> String {
         count(checked.len() as u64, "file"),
         counts.join(", ")
     );
-    let unsafe_file = |(_, report): &&Checked| {
-        report
-            .as_ref()
-            .is_ok_and(|report| report.finding.verdict != Verdict::Safe)
+    let unsafe_file = |checked: &&Checked| {
+        checked.callers.is_empty()
+            && checked
+                .report()
+                .is_ok_and(|report| report.finding.verdict != Verdict::Safe)
     };
-    if let Some((file, _)) = checked.iter().find(unsafe_file) {
+    if let Some(Checked { file, .. }) = checked.iter().find(unsafe_file) {
         told += &printable(&format!(
             "help: check one file alone for its full report, such as {}",
             file.display()
@@ -219,7 +234,20 @@ pub fn summary(checked: &[Checked]) -> String {
 }
 
 pub fn failure(failure: &Failure) -> String {
-    let mut told = Diagnostic::new(Level::ERROR, &failure.message);
+    let all = std::iter::once(failure).chain(&failure.more);
+    all.map(|each| fault(Level::ERROR, each)).collect()
+}
+
+/// As warnings, for a command that goes on in spite of them.
+pub fn slips(loaded: &Loaded) -> String {
+    let slips = loaded.slips.iter().take(SLIPS_SHOWN).cloned();
+    slips
+        .map(|slip| fault(Level::WARNING, &slip.into()))
+        .collect()
+}
+
+fn fault(level: Level<'static>, failure: &Failure) -> String {
+    let mut told = Diagnostic::new(level, &failure.message);
     told.point(failure.place.as_ref(), "");
     if let Some(help) = &failure.help {
         told.line("help", help);

@@ -23,6 +23,7 @@ pub(super) struct Channel<'a> {
     pub exclusive: bool,
     queue: &'a Queue,
     queue_index: usize,
+    /// The first. Where there are more, none has a script.
     reader: &'a Node,
     slots: u64,
 }
@@ -62,6 +63,7 @@ impl<'a> Channel<'a> {
             let is_simple = |node: &Node| node.threads == 1 && !looks_at(node, &queue.name);
             let exclusive = matches!(writers[..], [writer] if is_simple(writer))
                 && is_simple(reader)
+                && !queue.split
                 && !queue.drops
                 && queue.initial == 0
                 && spare_channels > 0;
@@ -119,8 +121,9 @@ impl<'a> Channel<'a> {
         if self.can_be_closed() {
             code += &format!(" bool given_up{id};");
         }
+        let others = if queue.split { " and others" } else { "" };
         let (queue, reader) = (comment_text(&queue.name), comment_text(&self.reader.name));
-        format!("{code} /* {queue}, for {reader} */")
+        format!("{code} /* {queue}, for {reader}{others} */")
     }
 
     pub fn reader_locals(&self) -> String {

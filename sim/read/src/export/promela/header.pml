@@ -9,8 +9,8 @@
  * "errors: 0"           No run does, unless pan also says "max search depth too small" (raise
  *                       -m) or "Search not completed".
  * "assertion violated"  No answer. Either a queue with no limit outgrew its channel (give spin a
- *                       larger -DSLOTS=n and cc a larger VECTORSZ), or a node held more rows
- *                       than an int can count.
+ *                       larger -DSLOTS=n and cc a larger VECTORSZ), or a node held or measured
+ *                       more rows than an int can count.
  *
  * A source of any size may end after any row; `spin -DROWS=n -a` gives each n rows, up to 10^9.
  * To learn whether every run hangs, use `spin -DFINISH -a` and `./pan -E`: a violation of

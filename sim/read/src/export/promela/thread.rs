@@ -53,6 +53,7 @@ impl Thread<'_> {
         sequence([
             "int rows, todo, stretch, back".into(),
             sequence(stages.chain(held)),
+            self.if_measuring("int measured, surplus".into()),
             self.script_locals(),
             sequence(self.inputs().map(Channel::reader_locals)),
             self.writing_locals(),
@@ -62,7 +63,13 @@ impl Thread<'_> {
     fn read(&self) -> String {
         match &self.routine.intake {
             Intake::Make => self.make(),
-            Intake::Phases(phases) => sequence(phases.list().iter().map(|phase| self.phase(phase))),
+            Intake::Phases(phases) => sequence([
+                sequence(phases.list().iter().map(|phase| self.phase(phase))),
+                self.if_measuring(sequence([
+                    "rows = surplus; surplus = 0".into(),
+                    self.pass(),
+                ])),
+            ]),
             Intake::Zip => self.rounds(sequence([
                 format!("rows = {LARGEST_COUNT}"),
                 self.for_hands(|hand| {
@@ -82,11 +89,30 @@ impl Thread<'_> {
         let ends: Vec<String> = inputs().map(Channel::has_ended).collect();
         let end = guarded(&ends.join(" && "), "break".into());
         let take = one_of(inputs().map(|input| input.take("rows")).chain([end]));
-        let used = match rows {
-            Use::Pass => self.pass(),
-            Use::Discard => "rows = 0".into(),
+        let offset = self.if_measuring("surplus = surplus - MIN(surplus, rows)".into());
+        let (each, last) = match rows {
+            Use::Pass => (sequence([offset, self.pass()]), ""),
+            Use::Discard => ("rows = 0".into(), ""),
+            Use::Measure => {
+                let add = format!(
+                    "assert(rows <= {LARGEST_COUNT} - measured); measured = measured + rows; rows = 0"
+                );
+                (
+                    sequence([offset, add]),
+                    "surplus = surplus + measured; measured = 0",
+                )
+            }
         };
-        repeat([sequence([take, used])])
+        sequence([repeat([sequence([take, each])]), last.into()])
+    }
+
+    /// The code, if some phase measures its rows.
+    fn if_measuring(&self, code: String) -> String {
+        let mut inputs = 0..self.node.inputs.len();
+        match inputs.any(|input| self.routine.intake.use_of(input) == Use::Measure) {
+            true => code,
+            false => String::new(),
+        }
     }
 
     fn for_hands(&self, statement: impl Fn(String) -> String) -> String {
@@ -142,6 +168,9 @@ impl Thread<'_> {
         match stage {
             Stage::Skip(most) => at_once(format!(
                 "stretch = MIN({rows}, {most} - {own}); {own} = {own} + stretch; {rows} = {rows} - stretch"
+            )),
+            Stage::Take(most) => at_once(format!(
+                "{rows} = MIN({rows}, {most} - {own}); {own} = {own} + {rows}"
             )),
             Stage::Pick(Window { start, len, period }) => {
                 let within = |position: String| {

@@ -28,18 +28,38 @@ pub(super) struct Extent {
     /// keeps its offset.
     pub line: String,
     pub into: Vec<String>,
+    /// Whether it was ended by a line that may as well belong to it.
+    pub is_cut: bool,
+    pub has_semicolon: bool,
 }
 
-/// Takes a query up to its `;`. Without one, it ends after `INTO` or before the next statement.
-pub(super) fn find(scanner: &mut Scanner<'_>) -> Result<Extent, Error> {
+/// How sure it is that a line begins a statement of the stream file.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Start {
+    No,
+    /// It could be SQL too, such as `output x -> 'key'`.
+    Perhaps,
+    Surely,
+}
+
+/// Takes a query up to its `;`. Without one, it ends after `INTO`, or before a line that is at least
+/// as sure to begin a statement as `ended_by`.
+pub(super) fn find(scanner: &mut Scanner<'_>, ended_by: Start) -> Result<Extent, Error> {
     let start = scanner.at;
     let (mut line, mut into) = (String::new(), Vec::new());
     for _ in 0..=limits::SQL_TOKENS {
         skip_sql_comments(scanner);
         let (at, rest) = (scanner.at, scanner.rest());
+        let start_here = starts_statement(*scanner);
         let next = rest.chars().next().filter(|&next| next != '}');
-        let Some(next) = next.filter(|_| !scanner.eat(";") && !starts_statement(*scanner)) else {
-            return Ok(Extent { line, into });
+        let Some(next) = next.filter(|_| !scanner.eat(";") && start_here < ended_by) else {
+            let is_cut = start_here == Start::Perhaps;
+            return Ok(Extent {
+                line,
+                into,
+                is_cut,
+                has_semicolon: rest.starts_with(';'),
+            });
         };
         if let Some(length) = variable_length(rest) {
             scanner.take(length);
@@ -57,7 +77,12 @@ pub(super) fn find(scanner: &mut Scanner<'_>) -> Result<Extent, Error> {
         if !is_quote(next) && token.is("into") && !line.ends_with('.') {
             targets(scanner, &mut into)?;
             if !goes_on(*scanner) {
-                return Ok(Extent { line, into });
+                return Ok(Extent {
+                    line,
+                    into,
+                    is_cut: false,
+                    has_semicolon: false,
+                });
             }
             continue;
         }
@@ -111,18 +136,21 @@ fn goes_on(mut ahead: Scanner<'_>) -> bool {
     ahead.eat(";") || ahead.word().is_some_and(|word| word.is_any(&CLAUSES)) && !ahead.eat("=")
 }
 
-/// Whether a line begins here as only a statement of the stream file can.
-fn starts_statement(mut ahead: Scanner<'_>) -> bool {
+fn starts_statement(mut ahead: Scanner<'_>) -> Start {
     let Some(keyword) = ahead.starts_a_line().then(|| ahead.word()).flatten() else {
-        return false;
+        return Start::No;
     };
     let is_query = |word: Token<'_>| word.is_any(&["select", "with"]);
-    match keyword.text.to_lowercase().as_str() {
+    let perhaps = match keyword.text.to_lowercase().as_str() {
+        "sql" if ahead.word().is_some_and(is_query) => return Start::Surely,
+        "model" | "node" if has_two_lists(ahead) => return Start::Surely,
+        "sas" if has_a_dataset(ahead) => true,
         "in" | "input" | "out" | "output" | "sas" => {
-            !ahead.rest().starts_with(['(', ',', '.']) && ahead.value("").is_ok() && ahead.eat("->")
+            ahead.is_before_an_arrow()
+                || (!ahead.rest().starts_with(['(', ',', '.'])
+                    && ahead.value("").is_ok()
+                    && ahead.eat("->"))
         }
-        "sql" => ahead.word().is_some_and(is_query),
-        "model" => ahead.eat("("),
         "node" | "process" | "subprocess" => {
             let is_named = ahead
                 .word()
@@ -130,5 +158,27 @@ fn starts_statement(mut ahead: Scanner<'_>) -> bool {
             is_named && (ahead.eat("(") || ahead.eat("{") || keyword.is("subprocess"))
         }
         _ => false,
+    };
+    if perhaps { Start::Perhaps } else { Start::No }
+}
+
+/// Whether `(...)(` follows, after any name. A call such as `model(x)` has one list.
+fn has_two_lists(mut ahead: Scanner<'_>) -> bool {
+    let is_named = ahead
+        .word()
+        .is_none_or(|name| !name.is_any(&BEFORE_BRACKETS));
+    is_named && passes_a_list(&mut ahead) && ahead.eat("(")
+}
+
+fn has_a_dataset(mut ahead: Scanner<'_>) -> bool {
+    passes_a_list(&mut ahead) && ahead.eat("->")
+}
+
+/// Passes names and their values in brackets.
+fn passes_a_list(ahead: &mut Scanner<'_>) -> bool {
+    if !ahead.eat("(") {
+        return false;
     }
+    while ahead.eat(",") || ahead.word().is_some() || (ahead.eat("=") && ahead.value("").is_ok()) {}
+    ahead.eat(")")
 }

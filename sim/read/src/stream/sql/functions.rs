@@ -5,6 +5,10 @@ use sqlparser::ast::{Function, FunctionArguments};
 const AGGREGATES: &str = "any_value avg bit_and bit_or bit_xor bool_and bool_or corr count count_big \
     count_if css cv every first group_concat kurtosis last listagg max mean median min mode n nmiss \
     product quantile range skewness std stderr sum total uss var variance varp wavg";
+/// The aggregates whose names nobody would give to a function of their own.
+const STANDARD_AGGREGATES: &str = "array_agg avg bool_and bool_or corr count count_big covar_pop \
+    covar_samp group_concat listagg max mean median min std stddev stddev_pop stddev_samp stdev \
+    string_agg sum var_pop var_samp variance";
 /// Given several arguments, these work within one row in SAS or SQLite.
 const ALSO_SCALARS: &str = "css cv kurtosis max mean median min n nmiss range skewness std stderr sum \
     uss var";
@@ -66,4 +70,11 @@ pub(super) fn classify(function: &Function) -> Class {
     } else {
         Class::Unknown
     }
+}
+
+/// A wrong guess at [`Class::Aggregate`] only holds rows back, but one here would lose them.
+pub(super) fn is_surely_an_aggregate(function: &Function) -> bool {
+    let name = function.name.to_string().to_lowercase();
+    matches!(classify(function), Class::Aggregate)
+        && STANDARD_AGGREGATES.split(' ').any(|known| known == name)
 }

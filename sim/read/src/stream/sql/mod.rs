@@ -1,5 +1,6 @@
 //! The query of a `sql` statement: which queues it reads, in what order, and which rows pass.
 
+mod bounds;
 mod extent;
 mod functions;
 mod parser;

@@ -2,18 +2,18 @@
 
 use std::rc::Rc;
 
-use forebay_model::process::Read;
+use forebay_model::process::{self, Passes, Read};
+use sqlparser::ast::{
+    Distinct, Expr, Function, GroupByExpr, Ident, JoinOperator, ObjectName, Query, Select,
+    SelectItem, SetExpr, SetOperator, SetQuantifier, TableFactor, TableWithJoins, Visit,
+};
 
+use super::bounds::{self, Bound};
 use super::functions::{Class, classify};
 use super::shape::{Fault, Shape};
 use super::walk::{Part, walk};
 use crate::limits;
 use crate::words::quote;
-
-use sqlparser::ast::{
-    Distinct, Expr, Function, GroupByExpr, Ident, JoinOperator, ObjectName, Query, Select,
-    SelectItem, SetExpr, SetOperator, SetQuantifier, TableFactor, TableWithJoins, Visit,
-};
 
 /// A table that is read to its end.
 #[derive(Clone)]
@@ -30,6 +30,9 @@ struct Plan {
     filters: bool,
     holds: bool,
     joins: bool,
+    /// Whether a table that is looked up can make the result larger than the first.
+    grows: bool,
+    most: Option<u64>,
     constant_rows: u64,
 }
 
@@ -40,6 +43,8 @@ pub(super) fn of(query: &Query) -> Result<(Shape, Vec<String>), Fault> {
         filters,
         holds,
         joins,
+        grows,
+        most,
         constant_rows,
     } = Planner::default().query(query)?;
     let read = match scans.split_last() {
@@ -58,6 +63,12 @@ pub(super) fn of(query: &Query) -> Result<(Shape, Vec<String>), Fault> {
     }
     let shape = Shape {
         read,
+        passes: if grows && read == Read::Join {
+            Passes::Largest
+        } else {
+            Passes::First
+        },
+        most,
         filters,
         holds,
         joins,
@@ -95,15 +106,42 @@ impl Plan {
     }
 
     fn join(&mut self, other: Self) -> Result<(), Fault> {
+        // A table of one row, such as a total, matches each row at most once.
+        self.grows |= other.most.is_none_or(|most| most > 1);
+        self.combine_most(other.most, |own, other| {
+            own.max(1).checked_mul(other.max(1))
+        });
+        self.semi_join(other)
+    }
+
+    /// A join that only picks rows of the first table.
+    fn semi_join(&mut self, other: Self) -> Result<(), Fault> {
         self.joins = true;
         self.look_up(other)
+    }
+
+    /// One node's `most` cannot bound just some of its tables, so that becomes a filter.
+    fn combine_most(&mut self, other: Option<u64>, combine: fn(u64, u64) -> Option<u64>) {
+        self.filters |= self.most.is_some();
+        let most = self
+            .most
+            .zip(other)
+            .and_then(|(own, other)| combine(own, other));
+        self.most = most.filter(|&most| most <= process::limits::ROWS);
+    }
+
+    fn bound(&mut self, bound: Bound) {
+        self.filters |= bound.filters;
+        self.most = self.most.into_iter().chain(bound.most).min();
     }
 
     fn append(&mut self, other: Self) -> Result<(), Fault> {
         // Holding the rows of a part that streams would hide a hang that those rows cause.
         let is_mixed = self.holds != other.holds;
         self.scans.extend(other.scans);
-        self.filters |= other.filters || is_mixed;
+        self.filters |= other.filters || other.most.is_some() || is_mixed;
+        self.combine_most(other.most, u64::checked_add);
+        self.grows |= other.grows;
         self.holds &= other.holds;
         self.joins |= other.joins;
         self.constant_rows = self.constant_rows.saturating_add(other.constant_rows);
@@ -164,7 +202,8 @@ impl Planner {
         }
         let mut plan = self.body(&query.body)?;
         plan.holds |= query.order_by.is_some();
-        plan.filters |= query.limit_clause.is_some() || query.fetch.is_some();
+        plan.bound(bounds::of_limit(query.limit_clause.as_ref()));
+        plan.bound(bounds::of_fetch(query.fetch.as_ref()));
         self.subqueries(&query.order_by, &mut plan)?;
         self.subqueries(&query.limit_clause, &mut plan)?;
         self.subqueries(&query.fetch, &mut plan)?;
@@ -235,17 +274,18 @@ impl Planner {
         self.subqueries(select, &mut plan)?;
         walk(&select.projection, |part| match part {
             Part::Call(function) => plan.call(function),
-            Part::Subquery(_) => Ok(()),
+            Part::Subquery(_) | Part::Column => Ok(()),
         })?;
         let groups = select.having.is_some()
             || !matches!(&select.group_by, GroupByExpr::Expressions(keys, _) if keys.is_empty());
         let sorts =
             !select.sort_by.is_empty() || !select.cluster_by.is_empty() || select.qualify.is_some();
+        plan.bound(bounds::of_top(select.top.as_ref()));
+        plan.bound(bounds::of_total(select));
         plan.holds |= groups || sorts;
         plan.filters |= groups
             || select.selection.is_some()
             || select.qualify.is_some()
-            || select.top.is_some()
             || select
                 .distinct
                 .as_ref()
@@ -265,9 +305,10 @@ impl Planner {
                 | Op::Right(_)
                 | Op::RightOuter(_)
                 | Op::FullOuter(_)
-                | Op::CrossJoin(_) => {}
+                | Op::CrossJoin(_) => plan.join(self.table(&join.relation)?)?,
                 Op::Semi(_) | Op::LeftSemi(_) | Op::Anti(_) | Op::LeftAnti(_) => {
-                    plan.filters = true
+                    plan.filters = true;
+                    plan.semi_join(self.table(&join.relation)?)?;
                 }
                 _ => {
                     return Err(fault(
@@ -275,7 +316,6 @@ impl Planner {
                     ));
                 }
             }
-            plan.join(self.table(&join.relation)?)?;
         }
         Ok(plan)
     }
@@ -346,7 +386,7 @@ impl Planner {
     fn subqueries(&mut self, clause: &impl Visit, plan: &mut Plan) -> Result<(), Fault> {
         walk(clause, |part| match part {
             Part::Subquery(query) => plan.look_up(self.query(query)?),
-            Part::Call(_) => Ok(()),
+            Part::Call(_) | Part::Column => Ok(()),
         })
     }
 }

@@ -1,7 +1,10 @@
 //! Reads one query, and places its faults in the file.
 
-use super::shape::Shape;
-use super::{extent, parser, plan};
+use sqlparser::ast::Query;
+
+use super::extent::{self, Extent, Start};
+use super::shape::{Fault, Shape};
+use super::{parser, plan};
 use crate::error::Error;
 use crate::stream::scanner::Scanner;
 
@@ -19,20 +22,34 @@ pub(crate) struct Sql {
 /// Reads what follows the keyword `sql`, up to the options.
 pub(crate) fn read(scanner: &mut Scanner<'_>) -> Result<Sql, Error> {
     let start = scanner.at;
-    let extent::Extent { line, into } = extent::find(scanner)?;
-    let query = parser::parse(&line)
-        .and_then(|query| plan::of(&query))
-        .map_err(|fault| {
-            let column = usize::try_from(fault.column.saturating_sub(1)).unwrap_or(usize::MAX);
-            let at = start
-                + line
-                    .char_indices()
-                    .nth(column)
-                    .map_or(line.len(), |(at, _)| at);
-            Error::at(
-                &scanner.place(at..at),
-                format!("this SQL is not understood: {}", fault.message),
-            )
-        });
+    let (Extent { line, into, .. }, parsed) = longest_query(scanner)?;
+    let query = parsed.and_then(|query| plan::of(&query)).map_err(|fault| {
+        let column = usize::try_from(fault.column.saturating_sub(1)).unwrap_or(usize::MAX);
+        let at = start
+            + line
+                .char_indices()
+                .nth(column)
+                .map_or(line.len(), |(at, _)| at);
+        Error::at(
+            &scanner.place(at..at),
+            format!("this SQL is not understood: {}", fault.message),
+        )
+    });
     Ok(Sql { into, query })
+}
+
+/// A line that looks like a statement belongs to the query, if the query parses with it.
+fn longest_query(scanner: &mut Scanner<'_>) -> Result<(Extent, Result<Box<Query>, Fault>), Error> {
+    let mut further = *scanner;
+    let short = extent::find(scanner, Start::Perhaps)?;
+    if short.is_cut
+        && let Ok(long) = extent::find(&mut further, Start::Surely)
+        && let Ok(query) = parser::parse(&long.line)
+        && (long.has_semicolon || parser::parse(&short.line).is_err())
+    {
+        *scanner = further;
+        return Ok((long, Ok(query)));
+    }
+    let parsed = parser::parse(&short.line);
+    Ok((short, parsed))
 }

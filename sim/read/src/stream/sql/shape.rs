@@ -1,11 +1,14 @@
 //! What is learned from a query.
 
-use forebay_model::process::Read;
+use forebay_model::process::{Passes, Read};
 
 /// What a query does with its rows.
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
     pub read: Read,
+    pub passes: Passes,
+    /// The most rows that it gives, whatever its tables hold.
+    pub most: Option<u64>,
     /// Whether the data decides which rows pass.
     pub filters: bool,
     /// Whether it emits only at the end.

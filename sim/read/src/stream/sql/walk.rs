@@ -1,14 +1,17 @@
-//! The calls and subqueries within a clause.
+//! The calls, columns and subqueries within a clause.
 
 use std::ops::ControlFlow;
 
 use sqlparser::ast::{Expr, Function, Query, TableFactor, Visit, Visitor};
 
+use super::functions::is_surely_an_aggregate;
 use super::shape::Fault;
 
 pub(super) enum Part<'a> {
     Subquery(&'a Query),
     Call(&'a Function),
+    /// One that stands outside any aggregate.
+    Column,
 }
 
 /// Visits the calls and subqueries of a clause's own expressions, not those of queries within it.
@@ -19,6 +22,7 @@ pub(super) fn walk(
     let mut walker = Walker {
         visit,
         depth: 0,
+        aggregates: 0,
         next_is_table: false,
     };
     clause.visit(&mut walker).break_value().map_or(Ok(()), Err)
@@ -26,7 +30,9 @@ pub(super) fn walk(
 
 struct Walker<F> {
     visit: F,
+    /// The queries, and the aggregates, around what is being visited.
     depth: usize,
+    aggregates: usize,
     next_is_table: bool,
 }
 
@@ -58,9 +64,23 @@ impl<F: FnMut(Part<'_>) -> Result<(), Fault>> Visitor for Walker<F> {
     }
 
     fn pre_visit_expr(&mut self, expr: &Expr) -> ControlFlow<Fault> {
+        self.aggregates += usize::from(is_aggregate(expr));
         match expr {
-            Expr::Function(function) if self.depth == 0 => self.found(Part::Call(function)),
+            _ if self.depth > 0 => ControlFlow::Continue(()),
+            Expr::Function(function) => self.found(Part::Call(function)),
+            Expr::Identifier(_) | Expr::CompoundIdentifier(_) if self.aggregates == 0 => {
+                self.found(Part::Column)
+            }
             _ => ControlFlow::Continue(()),
         }
     }
+
+    fn post_visit_expr(&mut self, expr: &Expr) -> ControlFlow<Fault> {
+        self.aggregates -= usize::from(is_aggregate(expr));
+        ControlFlow::Continue(())
+    }
+}
+
+fn is_aggregate(expr: &Expr) -> bool {
+    matches!(expr, Expr::Function(function) if is_surely_an_aggregate(function))
 }
