@@ -5,11 +5,14 @@ use std::collections::VecDeque;
 use std::mem;
 use std::time::{Duration, Instant};
 
-use crate::buffer::Batch;
+use crate::buffer::{Batch, Buffer};
+use crate::error::SendError;
+use crate::grouping::Grouping;
 use crate::groups::Starts;
 use crate::list::Refusal;
+use crate::rules;
+use crate::sender::Sender;
 use crate::sync::{now, prefetch_for_write};
-use crate::{Buffer, Grouping, SendError, Sender, rules};
 
 /// A new buffer starts no larger than this, however long buffers may get.
 const FIRST_ALLOCATION: usize = 1 << 20;

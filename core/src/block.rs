@@ -6,7 +6,9 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
-use crate::{Buffer, Receiver, RecvError, RecvTimeoutError, TryRecvError};
+use crate::buffer::Buffer;
+use crate::error::{RecvError, RecvTimeoutError, TryRecvError};
+use crate::receiver::Receiver;
 
 impl<T> Receiver<T> {
     /// Receives a block of up to `max_rows` rows, for work that has a cost for each call.

@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::fmt;
 
-use crate::Buffer;
+use crate::buffer::Buffer;
 use crate::list::Ending;
 
 /// Defines an error that holds rows. `Debug` leaves them out, so `unwrap` works on any row type.

@@ -4,7 +4,9 @@ use std::error::Error;
 use std::fmt;
 use std::time::Instant;
 
-use crate::{Grouping, SendError, Ungrouped, Writer};
+use crate::error::SendError;
+use crate::grouping::{Grouping, Ungrouped};
+use crate::writer::Writer;
 
 /// Gives each row to several writers, in their order. Each keeps its own queue's buffer length.
 ///

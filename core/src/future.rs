@@ -8,11 +8,17 @@ use std::mem;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
+use crate::buffer::Buffer;
+use crate::error::{RecvError, SendError};
+use crate::grouping::Grouping;
 use crate::list::Refusal;
+use crate::receiver::Receiver;
+use crate::sender::Sender;
 use crate::shared::Shared;
 use crate::sync::Arc;
-use crate::wait::{Wait, Want};
-use crate::{Buffer, Grouping, Receiver, RecvError, SendError, Sender, Writer};
+use crate::wait::Wait;
+use crate::waitable::Want;
+use crate::writer::Writer;
 
 /// A task's wait, withdrawn if its future is dropped.
 struct Waiting<'a, T> {
@@ -170,16 +176,6 @@ impl<T, G: Grouping<T>> Writer<T, G> {
             self.wait = None;
         }
         result
-    }
-}
-
-impl<T, G> Writer<T, G> {
-    #[inline]
-    pub(crate) fn end_wait(&mut self) {
-        if let Some(wait) = &mut self.wait {
-            wait.end(&*self.batcher.sender.shared);
-            self.wait = None;
-        }
     }
 }
 

@@ -7,6 +7,7 @@ mod arena;
 mod batcher;
 mod block;
 mod buffer;
+mod builder;
 mod error;
 mod fanout;
 mod future;
@@ -28,23 +29,27 @@ mod shared;
 #[allow(unsafe_code)]
 mod sleepers;
 mod spares;
+mod stats;
 mod sync;
 mod trace;
 mod wait;
+mod waitable;
 mod writer;
 
 pub use block::{BlockError, BlockFailure};
 pub use buffer::Buffer;
+pub use builder::{Builder, queue};
 pub use error::{
     RecvError, RecvTimeoutError, SendError, SendTimeoutError, TryRecvError, TrySendError,
 };
 pub use fanout::{Fanout, FanoutError};
 pub use future::RecvStream;
 pub use grouping::{ByKey, ByPair, Grouping, Ungrouped};
-pub use options::{Builder, Options, Stats, queue};
+pub use options::Options;
 pub use receiver::Receiver;
 pub use select::Select;
 pub use sender::Sender;
+pub use stats::Stats;
 pub use writer::Writer;
 
 /// The iterators over queues, buffers and groups.

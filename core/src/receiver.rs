@@ -5,13 +5,16 @@ use std::iter::FusedIterator;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::time::{Duration, Instant};
 
+use crate::buffer::Buffer;
+use crate::error::{RecvError, RecvTimeoutError, TryRecvError};
 use crate::list::Ending;
-use crate::monitor::Watch;
+use crate::monitor::{Watch, Watched};
 use crate::shared::Shared;
 use crate::sleepers::Wake;
+use crate::stats::Stats;
 use crate::sync::Arc;
-use crate::wait::{self, Blocking, Interest, Waitable, Want};
-use crate::{Buffer, RecvError, RecvTimeoutError, Stats, TryRecvError};
+use crate::wait::{self, Blocking, Interest};
+use crate::waitable::{Waitable, Want};
 
 /// Receives whole buffers. Each buffer reaches one receiver.
 ///
@@ -155,6 +158,12 @@ impl<T> Receiver<T> {
     /// ```
     pub fn stats(&self) -> Stats {
         self.shared.stats()
+    }
+}
+
+impl<T> Watched for Receiver<T> {
+    fn watch(&self) -> Option<&Watch> {
+        self.watch.as_ref()
     }
 }
 

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
+use crate::receiver::Receiver;
+use crate::sender::Sender;
 use crate::sleepers::Wake;
 use crate::wait::{self, Blocking, Interest};
-use crate::{Receiver, Sender};
 
 /// Waits until one of several sends and receives could go ahead.
 ///

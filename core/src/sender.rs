@@ -4,17 +4,18 @@ use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::time::{Duration, Instant};
 
-use crate::buffer::Batch;
-use crate::grouping::{ByKey, ByPair, Ungrouped};
+use crate::buffer::{Batch, Buffer};
+use crate::error::{SendError, SendTimeoutError, TrySendError};
 use crate::list::Refusal;
-use crate::monitor::Watch;
+use crate::monitor::{Watch, Watched};
 use crate::shared::Shared;
 use crate::sleepers::Wake;
+use crate::stats::Stats;
 use crate::sync::Arc;
-use crate::wait::{self, Blocking, Interest, Waitable, Want};
-use crate::{Buffer, SendError, SendTimeoutError, Stats, TrySendError, Writer};
+use crate::wait::{self, Blocking, Interest};
+use crate::waitable::{Waitable, Want};
 
-/// Sends whole buffers. To send row by row, turn it into a [`Writer`].
+/// Sends whole buffers. To send row by row, turn it into a [`Writer`](crate::Writer).
 ///
 /// The queue ends when its last sender is dropped.
 pub struct Sender<T> {
@@ -153,51 +154,6 @@ impl<T> Sender<T> {
         }
     }
 
-    /// A writer that gathers rows, and sends them each time it has a buffer's length.
-    ///
-    /// ```
-    /// let (tx, rx) = forebay::queue(forebay::Options::new().buffer_len(2));
-    /// let mut out = tx.into_writer();
-    /// out.push_all([1, 2, 3]).unwrap();
-    /// out.finish().unwrap();
-    /// assert_eq!(rx.iter().collect::<Vec<_>>(), [&[1, 2][..], &[3]]);
-    /// ```
-    pub fn into_writer(self) -> Writer<T> {
-        Writer::new(self, Ungrouped)
-    }
-
-    /// A writer that never splits a group: a run of consecutive rows with equal keys.
-    ///
-    /// ```
-    /// let (tx, rx) = forebay::queue(forebay::Options::new().buffer_len(2));
-    /// let mut out = tx.into_grouped_writer(|row: &u32| row / 10);
-    /// out.push_all([11, 12, 13, 21]).unwrap();
-    /// assert_eq!(rx.recv().unwrap(), [11, 12, 13]);
-    /// ```
-    pub fn into_grouped_writer<K: PartialEq, F: Fn(&T) -> K>(
-        self,
-        key_of: F,
-    ) -> Writer<T, ByKey<F, K>> {
-        Writer::new(self, ByKey { key_of, key: None })
-    }
-
-    /// A grouped writer for keys that borrow from the row. `same_group` is given the previous row
-    /// and the new one.
-    ///
-    /// ```
-    /// let (tx, rx) = forebay::queue::<(String, u32)>(forebay::Options::new());
-    /// let mut out = tx.into_grouped_writer_by(|a, b| a.0 == b.0);
-    /// out.push_all([("x".into(), 1), ("x".into(), 2), ("y".into(), 3)]).unwrap();
-    /// out.finish().unwrap();
-    /// assert_eq!(rx.recv().unwrap().groups().count(), 2);
-    /// ```
-    pub fn into_grouped_writer_by<F: Fn(&T, &T) -> bool>(
-        self,
-        same_group: F,
-    ) -> Writer<T, ByPair<F>> {
-        Writer::new(self, ByPair(same_group))
-    }
-
     /// Closes the queue for every sender. Receivers still drain it. Returns whether it was open.
     ///
     /// ```
@@ -228,6 +184,12 @@ impl<T> Sender<T> {
     /// The queue's depth, high-water mark and time blocked.
     pub fn stats(&self) -> Stats {
         self.shared.stats()
+    }
+}
+
+impl<T> Watched for Sender<T> {
+    fn watch(&self) -> Option<&Watch> {
+        self.watch.as_ref()
     }
 }
 

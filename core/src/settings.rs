@@ -2,7 +2,7 @@
 
 use serde::de::{Deserialize, Deserializer, Error};
 
-use crate::Options;
+use crate::options::Options;
 
 #[derive(serde::Deserialize)]
 #[serde(

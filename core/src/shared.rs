@@ -5,12 +5,15 @@ use crossbeam_utils::CachePadded;
 use crate::buffer::{Batch, Buffer};
 use crate::list::{Ending, List, Miss, Refusal};
 use crate::monitor::Probe;
+use crate::options::Options;
+use crate::rules;
 use crate::spares::Spares;
+use crate::stats::Stats;
 use crate::sync::Arc;
 use crate::sync::atomic::Ordering::{AcqRel, Relaxed};
 use crate::sync::atomic::{AtomicBool, AtomicUsize};
-use crate::wait::{Side, Waitable, Want};
-use crate::{Options, Stats, rules, trace};
+use crate::trace;
+use crate::waitable::{Side, Waitable, Want};
 
 pub(crate) type RowSize<T> = Box<dyn Fn(&T) -> usize + Send + Sync>;
 

@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use crate::list::Ending;
-use crate::wait::Want;
+use crate::waitable::Want;
 
 #[inline]
 pub(crate) fn stalled(queue: &str, want: Want) {

@@ -13,50 +13,15 @@ use std::time::{Duration, Instant};
 
 use crate::monitor::{Sleep, Watch};
 use crate::sleepers::{Sleeper, Sleepers, Ticket, Wake};
-use crate::sync::atomic::Ordering::Relaxed;
-use crate::sync::{Counter, MODEL, now, spin_loop, thread};
+use crate::sync::{MODEL, now, spin_loop, thread};
 use crate::trace;
+use crate::waitable::{Waitable, Want};
 
 /// Before it sleeps, a thread tries again so many times: about 10 µs in all.
 const RETRIES: u32 = if MODEL { 0 } else { 16 };
 
 /// Long enough for the other side to get a few buffers ahead, off the cache line being polled.
 const SPINS: u32 = 20;
-
-/// What a waiter waits for. The end of the queue satisfies both.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Want {
-    Buffer,
-    Room { rows: u64 },
-}
-
-/// The waiters on one side of a queue.
-pub(crate) struct Side {
-    pub(crate) sleepers: Sleepers,
-    blocked_nanos: Counter,
-}
-
-impl Side {
-    pub(crate) fn new() -> Self {
-        Self {
-            sleepers: Sleepers::new(),
-            blocked_nanos: Counter::new(0),
-        }
-    }
-
-    pub(crate) fn blocked(&self) -> Duration {
-        // Ordering: a statistic.
-        Duration::from_nanos(self.blocked_nanos.load(Relaxed))
-    }
-}
-
-/// A queue with its row type erased.
-pub(crate) trait Waitable {
-    fn name(&self) -> &str;
-    fn side(&self, want: Want) -> &Side;
-    fn mark(&self, want: Want);
-    fn is_ready(&self, want: Want) -> bool;
-}
 
 /// The state of one wait on one queue. Its owner must call [`Wait::end`].
 #[derive(Debug)]
@@ -125,9 +90,7 @@ impl Wait {
         };
         self.disarm(queue);
         let blocked = now().saturating_duration_since(since);
-        let nanos = &queue.side(self.want).blocked_nanos;
-        // Ordering: a statistic.
-        nanos.fetch_add(blocked.as_nanos() as u64, Relaxed);
+        queue.side(self.want).add_blocked(blocked);
         if std::mem::take(&mut self.slept) {
             trace::resumed(queue.name(), self.want, blocked);
         }

@@ -4,8 +4,12 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use crate::batcher::Batcher;
+use crate::buffer::Buffer;
+use crate::error::{SendError, TrySendError};
+use crate::grouping::{ByKey, ByPair, Grouping, Ungrouped};
+use crate::monitor::{Watch, Watched};
+use crate::sender::Sender;
 use crate::wait::Wait;
-use crate::{Buffer, Grouping, SendError, Sender, TrySendError, Ungrouped};
 
 /// Gathers rows into buffers, and sends each when it is due.
 ///
@@ -35,8 +39,55 @@ pub struct Writer<T, G = Ungrouped> {
     pub(crate) wait: Option<Wait>,
 }
 
+impl<T> Sender<T> {
+    /// A writer that gathers rows, and sends them each time it has a buffer's length.
+    ///
+    /// ```
+    /// let (tx, rx) = forebay::queue(forebay::Options::new().buffer_len(2));
+    /// let mut out = tx.into_writer();
+    /// out.push_all([1, 2, 3]).unwrap();
+    /// out.finish().unwrap();
+    /// assert_eq!(rx.iter().collect::<Vec<_>>(), [&[1, 2][..], &[3]]);
+    /// ```
+    pub fn into_writer(self) -> Writer<T> {
+        Writer::new(self, Ungrouped)
+    }
+
+    /// A writer that never splits a group: a run of consecutive rows with equal keys.
+    ///
+    /// ```
+    /// let (tx, rx) = forebay::queue(forebay::Options::new().buffer_len(2));
+    /// let mut out = tx.into_grouped_writer(|row: &u32| row / 10);
+    /// out.push_all([11, 12, 13, 21]).unwrap();
+    /// assert_eq!(rx.recv().unwrap(), [11, 12, 13]);
+    /// ```
+    pub fn into_grouped_writer<K: PartialEq, F: Fn(&T) -> K>(
+        self,
+        key_of: F,
+    ) -> Writer<T, ByKey<F, K>> {
+        Writer::new(self, ByKey { key_of, key: None })
+    }
+
+    /// A grouped writer for keys that borrow from the row. `same_group` is given the previous row
+    /// and the new one.
+    ///
+    /// ```
+    /// let (tx, rx) = forebay::queue::<(String, u32)>(forebay::Options::new());
+    /// let mut out = tx.into_grouped_writer_by(|a, b| a.0 == b.0);
+    /// out.push_all([("x".into(), 1), ("x".into(), 2), ("y".into(), 3)]).unwrap();
+    /// out.finish().unwrap();
+    /// assert_eq!(rx.recv().unwrap().groups().count(), 2);
+    /// ```
+    pub fn into_grouped_writer_by<F: Fn(&T, &T) -> bool>(
+        self,
+        same_group: F,
+    ) -> Writer<T, ByPair<F>> {
+        Writer::new(self, ByPair(same_group))
+    }
+}
+
 impl<T, G: Grouping<T>> Writer<T, G> {
-    pub(crate) fn new(sender: Sender<T>, grouping: G) -> Self {
+    fn new(sender: Sender<T>, grouping: G) -> Self {
         Self {
             batcher: Batcher::new(sender),
             grouping,
@@ -224,6 +275,22 @@ impl<T, G: Grouping<T>> Writer<T, G> {
         }
         self.end_wait();
         self.batcher.settle(Sender::try_send_batch)
+    }
+}
+
+impl<T, G> Writer<T, G> {
+    #[inline]
+    pub(crate) fn end_wait(&mut self) {
+        if let Some(wait) = &mut self.wait {
+            wait.end(&*self.batcher.sender.shared);
+            self.wait = None;
+        }
+    }
+}
+
+impl<T, G: Grouping<T>> Watched for Writer<T, G> {
+    fn watch(&self) -> Option<&Watch> {
+        self.sender().watch.as_ref()
     }
 }
 

@@ -19,8 +19,7 @@ use std::marker::PhantomData;
 use std::sync::{Arc, PoisonError};
 
 use crate::sync::{Mutex, MutexGuard, thread};
-use crate::wait::Want;
-use crate::{Builder, Grouping, Options, Receiver, Sender, Writer};
+use crate::waitable::Want;
 pub use hang::{Blocked, Hang, Operation, Waiting};
 pub(crate) use state::Probe;
 use state::{EndId, State};
@@ -70,15 +69,6 @@ impl Monitor {
             state: Mutex::new(State::default()),
             on_hang: Box::new(on_hang),
         }))
-    }
-
-    /// Makes a queue that this monitor watches. [`Builder::build_monitored`] has more settings.
-    pub fn queue<T: Send + 'static>(
-        &self,
-        name: impl Into<String>,
-        options: Options,
-    ) -> (Sender<T>, Receiver<T>) {
-        Builder::new(options).name(name).build_monitored(self)
     }
 
     /// Watches the calling thread under `name`, until the result is dropped.
@@ -170,7 +160,8 @@ impl Drop for Node {
     }
 }
 
-/// A [`Sender`], a [`Receiver`] or a [`Writer`]. It cannot be implemented outside this crate.
+/// A [`Sender`](crate::Sender), a [`Receiver`](crate::Receiver) or a [`Writer`](crate::Writer).
+/// It cannot be implemented outside this crate.
 pub trait End: sealed::Watched {}
 
 impl<E: sealed::Watched> End for E {}
@@ -188,25 +179,7 @@ mod sealed {
     }
 }
 
-pub(crate) use sealed::Watch;
-
-impl<T> sealed::Watched for Sender<T> {
-    fn watch(&self) -> Option<&Watch> {
-        self.watch.as_ref()
-    }
-}
-
-impl<T> sealed::Watched for Receiver<T> {
-    fn watch(&self) -> Option<&Watch> {
-        self.watch.as_ref()
-    }
-}
-
-impl<T, G: Grouping<T>> sealed::Watched for Writer<T, G> {
-    fn watch(&self) -> Option<&Watch> {
-        self.sender().watch.as_ref()
-    }
-}
+pub(crate) use sealed::{Watch, Watched};
 
 impl Watch {
     pub(crate) fn look_for_hang(&self) {

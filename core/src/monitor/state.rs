@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::{Blocked, Hang, Operation, Waiting};
-use crate::Stats;
+use super::hang::{Blocked, Hang, Operation, Waiting};
+use crate::stats::Stats;
 use crate::sync::thread::ThreadId;
-use crate::wait::{Waitable, Want};
+use crate::waitable::{Waitable, Want};
 
 /// A watched queue, with its row type erased.
 pub(crate) trait Probe: Send + Sync {
