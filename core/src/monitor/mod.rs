@@ -22,7 +22,7 @@ use crate::sync::{Mutex, MutexGuard, thread};
 use crate::waitable::Want;
 pub use hang::{Blocked, Hang, Operation, Waiting};
 pub(crate) use state::Probe;
-use state::{EndId, State};
+use state::State;
 
 /// Reports a hang among named queues and threads while it is happening.
 ///
@@ -168,14 +168,14 @@ impl<E: sealed::Watched> End for E {}
 
 mod sealed {
     pub trait Watched {
-        fn watch(&self) -> Option<&super::Watch>;
+        fn watch(&self) -> Option<&Watch>;
     }
 
     /// One end's entry in a monitor, removed when the end is dropped.
     #[derive(Debug)]
     pub struct Watch {
-        pub(super) monitor: super::Monitor,
-        pub(super) end: super::EndId,
+        pub(super) monitor: crate::monitor::Monitor,
+        pub(super) end: crate::monitor::state::EndId,
     }
 }
 
