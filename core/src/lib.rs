@@ -59,6 +59,12 @@ pub mod iter {
     pub use crate::receiver::{IntoIter, Iter, TryIter};
 }
 
+/// The sleepers' slots, which have models of their own. The shipped queue has no such module.
+#[cfg(forebay_model)]
+pub mod slots {
+    pub use crate::sleepers::{Sleeper, Sleepers, Ticket, Wake};
+}
+
 #[cfg(doctest)]
 #[cfg(feature = "serde")]
 #[doc = include_str!("../GUIDE.md")]

@@ -8,6 +8,13 @@
 //!
 //! Whoever moves a slot to `BUSY` owns its cell. Everyone else steps over it.
 
+// The items are `pub` only so that a model's build can export them, as `slots`.
+#![allow(
+    missing_docs,
+    missing_debug_implementations,
+    clippy::new_without_default
+)]
+
 use std::panic::catch_unwind;
 use std::task::Waker;
 
@@ -22,14 +29,14 @@ const ALWAYS: u64 = 2;
 const IN_TURN: u64 = 3;
 const PHASE: u64 = 3;
 
-pub(crate) enum Sleeper {
+pub enum Sleeper {
     Thread(thread::Thread),
     Task(Waker),
 }
 
 /// Which wake-ups reach a sleeper.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Wake {
+pub enum Wake {
     /// Each one. So it owes the others nothing, and may be cancelled or forgotten at any time.
     Always,
     /// A wake-up reaches only one such sleeper, which must pass it on when it stops waiting.
@@ -38,12 +45,12 @@ pub(crate) enum Wake {
 
 /// One use of one slot.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Ticket {
+pub struct Ticket {
     index: u32,
     armed: u64,
 }
 
-pub(crate) struct Sleepers {
+pub struct Sleepers {
     slots: Arena<Slot>,
 }
 
@@ -108,13 +115,13 @@ impl Slot {
 }
 
 impl Sleepers {
-    pub(crate) fn new() -> Self {
+    pub fn new() -> Self {
         Self {
             slots: Arena::new(),
         }
     }
 
-    pub(crate) fn arm(&self, sleeper: Sleeper, wake: Wake) -> Ticket {
+    pub fn arm(&self, sleeper: Sleeper, wake: Wake) -> Ticket {
         let phase = if wake == Wake::Always {
             ALWAYS
         } else {
@@ -135,15 +142,15 @@ impl Sleepers {
     }
 
     /// Withdraws a sleeper. Returns whether it had been woken first.
-    pub(crate) fn disarm(&self, ticket: Ticket) -> bool {
+    pub fn disarm(&self, ticket: Ticket) -> bool {
         self.slot(ticket).take(ticket.armed).is_none()
     }
 
-    pub(crate) fn is_armed(&self, ticket: Ticket) -> bool {
+    pub fn is_armed(&self, ticket: Ticket) -> bool {
         self.slot(ticket).peek() == ticket.armed
     }
 
-    pub(crate) fn any_in_turn(&self) -> bool {
+    pub fn any_in_turn(&self) -> bool {
         self.slots
             .iter()
             .any(|(_, slot)| slot.peek() & PHASE == IN_TURN)
@@ -151,7 +158,7 @@ impl Sleepers {
 
     /// Wakes every [`Wake::Always`] sleeper, and up to `turns` of the others.
     #[cold]
-    pub(crate) fn wake(&self, mut turns: usize) {
+    pub fn wake(&self, mut turns: usize) {
         for (_, slot) in self.slots.iter() {
             let state = slot.peek();
             let in_turn = state & PHASE == IN_TURN;

@@ -3,10 +3,6 @@
 
 #![forbid(unsafe_code)]
 
-// The models' actors know the queue and its scheduler by these names.
-extern crate step_queue as forebay;
-extern crate step_sync as model_sync;
-
 pub mod batching;
 pub mod processes;
 pub mod queue;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::{Call, Reply, Sequential};
+use crate::sequential::{Call, Reply, Sequential};
 
 /// One finished call.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -1,6 +1,6 @@
 //! The rules for cutting, a whole group at a time. The writer sees one row at a time.
 
-use super::{Case, Kind, Output, Row, Run};
+use super::case::{Case, Kind, Output, Row, Run};
 use crate::Met;
 
 pub(super) fn output(case: &Case, runs: &[Run], met: &mut Met) -> Output {

@@ -1,105 +1,19 @@
 //! Groups of rows through a real writer, against the rules for cutting and against the simulator.
 
+mod case;
 mod expected;
 mod simulated;
 
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
-use arbitrary::{Arbitrary, Unstructured};
+use arbitrary::Unstructured;
 use std_queue::{Builder, Grouping, Options, Receiver, SendError, TrySendError, Writer};
 
 use crate::Met;
+use case::{Case, Kind, Output, Push, Row, Run};
 
 const MOST_GROUPS: usize = 48;
-
-#[derive(Arbitrary)]
-struct Case {
-    kind: Kind,
-    buffer_len: u8,
-    limit: u8,
-    cap: Option<Cap>,
-    keeps_spares: bool,
-    /// The writer is dropped, not finished.
-    abandons: bool,
-}
-
-#[derive(Arbitrary, Clone, Copy, PartialEq)]
-enum Kind {
-    Plain,
-    ByKey,
-    ByPair,
-}
-
-#[derive(Arbitrary, Clone, Copy)]
-struct Cap {
-    rows: u8,
-    /// Whether rows state their own sizes.
-    is_measured: bool,
-}
-
-/// Rows with one key. To a plain writer each is a group of its own.
-#[derive(Arbitrary)]
-struct Run {
-    len: u8,
-    bytes: u8,
-    push: Push,
-    ends_group: bool,
-    flushes: bool,
-}
-
-#[derive(Arbitrary, Clone, Copy)]
-enum Push {
-    Try,
-    Async,
-    /// Tried instead, where there is a limit.
-    Blocking,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Row {
-    key: usize,
-    number: usize,
-    bytes: usize,
-}
-
-/// What came of the rows.
-#[derive(Debug, Default, PartialEq)]
-struct Output {
-    /// Each buffer's groups.
-    buffers: Vec<Vec<Vec<Row>>>,
-    refused: Vec<Row>,
-}
-
-impl Case {
-    fn buffer_len(&self) -> usize {
-        usize::from(self.buffer_len).max(1)
-    }
-
-    fn cap_bytes(&self) -> usize {
-        self.cap
-            .map_or(usize::MAX, |cap| usize::from(cap.rows) * size_of::<Row>())
-    }
-
-    fn rows(&self, key: usize, run: &Run) -> Vec<Row> {
-        let is_measured = self.cap.is_some_and(|cap| cap.is_measured);
-        let row = |number| Row {
-            key,
-            number,
-            bytes: match is_measured {
-                true => usize::from(run.bytes) * (1 + number % 2),
-                false => size_of::<Row>(),
-            },
-        };
-        // Mostly short, and now and then past the 64 rows whose starts fit in one word.
-        let len = if run.len < 224 {
-            run.len % 8 + 1
-        } else {
-            (run.len - 223) * 5
-        };
-        (0..usize::from(len)).map(row).collect()
-    }
-}
 
 /// Runs one input.
 pub fn check(bytes: &[u8]) -> Met {

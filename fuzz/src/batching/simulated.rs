@@ -5,7 +5,7 @@
 
 use forebay_sim::{Activity, Draft, Node, Wait, methods};
 
-use super::{Case, Kind, Output, Run};
+use super::case::{Case, Kind, Output, Run};
 
 /// The cuts asked about, spread evenly from the last backwards.
 const MOST_CUTS: usize = 4;

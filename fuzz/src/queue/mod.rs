@@ -3,6 +3,7 @@
 //! After each, the rows alive are exactly those in the queue and in unfinished sends, whichever
 //! destructors have panicked, and every task that could go on has been woken.
 
+mod answer;
 mod row;
 mod task;
 
@@ -14,6 +15,7 @@ use forebay_model_tests::{Call, Reply, Rows, Sequential};
 use std_queue::{Buffer, Options, Receiver, Select, Sender};
 
 use crate::Met;
+use answer::{Answer, miss, received, sent};
 use row::{Census, Row, buffers, survive};
 use task::{Task, awaited};
 
@@ -67,33 +69,6 @@ enum Use {
     Drop,
     IntoVec,
     TakeSome { front: u8, back: u8 },
-}
-
-/// What the queue said, and the rows that it handed over or back.
-type Answer = (Reply, Buffer<Row>);
-
-/// An error is whether the queue is closed, and the rows.
-fn sent(result: Result<(), (bool, Buffer<Row>)>) -> Answer {
-    match result {
-        Ok(()) => (Reply::Done, Buffer::default()),
-        Err((true, rows)) => (Reply::Closed, rows),
-        Err((false, rows)) => (Reply::Full, rows),
-    }
-}
-
-fn received(result: Result<Buffer<Row>, Reply>) -> Answer {
-    match result {
-        Ok(rows) => (Reply::Received(buffers(&rows)[0]), rows),
-        Err(reply) => (reply, Buffer::default()),
-    }
-}
-
-fn miss(ended: bool, abandoned: bool) -> Reply {
-    if ended {
-        Reply::Ended { abandoned }
-    } else {
-        Reply::Empty
-    }
 }
 
 struct World {

@@ -11,8 +11,8 @@ use std::task::{Context, Poll, Wake, Waker};
 use forebay_model_tests::{Call, Reply, Rows};
 use std_queue::{Buffer, Receiver, RecvError, Sender};
 
+use super::answer::{Answer, received, sent};
 use super::row::Row;
-use super::{Answer, received, sent};
 
 pub struct Task {
     pub call: Call,

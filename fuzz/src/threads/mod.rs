@@ -4,25 +4,19 @@
 //! finish while all other threads stand still, and a thread may stay asleep only if its call
 //! cannot go on.
 
-#[path = "../../../model-tests/tests/harness/actor.rs"]
-#[allow(dead_code, reason = "the models use more of it")]
-mod actor;
 mod arrival;
-#[path = "../../../model-tests/tests/harness/executor.rs"]
-mod executor;
 mod script;
 
 use std::cell::Cell;
 use std::rc::Rc;
 
 use arbitrary::Unstructured;
-use forebay::Options;
 use forebay_model_tests::{Call, Event, History, Reply, Sequential};
-use model_sync::{Machine, Stuck, Task};
+use step_actor::{Actor, Op, Stage};
+use step_queue::Options;
+use step_sync::{Machine, Stuck, Task};
 
 use crate::Met;
-use actor::{Actor, Op, Stage};
-use executor::{block_on, poll_once};
 use script::{Script, Turn};
 
 /// No script comes near this, unless a call spins.
@@ -106,7 +100,7 @@ pub fn check(bytes: &[u8]) -> Met {
 /// Each thread gets the ends that it uses. The main one keeps one end, so that the threads can
 /// drop the last of the other kind.
 fn cast(script: &Script, stage: &Rc<Stage>) -> (Vec<Actor>, Actor) {
-    let (sender, receiver) = forebay::queue(Options::new().buffer_len(1).limit(script.limit));
+    let (sender, receiver) = step_queue::queue(Options::new().buffer_len(1).limit(script.limit));
     let actor = |number: usize, ops: &[Op]| {
         let mut actor = Actor::new(number, stage);
         actor.sender = ops
@@ -162,7 +156,7 @@ fn come_to_rest(machine: &mut Machine) -> Vec<usize> {
 
 /// Checks that these calls have reason to sleep, and closes the queue.
 fn release(main: &mut Actor, asleep: impl Iterator<Item = Op>, limit: usize) {
-    let ((waiting, was_open), span) = model_sync::span(|| match (&main.sender, &main.receiver) {
+    let ((waiting, was_open), span) = step_sync::span(|| match (&main.sender, &main.receiver) {
         (Some(sender), _) => (sender.len(), sender.close()),
         (_, Some(receiver)) => (receiver.len(), receiver.close()),
         (None, None) => unreachable!("the main thread keeps an end"),

@@ -3,8 +3,7 @@
 use std::sync::LazyLock;
 
 use arbitrary::{Arbitrary, Result, Unstructured};
-
-use super::actor::Op;
+use step_actor::Op;
 
 const MOST_THREADS: usize = 4;
 const MOST_CALLS: usize = 8;

@@ -1,101 +1,11 @@
-//! Runs a model under whichever checker this test binary links, and shows that it was not empty.
+//! Runs a model under whichever checker this test binary links.
 
-mod actor;
-mod executor;
+pub mod check;
 mod script;
 
-use std::cell::RefCell;
-use std::collections::BTreeSet;
-
-pub use actor::Op;
-pub use executor::{block_on, poll_once};
+pub use check::{Depth, check};
+pub use model_actor::{Op, block_on};
 pub use script::Script;
-
-thread_local! {
-    static OUTCOMES: RefCell<BTreeSet<String>> = RefCell::default();
-}
-
-/// What a model asks of loom. The step scheduler looks only at the number of threads.
-#[derive(Clone, Copy)]
-pub enum Depth {
-    Usual,
-    StaleLoads(usize),
-    Exhaustive,
-}
-
-/// The most preemptions and stale loads of one execution. `None` is no bound.
-fn bounds(threads: usize, depth: Depth) -> (Option<usize>, Option<usize>) {
-    let preemptions = Some(if threads < 4 { 3 } else { 2 });
-    match depth {
-        _ if crate::CHECKER == "steps" => (Some(5 - threads), Some(0)),
-        Depth::Usual => (preemptions, Some(usize::from(threads == 2))),
-        Depth::StaleLoads(bound) => (preemptions, Some(bound)),
-        Depth::Exhaustive => (None, None),
-    }
-}
-
-/// Explores `model`, which returns a line that describes how its execution went. Each of the
-/// `expected` lines must begin some outcome, where `*` stands for any one part between bars.
-///
-/// `FOREBAY_EXTRA_PREEMPTIONS` and `FOREBAY_EXTRA_STALE_LOADS` are added to the bounds. The seeded
-/// faults make the first negative for a quick look, in which outcomes may be missing.
-pub fn check(
-    threads: usize,
-    depth: Depth,
-    expected: &[&str],
-    model: impl Fn() -> String + Clone + Send + Sync + 'static,
-) {
-    let (preemptions, stale_loads) = bounds(threads, depth);
-    let extra = setting("FOREBAY_EXTRA_PREEMPTIONS");
-    let preemptions = preemptions.or((extra < 0).then_some(3));
-    let preemptions = preemptions.map(|bound| bound.saturating_add_signed(extra));
-    let extra_stale = setting("FOREBAY_EXTRA_STALE_LOADS");
-    let stale_loads = stale_loads.map(|bound| bound.saturating_add_signed(extra_stale));
-    let executions = model_sync::explore(preemptions, stale_loads, move || {
-        let outcome = model();
-        OUTCOMES.with_borrow_mut(|outcomes| outcomes.insert(outcome));
-    });
-    let outcomes = OUTCOMES.take();
-    let show = |bound: Option<usize>| bound.map_or("any".into(), |bound| bound.to_string());
-    report(&format!(
-        "{threads} threads, {} preemptions, {} stale loads, {executions} executions",
-        show(preemptions),
-        show(stale_loads)
-    ));
-    if extra >= 0 {
-        let never = |line: &&&str| !outcomes.iter().any(|outcome| matches(line, outcome));
-        let missing: Vec<_> = expected.iter().filter(never).collect();
-        assert!(
-            missing.is_empty(),
-            "never saw {missing:#?} among {outcomes:#?}"
-        );
-    }
-}
-
-fn setting(name: &str) -> isize {
-    let parse = |value: String| {
-        value
-            .parse()
-            .unwrap_or_else(|_| panic!("{name} must be a number"))
-    };
-    std::env::var(name).map_or(0, parse)
-}
-
-/// Prints the figures of the running test, which `--nocapture` shows.
-pub fn report(figures: &str) {
-    let test = std::thread::current();
-    println!(
-        "{} {}: {figures}",
-        crate::CHECKER,
-        test.name().unwrap_or_default()
-    );
-}
-
-fn matches(pattern: &str, outcome: &str) -> bool {
-    let mut parts = outcome.split(" | ");
-    let fits = |wanted| (parts.next()).is_some_and(|part| wanted == "*" || wanted == part);
-    pattern.split(" | ").all(fits)
-}
 
 /// Runs each expression as a thread that owns what it names, and gives their results in order.
 macro_rules! race {

@@ -8,9 +8,9 @@ use std::rc::Rc;
 
 use forebay::Options;
 use forebay_model_tests::{History, Sequential};
+use model_actor::{Actor, Op, Stage};
 
-use super::actor::{Actor, Op, Stage};
-use super::{Depth, check};
+use super::check::{Depth, check};
 
 #[derive(Clone)]
 pub struct Script {

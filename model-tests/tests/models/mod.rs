@@ -8,6 +8,7 @@ mod closing;
 mod flow;
 mod monitor;
 mod select;
+mod slots;
 mod tasks;
 mod visibility;
 mod waking;

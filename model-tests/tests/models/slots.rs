@@ -4,8 +4,9 @@
 use std::rc::Rc;
 use std::task::Waker;
 
+use forebay::slots::{Sleeper, Sleepers, Ticket, Wake};
+
 use crate::harness::{Depth, check, race};
-use crate::sleepers::{Sleeper, Sleepers, Ticket, Wake};
 
 fn arm(sleepers: &Sleepers) -> Ticket {
     sleepers.arm(Sleeper::Task(Waker::noop().clone()), Wake::InTurn)

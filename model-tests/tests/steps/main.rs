@@ -1,5 +1,6 @@
 //! The checks under the step scheduler: the models in real-time order, and lock-freedom.
 
+extern crate step_actor as model_actor;
 extern crate step_queue as forebay;
 extern crate step_sync as model_sync;
 

@@ -7,7 +7,8 @@ use forebay::{Buffer, Options, Receiver, Sender, TryRecvError, TrySendError};
 use model_sync::Machine;
 
 use crate::freeze::{CAPACITY, Offer, Scene, Take, Tried, Victim, at_every_step};
-use crate::harness::{block_on, report};
+use crate::harness::block_on;
+use crate::harness::check::report;
 
 type Ends = (Sender<u32>, Receiver<u32>);
 

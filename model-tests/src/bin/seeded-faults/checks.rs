@@ -7,8 +7,8 @@ use std::process::{self, Command};
 use std::time::{Duration, Instant};
 use std::{fmt, fs, thread};
 
-use crate::Result;
 use crate::copy::Workspace;
+use crate::error::Result;
 use crate::seed::Fault;
 
 pub const SUITES: [&str; 2] = ["loom", "steps"];

@@ -1,14 +1,12 @@
 //! A workspace in the build folder, with the seeded queue and the unchanged tests.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
-use crate::Result;
+use crate::error::Result;
+use crate::original::{files, read};
 use crate::seed::Seeded;
-
-/// The workspace that holds the shipped queue.
-pub const ORIGINAL: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 pub struct Workspace {
     pub root: PathBuf,
@@ -70,29 +68,4 @@ impl Workspace {
         let path = path.ok_or_else(|| format!("the copy does not build:\n{log}"))?;
         Ok(self.root.join(path))
     }
-}
-
-/// The text of a file of the original.
-pub fn read(path: &str) -> Result<String> {
-    let text = fs::read_to_string(Path::new(ORIGINAL).join(path));
-    Ok(text.map_err(|error| format!("{path}: {error}"))?)
-}
-
-/// The original's sources and manifests under `folder`, as sorted paths.
-pub fn files(folder: &str) -> Result<Vec<String>> {
-    let mut found = Vec::new();
-    for entry in fs::read_dir(Path::new(ORIGINAL).join(folder))? {
-        let entry = entry?;
-        let path = format!("{folder}/{}", entry.file_name().display());
-        if entry.file_type()?.is_dir() {
-            found.extend(files(&path)?);
-        } else if [".rs", ".toml", ".md"]
-            .iter()
-            .any(|end| path.ends_with(end))
-        {
-            found.push(path);
-        }
-    }
-    found.sort();
-    Ok(found)
 }

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use crate::Result;
 use crate::checks::Check;
+use crate::error::Result;
 use crate::seed::Fault;
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/caught-by.tsv");

@@ -7,19 +7,19 @@
 
 mod checks;
 mod copy;
+mod error;
 mod faults;
 mod ledger;
+mod original;
 mod seed;
 
 use std::env;
-use std::error::Error;
 use std::process::ExitCode;
 
 use checks::{Check, Checks, DEPTHS, SUITES};
+use error::Result;
 use ledger::Ledger;
 use seed::{Fault, Seeded};
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const USAGE: &str = "usage: seeded-faults [--list] [--quick] [--slice=I/N] [PART OF A NAME]...
   --list       only name the faults

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::Result;
-use crate::copy::{files, read};
+use crate::error::Result;
 use crate::faults::{ARGUED, LOGIC, Logic};
+use crate::original::{files, read};
 
 /// Ends each file that has a fault. The constants let a fault of logic name an ordering that stays.
 const SWITCH: &str = r#"

@@ -55,21 +55,23 @@ pub fn span<T>(call: impl FnOnce() -> T) -> (T, Option<Range<u64>>) {
 
 /// Takes a thread out of the schedule and puts it back.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Sleeper(Arc<AtomicBool>);
+pub struct Sleeper(Arc<AtomicBool>);
 
 impl Sleeper {
-    pub(crate) fn current() -> Self {
+    /// The calling thread's.
+    pub fn current() -> Self {
         running().sleeper.clone()
     }
 
     /// Withholds the calling thread's next step until `wake`.
-    pub(crate) fn sleep(&self) {
+    pub fn sleep(&self) {
         let scheduled = running().yielder.get().is_some() && !std::thread::panicking();
         assert!(scheduled, "no other thread can run to end this wait");
         self.0.store(true, Relaxed);
     }
 
-    pub(crate) fn wake(&self) {
+    /// Lets the thread move again.
+    pub fn wake(&self) {
         self.0.store(false, Relaxed);
     }
 

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use crate::Machine;
+use crate::machine::Machine;
 
 /// No model's execution comes near this, unless it spins.
 const MOST_STEPS: u64 = 10_000;

@@ -10,12 +10,13 @@ use model_sync::atomic::AtomicU64;
 use model_sync::atomic::Ordering::{Acquire, Release};
 use model_sync::thread::parks;
 
-use super::{block_on, poll_once};
+use crate::executor::{block_on, poll_once};
 
 const TIMEOUT: Duration = Duration::from_secs(1);
 
 /// A send names its buffer with a letter for each row: `"bb"` is buffer b, of two rows.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs, reason = "the plain calls are named as in the queue")]
 pub enum Op {
     TrySend(&'static str),
     Send(&'static str),
@@ -51,6 +52,7 @@ pub enum Op {
 }
 
 impl Op {
+    /// Whether the call is made on a sender.
     pub fn needs_sender(self) -> bool {
         use Op::*;
         let sends = matches!(
@@ -64,6 +66,7 @@ impl Op {
             )
     }
 
+    /// Whether the call is made on a receiver.
     pub fn needs_receiver(self) -> bool {
         !self.needs_sender() && !matches!(self, Op::Tell | Op::Listen)
     }
@@ -77,6 +80,7 @@ pub struct Stage {
 }
 
 impl Stage {
+    /// The stage for a queue with this limit.
     pub fn new(limit: usize) -> Rc<Self> {
         Rc::new(Self {
             told: AtomicU64::new(0),
@@ -85,23 +89,30 @@ impl Stage {
     }
 }
 
+/// A row that the [`Stage`] counts while it lives.
 pub struct Row {
     id: u32,
     _alive: Rc<Stage>,
 }
 
+/// One thread's ends of the queue, and its record.
 pub struct Actor {
     number: usize,
     stage: Rc<Stage>,
+    /// Needed by each call for which [`Op::needs_sender`] holds.
     pub sender: Option<Sender<Row>>,
+    /// Needed by each call for which [`Op::needs_receiver`] holds.
     pub receiver: Option<Receiver<Row>>,
+    /// For each thread, how many of its calls happened before this one's next.
     pub after: Vec<usize>,
+    /// Its calls so far, with their replies.
     pub events: Vec<Event>,
     /// A word for each call, after a `z` if the thread went to sleep in it.
     pub outcome: String,
 }
 
 impl Actor {
+    /// The thread at this place in the history, with no ends yet.
     pub fn new(number: usize, stage: &Rc<Stage>) -> Self {
         Self {
             number,
@@ -114,6 +125,7 @@ impl Actor {
         }
     }
 
+    /// Makes the call, and records it.
     pub fn perform(&mut self, op: Op) {
         let parks_before = parks();
         let (calls, span) = model_sync::span(|| self.call(op));
@@ -197,6 +209,7 @@ impl Actor {
     }
 
     /// Whether the last call received a buffer.
+    /// Whether its last call received a buffer.
     pub fn was_served(&self) -> bool {
         (self.events.last()).is_some_and(|event| matches!(event.reply, Reply::Received(_)))
     }

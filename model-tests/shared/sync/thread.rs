@@ -7,16 +7,18 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::atomic::AtomicU64;
-use crate::atomic::Ordering::{Acquire, Release};
-pub use crate::spin_loop as yield_now;
-use crate::{Sleeper, clock};
+use checker::Sleeper;
+use checker::atomic::AtomicU64;
+use checker::atomic::Ordering::{Acquire, Release};
+pub use checker::spin_loop as yield_now;
+
+use crate::clock;
 
 const PARKED: u64 = 0;
 const EMPTY: u64 = 1;
 const NOTIFIED: u64 = 2;
 
-crate::thread_local! {
+checker::thread_local! {
     static CURRENT: Thread = Thread(Arc::new((AtomicU64::new(EMPTY), Sleeper::current())));
     static PARKS: Cell<u64> = Cell::new(0);
 }
@@ -67,7 +69,7 @@ pub fn park() {
 /// Takes the token if it has come, and otherwise times out. The schedule decides which.
 pub fn park_timeout(wait: Duration) {
     PARKS.with(|parks| parks.set(parks.get() + 1));
-    crate::linger();
+    checker::linger();
     if current().0.0.swap(EMPTY, Acquire) != NOTIFIED {
         clock::advance(wait);
     }

@@ -113,7 +113,7 @@ pub(crate) fn sleep() {
 }
 
 /// Keeps a timed wait from running out before the race begins.
-pub(crate) fn linger() {
+pub fn linger() {
     let hold = |held: &mut Vec<Thread>| held.push(loom::thread::current());
     if HELD.with_borrow_mut(|held| held.as_mut().map(hold).is_some()) {
         sleep();

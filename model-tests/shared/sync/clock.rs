@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
 
-crate::thread_local! {
+checker::thread_local! {
     static NOW: Cell<Instant> = Cell::new(*EPOCH);
 }
 

@@ -5,27 +5,20 @@
 //! Code outside a machine's threads runs straight through, which suits setting up and checking.
 
 pub mod atomic;
-#[path = "../../shared/clock.rs"]
-mod clock;
 mod explore;
 mod machine;
 mod mutex;
 mod running;
-#[path = "../../shared/thread.rs"]
-pub mod thread;
 
 pub use atomic::UnsafeCell;
-pub use clock::now;
 pub use explore::{explore, race};
 pub use machine::{Machine, Stuck, Task};
 pub use mutex::{Mutex, MutexGuard};
-pub use running::{LocalKey, span, step as spin_loop};
+pub use running::{LocalKey, Sleeper, span, step as spin_loop};
 pub use std::sync::Arc;
 
-use running::Sleeper;
-
 /// No wait starts before a race here, so none need be kept from running out.
-fn linger() {}
+pub fn linger() {}
 
 /// Stands in for [`std::thread_local`], with a value for each of a machine's threads.
 #[macro_export]

@@ -14,6 +14,7 @@ impl Wake for Unpark {
     }
 }
 
+/// Runs `future` to its end, and parks whenever it is pending.
 pub fn block_on<F: Future>(future: F) -> F::Output {
     let waker = Waker::from(Arc::new(Unpark(thread::current())));
     let mut future = pin!(future);
