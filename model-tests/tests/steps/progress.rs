@@ -1,5 +1,6 @@
 //! Lock-freedom: each call of the queue frozen at each step, alone and in pairs.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use forebay::monitor::Monitor;
@@ -198,29 +199,87 @@ fn nodes_and_slots_are_used_again() {
     }
 }
 
-/// Only the receive is frozen. A send's steps vary with the free nodes, and would shift the point.
+/// Freezes `call` after `point` steps, runs `meanwhile`, and lets the call finish. Gives its result,
+/// or none if it was over by that point.
+fn across_a_freeze<R: 'static>(
+    point: u32,
+    call: impl FnOnce() -> R + 'static,
+    meanwhile: impl FnOnce(),
+) -> Option<R> {
+    let mut machine = Machine::default();
+    let task = machine.spawn(call);
+    let mut steps = 0..point;
+    while !machine.is_finished(task.thread) && steps.next().is_some() {
+        machine.step(task.thread);
+    }
+    if machine.is_finished(task.thread) {
+        return None;
+    }
+    meanwhile();
+    machine.run(1_000, |_| task.thread).unwrap();
+    Some(task.result())
+}
+
+/// Empties a queue of one row at most, and takes it round its arena, past any node that is held.
+/// Gives the most steps that a send took.
+fn lap((sender, receiver): &Ends) -> usize {
+    drop(receiver.try_recv());
+    let pass = |_| {
+        let ((), steps) = model_sync::span(|| sender.try_send([0]).unwrap());
+        receiver.try_recv().unwrap();
+        steps.expect("a send takes steps").count()
+    };
+    (0..ARENA).map(pass).fold(0, usize::max)
+}
+
 #[test]
-fn a_node_that_a_frozen_thread_held_is_used_again() {
+fn a_node_that_a_frozen_receive_held_is_used_again() {
     for point in 0.. {
-        let (sender, receiver) = forebay::queue(Options::new());
-        let receive = move || drop(receiver.try_recv());
+        let ends = Rc::new(forebay::queue(Options::new()));
         for _ in 0..ARENA {
-            sender.try_send([0]).unwrap();
-            let mut machine = Machine::default();
-            let frozen = machine.spawn(receive.clone()).thread;
-            let mut steps = 0..point;
-            while !machine.is_finished(frozen) && steps.next().is_some() {
-                machine.step(frozen);
-            }
-            if machine.is_finished(frozen) {
+            ends.0.try_send([0]).unwrap();
+            let own = ends.clone();
+            if across_a_freeze(point, move || drop(own.1.try_recv()), || _ = lap(&ends)).is_none() {
                 return assert!(point > 3, "the scheduler saw none of the queue's steps");
             }
-            for _ in 0..ARENA {
-                sender.try_send([0]).unwrap();
-                receive();
-            }
-            machine.run(1_000, |_| frozen).unwrap();
         }
+    }
+}
+
+/// To use up the arena would not do here: each lost node lengthens the later sends, whose freeze
+/// then misses the step that loses one. But that very lengthening shows a single lost node.
+#[test]
+fn a_node_that_a_frozen_send_held_is_used_again() {
+    let fresh = || Rc::new(forebay::queue(Options::new().buffer_len(1).limit(1)));
+    // The first lap mends a stale tail, which also costs steps.
+    let slowest_send = |ends: &Ends| {
+        lap(ends);
+        lap(ends)
+    };
+    let all_free = slowest_send(&fresh());
+    for thaws_when_full in [false, true] {
+        let (mut saw_a_held_node, mut was_refused) = (false, false);
+        for point in 0.. {
+            let ends = fresh();
+            let own = ends.clone();
+            let meanwhile = || {
+                saw_a_held_node |= slowest_send(&ends) > all_free;
+                if thaws_when_full {
+                    ends.0.try_send([0]).unwrap();
+                }
+            };
+            let Some(sent) = across_a_freeze(point, move || own.0.try_send([0]), meanwhile) else {
+                assert!(point > 10, "the scheduler saw none of the queue's steps");
+                break;
+            };
+            was_refused |= sent.is_err();
+            assert!(
+                slowest_send(&ends) <= all_free,
+                "a node was lost: frozen after {point} steps"
+            );
+        }
+        assert!(saw_a_held_node, "a lap does not show a node that is held");
+        assert_eq!(was_refused, thaws_when_full);
     }
 }
 

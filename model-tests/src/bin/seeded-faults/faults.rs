@@ -38,6 +38,7 @@ pub const LOGIC: &[Logic] = faults! {
         "the total does not wrap": "«total.wrapping_add(weight)»" => "total.saturating_add(weight)",
         "a passed node is never freed": "«passed.unlist()»" => "",
         "a refused node is never freed": "«node.unlist()»; (refusal" => "",
+        "a send that lost the race takes a second node": "if «race.is_ok()» {" => "race.is_ok() || { self.claim(self.tail()); false }",
     }
     "list/node.rs" {
         "a link from another life is trusted": "«link.follows(place)».then_some" => "true",
