@@ -32,6 +32,3 @@ macro_rules! target {
         }
     };
 }
-
-#[cfg(test)]
-mod corpus;

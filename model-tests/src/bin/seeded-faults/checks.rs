@@ -22,7 +22,7 @@ const PATIENCE: Duration = Duration::from_secs(300);
 /// One test at one depth.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Check {
-    suite: String,
+    pub suite: String,
     pub test: String,
     depth: i32,
 }

@@ -8,6 +8,12 @@ use crate::error::Result;
 use crate::original::{files, read};
 use crate::seed::Seeded;
 
+/// The whole workspace, though only the models are built. Cargo then gives each dependency the
+/// features that it has under the README's test command, and so does not build it again.
+const FOLDERS: [&str; 4] = ["core", "fuzz", "model-tests", "sim"];
+
+const SLOW_TO_OPTIMISE: [&str; 3] = ["forebay-model-tests", "loom-actor", "loom-queue"];
+
 pub struct Workspace {
     pub root: PathBuf,
     /// The original's build folder, whose dependencies the copy reuses.
@@ -15,32 +21,34 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn make(seeded: &Seeded) -> Result<Self> {
+    /// Unless it is `optimised`, the copy is quick to build and slow to search.
+    pub fn make(seeded: &Seeded, optimised: bool) -> Result<Self> {
         let program = env::current_exe()?;
         let target = program.ancestors().nth(2).ok_or("no build folder")?;
         let copy = Self {
             root: target.join("seeded-faults"),
             target: target.into(),
         };
-        // One folder down, or cargo would take the copy's packages for the original's.
-        let members = |line: &str| match line.split_once(" = ") {
-            Some((key @ ("members" | "default-members"), _)) => {
-                format!("{key} = ['copy/model-tests']\n")
-            }
-            _ => line.to_owned() + "\n",
-        };
-        let manifest: String = read("Cargo.toml")?.lines().map(members).collect();
-        copy.write("Cargo.toml", &manifest)?;
-        copy.write("Cargo.lock", &read("Cargo.lock")?)?;
-        // The queue's source includes its README.
-        copy.write("copy/core/README.md", &read("core/README.md")?)?;
-        for path in files("model-tests")? {
-            if !path.contains("/bin/") {
-                copy.write(&format!("copy/{path}"), &read(&path)?)?;
+        let mut manifest = one_folder_down(&read("Cargo.toml")?);
+        if !optimised {
+            for package in SLOW_TO_OPTIMISE {
+                manifest += &format!("[profile.dev.package.{package}]\nopt-level = 0\n");
             }
         }
-        for (path, source) in &seeded.sources {
-            copy.write(&format!("copy/{path}"), source)?;
+        copy.write("Cargo.toml", &manifest)?;
+        copy.write("Cargo.lock", &read("Cargo.lock")?)?;
+        for folder in FOLDERS {
+            for path in files(folder)? {
+                // A copy of this program would be built over the one that is running.
+                if path.starts_with("model-tests/src/bin/") {
+                    continue;
+                }
+                let text = match seeded.sources.iter().find(|source| source.0 == path) {
+                    Some((_, source)) => source.clone(),
+                    None => read(&path)?,
+                };
+                copy.write(&format!("copy/{path}"), &text)?;
+            }
         }
         Ok(copy)
     }
@@ -58,7 +66,8 @@ impl Workspace {
     /// Returns the path of the test binary.
     pub fn build(&self, suite: &str) -> Result<PathBuf> {
         let output = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
-            .args(["test", "--no-run", "--color=never", "--test", suite])
+            .args(["test", "--workspace", "--all-features", "--no-run"])
+            .args(["--color=never", "--test", suite])
             .env("CARGO_TARGET_DIR", &self.target)
             .current_dir(&self.root)
             .output()?;
@@ -68,4 +77,14 @@ impl Workspace {
         let path = path.ok_or_else(|| format!("the copy does not build:\n{log}"))?;
         Ok(self.root.join(path))
     }
+}
+
+/// Points the root manifest at `copy`. At the same relative paths, cargo would take the copy's
+/// packages for the original's.
+fn one_folder_down(manifest: &str) -> String {
+    FOLDERS.iter().fold(manifest.into(), |manifest, folder| {
+        manifest
+            .replace(&format!("\"{folder}\""), &format!("\"copy/{folder}\""))
+            .replace(&format!("\"{folder}/"), &format!("\"copy/{folder}/"))
+    })
 }

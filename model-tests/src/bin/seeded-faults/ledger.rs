@@ -1,4 +1,4 @@
-//! The check that caught each fault last time. It only orders the search, and proves nothing.
+//! The check that caught each fault last time. It only says what to try, and proves nothing.
 
 use std::fs;
 

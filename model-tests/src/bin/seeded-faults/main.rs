@@ -11,6 +11,7 @@ mod error;
 mod faults;
 mod ledger;
 mod original;
+mod sample;
 mod seed;
 
 use std::env;
@@ -21,15 +22,18 @@ use error::Result;
 use ledger::Ledger;
 use seed::{Fault, Seeded};
 
-const USAGE: &str = "usage: seeded-faults [--list] [--quick] [--slice=I/N] [PART OF A NAME]...
-  --list       only name the faults
-  --quick      give up on a fault that no check catches with one preemption fewer than usual
-  --slice=I/N  take every Nth fault, starting with the Ith";
+const USAGE: &str = "\
+usage: seeded-faults [--list] [--quick] [--sample=KEY] [--slice=I/N] [PART OF A NAME]...
+  --list        only name the faults
+  --quick       give up on a fault that no check catches with one preemption fewer than usual
+  --sample=KEY  try a few faults chosen by KEY, each only with the check that caught it last time
+  --slice=I/N   take every Nth fault, starting with the Ith";
 
 #[derive(Default)]
 struct Arguments {
     list: bool,
     quick: bool,
+    sample: Option<String>,
     slice: Option<(usize, usize)>,
     names: Vec<String>,
 }
@@ -41,6 +45,9 @@ impl Arguments {
             match argument.as_str() {
                 "--list" => arguments.list = true,
                 "--quick" => arguments.quick = true,
+                flag if flag.starts_with("--sample=") => {
+                    arguments.sample = flag.strip_prefix("--sample=").map(Into::into);
+                }
                 flag if flag.starts_with('-') => {
                     let (first, step) = flag.strip_prefix("--slice=")?.split_once('/')?;
                     let (first, step) = (first.parse().ok()?, step.parse().ok()?);
@@ -84,7 +91,10 @@ fn run() -> Result<bool> {
         chosen.iter().for_each(|fault| println!("{}", fault.name));
         return Ok(true);
     }
-    let mut checks = Checks::new(copy::Workspace::make(&seeded)?);
+    let mut checks = Checks::new(copy::Workspace::make(&seeded, arguments.sample.is_none())?);
+    if let Some(key) = &arguments.sample {
+        return sample::try_some(&mut checks, &chosen, key);
+    }
     let (mut caught, mut argued, mut wrong) = (0, 0, 0);
     for fault in chosen {
         println!("{}", fault.name);

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::{Met, batching, processes, queue, readers, threads};
+use forebay_fuzz::{Met, batching, processes, queue, readers, threads};
 
 fn replay(target: &str, check: fn(&[u8]) -> Met, expected: &[&str]) {
     let corpora = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus");
