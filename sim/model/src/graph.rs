@@ -28,12 +28,16 @@ pub struct Shape {
     pub always_stops: bool,
     /// Whether nodes without scripts form such a cycle. None of them can finish first.
     pub never_finishes: bool,
+    /// Whether there is no cycle of queues and `after` at all.
+    pub is_acyclic: bool,
 }
 
 impl Shape {
     pub fn new(process: &Process) -> Self {
         let nodes = process.nodes();
-        let plain: Vec<bool> = nodes.iter().map(Node::is_plain).collect();
+        // A channel can be closed under a plain node, and one that never starts need not finish.
+        let is_plain = |node: &Node| !process.is_service() && node.is_plain();
+        let plain: Vec<bool> = nodes.iter().map(is_plain).collect();
         let plain = |vertex: usize| plain.get(vertex) != Some(&false);
         let mut edges = Vec::new();
         for node in 0..nodes.len() {
@@ -54,6 +58,7 @@ impl Shape {
         }
         let vertices = nodes.len() + process.queues().len();
         let order = components(vertices, edges.iter().copied());
+        let is_acyclic = order.len() == vertices && edges.iter().all(|(from, to)| from != to);
         edges.retain(|&(from, to)| plain(from) && plain(to));
         let never_finishes = edges.iter().any(|(from, to)| from == to)
             || components(vertices, edges).len() < vertices;
@@ -65,6 +70,7 @@ impl Shape {
                 .collect(),
             always_stops: !never_finishes && process.is_plain(),
             never_finishes,
+            is_acyclic,
         }
     }
 }

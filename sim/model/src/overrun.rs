@@ -17,7 +17,7 @@
 use crate::graph::Shape;
 use crate::machine::Machine;
 use crate::period::Player;
-use crate::process::feature::{Feature, NodeFeature, QueueFeature, ScriptFeature};
+use crate::process::feature::{Feature, NodeFeature, QueueFeature, ScriptFeature, ServiceFeature};
 use crate::process::{Process, QueueCopy};
 use crate::routine::Routine;
 
@@ -81,7 +81,7 @@ pub fn may_be_overrun(
 /// A script could notice the other order, and so could a queue that drops. The argument does
 /// not cover the turns that the readers of a split queue take.
 fn is_blind_to_order(feature: Feature) -> bool {
-    use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S};
+    use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S, ServiceFeature as V};
     match feature {
         Feature::Node(
             N::After
@@ -121,7 +121,19 @@ fn is_blind_to_order(feature: Feature) -> bool {
             | S::Prefer
             | S::Choose,
         )
-        | Feature::Queue(Q::Drops | Q::Split) => false,
+        | Feature::Queue(Q::Drops | Q::Split)
+        | Feature::Service(
+            V::Channel
+            | V::Permits
+            | V::Variable
+            | V::Crowd
+            | V::Daemon
+            | V::Start
+            | V::Spawn
+            | V::Wait
+            | V::Default
+            | V::Timeout,
+        ) => false,
     }
 }
 

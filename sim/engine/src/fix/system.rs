@@ -1,6 +1,8 @@
 //! The smallest safe `system` limit.
 
-use forebay_model::process::feature::{Feature, NodeFeature, QueueFeature, ScriptFeature};
+use forebay_model::process::feature::{
+    Feature, NodeFeature, QueueFeature, ScriptFeature, ServiceFeature,
+};
 use forebay_model::process::limits;
 use forebay_model::{Draft, Node, Process};
 
@@ -41,7 +43,7 @@ pub(super) fn top(process: &Process) -> u64 {
 /// That holds without races: once the data's choices are fixed for each node, all that is left is a
 /// determinate process. Scripts are left out, as their choices may go on for ever.
 pub(super) fn is_monotone(process: &Process) -> bool {
-    use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S};
+    use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S, ServiceFeature as V};
     let has_no_race = |feature: Feature| match feature {
         Feature::Node(
             N::After
@@ -80,7 +82,19 @@ pub(super) fn is_monotone(process: &Process) -> bool {
             | S::Prefer
             | S::Choose,
         )
-        | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Drops) => false,
+        | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Drops)
+        | Feature::Service(
+            V::Channel
+            | V::Permits
+            | V::Variable
+            | V::Crowd
+            | V::Daemon
+            | V::Start
+            | V::Spawn
+            | V::Wait
+            | V::Default
+            | V::Timeout,
+        ) => false,
     };
     process.is_determinate() || process.uses_only(has_no_race)
 }

@@ -276,6 +276,13 @@ impl Compiler<'_> {
             }
             Step::CloseInput(queue) => self.ops.push(Op::CloseInput(self.input(queue))),
             Step::Stop => self.ops.push(Op::Jump(exits.of_script)),
+            Step::Acquire { .. }
+            | Step::Release { .. }
+            | Step::Start(_)
+            | Step::Spawn(_)
+            | Step::Wait(_)
+            | Step::Set { .. }
+            | Step::Add { .. } => todo!(),
             Step::Break => self.ops.push(Op::Jump(exits.of_loop.expect("validated"))),
             Step::Repeat { times, body } => {
                 counter = times.map(|times| self.counter(times));
@@ -344,6 +351,7 @@ impl Compiler<'_> {
             Event::Receive(queue) => Trigger::Receive(self.input(queue)),
             Event::Send(queue) => Trigger::Send(self.output(queue)),
             Event::End(queue) => Trigger::End(self.input(queue)),
+            _ => todo!(),
         }
     }
 

@@ -3,9 +3,14 @@
 use std::collections::HashMap;
 
 use super::draft::Draft;
+use super::feature::Feature;
 use super::node::Node;
+use super::script::Mention;
+use super::service::{Capacity, Launch};
 use super::validate::{self, Invalid};
+use super::wired::Shared;
 use super::wired::{Process, Queue, QueueCopy, Wiring};
+use std::cell::OnceCell;
 
 impl Draft {
     /// Validates the draft, and adds a source for each queue that nobody writes.
@@ -15,7 +20,8 @@ impl Draft {
 }
 
 impl Process {
-    fn new(draft: Draft) -> Result<Self, Invalid> {
+    fn new(mut draft: Draft) -> Result<Self, Invalid> {
+        draft.complete_ports();
         validate::draft(&draft)?;
         let declared_nodes = draft.nodes.len();
         let mut process = Self {
@@ -25,9 +31,15 @@ impl Process {
             copies: Vec::new(),
             sharers: Vec::new(),
             wiring: Vec::new(),
+            permits: Vec::new(),
+            variables: Vec::new(),
+            is_service: false,
         };
         process.wire();
         process.feed_unwritten_queues();
+        process.keep_unread_channels();
+        process.wire_scripts();
+        process.is_service = !process.uses_only(|feature| !matches!(feature, Feature::Service(_)));
         validate::wired(&process)?;
         Ok(process)
     }
@@ -63,19 +75,19 @@ impl Process {
                 }
                 // A node that names a split queue twice reads two copies, and shares each with the
                 // nodes that name it as often.
-                let is_split = draft.queues.get(name).is_some_and(|own| own.split);
+                let is_channel = queues[queue].capacity.is_some();
+                let is_split = is_channel || draft.queues.get(name).is_some_and(|own| own.split);
                 let shared = is_split.then(|| {
                     let mentions = split_mentions.entry(queue).or_insert(0);
                     *mentions += 1;
                     queues[queue].copies.get(*mentions - 1).copied()
                 });
                 if let Some(copy) = shared.flatten() {
-                    if sharers[copy].is_empty() {
-                        sharers[copy].push(copies[copy].reader);
-                    }
-                    sharers[copy].push(index);
+                    sharers[copy]
+                        .get_or_insert_with(|| vec![copies[copy].reader])
+                        .push(index);
                     wires.inputs.push(copy);
-                    queues[queue].split = true;
+                    queues[queue].split = !is_channel;
                     continue;
                 }
                 queues[queue].copies.push(copies.len());
@@ -85,10 +97,73 @@ impl Process {
                     reader: index,
                     input: port,
                 });
-                sharers.push(Vec::new());
+                sharers.push(None);
             }
             wires.after = node.after.iter().map(|name| nodes[name.as_str()]).collect();
             wiring.push(wires);
+        }
+    }
+
+    /// Such a channel fills up, so it needs its copy.
+    fn keep_unread_channels(&mut self) {
+        for (index, queue) in self.queues.iter_mut().enumerate() {
+            if queue.capacity.is_some() && queue.copies.is_empty() {
+                queue.copies.push(self.copies.len());
+                self.copies.push(QueueCopy {
+                    queue: index,
+                    reader: queue.writers[0],
+                    input: 0,
+                });
+                self.sharers.push(Some(Vec::new()));
+            }
+        }
+    }
+
+    fn wire_scripts(&mut self) {
+        let Self {
+            draft,
+            wiring,
+            permits,
+            variables,
+            ..
+        } = self;
+        let unused = |name: &String| Shared {
+            name: name.clone(),
+            waiters: Vec::new(),
+            givers: Vec::new(),
+        };
+        *permits = draft.permits.keys().map(unused).collect();
+        *variables = draft.variables.keys().map(unused).collect();
+        let nodes: OnceCell<HashMap<&String, usize>> = OnceCell::new();
+        let node = |name: &String| {
+            nodes.get_or_init(|| draft.nodes.iter().map(|node| &node.name).zip(0..).collect())[name]
+        };
+        for (index, own) in draft.nodes.iter().enumerate() {
+            for mention in own.mentions() {
+                let users = match mention {
+                    Mention::Reads(_) | Mention::Writes(_) | Mention::Closes(..) => continue,
+                    Mention::Acquires(name, ..) => &mut named(permits, name).waiters,
+                    Mention::Releases(name, _) => &mut named(permits, name).givers,
+                    Mention::Tests(name) => &mut named(variables, name).waiters,
+                    Mention::Changes(name) => &mut named(variables, name).givers,
+                    Mention::Awaits(name) => {
+                        wiring[index].directs.push(node(name));
+                        continue;
+                    }
+                    Mention::Starts(name) | Mention::Spawns(name) => {
+                        wiring[index].directs.push(node(name));
+                        let launched = &mut wiring[node(name)];
+                        let is_spawn = matches!(mention, Mention::Spawns(_));
+                        launched.launch = if is_spawn {
+                            Launch::Spawned
+                        } else {
+                            Launch::Started
+                        };
+                        &mut launched.launchers
+                    }
+                };
+                users.extend((users.last() != Some(&index)).then_some(index));
+            }
         }
     }
 
@@ -100,7 +175,7 @@ impl Process {
             .map(|node| node.name.clone())
             .collect();
         for (index, queue) in self.queues.iter_mut().enumerate() {
-            if !queue.writers.is_empty() || queue.initial > 0 {
+            if !queue.writers.is_empty() || queue.initial > 0 || queue.capacity.is_some() {
                 continue;
             }
             let mut source = Node::new(&queue.name).outputs([&queue.name]);
@@ -120,12 +195,25 @@ impl Process {
     }
 }
 
+fn named<'a>(all: &'a mut [Shared], name: &String) -> &'a mut Shared {
+    &mut all[all.partition_point(|other| other.name < *name)]
+}
+
 impl Queue {
     fn new(name: &str, draft: &Draft) -> Self {
-        let own = draft.queues.get(name).cloned().unwrap_or_default();
+        let mut own = draft.queues.get(name).cloned().unwrap_or_default();
+        let channel = draft.channels.get(name);
+        if let Some(channel) = channel {
+            (own.bufferlen, own.initial) = (Some(1), channel.initial);
+            own.queuelimit = Some(match channel.capacity {
+                Capacity::Items(items) => items,
+                Capacity::Unbounded => 0,
+            });
+        }
         let bufferlen = own.bufferlen.unwrap_or(draft.bufferlen);
         Self {
             name: name.to_owned(),
+            capacity: channel.map(|channel| channel.capacity),
             bufferlen,
             limit: forebay::rules::effective_limit(
                 own.queuelimit.unwrap_or(draft.queuelimit),

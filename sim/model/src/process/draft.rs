@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::corrections::Corrections;
 use super::node::Node;
 use super::place::Place;
+use super::service::{Capacity, Channel, Like, Permits, Variable};
 
 /// A process before validation. [`Process::to_draft`] gives one back, to try a change.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,6 +19,14 @@ pub struct Draft {
     pub queuelimit: u64,
     /// The settings of single queues.
     pub queues: BTreeMap<String, QueueSettings>,
+    /// Whose rules the channels follow. A process with channels must say.
+    pub like: Option<Like>,
+    /// They share one set of names with the queues.
+    pub channels: BTreeMap<String, Channel>,
+    /// By name.
+    pub permits: BTreeMap<String, Permits>,
+    /// By name.
+    pub variables: BTreeMap<String, Variable>,
     /// In the order of declaration, which is the order in which a queue's copies are served.
     pub nodes: Vec<Node>,
     #[doc(hidden)]
@@ -55,6 +64,10 @@ impl Draft {
             bufferlen: forebay::rules::DEFAULT_BUFFER_LEN,
             queuelimit: 0,
             queues: BTreeMap::new(),
+            like: None,
+            channels: BTreeMap::new(),
+            permits: BTreeMap::new(),
+            variables: BTreeMap::new(),
             nodes: Vec::new(),
             corrections: Corrections::default(),
         }
@@ -67,6 +80,32 @@ impl Draft {
             queuelimit,
             ..self
         }
+    }
+
+    /// Says whose rules the channels follow.
+    pub fn like(self, like: Like) -> Self {
+        Self {
+            like: Some(like),
+            ..self
+        }
+    }
+
+    /// Declares an empty channel.
+    pub fn channel(mut self, name: impl Into<String>, capacity: Capacity) -> Self {
+        self.channels.insert(name.into(), Channel::new(capacity));
+        self
+    }
+
+    /// Declares permits: 1 for a mutex.
+    pub fn permits(mut self, name: impl Into<String>, count: u64) -> Self {
+        self.permits.insert(name.into(), Permits::new(count));
+        self
+    }
+
+    /// Declares a variable.
+    pub fn variable(mut self, name: impl Into<String>, first: i64) -> Self {
+        self.variables.insert(name.into(), Variable::new(first));
+        self
     }
 
     /// Adds a node.

@@ -6,7 +6,7 @@
 //! decided on it.
 
 use super::node::{Hold, Keep, Node, Passes, Read, Write};
-use super::script::{self, Arm, Event, Step};
+use super::script::{Arm, Event, Step};
 use super::wired::{Process, Queue};
 
 /// A way in which a node or a queue differs from the defaults. A key that changes nothing, such as
@@ -16,6 +16,7 @@ pub enum Feature {
     Node(NodeFeature),
     Script(ScriptFeature),
     Queue(QueueFeature),
+    Service(ServiceFeature),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,18 +70,32 @@ pub enum QueueFeature {
     Initial,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ServiceFeature {
+    Channel,
+    Permits,
+    Variable,
+    /// Several threads run a script.
+    Crowd,
+    Daemon,
+    Start,
+    Spawn,
+    Wait,
+    Default,
+    Timeout,
+}
+
 impl Process {
     /// Whether a guard accepts every feature of every node and queue.
     #[doc(hidden)]
     pub fn uses_only(&self, accepts: impl Fn(Feature) -> bool) -> bool {
         let mut of_queues = self.queues().iter().flat_map(of_queue);
-        of_queues.all(|feature| accepts(Feature::Queue(feature)))
-            && self.nodes().iter().all(|node| node.uses_only(&accepts))
+        of_queues.all(&accepts) && self.nodes().iter().all(|node| node.uses_only(&accepts))
     }
 
     /// Whether one run decides all schedules, because nothing is left to a race or to the data.
     pub fn is_determinate(&self) -> bool {
-        use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S};
+        use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S, ServiceFeature as V};
         // Kahn: each thread's sends follow from the rows that it has received, and from nothing else.
         self.uses_only(|feature| match feature {
             Feature::Node(
@@ -113,7 +128,19 @@ impl Process {
             | Feature::Queue(Q::Groups | Q::Initial) => true,
             Feature::Node(N::Threads | N::ReadAny | N::Sorted | N::KeepAny | N::WriteAny)
             | Feature::Script(S::ReceiveArm | S::SendArm | S::EndArm | S::Prefer | S::Choose)
-            | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Drops) => false,
+            | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Drops)
+            | Feature::Service(
+                V::Channel
+                | V::Permits
+                | V::Variable
+                | V::Crowd
+                | V::Daemon
+                | V::Start
+                | V::Spawn
+                | V::Wait
+                | V::Default
+                | V::Timeout,
+            ) => false,
         })
     }
 
@@ -132,21 +159,27 @@ impl Node {
         self.uses_only(is_plain)
     }
 
-    fn uses_only(&self, accepts: impl Fn(Feature) -> bool) -> bool {
+    /// Whether a guard accepts each of its features.
+    #[doc(hidden)]
+    pub fn uses_only(&self, accepts: impl Fn(Feature) -> bool) -> bool {
         let mut accepted = of_keys(self).all(|feature| accepts(Feature::Node(feature)));
-        let mut ask = |feature: ScriptFeature| accepted &= accepts(Feature::Script(feature));
-        if let Some(steps) = &self.script {
-            if !self.inputs.is_empty() {
-                ask(ScriptFeature::Inputs);
-            }
-            script::walk(steps, 0, &mut |step, _| of_step(step, &mut ask));
+        let mut ask = |feature: Feature| accepted &= accepts(feature);
+        if self.daemon {
+            ask(Feature::Service(ServiceFeature::Daemon));
         }
+        if self.script.is_some() && !self.inputs.is_empty() {
+            ask(Feature::Script(ScriptFeature::Inputs));
+        }
+        if self.script.is_some() && self.threads > 1 {
+            ask(Feature::Service(ServiceFeature::Crowd));
+        }
+        self.each_step(|step| of_step(step, &mut ask));
         accepted
     }
 }
 
 fn is_plain(feature: Feature) -> bool {
-    use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S};
+    use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S, ServiceFeature as V};
     match feature {
         Feature::Node(
             N::After
@@ -185,6 +218,18 @@ fn is_plain(feature: Feature) -> bool {
             | S::EndArm
             | S::Prefer
             | S::Choose,
+        )
+        | Feature::Service(
+            V::Channel
+            | V::Permits
+            | V::Variable
+            | V::Crowd
+            | V::Daemon
+            | V::Start
+            | V::Spawn
+            | V::Wait
+            | V::Default
+            | V::Timeout,
         ) => false,
     }
 }
@@ -194,6 +239,7 @@ fn of_keys(node: &Node) -> impl Iterator<Item = NodeFeature> {
         name: _,
         place: _,
         rows: _,
+        daemon: _,
         ref script,
         ref inputs,
         ref outputs,
@@ -246,39 +292,75 @@ fn of_keys(node: &Node) -> impl Iterator<Item = NodeFeature> {
 }
 
 /// Leaves out the steps inside it.
-fn of_step(step: &Step, found: &mut impl FnMut(ScriptFeature)) {
-    match step {
-        Step::Receive { queue: _, rows: _ } => found(ScriptFeature::Receive),
-        Step::Drain(_) => found(ScriptFeature::Drain),
-        Step::Send { queue: _, rows: _ } => found(ScriptFeature::Send),
-        Step::Flush(_) => found(ScriptFeature::Flush),
-        Step::CloseOutput(_) => found(ScriptFeature::CloseOutput),
-        Step::CloseInput(_) => found(ScriptFeature::CloseInput),
-        Step::Stop => found(ScriptFeature::Stop),
-        Step::Break => found(ScriptFeature::Break),
-        Step::Repeat { times: _, body: _ } => found(ScriptFeature::Repeat),
+fn of_step(step: &Step, found: &mut impl FnMut(Feature)) {
+    use {
+        Feature::{Script, Service},
+        ScriptFeature as S, ServiceFeature as V,
+    };
+    let feature = match step {
+        Step::Receive { queue: _, rows: _ } => Script(S::Receive),
+        Step::Drain(_) => Script(S::Drain),
+        Step::Send { queue: _, rows: _ } => Script(S::Send),
+        Step::Flush(_) => Script(S::Flush),
+        Step::CloseOutput(_) => Script(S::CloseOutput),
+        Step::CloseInput(_) => Script(S::CloseInput),
+        Step::Stop => Script(S::Stop),
+        Step::Break => Script(S::Break),
+        Step::Repeat { times: _, body: _ } => Script(S::Repeat),
         Step::Each {
             queue: _,
             rows: _,
             body: _,
-        } => found(ScriptFeature::Each),
-        Step::Choose(_) => found(ScriptFeature::Choose),
+        } => Script(S::Each),
+        Step::Choose(_) => Script(S::Choose),
+        Step::Acquire {
+            permits: _,
+            count: _,
+        }
+        | Step::Release {
+            permits: _,
+            count: _,
+        } => Service(V::Permits),
+        Step::Start(_) => Service(V::Start),
+        Step::Spawn(_) => Service(V::Spawn),
+        Step::Wait(_) => Service(V::Wait),
+        Step::Set {
+            variable: _,
+            value: _,
+        }
+        | Step::Add {
+            variable: _,
+            amount: _,
+        } => Service(V::Variable),
         Step::Select { priority, arms } => {
             if *priority {
-                found(ScriptFeature::Prefer);
+                found(Script(S::Prefer));
             }
             for Arm { on, then: _ } in arms {
                 found(match on {
-                    Event::Receive(_) => ScriptFeature::ReceiveArm,
-                    Event::Send(_) => ScriptFeature::SendArm,
-                    Event::End(_) => ScriptFeature::EndArm,
+                    Event::Receive(_) => Script(S::ReceiveArm),
+                    Event::Send(_) => Script(S::SendArm),
+                    Event::End(_) => Script(S::EndArm),
+                    Event::Acquire {
+                        permits: _,
+                        count: _,
+                    } => Service(V::Permits),
+                    Event::When {
+                        variable: _,
+                        is: _,
+                        value: _,
+                    } => Service(V::Variable),
+                    Event::Default => Service(V::Default),
+                    Event::Timeout => Service(V::Timeout),
                 });
             }
+            return;
         }
-    }
+    };
+    found(feature);
 }
 
-fn of_queue(queue: &Queue) -> impl Iterator<Item = QueueFeature> {
+fn of_queue(queue: &Queue) -> impl Iterator<Item = Feature> {
     let Queue {
         name: _,
         bufferlen: _,
@@ -289,6 +371,7 @@ fn of_queue(queue: &Queue) -> impl Iterator<Item = QueueFeature> {
         drops,
         initial,
         split,
+        capacity,
     } = *queue;
     let features = [
         (writers.len() > 1).then_some(QueueFeature::SeveralWriters),
@@ -297,5 +380,10 @@ fn of_queue(queue: &Queue) -> impl Iterator<Item = QueueFeature> {
         drops.then_some(QueueFeature::Drops),
         (initial > 0).then_some(QueueFeature::Initial),
     ];
-    features.into_iter().flatten()
+    let channel = capacity.map(|_| Feature::Service(ServiceFeature::Channel));
+    features
+        .into_iter()
+        .flatten()
+        .map(Feature::Queue)
+        .chain(channel)
 }

@@ -10,17 +10,22 @@ pub mod feature;
 pub mod limits;
 mod node;
 mod place;
+mod ports;
+mod rules;
 #[doc(hidden)]
 pub mod script;
+mod service;
 mod validate;
+mod validate_script;
 mod wired;
 
 pub use draft::{Draft, QueueSettings};
 pub use node::{Hold, Keep, Node, Passes, Read, Rows, Write};
 pub use place::Place;
-pub use script::{Arm, Event, Step};
+pub use script::{Arm, Comparison, Event, Step};
+pub use service::{Capacity, Channel, Launch, Like, Permits, Variable};
 pub use validate::Invalid;
-pub use wired::{Process, Queue, QueueCopy, Wiring};
+pub use wired::{Process, Queue, QueueCopy, Shared, Wiring};
 
 #[doc(hidden)]
 pub use {

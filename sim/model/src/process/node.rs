@@ -37,8 +37,11 @@ pub struct Node {
     pub hold: Hold,
     /// How rows are spread over the outputs.
     pub write: Write,
-    /// What the node does, in place of the keys from `rows` to `write`.
+    /// What the node does, in place of the keys from `rows` to `write`. Where `inputs` or `outputs` is
+    /// empty, it becomes what the script receives from or sends to.
     pub script: Option<Vec<Step>>,
+    /// Whether the node need not finish.
+    pub daemon: bool,
     /// The statement that the node came from.
     pub place: Option<Place>,
 }
@@ -140,6 +143,7 @@ impl Node {
             hold: Hold::Rows(0),
             write: Write::All,
             script: None,
+            daemon: false,
             place: None,
         }
     }
@@ -171,6 +175,43 @@ impl Node {
             rows: Rows::Exactly(rows),
             ..self
         }
+    }
+
+    /// Sets how many threads run the node.
+    pub fn threads(self, threads: u32) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Sets what the node does.
+    pub fn script(self, steps: impl IntoIterator<Item = Step>) -> Self {
+        Self {
+            script: Some(steps.into_iter().collect()),
+            ..self
+        }
+    }
+
+    /// Says that the node need not finish.
+    pub fn daemon(self) -> Self {
+        Self {
+            daemon: true,
+            ..self
+        }
+    }
+
+    /// Calls `visit` on each step of its script, nested ones included.
+    #[doc(hidden)]
+    pub fn each_step<'a>(&'a self, mut visit: impl FnMut(&'a Step)) {
+        script::walk(
+            self.script.as_deref().unwrap_or_default(),
+            0,
+            &mut |step, _| visit(step),
+        );
+    }
+
+    /// The names in its script.
+    #[doc(hidden)]
+    pub fn mentions(&self) -> Vec<script::Mention<'_>> {
+        script::mentions(self.script.as_deref().unwrap_or_default())
     }
 
     /// Sets the statement that the node came from.
@@ -207,8 +248,7 @@ impl Node {
         if let Write::RoundRobin { chunk } = self.write {
             counts.push(chunk);
         }
-        let steps = self.script.as_deref().unwrap_or_default();
-        script::walk(steps, 0, &mut |step, _| match step {
+        self.each_step(|step| match step {
             Step::Receive { rows, .. } | Step::Send { rows, .. } | Step::Each { rows, .. } => {
                 counts.push(*rows)
             }

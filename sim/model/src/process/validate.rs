@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 use std::fmt;
-use std::ops::RangeInclusive;
 
 use super::draft::{Draft, QueueSettings};
 use super::limits;
 use super::node::{Hold, Keep, Node, Read, Rows, Write};
 use super::place::Place;
-use super::script::{self, Event, Step};
+use super::rules::{Checked, require, within};
+use super::script::Mention;
+use super::service::{Capacity, Launch};
+use super::validate_script::{Script, names_are_declared, script_size};
 use super::wired::{Process, Queue};
 
 /// Why a [`Draft`] is no process.
@@ -28,22 +30,6 @@ impl fmt::Display for Invalid {
 }
 
 impl std::error::Error for Invalid {}
-
-type Checked = Result<(), String>;
-
-fn require(holds: bool, message: impl FnOnce() -> String) -> Checked {
-    if holds { Ok(()) } else { Err(message()) }
-}
-
-fn within(key: &str, value: u64, range: RangeInclusive<u64>) -> Checked {
-    require(range.contains(&value), || {
-        format!(
-            "{key} must be from {} to {}, not {value}",
-            range.start(),
-            range.end()
-        )
-    })
-}
 
 fn in_node(node: &Node, checked: Checked) -> Result<(), Invalid> {
     checked.map_err(|why| Invalid {
@@ -81,7 +67,17 @@ pub(super) fn draft(draft: &Draft) -> Result<(), Invalid> {
         .collect();
     for node in &draft.nodes {
         in_node(node, lists(node, &names).and_then(|()| keys(node)))?;
+        in_node(node, names_are_declared(node, draft, &names))?;
+        let is_channel = |name: &&String| draft.channels.contains_key(*name);
+        let channels: Vec<String> = node.inputs.iter().filter(is_channel).cloned().collect();
+        in_node(
+            node,
+            repeated(&channels).map_or(Ok(()), |name| {
+                Err(format!("the channel `{name}` is among its inputs twice"))
+            }),
+        )?;
     }
+    service(draft, &used)?;
     for (name, settings) in &draft.queues {
         let used = require(used.contains(name), || {
             "it has settings, but no node reads or writes it".into()
@@ -96,7 +92,7 @@ pub(super) fn wired(process: &Process) -> Result<(), Invalid> {
     for queue in process
         .queues()
         .iter()
-        .filter(|queue| queue.limit > 0 && queue.initial > 0)
+        .filter(|queue| queue.limit > 0 && queue.initial > 0 && queue.capacity.is_none())
     {
         in_queue(
             &queue.name,
@@ -115,6 +111,7 @@ pub(super) fn wired(process: &Process) -> Result<(), Invalid> {
         }
     }
     for (index, node) in process.nodes().iter().enumerate() {
+        in_node(node, launch(process, index))?;
         if let Some(steps) = &node.script {
             let outputs: Vec<&Queue> = process
                 .wiring(index)
@@ -123,9 +120,86 @@ pub(super) fn wired(process: &Process) -> Result<(), Invalid> {
                 .map(|&queue| &process.queues[queue])
                 .collect();
             in_node(node, Script { node, outputs }.steps(steps, false))?;
+            let closes_a_queue = |mention: &Mention| matches!(mention, Mention::Closes(name, true) if !process.draft.channels.contains_key(*name));
+            let is_alone = node.threads == 1 && process.wiring(index).launch != Launch::Spawned;
+            in_node(
+                node,
+                require(
+                    is_alone || !node.mentions().iter().any(closes_a_queue),
+                    || {
+                        "its threads share their queues, so one of them cannot close an input; use a channel".into()
+                    },
+                ),
+            )?;
         }
     }
     Ok(())
+}
+
+/// The declarations of channels, permits and variables. `used` are the queues and channels.
+fn service(draft: &Draft, used: &HashSet<&String>) -> Result<(), Invalid> {
+    let of = |noun: &str, name: &str, place: &Option<Place>, checked: Checked| {
+        checked.map_err(|why| Invalid {
+            message: format!("{noun} `{name}`: {why}"),
+            place: place.clone(),
+        })
+    };
+    for (name, channel) in &draft.channels {
+        let room = match channel.capacity {
+            Capacity::Items(items) => items,
+            Capacity::Unbounded => limits::ROWS,
+        };
+        let checked = require(draft.like.is_some(), || {
+            "a process with channels needs `like: go` or `like: rust`, since theirs end differently"
+                .into()
+        })
+        .and(require(!draft.queues.contains_key(name), || {
+            "it has settings under `queues` too".into()
+        }))
+        .and(within("the capacity", room, 0..=limits::ROWS))
+        .and(within("`initial`", channel.initial, 0..=room));
+        of("channel", name, &channel.place, checked)?;
+    }
+    for (name, permits) in &draft.permits {
+        let checked = within("the count", permits.count, 1..=limits::ROWS)
+            .and(require(!used.contains(name), || {
+                "a node sends to them or receives from them; use `acquire` and `release`".into()
+            }));
+        of("permits", name, &permits.place, checked)?;
+    }
+    for (name, variable) in &draft.variables {
+        of(
+            "variable",
+            name,
+            &variable.place,
+            within(
+                "the size of its value",
+                variable.first.unsigned_abs(),
+                0..=limits::ROWS,
+            ),
+        )?;
+    }
+    Ok(())
+}
+
+fn launch(process: &Process, index: usize) -> Checked {
+    let (node, wiring) = (&process.nodes()[index], process.wiring(index));
+    let mentions = wiring
+        .launchers
+        .iter()
+        .flat_map(|&launcher| process.nodes()[launcher].mentions());
+    let count = |wanted: Mention| mentions.clone().filter(|own| *own == wanted).count();
+    require(
+        count(Mention::Starts(&node.name)) == 0 || count(Mention::Spawns(&node.name)) == 0,
+        || "it is both started and spawned".into(),
+    )?;
+    let is_task = wiring.launch == Launch::Spawned;
+    require(!is_task || node.threads == 1, || {
+        "it is spawned, which makes its threads, so it takes no `threads`".into()
+    })?;
+    require(!is_task || !node.is_source(), || {
+        "it is spawned, so it needs a `script` or an `in`".into()
+    })
 }
 
 fn split(process: &Process, queue: &Queue) -> Checked {
@@ -147,7 +221,8 @@ fn whole(draft: &Draft) -> Checked {
         1..=limits::NODES as u64,
     )?;
     let ports = |node: &Node| {
-        ((node.inputs.len() + node.outputs.len() + node.after.len()) as u64)
+        ((node.inputs.len() + node.outputs.len() + node.after.len())
+            .max(usize::from(node.threads > 1)) as u64)
             .strict_mul(u64::from(node.threads.min(limits::THREADS)))
     };
     within(
@@ -236,121 +311,11 @@ fn keys(node: &Node) -> Checked {
     if let Write::RoundRobin { chunk } = node.write {
         within("`chunk`", chunk, 1..=limits::STRETCH)?;
     }
-    let shares_work = !node.inputs.is_empty() && node.read == Read::Any && node.script.is_none();
+    let shares_work = node.script.is_some() || (!node.inputs.is_empty() && node.read == Read::Any);
     require(node.threads == 1 || shares_work, || {
-        "`threads` needs inputs, `read: any` and no `script`".into()
+        "`threads` needs a `script`, or inputs and `read: any`".into()
     })?;
     node.script
         .as_deref()
         .map_or(Ok(()), |steps| script_size(node, steps))
-}
-
-fn script_size(node: &Node, steps: &[Step]) -> Checked {
-    let plain = Node::new("");
-    let row_keys = |node: &Node| {
-        (
-            node.read,
-            node.skip,
-            node.keep,
-            node.most,
-            node.copies,
-            node.hold,
-            node.write,
-        )
-    };
-    require(row_keys(node) == row_keys(&plain), || {
-        "a `script` replaces `read`, `skip`, `keep`, `most`, `copies`, `hold` and `write`".into()
-    })?;
-    let (mut count, mut deepest) = (0_u64, 0);
-    script::walk(steps, 0, &mut |_, depth| {
-        (count, deepest) = (count.strict_add(1), deepest.max(depth))
-    });
-    within(
-        "the number of steps",
-        count,
-        0..=limits::SCRIPT_STEPS as u64,
-    )?;
-    within(
-        "the nesting of steps",
-        deepest as u64,
-        0..=limits::SCRIPT_DEPTH as u64,
-    )
-}
-
-struct Script<'a> {
-    node: &'a Node,
-    outputs: Vec<&'a Queue>,
-}
-
-impl Script<'_> {
-    fn steps(&self, steps: &[Step], in_loop: bool) -> Checked {
-        steps.iter().try_for_each(|step| self.step(step, in_loop))
-    }
-
-    fn step(&self, step: &Step, in_loop: bool) -> Checked {
-        let count = |rows: &u64| within("a step's rows", *rows, 1..=limits::ROWS);
-        match step {
-            Step::Receive { queue, rows } => self.input(queue).and(count(rows)),
-            Step::Drain(queue) | Step::CloseInput(queue) => self.input(queue),
-            Step::Send { queue, rows } => self.output(queue).and(count(rows)),
-            Step::Flush(queue) => self.plain_output(queue).map(drop),
-            Step::CloseOutput(queue) => self.output(queue).map(drop),
-            Step::Stop => Ok(()),
-            Step::Break => require(in_loop, || "`break` stands outside any loop".into()),
-            Step::Repeat { times, body } => {
-                within("`repeat`", times.unwrap_or(0), 0..=limits::ROWS).and(self.steps(body, true))
-            }
-            Step::Each { queue, rows, body } => self
-                .input(queue)
-                .and(count(rows))
-                .and(self.steps(body, true)),
-            Step::Select { arms, .. } => {
-                require(!arms.is_empty(), || {
-                    "a `select` has nothing to wait for".into()
-                })?;
-                arms.iter()
-                    .try_for_each(|arm| self.event(&arm.on).and(self.steps(&arm.then, in_loop)))
-            }
-            Step::Choose(branches) => {
-                require(!branches.is_empty(), || {
-                    "a `choose` has nothing to choose from".into()
-                })?;
-                branches
-                    .iter()
-                    .try_for_each(|steps| self.steps(steps, in_loop))
-            }
-        }
-    }
-
-    fn event(&self, event: &Event) -> Checked {
-        match event {
-            Event::Receive(queue) | Event::End(queue) => self.input(queue),
-            Event::Send(queue) => require(self.plain_output(queue)?.copies.len() <= 1, || {
-                format!(
-                    "a `select` cannot send to `{queue}`, which has several readers; put a node between"
-                )
-            }),
-        }
-    }
-
-    fn input(&self, name: &String) -> Checked {
-        require(self.node.inputs.contains(name), || {
-            format!("its script reads `{name}`, which is not in its `in`")
-        })
-    }
-
-    fn output(&self, name: &str) -> Result<&Queue, String> {
-        let found = self.outputs.iter().find(|queue| queue.name == name);
-        found
-            .copied()
-            .ok_or_else(|| format!("its script writes `{name}`, which is not in its `out`"))
-    }
-
-    fn plain_output(&self, name: &str) -> Result<&Queue, String> {
-        let queue = self.output(name)?;
-        require(queue.groups.is_empty(), || {
-            format!("`{name}` has groups, which a `flush` or a `select` could split")
-        })?;
-        Ok(queue)
-    }
 }

@@ -2,6 +2,7 @@
 
 use super::draft::Draft;
 use super::node::{Node, Rows};
+use super::service::{Capacity, Launch};
 use std::collections::HashMap;
 
 /// Nodes joined by queues, validated. Nodes, queues and copies go by their index in it.
@@ -11,20 +12,38 @@ pub struct Process {
     pub(super) declared_nodes: usize,
     pub(super) queues: Vec<Queue>,
     pub(super) copies: Vec<QueueCopy>,
-    /// For each copy, its readers if it has several.
-    pub(super) sharers: Vec<Vec<usize>>,
+    /// For each copy that several nodes may read, those that do.
+    pub(super) sharers: Vec<Option<Vec<usize>>>,
     pub(super) wiring: Vec<Wiring>,
+    pub(super) permits: Vec<Shared>,
+    pub(super) variables: Vec<Shared>,
+    pub(super) is_service: bool,
 }
 
-/// A queue, with the settings in force.
+/// Permits or a variable, with the nodes that use it. The [`Draft`] has its count or first value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Shared {
+    /// Its key in the draft.
+    pub name: String,
+    /// The nodes that acquire the permits, or test the variable.
+    pub waiters: Vec<usize>,
+    /// The nodes that release the permits, or change the variable.
+    pub givers: Vec<usize>,
+}
+
+/// A queue or a channel, with the settings in force.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Queue {
     /// Unique among the queues.
     pub name: String,
+    /// Set for a channel, which has one copy, and a buffer length of 1.
+    pub capacity: Option<Capacity>,
     /// The buffer length.
     pub bufferlen: u64,
-    /// The limit, raised to the buffer length; zero means none.
+    /// The limit, raised to the buffer length; zero means none. A channel has its capacity here, so
+    /// [`Self::can_block`] tells whether there is a limit.
     pub limit: u64,
     /// See [`QueueSettings::groups`](super::QueueSettings::groups).
     pub groups: Vec<u64>,
@@ -36,7 +55,7 @@ pub struct Queue {
     pub split: bool,
     /// The nodes that write it.
     pub writers: Vec<usize>,
-    /// Its copies, in the order in which a sender serves them. None if nobody reads it.
+    /// Its copies, in the order in which a sender serves them. None for a queue that nobody reads.
     pub copies: Vec<usize>,
 }
 
@@ -46,7 +65,8 @@ pub struct Queue {
 pub struct QueueCopy {
     /// The queue.
     pub queue: usize,
-    /// The first node that reads this copy. [`Process::readers`] gives them all.
+    /// The first node that reads this copy. [`Process::readers`] gives them all. A channel that
+    /// nobody reads has its first writer here.
     pub reader: usize,
     /// Its position among that node's inputs.
     pub input: usize,
@@ -62,6 +82,12 @@ pub struct Wiring {
     pub outputs: Vec<usize>,
     /// The nodes awaited.
     pub after: Vec<usize>,
+    /// How its threads come to run.
+    pub launch: Launch,
+    /// The nodes that start or spawn it.
+    pub launchers: Vec<usize>,
+    /// The nodes that its script starts, spawns or waits for.
+    pub directs: Vec<usize>,
 }
 
 impl Process {
@@ -95,6 +121,22 @@ impl Process {
         &self.queues
     }
 
+    /// The permits, in the order of their names.
+    pub fn permits(&self) -> &[Shared] {
+        &self.permits
+    }
+
+    /// The variables, in the order of their names.
+    pub fn variables(&self) -> &[Shared] {
+        &self.variables
+    }
+
+    /// Whether it has any part of a service: more than queues, and scripts on one thread.
+    #[doc(hidden)]
+    pub fn is_service(&self) -> bool {
+        self.is_service
+    }
+
     /// The copies of all queues.
     pub fn copies(&self) -> &[QueueCopy] {
         &self.copies
@@ -110,12 +152,10 @@ impl Process {
         &self.queues[self.copies[copy].queue]
     }
 
-    /// The nodes that read this copy. Only that of a split queue has several.
+    /// The nodes that read this copy. Only a split queue or a channel can have several.
     pub fn readers(&self, copy: usize) -> &[usize] {
-        match &self.sharers[copy][..] {
-            [] => std::slice::from_ref(&self.copies[copy].reader),
-            several => several,
-        }
+        let alone = std::slice::from_ref(&self.copies[copy].reader);
+        self.sharers[copy].as_deref().unwrap_or(alone)
     }
 
     /// The position of a copy among the inputs of one of its readers.
@@ -166,6 +206,11 @@ impl Process {
 impl Queue {
     /// Whether a sender can ever have to wait for it.
     pub fn can_block(&self) -> bool {
-        self.limit > 0 && !self.drops
+        (self.limit > 0 || self.is_rendezvous()) && !self.drops
+    }
+
+    /// Whether it is a channel of capacity 0.
+    pub fn is_rendezvous(&self) -> bool {
+        self.capacity == Some(Capacity::Items(0))
     }
 }

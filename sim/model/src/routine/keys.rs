@@ -51,6 +51,7 @@ impl Routine {
             rows: _,
             dataset: _,
             script: _,
+            daemon: _,
             ref inputs,
             ref outputs,
             read,

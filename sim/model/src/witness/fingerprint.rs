@@ -3,6 +3,7 @@
 //! Stored witnesses hold this value, so it must never change for a process that can be written
 //! today: a new key adds to it only where that key is set. Nothing is proved by it: a replay checks every move.
 
+use crate::process::{Capacity, Like};
 use crate::process::{Event, Hold, Keep, Node, Passes, Process, Read, Step, Write};
 
 /// The 64-bit FNV-1a hash, whose definition does not vary with the release or the machine.
@@ -23,6 +24,19 @@ pub(super) fn of(process: &Process) -> String {
         if queue.split {
             hash.text("split");
         }
+        if let Some(capacity) = queue.capacity {
+            let like = process.draft().like == Some(Like::Go);
+            hash.text("channel")
+                .numbers(&[like.into(), (capacity == Capacity::Unbounded).into()]);
+        }
+    }
+    for (name, permits) in &process.draft().permits {
+        hash.text("permits").text(name).numbers(&[permits.count]);
+    }
+    for (name, variable) in &process.draft().variables {
+        hash.text("variable")
+            .text(name)
+            .numbers(&[variable.first as u64]);
     }
     process.nodes().iter().for_each(|node| hash.node(node));
     format!("{:016x}", hash.0)
@@ -78,6 +92,9 @@ impl Hash {
             Write::Any => self.numbers(&[0]),
             Write::RoundRobin { chunk } => self.numbers(&[chunk]),
         };
+        if node.daemon {
+            self.text("daemon");
+        }
         if let Some(most) = node.most {
             self.text("most").numbers(&[most]);
         }
@@ -93,6 +110,25 @@ impl Hash {
             .fold(self.numbers(&[steps.len() as u64]), Self::step)
     }
 
+    fn event(&mut self, event: &Event) -> &mut Self {
+        match event {
+            Event::Receive(queue) => self.numbers(&[0]).text(queue),
+            Event::Send(queue) => self.numbers(&[1]).text(queue),
+            Event::End(queue) => self.numbers(&[2]).text(queue),
+            Event::Acquire { permits, count } => self.numbers(&[3, *count]).text(permits),
+            Event::When {
+                variable,
+                is,
+                value,
+            } => self
+                .numbers(&[4, *value as u64])
+                .text(variable)
+                .text(is.as_str()),
+            Event::Default => self.numbers(&[5]),
+            Event::Timeout => self.numbers(&[6]),
+        }
+    }
+
     fn step(&mut self, step: &Step) -> &mut Self {
         match step {
             Step::Receive { queue, rows } => self.numbers(&[0, *rows]).text(queue),
@@ -101,6 +137,17 @@ impl Hash {
             Step::Flush(queue) => self.numbers(&[3]).text(queue),
             Step::CloseOutput(queue) => self.numbers(&[4]).text(queue),
             Step::CloseInput(queue) => self.numbers(&[5]).text(queue),
+            Step::Acquire { permits, count } => self.numbers(&[12, *count]).text(permits),
+            Step::Release { permits, count } => self.numbers(&[13, *count]).text(permits),
+            Step::Start(node) => self.numbers(&[14]).text(node),
+            Step::Spawn(node) => self.numbers(&[15]).text(node),
+            Step::Wait(nodes) => nodes
+                .iter()
+                .fold(self.numbers(&[16, nodes.len() as u64]), |hash, node| {
+                    hash.text(node)
+                }),
+            Step::Set { variable, value } => self.numbers(&[17, *value as u64]).text(variable),
+            Step::Add { variable, amount } => self.numbers(&[18, *amount as u64]).text(variable),
             Step::Stop => self.numbers(&[6]),
             Step::Break => self.numbers(&[7]),
             Step::Repeat { times, body } => {
@@ -109,14 +156,7 @@ impl Hash {
             Step::Each { queue, rows, body } => self.numbers(&[9, *rows]).text(queue).steps(body),
             Step::Select { priority, arms } => arms.iter().fold(
                 self.numbers(&[10, (*priority).into(), arms.len() as u64]),
-                |hash, arm| {
-                    let (kind, queue) = match &arm.on {
-                        Event::Receive(queue) => (0, queue),
-                        Event::Send(queue) => (1, queue),
-                        Event::End(queue) => (2, queue),
-                    };
-                    hash.numbers(&[kind]).text(queue).steps(&arm.then)
-                },
+                |hash, arm| hash.event(&arm.on).steps(&arm.then),
             ),
             Step::Choose(branches) => branches
                 .iter()
