@@ -27,7 +27,10 @@ pub fn check_with(
     budget: Budget,
     progress: &mut dyn FnMut(Spent) -> ControlFlow<()>,
 ) -> Finding {
-    let (machine, shape) = (Machine::new(process), Shape::new(process));
+    let (machine, shape) = (
+        Machine::with_tasks(process, 16.min(process.most_tasks())),
+        Shape::new(process),
+    );
     let mut account = Account::new(budget, Some(progress));
     let (decided, hangs_from, safe_below) =
         match account.share(budget.steps / 2, |account| count(&machine, &shape, account)) {
@@ -50,6 +53,15 @@ pub fn check_with(
                 }
             }
         };
+    let hung = match &decided {
+        Decided::Hung(hung) => Some((&hung.sizes, &hung.run.stretches[..])),
+        _ => None,
+    };
+    let cautions = if budget.first_hang {
+        Vec::new()
+    } else {
+        crate::cautions::find(&machine, &shape, hung, &mut account)
+    };
     let (verdict, basis, hang) = match decided {
         Decided::Safe(basis) => (Verdict::Safe, basis, None),
         Decided::Unknown => (Verdict::Unknown, Basis::None, None),
@@ -60,7 +72,7 @@ pub fn check_with(
                 Vec::new()
             };
             let mut witness = Witness::new(process, &hung.sizes, hung.run.stretches, forever);
-            witness.overrun = hung.run.overrun;
+            (witness.overrun, witness.tasks) = (hung.run.overrun, machine.tasks);
             let hang = forebay_model::replay::hang(&machine, witness)
                 .expect("a run that the engine made follows the rules");
             (
@@ -92,6 +104,8 @@ pub fn check_with(
         hang,
         hangs_from,
         safe_below,
+        cautions,
+        undecided: Vec::new(),
         spent: account.spent,
         interrupted: account.interrupted,
     }

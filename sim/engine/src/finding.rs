@@ -1,6 +1,6 @@
 //! What a check found.
 
-use forebay_model::Hang;
+use forebay_model::{Caution, Hang};
 
 use crate::budget::Spent;
 
@@ -19,6 +19,10 @@ pub struct Finding {
     pub hangs_from: Option<u64>,
     /// With sources of any size and no `safe`: no run hangs when each has the same N below this.
     pub safe_below: u64,
+    /// What the runs that were tried did that would crash Go, or shows that the model is wrong.
+    pub cautions: Vec<Caution>,
+    /// With `unknown`, the nodes of the parts that were not proved safe, if other parts were.
+    pub undecided: Vec<usize>,
     /// The part of the budget that was used.
     pub spent: Spent,
     /// Whether the caller stopped the check before the budget did.
@@ -46,6 +50,10 @@ pub enum Basis {
     Structure,
     /// Counting rows rules out every cycle of waits that the graph allows.
     Counting,
+    /// No numbers of moves add up to a state from which it cannot finish.
+    Balance,
+    /// It falls into parts, each of which is safe whatever the others do.
+    Parts,
     /// The process is determinate, so one run stands for all.
     OneRun,
     /// One of the schedules tried hangs.

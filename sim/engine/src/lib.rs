@@ -18,9 +18,11 @@ mod assert;
 #[doc(hidden)]
 pub mod bearing;
 mod budget;
+mod cautions;
 mod check;
 #[cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
 mod counting;
+mod crowds;
 mod decide;
 mod finding;
 #[cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]

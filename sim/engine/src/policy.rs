@@ -46,7 +46,12 @@ impl Policy {
     /// Drains every buffer before the next is made. Queues stay short, so periods show at once.
     pub fn calm(machine: &Machine, shape: &Shape) -> Self {
         let mut order = shape.downstream_first.clone();
-        order.sort_by_key(|&node| machine.process.nodes()[node].is_source());
+        order.sort_by_key(|&node| {
+            (
+                !machine.is_spawned(node),
+                machine.process.nodes()[node].is_source(),
+            )
+        });
         Self {
             habits: vec![Habit::default(); order.len()],
             order,

@@ -36,7 +36,7 @@ pub fn replay_with(
         let replay = replay_with(&earlier, witness, budget, progress)?;
         return Ok(Retelling::new(&earlier, process).replay(replay));
     }
-    let machine = Machine::new(process);
+    let machine = witness.machine(process)?;
     let (replay, circling) = narrate(&machine, witness)?;
     if let Some(state) = circling {
         prove_doomed(&machine, state, &mut Account::new(budget, Some(progress)))?;

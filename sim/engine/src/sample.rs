@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use forebay_model::knot::endless_waits;
-use forebay_model::machine::{Machine, State};
+use forebay_model::machine::{Machine, Site, State};
 use forebay_model::overrun;
 use forebay_model::period::{Continued, Player, Stretch};
+use forebay_model::replay::movers;
 
 use crate::account::{Account, Exhausted};
 use crate::policy::Policy;
@@ -16,6 +17,8 @@ use crate::trace::Trace;
 /// runs have come to rest by then, which shows the whole of the hang.
 const PATIENCE: u64 = 20_000;
 const PATIENCE_PER_THREAD: u64 = 16;
+/// How often a run of a service is shaken out of an endless period.
+const SHAKES: u64 = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum End {
@@ -45,11 +48,61 @@ pub(super) fn run(
     let mut overrun = policy.overrun.clone();
     loop {
         // A run that could not ignore a limit shows nothing, but it tells which limits to keep.
-        match run_overrunning(machine, sizes, policy, &overrun, skips, account)? {
+        match run_overrunning(
+            machine,
+            machine.start(sizes),
+            policy,
+            &overrun,
+            skips,
+            account,
+        )? {
             Attempt::Made(run) => return Ok(run),
             Attempt::MayOnlyOverrun(fewer) => overrun = fewer,
         }
     }
+}
+
+/// A run that first makes only the moves that `rations` allow, and then goes on freely.
+pub(super) fn guided(
+    machine: &Machine,
+    sizes: &[Option<u64>],
+    rations: &[(Site, u64)],
+    policy: &Policy,
+    account: &mut Account,
+) -> Result<Run, Exhausted> {
+    let mut play = |machine: &Machine, start: State, policy: &Policy| match run_overrunning(
+        machine,
+        start,
+        policy,
+        &[],
+        true,
+        account,
+    )? {
+        Attempt::Made(run) => Ok(run),
+        Attempt::MayOnlyOverrun(_) => Err(Exhausted),
+    };
+    let (rationed, start) = machine.rationed(rations, sizes);
+    let mut first = play(
+        &rationed,
+        start,
+        &Policy {
+            until_rest: true,
+            ..policy.clone()
+        },
+    )?;
+    first.state.values.truncate(machine.slots);
+    let rest = play(
+        machine,
+        first.state,
+        &Policy {
+            wild_moves: 0,
+            ..policy.clone()
+        },
+    )?;
+    Ok(Run {
+        stretches: [first.stretches, rest.stretches].concat(),
+        ..rest
+    })
 }
 
 enum Attempt {
@@ -59,7 +112,7 @@ enum Attempt {
 
 fn run_overrunning(
     machine: &Machine,
-    sizes: &[Option<u64>],
+    start: State,
     policy: &Policy,
     overrun: &[usize],
     skips: bool,
@@ -67,24 +120,27 @@ fn run_overrunning(
 ) -> Result<Attempt, Exhausted> {
     account.spent.schedules += 1;
     account.charge(machine.thread_count() as u64)?;
-    let overrunning_machine =
-        (!overrun.is_empty()).then(|| Machine::overrunning(machine.process, overrun));
+    let overrunning_machine = (!overrun.is_empty()).then(|| machine.overrunning(overrun));
     let machine = overrunning_machine.as_ref().unwrap_or(machine);
-    let mut player = Player::new(machine, machine.start(sizes));
+    let mut player = Player::new(machine, start);
     let mut scheduler = Scheduler::new(machine, policy);
     let mut trace = Trace::default();
     let (started_at, mut patience) = (
         account.spent.steps,
         PATIENCE + PATIENCE_PER_THREAD * machine.thread_count() as u64,
     );
-    let mut forgot_its_start = false;
+    let (mut forgot_its_start, mut shakes) = (false, 0);
+    let stops_when_done = !policy.until_rest && !machine.may_revive();
     let end = loop {
         account.charge(player.take_work() + scheduler.take_work())?;
         if player.state.overflowed {
             return Err(Exhausted);
         }
+        if stops_when_done && machine.is_done(&player.state) {
+            break End::Finished;
+        }
         let Some(next) = scheduler.next(&player.state) else {
-            break if machine.all_finished(&player.state) {
+            break if machine.is_done(&player.state) {
                 End::Finished
             } else {
                 End::Stuck
@@ -98,7 +154,27 @@ fn run_overrunning(
             && !scheduler.is_wild()
             && let Some(period) = skip_periods(&mut trace, &mut player, &mut scheduler)
         {
-            break End::Circling(period);
+            if !machine.process.is_service() {
+                break End::Circling(period);
+            } else if !endless_waits(machine, &player.state).is_empty() {
+                break End::Stuck;
+            } else if shakes == SHAKES {
+                break if machine.is_done(&player.state) {
+                    End::Finished
+                } else {
+                    End::Circling(period)
+                };
+            }
+            // A service has tickers and polling loops, which only this schedule may prefer for ever.
+            scheduler.shake(
+                &movers(machine, &period),
+                if shakes % 2 == 0 {
+                    0
+                } else {
+                    4 << (shakes / 2)
+                },
+            );
+            shakes += 1;
         }
         if trace.len() as u64 > account.budget.states {
             // Only a run that finishes is of use without its trace, and only as a proof.

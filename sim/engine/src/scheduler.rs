@@ -5,16 +5,20 @@ use std::collections::BinaryHeap;
 
 use fastrand::Rng;
 use forebay_model::Effect;
-use forebay_model::machine::{Decision, Machine, Move, Request, State};
+use forebay_model::machine::{Act, Decision, Machine, Move, Request, State};
 use forebay_model::period::Audience;
 
+use crate::crowds::Crowds;
 use crate::policy::{Habit, Later, Policy};
 
 pub(super) struct Scheduler<'a> {
     machine: &'a Machine<'a>,
-    policy: &'a Policy,
+    order: Vec<usize>,
+    habits: Vec<Habit>,
+    /// Kept for a service.
+    crowds: Option<Crowds<'a>>,
     rank_of: Vec<usize>,
-    /// The ranks of the nodes that may be able to move. No other can.
+    /// The ranks of the nodes that may be able to move. In a pipeline no other can.
     awake: BinaryHeap<Reverse<usize>>,
     is_awake: Vec<bool>,
     /// For each node, the thread that moved last, counted within the node.
@@ -28,7 +32,7 @@ pub(super) struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    pub fn new(machine: &'a Machine<'a>, policy: &'a Policy) -> Self {
+    pub fn new(machine: &'a Machine<'a>, policy: &Policy) -> Self {
         let nodes = policy.order.len();
         let mut rank_of = vec![0; nodes];
         policy
@@ -38,7 +42,9 @@ impl<'a> Scheduler<'a> {
             .for_each(|(rank, &node)| rank_of[node] = rank);
         Self {
             machine,
-            policy,
+            order: policy.order.clone(),
+            habits: policy.habits.clone(),
+            crowds: machine.process.is_service().then(|| Crowds::new(machine)),
             rank_of,
             awake: (0..nodes).map(Reverse).collect(),
             is_awake: vec![true; nodes],
@@ -64,12 +70,42 @@ impl<'a> Scheduler<'a> {
 
     /// `None` once no thread can move.
     pub fn next(&mut self, state: &State) -> Option<Move> {
+        self.looks += 4 * self
+            .crowds
+            .as_mut()
+            .map_or(0, |crowds| crowds.update(state));
         if self.is_wild() {
             self.wild_moves -= 1;
             return self.any_move(state);
         }
+        self.next_awake(state).or_else(|| {
+            // Two threads may become able to meet through the move of any third.
+            self.crowds.as_ref()?;
+            (0..self.order.len()).for_each(|node| self.wake(node));
+            self.next_awake(state)
+        })
+    }
+
+    /// Gets a run out of a period that would never end: the nodes that move in it go last and
+    /// change their habits, and some random moves follow.
+    pub fn shake(&mut self, movers: &[usize], wild_moves: u64) {
+        self.order.sort_by_key(|node| movers.contains(node));
+        for (rank, &node) in self.order.iter().enumerate() {
+            self.rank_of[node] = rank;
+        }
+        for &node in movers {
+            (self.habits[node].input, self.habits[node].output) =
+                (self.rng.u32(..).into(), self.rng.u32(..).into());
+            self.habits[node].spreads ^= true;
+        }
+        self.awake = (0..self.order.len()).map(Reverse).collect();
+        self.is_awake.fill(true);
+        self.wild_moves = wild_moves;
+    }
+
+    fn next_awake(&mut self, state: &State) -> Option<Move> {
         loop {
-            let node = self.policy.order[self.awake.peek()?.0];
+            let node = self.order[self.awake.peek()?.0];
             if let Some(next) = self.move_of_node(state, node) {
                 return Some(next);
             }
@@ -87,13 +123,20 @@ impl<'a> Scheduler<'a> {
             input: self.rng.u32(..).into(),
             ..Habit::default()
         };
+        if self.crowds.is_some() {
+            let (nodes, spreads) = (self.order.len(), self.rng.bool());
+            let first = self.rng.usize(..nodes);
+            return (first..nodes)
+                .chain(0..first)
+                .find_map(|node| self.move_of_crowd(state, node, Habit { spreads, ..habit }));
+        }
         (first..threads)
             .chain(0..first)
             .find_map(|thread| self.move_of(state, thread, habit))
     }
 
     fn habit(&self, node: usize) -> Habit {
-        let habit = self.policy.habits[node];
+        let habit = self.habits[node];
         match habit.later {
             Some(Later { ration, output }) if self.decisions[node] >= ration => Habit {
                 drops: 16,
@@ -110,7 +153,9 @@ impl<'a> Scheduler<'a> {
             self.habit(node),
             self.machine.threads_of(node),
         );
-        if threads.len() == 1 {
+        if self.crowds.is_some() {
+            return self.move_of_crowd(state, node, habit);
+        } else if threads.len() == 1 {
             return self.move_of(state, threads.start, habit);
         }
         // A thread goes on until it needs a buffer; which one gets that is the policy's to say.
@@ -130,6 +175,66 @@ impl<'a> Scheduler<'a> {
         }?;
         self.latest[node] = next.thread - threads.start;
         Some(next)
+    }
+
+    /// Threads that spread keep abreast of each other. Otherwise the one furthest on runs ahead.
+    fn move_of_crowd(&mut self, state: &State, node: usize, habit: Habit) -> Option<Move> {
+        let mut threads = self.crowds.as_ref()?.one_of_each(node, None);
+        if !habit.spreads {
+            threads.reverse();
+        }
+        threads
+            .into_iter()
+            .find_map(|thread| self.move_in_service(state, thread, habit))
+    }
+
+    fn move_in_service(&mut self, state: &State, thread: usize, habit: Habit) -> Option<Move> {
+        let (machine, crowds) = (self.machine, self.crowds.as_ref()?);
+        let request = machine.request(state, thread);
+        self.looks += 2;
+        let allowed = |choice: u64| {
+            Some(Move { thread, choice }).filter(|&next| machine.allows(state, next, &request))
+        };
+        let taste = match request {
+            Request::Act(Act::Spawn(node)) => {
+                // A finished thread stands at the last instruction.
+                let last = crowds.one_of_each(node, None).pop()?;
+                return allowed((last - machine.threads_of(node).start) as u64)
+                    .or_else(|| allowed(machine.tasks.into()));
+            }
+            Request::Decide(
+                Decision::Drop { .. } | Decision::Route { .. } | Decision::Merge { .. },
+            ) => {
+                let usual = self
+                    .move_of(state, thread, habit)
+                    .and_then(|next| allowed(next.choice));
+                return usual.or_else(|| {
+                    machine
+                        .choices(state, thread, &request)
+                        .next()
+                        .and_then(allowed)
+                });
+            }
+            Request::Decide(_) => habit.output,
+            _ => habit.input,
+        };
+        // Each select of a script gets a favourite of its own.
+        let arms = request.arms();
+        let first = (taste >> (machine.thread(thread).position(state) % 13)) % arms;
+        (first..arms).chain(0..first).find_map(|arm| {
+            allowed(arm).or_else(|| {
+                let offer = machine
+                    .offers(&request)
+                    .find(|offer| offer.0 as u64 == arm)?;
+                let receivers = machine
+                    .readers(offer.1)
+                    .iter()
+                    .flat_map(|&node| crowds.one_of_each(node, Some(thread)));
+                let mut meetings =
+                    receivers.flat_map(|receiver| machine.meetings(state, offer, receiver));
+                meetings.find_map(|meeting| allowed(meeting.choice()))
+            })
+        })
     }
 
     fn move_of(&mut self, state: &State, thread: usize, habit: Habit) -> Option<Move> {
@@ -177,6 +282,21 @@ impl<'a> Scheduler<'a> {
         nodes.iter().for_each(|&node| self.wake(node));
     }
 
+    /// Notes that a thread of a service stands somewhere new, where a sender may meet it.
+    fn arrived(&mut self, thread: usize) {
+        let (machine, node) = (self.machine, self.machine.node_of(thread));
+        let Some(crowds) = &mut self.crowds else {
+            return;
+        };
+        crowds.has_moved(thread);
+        self.wake(node);
+        for &copy in &machine.process.wiring(node).inputs {
+            if machine.process.queue_of(copy).is_rendezvous() {
+                self.wake_all(machine.writers(copy));
+            }
+        }
+    }
+
     fn wake_readers(&mut self, queue: usize) {
         let machine = self.machine;
         machine.process.queues()[queue]
@@ -190,6 +310,7 @@ impl Audience for Scheduler<'_> {
     fn moved(&mut self, next: Move, effect: Effect) {
         let (machine, node) = (self.machine, self.machine.node_of(next.thread));
         self.wake(node);
+        self.arrived(next.thread);
         match effect {
             Effect::Sent { copy, .. } => self.wake_all(machine.readers(copy)),
             Effect::Took { copy, .. } | Effect::ClosedInput { copy } => {
@@ -207,7 +328,32 @@ impl Audience for Scheduler<'_> {
                     .for_each(|&queue| self.wake_readers(queue));
                 self.wake_all(&machine.awaited_by[node]);
             }
-            Effect::Internal | Effect::Discarded { .. } => {}
+            Effect::Met { node, thread, .. } | Effect::Spawned { node, thread } => {
+                machine
+                    .threads_of(node)
+                    .nth(thread)
+                    .into_iter()
+                    .for_each(|thread| self.arrived(thread));
+            }
+            Effect::ClosedChannel { queue, .. } => {
+                self.wake_readers(queue);
+                self.wake_all(&machine.process.queues()[queue].writers);
+            }
+            Effect::Released { permits, .. } => {
+                let waiters = &machine.process.permits()[permits].waiters;
+                self.wake_all(waiters);
+                self.crowds
+                    .iter_mut()
+                    .for_each(|crowds| crowds.may_be_served(waiters));
+            }
+            Effect::Started { node, .. } => self.wake(node),
+            Effect::Changed { variable } => {
+                self.wake_all(&machine.process.variables()[variable].waiters)
+            }
+            Effect::Internal
+            | Effect::Discarded { .. }
+            | Effect::Queued { .. }
+            | Effect::Acquired { .. } => {}
             other => unreachable!("{other:?} wakes nobody"),
         }
     }

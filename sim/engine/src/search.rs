@@ -1,7 +1,11 @@
 //! Every schedule and every choice of the data, up to the order of independent moves and the
 //! naming of a node's threads.
 
+use std::collections::BTreeSet;
+
+use forebay_model::Caution;
 use forebay_model::graph::Shape;
+use forebay_model::knot::{endless_waits, stuck_daemons};
 use forebay_model::machine::{Machine, Move, State};
 use forebay_model::period::Stretch;
 
@@ -14,6 +18,7 @@ use hashbrown::HashMap;
 
 /// A state with this many moves, as `keep: any` on a huge source gives, is beyond searching.
 const MOST_MOVES: usize = 1 << 17;
+const DOOMED_STATES_LOOKED_AT: usize = 20_000;
 
 /// What a search is for. It stops once it has that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +26,8 @@ pub(crate) enum Goal {
     Hang,
     Finish,
     Both,
+    /// To see all that it can.
+    Cautions,
 }
 
 pub(crate) struct Explored {
@@ -31,6 +38,7 @@ pub(crate) struct Explored {
     pub complete: bool,
     /// Whether it stopped for want of room, so that more steps would not help.
     pub out_of_states: bool,
+    pub cautions: BTreeSet<Caution>,
 }
 
 pub(crate) fn search(
@@ -50,17 +58,21 @@ pub(crate) fn search(
         edges: (!shape.always_stops).then(Vec::new),
         finished: Vec::new(),
         stuck: None,
+        goes_past_done: goal == Goal::Cautions || machine.may_revive(),
+        cautions: BTreeSet::new(),
     };
-    let complete = search.explore(goal, account).unwrap_or(false);
+    let explored = search.explore(goal, account);
+    let complete = explored.unwrap_or(false);
     account.spent.states = account.spent.states.max(search.store.weight());
-    let out_of_states = search.is_full(account);
+    let out_of_states = search.is_full(account) || explored.is_ok();
     let doomed = search
         .stuck
-        .or_else(|| search.first_doomed().filter(|_| complete));
+        .or_else(|| complete.then(|| search.first_doomed()).flatten());
     let can_finish = !search.finished.is_empty();
     Explored {
+        cautions: std::mem::take(&mut search.cautions),
         hang: doomed
-            .filter(|_| goal != Goal::Finish)
+            .filter(|_| matches!(goal, Goal::Hang | Goal::Both))
             .map(|number| search.into_run(number)),
         can_finish,
         complete,
@@ -79,6 +91,8 @@ struct Search<'m> {
     edges: Option<Vec<(u32, u32)>>,
     finished: Vec<u32>,
     stuck: Option<usize>,
+    goes_past_done: bool,
+    cautions: BTreeSet<Caution>,
 }
 
 impl Search<'_> {
@@ -86,32 +100,55 @@ impl Search<'_> {
     fn explore(&mut self, goal: Goal, account: &mut Account) -> Result<bool, Exhausted> {
         let mut current = self.state.values.clone();
         self.arrive(0, account)?;
-        let mut number = 0;
+        let (mut number, mut saw_all) = (0, true);
         while number < self.store.len() {
             self.store.load(number, &mut current);
             self.state.values.copy_from_slice(&current);
-            let moves = self.moves()?;
+            let is_done = self.machine.is_done(&self.state);
+            let moves = if is_done && !self.goes_past_done {
+                Vec::new()
+            } else {
+                self.moves()?
+            };
             account.charge(1 + std::mem::take(&mut self.reducer.looks) / 4)?;
-            if moves.is_empty() && self.machine.all_finished(&self.state) {
+            if is_done {
                 self.finished.push(number as u32);
             } else if moves.is_empty() {
                 self.stuck.get_or_insert(number);
             }
-            if (goal == Goal::Finish || self.stuck.is_some())
+            if goal == Goal::Cautions {
+                if moves.is_empty() {
+                    self.cautions
+                        .extend(stuck_daemons(self.machine, &self.state));
+                }
+            } else if (goal == Goal::Finish || self.stuck.is_some())
                 && (goal == Goal::Hang || !self.finished.is_empty())
             {
                 return Ok(false);
             }
             for next in moves {
                 self.state.values.copy_from_slice(&current);
-                self.machine
+                let effect = self
+                    .machine
                     .step(&mut self.state, next, &mut ())
                     .expect("the search picks legal moves");
-                self.arrive(number, account)?;
+                if goal == Goal::Cautions {
+                    self.cautions.extend(Caution::of(
+                        self.machine.process,
+                        self.machine.node_of(next.thread),
+                        effect,
+                    ));
+                }
+                // A hang may still lie elsewhere, though no proof can come of it.
+                if std::mem::take(&mut self.state.overflowed) {
+                    saw_all = false;
+                } else {
+                    self.arrive(number, account)?;
+                }
             }
             number += 1;
         }
-        Ok(true)
+        Ok(saw_all)
     }
 
     fn moves(&mut self) -> Result<Vec<Move>, Exhausted> {
@@ -162,7 +199,8 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// The first state from which the process cannot finish.
+    /// The first state from which the process cannot finish. In a service, one in which some node
+    /// waits for ever says more, though a daemon may tick on.
     fn first_doomed(&mut self) -> Option<usize> {
         let edges = self.edges.as_mut()?;
         edges.sort_unstable();
@@ -179,7 +217,17 @@ impl Search<'_> {
                 );
             }
         }
-        can_finish.iter().position(|can| !can)
+        let doomed = (0..can_finish.len()).filter(|&number| !can_finish[number]);
+        let looked_at = if self.machine.process.is_service() {
+            DOOMED_STATES_LOOKED_AT
+        } else {
+            0
+        };
+        self.stuck = doomed.clone().take(looked_at).find(|&number| {
+            self.store.load(number, &mut self.state.values);
+            !endless_waits(self.machine, &self.state).is_empty()
+        });
+        self.stuck.or_else(|| doomed.clone().next())
     }
 
     /// Walks the stored path again with the threads under their real names.

@@ -125,7 +125,7 @@ fn outline_at(decider: &Decider, size: u64, account: &mut Account) -> Option<Opt
     account.charge(player.take_work().strict_mul(2)).ok()?;
     decider
         .machine
-        .all_finished(&player.state)
+        .is_done(&player.state)
         .then_some(Some(Outline {
             stretches,
             irregulars: player.state.irregulars,

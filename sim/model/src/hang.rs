@@ -1,5 +1,6 @@
 //! A hang, and a process at one moment. Nodes and copies go by their index in the [`Process`](crate::Process).
 
+use crate::process::Comparison;
 use crate::witness::Witness;
 
 /// A state from which some node can never finish, and the way there.
@@ -27,7 +28,7 @@ pub struct Hang {
 pub enum Cause {
     /// A thread waits to send for ever.
     Backpressure,
-    /// Threads only wait for rows or for other nodes.
+    /// Threads only wait for rows, other nodes, permits or variables.
     Starvation,
     /// Rows circle for ever.
     Livelock,
@@ -67,6 +68,27 @@ pub enum Wait {
         /// Those that have not finished.
         nodes: Vec<usize>,
     },
+    /// Permits.
+    Acquire {
+        /// Which.
+        permits: usize,
+        /// How many it asks for.
+        count: u64,
+        /// The nodes that have taken some and not given them back. Empty where that is not known,
+        /// since one node releases what another took.
+        holders: Vec<usize>,
+        /// Where enough are free, the node whose larger request is ahead in the line.
+        behind: Option<usize>,
+    },
+    /// That a variable compares so with a value.
+    When {
+        /// The variable.
+        variable: usize,
+        /// How it must stand to `value`.
+        is: Comparison,
+        /// The right-hand side.
+        value: i64,
+    },
 }
 
 /// A process at one moment of a run.
@@ -79,6 +101,10 @@ pub struct Frame {
     pub nodes: Vec<Activity>,
     /// For each node, the rows that it has written if it is a source, and otherwise zero.
     pub made: Vec<u64>,
+    /// How many of each set of permits are free.
+    pub free: Vec<u64>,
+    /// The value of each variable.
+    pub values: Vec<i64>,
 }
 
 /// What a node is doing.
@@ -91,6 +117,8 @@ pub enum Activity {
     Waiting(Vec<Wait>),
     /// All have finished.
     Finished,
+    /// Nobody has started it.
+    Unstarted,
 }
 
 impl Cause {

@@ -1,52 +1,95 @@
 //! Finds the nodes that wait for ever, even while others still move, and describes a state.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
-use crate::graph::components;
+use crate::caution::Caution;
+use crate::cycles::{awaited, wait_cycle};
 use crate::hang::{Activity, Blocked, Cause, Frame, Hang, Wait};
 use crate::machine::{Machine, Request, State, Want};
-use crate::process::Process;
 use crate::witness::Witness;
 
 /// What a thread that cannot move waits for. Any one of these would release it.
 fn waits(machine: &Machine, state: &State, thread: usize) -> Vec<Wait> {
-    let receive = |copy: usize| (!machine.has_ended(state, copy)).then_some(Wait::Receive { copy });
-    match machine.request(state, thread) {
-        Request::Receive(copies) => copies.iter().copied().filter_map(receive).collect(),
-        Request::Send { copy, rows } => vec![Wait::Send { copy, rows }],
-        Request::After(nodes) => vec![Wait::After {
-            nodes: nodes
-                .iter()
-                .copied()
-                .filter(|&node| !machine.has_finished(state, node))
-                .collect(),
-        }],
-        Request::Select { arms, .. } => {
-            let wait = |arm: Want| match arm {
-                Want::Receive(copy) => receive(copy),
-                Want::End(copy) | Want::Never(copy) => Some(Wait::Receive { copy }),
-                Want::Send { copy, rows } => Some(Wait::Send { copy, rows }),
-                Want::Ready => None,
-            };
-            let mut waits: Vec<Wait> = arms.into_iter().filter_map(wait).collect();
-            waits.sort();
-            waits.dedup();
-            waits
-        }
-        _ => Vec::new(),
+    let request = machine.request(state, thread);
+    if let Request::After(nodes) = request {
+        let unfinished = nodes
+            .iter()
+            .copied()
+            .filter(|&node| !machine.has_finished(state, node));
+        return vec![Wait::After {
+            nodes: unfinished.collect(),
+        }];
     }
+    let wait = |arm: Want| match arm {
+        Want::Receive(copy) => (!machine.has_ended(state, copy)).then_some(Wait::Receive { copy }),
+        Want::ReceiveOrEnd(copy) | Want::End(copy) | Want::Never(copy) => {
+            Some(Wait::Receive { copy })
+        }
+        Want::Send { copy, rows } => Some(Wait::Send { copy, rows }),
+        Want::Acquire { permits, count } => {
+            let would_fit = machine.free_permits(state, permits) >= count;
+            let head = would_fit
+                .then(|| machine.head_of_line(state, permits))
+                .flatten();
+            Some(Wait::Acquire {
+                permits,
+                count,
+                holders: Vec::new(),
+                behind: head.map(|thread| machine.node_of(thread)),
+            })
+        }
+        Want::When {
+            variable,
+            is,
+            value,
+        } => Some(Wait::When {
+            variable,
+            is,
+            value,
+        }),
+        Want::Ready | Want::GivenUp | Want::Default | Want::Timeout => None,
+    };
+    let mut waits: Vec<Wait> = request.wants().filter_map(wait).collect();
+    waits.sort();
+    waits.dedup();
+    waits
 }
 
-/// The waits of a node, unless it has finished or one of its threads can move.
-fn blocked(machine: &Machine, state: &State, node: usize) -> Option<Vec<Blocked>> {
-    if machine.has_finished(state, node)
-        || machine
-            .threads_of(node)
-            .any(|thread| machine.can_move(state, thread))
-    {
-        return None;
+/// One thread for each way in which these threads stand, with the number that stand so.
+fn kinds(
+    machine: &Machine,
+    state: &State,
+    threads: impl Iterator<Item = usize>,
+) -> Vec<(usize, u32)> {
+    let mut kinds: Vec<(usize, u32)> = Vec::new();
+    let mut positions = hashbrown::HashMap::new();
+    for thread in threads {
+        let stand = (
+            machine.request(state, thread),
+            machine.ticket(state, thread),
+        );
+        let position = *positions.entry(stand).or_insert(kinds.len());
+        match kinds.get_mut(position) {
+            Some((_, count)) => *count = (*count).strict_add(1),
+            None => kinds.push((thread, 1)),
+        }
     }
-    Some(waits_of(machine, state, node, machine.threads_of(node)))
+    kinds
+}
+
+/// The waits of a node, unless one of its threads can move.
+fn blocked(machine: &Machine, state: &State, node: usize) -> Option<Vec<Blocked>> {
+    if machine.has_finished(state, node) {
+        return Some(Vec::new());
+    }
+    let threads = machine.threads_of(node);
+    let can_move = match threads.len() {
+        1 => machine.can_move(state, threads.start),
+        _ => kinds(machine, state, threads.clone())
+            .iter()
+            .any(|&(thread, _)| machine.can_move(state, thread)),
+    };
+    (!can_move).then(|| waits_of(machine, state, node, threads))
 }
 
 /// The waits of some of a node's threads, none of which can move.
@@ -57,9 +100,11 @@ pub fn waits_of(
     threads: impl Iterator<Item = usize>,
 ) -> Vec<Blocked> {
     let mut counts: BTreeMap<Wait, u32> = BTreeMap::new();
-    for wait in threads.flat_map(|thread| waits(machine, state, thread)) {
-        let count = counts.entry(wait).or_default();
-        *count = (*count).strict_add(1);
+    for (thread, alike) in kinds(machine, state, threads) {
+        for wait in waits(machine, state, thread) {
+            let count = counts.entry(wait).or_default();
+            *count = (*count).strict_add(alike);
+        }
     }
     counts
         .into_iter()
@@ -78,32 +123,65 @@ fn cause(blocked: &[Blocked]) -> Cause {
 }
 
 /// The nodes whose moves could end a wait.
-fn awaited<'a>(process: &'a Process, wait: &'a Wait) -> &'a [usize] {
-    match wait {
-        Wait::Send { copy, .. } => process.readers(*copy),
-        Wait::Receive { copy } => &process.queue_of(*copy).writers,
-        Wait::After { nodes } => nodes,
-    }
+fn helpers<'a>(
+    machine: &'a Machine,
+    state: &State,
+    wait: &'a Wait,
+) -> impl Iterator<Item = usize> + 'a {
+    let process = machine.process;
+    let (main, closers): (&[usize], &[usize]) = match *wait {
+        Wait::Send { copy, .. } | Wait::Receive { copy } => (
+            awaited(process, wait),
+            &machine.closers[process.copies()[copy].queue],
+        ),
+        Wait::Acquire { permits, .. } => (&process.permits()[permits].givers, &[]),
+        Wait::After { .. } | Wait::When { .. } => (awaited(process, wait), &[]),
+    };
+    // An `end` arm also waits for others to take what is left.
+    let sharers = match *wait {
+        Wait::Receive { copy } if machine.waiting(state, copy) > 0 => process.readers(copy),
+        _ => &[],
+    };
+    main.iter().chain(closers).chain(sharers).copied()
 }
 
-/// The waits that no run from this state ends: those of nodes that only such nodes could release.
-pub fn endless_waits(machine: &Machine, state: &State) -> Vec<Blocked> {
+/// For each node that no run from this state moves again, its waits: only such nodes could end them.
+fn stuck_nodes(machine: &Machine, state: &State) -> Vec<Option<Vec<Blocked>>> {
     let nodes = machine.programs.len();
     let mut stuck: Vec<Option<Vec<Blocked>>> = (0..nodes)
         .map(|node| blocked(machine, state, node))
         .collect();
     let (mut waiters, mut releases_needed) = (vec![Vec::new(); nodes], vec![1; nodes]);
-    for entry in stuck.iter().flatten().flatten() {
-        awaited(machine.process, &entry.on)
+    for (node, entries) in stuck.iter().enumerate() {
+        let Some(entries) = entries else { continue };
+        let may_be_launched = machine.is_spawned(node) || machine.is_dormant(state, node);
+        let launchers = machine
+            .process
+            .wiring(node)
+            .launchers
             .iter()
-            .for_each(|&node| waiters[node].push(entry.node));
-        if let Wait::After { nodes } = &entry.on {
-            releases_needed[entry.node] = nodes.len();
+            .copied()
+            .filter(|_| may_be_launched);
+        let helping = entries
+            .iter()
+            .flat_map(|entry| helpers(machine, state, &entry.on));
+        helping
+            .chain(launchers)
+            .for_each(|helper| waiters[helper].push(node));
+        if let (
+            [
+                Blocked {
+                    on: Wait::After { nodes },
+                    ..
+                },
+            ],
+            false,
+        ) = (&entries[..], may_be_launched)
+        {
+            releases_needed[node] = nodes.len();
         }
     }
-    let mut free: Vec<usize> = (0..nodes)
-        .filter(|&node| stuck[node].is_none() && !machine.has_finished(state, node))
-        .collect();
+    let mut free: Vec<usize> = (0..nodes).filter(|&node| stuck[node].is_none()).collect();
     while let Some(node) = free.pop() {
         for &waiter in &waiters[node] {
             releases_needed[waiter] = releases_needed[waiter].saturating_sub(1);
@@ -112,67 +190,69 @@ pub fn endless_waits(machine: &Machine, state: &State) -> Vec<Blocked> {
             }
         }
     }
-    stuck.into_iter().flatten().flatten().collect()
+    stuck
 }
 
-/// The shortest cycle that tells why these waits never end, as [`Hang::cycle`](crate::Hang::cycle).
-pub fn wait_cycle(process: &Process, blocked: &[Blocked]) -> Vec<usize> {
-    let mut next = vec![Vec::new(); process.nodes().len()];
-    for (index, entry) in blocked.iter().enumerate() {
-        next[entry.node].extend(
-            awaited(process, &entry.on)
+/// The waits that no run from this state ends, of nodes that must finish and of the daemons that they wait for.
+pub fn endless_waits(machine: &Machine, state: &State) -> Vec<Blocked> {
+    let mut stuck = stuck_nodes(machine, state);
+    let mut open: Vec<usize> = (0..stuck.len())
+        .filter(|&node| !machine.is_daemon(node))
+        .collect();
+    let mut endless = Vec::new();
+    while let Some(node) = open.pop() {
+        let Some(entries) = stuck[node].take() else {
+            continue;
+        };
+        let mut helping: Vec<usize> = entries
+            .iter()
+            .flat_map(|entry| awaited(machine.process, &entry.on))
+            .copied()
+            .collect();
+        // One that was never launched leads on to those that would have launched it.
+        while let Some(helper) = helping.pop() {
+            let is_idle = stuck[helper].as_ref().is_some_and(Vec::is_empty);
+            if is_idle && stuck[helper].take().is_some() {
+                helping.extend(&machine.process.wiring(helper).launchers);
+            }
+            open.push(helper);
+        }
+        endless.extend(entries);
+    }
+    endless.sort();
+    endless
+}
+
+/// The daemons that are in a send or an acquire for ever, and wait for nothing else.
+pub fn stuck_daemons(machine: &Machine, state: &State) -> Vec<Caution> {
+    let stuck = stuck_nodes(machine, state);
+    let daemons = (0..stuck.len()).filter(|&node| machine.is_daemon(node) && stuck[node].is_some());
+    let mut found = Vec::new();
+    for node in daemons {
+        for (thread, _) in kinds(machine, state, machine.threads_of(node)) {
+            let waits = waits(machine, state, thread);
+            if waits
                 .iter()
-                .map(|&node| (index, node)),
-        );
-    }
-    let mut component_of = vec![0; next.len()];
-    let edges = next
-        .iter()
-        .enumerate()
-        .flat_map(|(from, edges)| edges.iter().map(move |&(_, to)| (from, to)));
-    for (number, component) in components(next.len(), edges).iter().enumerate() {
-        component
-            .iter()
-            .for_each(|&node| component_of[node] = number);
-    }
-    let on_cycle = |entry: &Blocked| {
-        awaited(process, &entry.on)
-            .iter()
-            .any(|&node| component_of[node] == component_of[entry.node])
-    };
-    // The first components wait for no others, so they are the cause and not a consequence.
-    let rank = |entry: &&Blocked| {
-        (
-            !on_cycle(entry),
-            component_of[entry.node],
-            !matches!(entry.on, Wait::Send { .. }),
-        )
-    };
-    let Some(start) = blocked.iter().min_by_key(rank).map(|entry| entry.node) else {
-        return Vec::new();
-    };
-    let mut reached_by: Vec<Option<usize>> = vec![None; next.len()];
-    let mut frontier = VecDeque::from([start]);
-    while let Some(node) = frontier.pop_front() {
-        for &(entry, to) in &next[node] {
-            if reached_by[to].is_none() {
-                reached_by[to] = Some(entry);
-                frontier.push_back(to);
+                .all(|wait| matches!(wait, Wait::Send { .. } | Wait::Acquire { .. }))
+            {
+                found.extend(waits.into_iter().map(|on| {
+                    Caution::StuckDaemon(Blocked {
+                        node,
+                        on,
+                        threads: 1,
+                    })
+                }));
             }
         }
     }
-    let last = reached_by[start].or_else(|| next[start].first().map(|&(entry, _)| entry));
-    let before =
-        |&entry: &usize| reached_by[blocked[entry].node].filter(|_| blocked[entry].node != start);
-    let mut cycle: Vec<usize> = std::iter::successors(last, before).collect();
-    cycle.reverse();
-    cycle
+    found
 }
 
 pub fn frame(machine: &Machine, state: &State, sizes: &[Option<u64>]) -> Frame {
     let activity = |node: usize| match blocked(machine, state, node) {
+        _ if machine.has_finished(state, node) => Activity::Finished,
+        _ if machine.is_dormant(state, node) => Activity::Unstarted,
         Some(entries) => Activity::Waiting(entries.into_iter().map(|entry| entry.on).collect()),
-        None if machine.has_finished(state, node) => Activity::Finished,
         None => Activity::Running,
     };
     let made = |(node, size): (usize, &Option<u64>)| {
@@ -188,6 +268,12 @@ pub fn frame(machine: &Machine, state: &State, sizes: &[Option<u64>]) -> Frame {
             .collect(),
         nodes: (0..sizes.len()).map(activity).collect(),
         made: sizes.iter().enumerate().map(made).collect(),
+        free: (0..machine.process.permits().len())
+            .map(|permits| machine.free_permits(state, permits))
+            .collect(),
+        values: (0..machine.variables.len())
+            .map(|variable| machine.value(state, variable))
+            .collect(),
     }
 }
 

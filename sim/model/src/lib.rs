@@ -8,9 +8,14 @@
 // profile's overflow checks would not reach the crates that depend on this one.
 #![cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
 
+mod caution;
+#[doc(hidden)]
+pub mod cycles;
 #[doc(hidden)]
 pub mod graph;
 mod hang;
+#[doc(hidden)]
+pub mod holdings;
 #[doc(hidden)]
 pub mod knot;
 #[doc(hidden)]
@@ -32,6 +37,7 @@ pub mod witness;
 #[doc(hidden)]
 pub mod words;
 
+pub use caution::Caution;
 pub use hang::{Activity, Blocked, Cause, Frame, Hang, Wait};
 pub use machine::Effect;
 pub use process::{Draft, Node, Process};

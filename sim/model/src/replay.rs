@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::hang::{Cause, Frame, Hang};
+use crate::holdings::Holdings;
 use crate::machine::{Effect, Machine, Move, State};
 use crate::period::{Audience, Continued, Player, Stretch};
 use crate::process::Process;
@@ -41,7 +42,12 @@ fn play(
     audience: &mut impl Audience,
 ) -> Result<(Hang, State), WitnessError> {
     let sizes = witness.sizes_in(machine.process)?;
-    let overrun = overrunning_machine(machine.process, &witness)?;
+    let overrun = overrunning_machine(machine, &witness)?;
+    let audience = &mut Accounting {
+        machine,
+        holdings: Holdings::default(),
+        audience,
+    };
     let mut player = Player::new(overrun.as_ref().unwrap_or(machine), machine.start(&sizes));
     for (position, stretch) in witness.run.iter().enumerate() {
         if player.play(stretch, audience).is_none() || player.state.overflowed {
@@ -55,10 +61,10 @@ fn play(
             "the run ignores a limit that could change where it ends",
         ));
     }
-    let mut circling = BTreeSet::new();
-    add_movers(machine, &witness.forever, &mut circling);
-    let blocked = knot::endless_waits(machine, &player.state);
-    let circling = Vec::from_iter(circling);
+    let circling = movers(machine, &witness.forever);
+    let mut blocked = knot::endless_waits(machine, &player.state);
+    audience.holdings.name_holders(&mut blocked);
+
     let hang = knot::hang(machine, &player.state, &sizes, blocked, circling, witness);
     let forever = &hang.witness.forever;
     if forever.is_empty() {
@@ -80,15 +86,40 @@ fn play(
     Ok((hang, player.state))
 }
 
+/// Passes a run on to an audience, and notes who holds permits.
+struct Accounting<'a, A> {
+    machine: &'a Machine<'a>,
+    holdings: Holdings,
+    audience: &'a mut A,
+}
+
+impl<A: Audience> Audience for Accounting<'_, A> {
+    fn moved(&mut self, next: Move, effect: Effect) {
+        self.holdings
+            .note(self.machine.node_of(next.thread), effect);
+        self.audience.moved(next, effect);
+    }
+
+    fn repeat_starts(&mut self) {
+        self.holdings.repeat_starts();
+        self.audience.repeat_starts();
+    }
+
+    fn repeat_ends(&mut self, times: u64) {
+        self.holdings.repeat_ends(times);
+        self.audience.repeat_ends(times);
+    }
+}
+
 /// The machine for a witness that ignores some limits.
 fn overrunning_machine<'p>(
-    process: &'p Process,
+    machine: &Machine<'p>,
     witness: &Witness,
 ) -> Result<Option<Machine<'p>>, WitnessError> {
-    let copies = process.copies().len();
+    let copies = machine.process.copies().len();
     match witness.overrun.iter().max() {
         None => Ok(None),
-        Some(&last) if last < copies => Ok(Some(Machine::overrunning(process, &witness.overrun))),
+        Some(&last) if last < copies => Ok(Some(machine.overrunning(&witness.overrun))),
         Some(last) => Err(WitnessError::new(format!(
             "`lifted` names copy {last}, and this process has {copies}, counted from 0"
         ))),
@@ -100,6 +131,13 @@ fn illegal(position: usize) -> WitnessError {
         "entry {} of the run breaks the rules of the process",
         position + 1
     ))
+}
+
+/// The nodes that move in these stretches.
+pub fn movers(machine: &Machine, stretches: &[Stretch]) -> Vec<usize> {
+    let mut nodes = BTreeSet::new();
+    add_movers(machine, stretches, &mut nodes);
+    Vec::from_iter(nodes)
 }
 
 fn add_movers(machine: &Machine, stretches: &[Stretch], nodes: &mut BTreeSet<usize>) {
@@ -167,7 +205,8 @@ pub fn frames(
         return Ok(frames.iter().map(|frame| retelling.frame(frame)).collect());
     }
     let sizes = witness.sizes_in(process)?;
-    let machine = overrunning_machine(process, witness)?.unwrap_or_else(|| Machine::new(process));
+    let machine = witness.machine(process)?;
+    let machine = overrunning_machine(&machine, witness)?.unwrap_or(machine);
     let mut player = Player::new(&machine, machine.start(&sizes));
     let total = witness.moves();
     let gaps = total.min(most.saturating_sub(1) as u128).max(1);

@@ -6,8 +6,8 @@
 
 use std::collections::HashMap;
 
+use crate::cycles;
 use crate::hang::{Activity, Blocked, Frame, Hang, Wait};
-use crate::knot;
 use crate::machine::Effect;
 use crate::process::{Process, QueueCopy};
 use crate::story::{Passage, Replay};
@@ -58,7 +58,7 @@ impl<'a> Retelling<'a> {
         };
         let blocked: Vec<Blocked> = hang.blocked.iter().filter_map(entry).collect();
         let hang = Hang {
-            cycle: knot::wait_cycle(self.today, &blocked),
+            cycle: cycles::wait_cycle(self.today, &blocked),
             blocked,
             circling: self.all(&hang.circling),
             last: self.frame(&hang.last),
@@ -84,6 +84,7 @@ impl<'a> Retelling<'a> {
             waiting,
             nodes: kept.clone().map(activity).collect(),
             made: kept.map(|node| frame.made[node]).collect(),
+            ..frame.clone()
         }
     }
 
@@ -96,6 +97,8 @@ impl<'a> Retelling<'a> {
         match &mut wait {
             Wait::Send { copy, .. } | Wait::Receive { copy } => *copy = self.copies[*copy],
             Wait::After { nodes } => *nodes = self.all(nodes),
+            // No earlier release had services.
+            Wait::Acquire { .. } | Wait::When { .. } => {}
         }
         wait
     }
@@ -112,7 +115,7 @@ impl<'a> Retelling<'a> {
                         | Effect::Took { copy, .. }
                         | Effect::ClosedInput { copy } => *copy = self.copies[*copy],
                         Effect::ClosedOutput { queue } => *queue = self.queues[*queue]?,
-                        Effect::Internal | Effect::Finished => {}
+                        _ => {}
                     }
                 }
                 Passage::Repeat { passages, .. } | Passage::Forever(passages) => {

@@ -1,7 +1,9 @@
 //! The wording that the library's messages and the command's reports share.
 
+use crate::caution::Caution;
+use crate::cycles::awaited;
 use crate::hang::{Activity, Blocked, Hang, Wait};
-use crate::process::Process;
+use crate::process::{Capacity, Launch, Like, Process, Queue};
 
 /// The names that a list spells out before it counts the rest.
 const NAMES_SHOWN: usize = 4;
@@ -71,33 +73,147 @@ pub fn nodes(process: &Process, nodes: &[usize]) -> String {
 /// Who waits for whom. `waiting` gives the rows in each copy.
 pub fn wait(process: &Process, blocked: &Blocked, waiting: &[u64]) -> String {
     let node = &process.nodes()[blocked.node];
-    let who = match node.threads {
-        1 => name(&node.name),
-        all => format!(
-            "{} ({} of {all} threads)",
+    let who = match (node.threads, process.wiring(blocked.node).launch) {
+        (_, Launch::Spawned) => format!(
+            "{} ({})",
             name(&node.name),
-            blocked.threads
+            count(blocked.threads.into(), "task")
+        ),
+        (1, _) => name(&node.name),
+        (all, _) => format!(
+            "{} ({} of {} threads)",
+            name(&node.name),
+            number(blocked.threads),
+            number(all)
         ),
     };
-    match blocked.on {
+    format!("{who} waits {}", for_what(process, &blocked.on, waiting))
+}
+
+fn for_what(process: &Process, wait: &Wait, waiting: &[u64]) -> String {
+    let whom = nodes(process, awaited(process, wait));
+    match *wait {
         Wait::Send { copy, rows } => {
             let queue = process.queue_of(copy);
-            format!(
-                "{who} waits for {} to make room in {} ({} of {}, {} more to send)",
-                nodes(process, process.readers(copy)),
-                name(&queue.name),
-                number(waiting[copy]),
-                count(queue.limit, "row"),
-                number(rows),
-            )
+            let (own, full) = (name(&queue.name), number(waiting[copy]));
+            match queue.capacity {
+                Some(_) if whom.is_empty() => format!(
+                    "to send to {own}, which nobody reads (capacity {}, full)",
+                    number(queue.limit)
+                ),
+                Some(Capacity::Items(0)) => {
+                    format!("for {whom} to receive from {own} (capacity 0)")
+                }
+                Some(_) => format!(
+                    "for {whom} to make room in {own} ({full} of {})",
+                    count(queue.limit, "item")
+                ),
+                None => format!(
+                    "for {whom} to make room in {own} ({full} of {}, {} more to send)",
+                    count(queue.limit, "row"),
+                    number(rows)
+                ),
+            }
         }
         Wait::Receive { copy } => {
             let queue = process.queue_of(copy);
-            let (writers, queue) = (nodes(process, &queue.writers), name(&queue.name));
-            format!("{who} waits for {writers} to write or end {queue} (empty)")
+            let own = name(&queue.name);
+            match (queue.capacity, waiting[copy]) {
+                (_, left @ 1..) => format!(
+                    "for the end of {own}, which still holds {}",
+                    count(left, unit(queue))
+                ),
+                _ if whom.is_empty() => format!("to receive from {own}, which nobody writes"),
+                (Some(_), _) => format!("for {whom} to send to or close {own} (empty)"),
+                (None, _) => format!("for {whom} to write or end {own} (empty)"),
+            }
         }
-        Wait::After { nodes: ref awaited } => {
-            format!("{who} waits for {} to finish", nodes(process, awaited))
+        Wait::After { .. } => format!("for {whom} to finish"),
+        Wait::Acquire {
+            permits,
+            count: asked,
+            ref holders,
+            behind,
+        } => {
+            let own = &process.permits()[permits].name;
+            let what = match process.draft().permits[own].count {
+                1 if asked == 1 => format!("the lock {}", name(own)),
+                all => format!(
+                    "{} of the {} of {}",
+                    number(asked),
+                    count(all, "permit"),
+                    name(own)
+                ),
+            };
+            match behind {
+                Some(_) => format!("for {what}, behind a larger request by {whom}"),
+                None if !holders.is_empty() => format!("for {what}, held by {whom}"),
+                None if whom.is_empty() => format!("for {what}, which nobody releases"),
+                None => format!("for {what}, which only {whom} can release"),
+            }
+        }
+        Wait::When {
+            variable,
+            is,
+            value,
+        } => {
+            let condition = format!(
+                "{} {} {value}",
+                name(&process.variables()[variable].name),
+                is.as_str()
+            );
+            let whom = if whom.is_empty() {
+                "nobody changes".into()
+            } else {
+                format!("only {whom} can change")
+            };
+            format!("until {condition}, which {whom}")
+        }
+    }
+}
+
+/// What travels through it: `row` or `item`.
+pub fn unit(queue: &Queue) -> &'static str {
+    if queue.capacity.is_some() {
+        "item"
+    } else {
+        "row"
+    }
+}
+
+/// What a run did, and why that matters.
+pub fn caution(process: &Process, caution: &Caution) -> String {
+    let who = nodes(process, &[caution.node()]);
+    let channel = |queue: usize| name(&process.queues()[queue].name);
+    match *caution {
+        Caution::SendOnClosed { queue, .. } => format!(
+            "{who} can send on {} after it is closed, which panics in Go",
+            channel(queue)
+        ),
+        Caution::SecondClose { queue, .. } => format!(
+            "{who} can close {} a second time, which panics in Go",
+            channel(queue)
+        ),
+        Caution::OverRelease { permits, .. } => format!(
+            "{who} can release more of {} than was acquired",
+            name(&process.permits()[permits].name)
+        ),
+        Caution::SecondStart { started, .. } => format!(
+            "{who} can start {} a second time, which does nothing; `spawn` makes a thread each time",
+            nodes(process, &[started])
+        ),
+        Caution::StuckDaemon(ref blocked) => {
+            let what = match blocked.on {
+                Wait::Send { copy, .. } => {
+                    format!("in a send to {}", name(&process.queue_of(copy).name))
+                }
+                Wait::Acquire { permits, .. } => format!(
+                    "in an acquire of {}",
+                    name(&process.permits()[permits].name)
+                ),
+                _ => "in a wait".into(),
+            };
+            format!("the daemon {who} can be stuck for ever {what}")
         }
     }
 }
@@ -110,19 +226,42 @@ pub fn hang(process: &Process, hang: &Hang) -> Vec<(usize, String)> {
         .map(|blocked| (blocked.node, wait(process, blocked, &hang.last.waiting)))
         .collect();
     for blocked in cycle {
-        if let Wait::Send { copy, .. } = blocked.on {
-            // Only a script can finish so, and it shares no copy.
-            let reader = process.copies()[copy].reader;
-            if hang.last.nodes[reader] == Activity::Finished {
-                let (who, queue) = (
-                    nodes(process, &[reader]),
-                    name(&process.queue_of(copy).name),
-                );
-                told.push((
-                    reader,
-                    format!("{who} has finished without closing {queue}"),
-                ));
-            }
+        for &node in awaited(process, &blocked.on) {
+            let who = nodes(process, &[node]);
+            let has_finished = hang.last.nodes[node] == Activity::Finished
+                && process.wiring(node).launch != Launch::Spawned;
+            let why = match blocked.on {
+                _ if hang.last.nodes[node] == Activity::Unstarted => "has not been started".into(),
+                _ if !has_finished => continue,
+                Wait::Send { copy, .. } if process.queue_of(copy).capacity.is_some() => format!(
+                    "has finished, and reads {} no more",
+                    name(&process.queue_of(copy).name)
+                ),
+                Wait::Send { copy, .. } => format!(
+                    "has finished without closing {}",
+                    name(&process.queue_of(copy).name)
+                ),
+                Wait::Receive { copy }
+                    if hang.cycle.len() == 1
+                        && process.draft().like == Some(Like::Go)
+                        && process.queue_of(copy).capacity.is_some() =>
+                {
+                    format!(
+                        "has finished without closing {}",
+                        name(&process.queue_of(copy).name)
+                    )
+                }
+                Wait::Acquire {
+                    permits,
+                    ref holders,
+                    ..
+                } if holders.contains(&node) => format!(
+                    "has finished without releasing {}",
+                    name(&process.permits()[permits].name)
+                ),
+                _ => continue,
+            };
+            told.push((node, format!("{who} {why}")));
         }
     }
     told.extend(hang.circling.iter().map(|&node| {

@@ -2,16 +2,17 @@
 
 use std::ops::Range;
 
+use super::context::Context;
 use super::counters::Slot;
-use super::op::{Op, Pc, Target, Trigger, hand, register};
-use crate::process::{Event, Node, Step};
-use crate::routine::{Intake, Phase, Routine, Spread, Use};
+use super::op::{Op, Pc, Target, hand, register};
+use super::request::Act;
+use crate::process::{Launch, Step};
+use crate::routine::{Intake, Phase, Spread, Use};
 
 /// The instructions, and the counters needed: the `slots` in use and those that loops and a surplus add.
-pub(super) fn compile(node: &Node, routine: &Routine, slots: usize) -> (Vec<Op>, usize) {
+pub(super) fn compile(of: Context, slots: usize) -> (Vec<Op>, usize) {
     let mut compiler = Compiler {
-        node,
-        routine,
+        of,
         ops: Vec::new(),
         labels: Vec::new(),
         slots,
@@ -23,8 +24,7 @@ pub(super) fn compile(node: &Node, routine: &Routine, slots: usize) -> (Vec<Op>,
 
 /// Until `link`, each `Pc` in an instruction is an index into `labels`.
 struct Compiler<'a> {
-    node: &'a Node,
-    routine: &'a Routine,
+    of: Context<'a>,
     ops: Vec<Op>,
     labels: Vec<Pc>,
     slots: usize,
@@ -69,6 +69,7 @@ impl Compiler<'_> {
                 | Op::Consume { again: pc, .. }
                 | Op::Received { nothing: pc, .. }
                 | Op::CountDown { done: pc, .. }
+                | Op::JumpIf { to: pc, .. }
                 | Op::Jump(pc)
                 | Op::Again(pc) => link(pc),
                 Op::Select { arms, ended, .. } => arms
@@ -77,7 +78,8 @@ impl Compiler<'_> {
                     .chain([ended])
                     .for_each(link),
                 Op::Choose(branches) => branches.iter_mut().for_each(link),
-                Op::Await
+                Op::Await(_)
+                | Op::Act(_)
                 | Op::Pass
                 | Op::Release
                 | Op::CloseInput(_)
@@ -93,9 +95,13 @@ impl Compiler<'_> {
     }
 
     fn node(&mut self) {
-        let node = self.node;
-        if !node.after.is_empty() {
-            self.ops.push(Op::Await);
+        let node = self.of.node;
+        let wiring = self.of.process.wiring(self.of.index);
+        if wiring.launch == Launch::Started {
+            self.act(Act::Begin);
+        }
+        if !wiring.after.is_empty() {
+            self.ops.push(Op::Await(wiring.after.clone()));
         }
         if let Some(steps) = &node.script {
             let of_script = self.label();
@@ -117,7 +123,7 @@ impl Compiler<'_> {
     }
 
     fn reading(&mut self) {
-        match &self.routine.intake {
+        match &self.of.routine.intake {
             Intake::Make => {
                 let again = self.here();
                 self.pass();
@@ -167,7 +173,7 @@ impl Compiler<'_> {
 
     fn rounds(&mut self, round: fn(Pc) -> Op) {
         let (start, ended) = (self.here(), self.label());
-        for input in 0..self.node.inputs.len() {
+        for input in 0..self.of.node.inputs.len() {
             let next = self.label();
             self.take(input, next);
             self.place(next);
@@ -179,6 +185,9 @@ impl Compiler<'_> {
     }
 
     fn take(&mut self, input: usize, ended: Pc) {
+        let given_up = self.of.given_up[input].filter(|_| self.of.node.script.is_some());
+        self.ops
+            .extend(given_up.map(|slot| Op::JumpIf { slot, to: ended }));
         self.ops.push(Op::Take {
             inputs: input..input + 1,
             hand: hand(input),
@@ -194,7 +203,7 @@ impl Compiler<'_> {
     }
 
     fn target(&self) -> Target {
-        match self.routine.spread {
+        match self.of.routine.spread {
             Spread::All => Target::All,
             Spread::InTurn { chunk } => Target::RoundRobin { chunk },
             Spread::Routed => Target::Any,
@@ -209,7 +218,7 @@ impl Compiler<'_> {
     fn write(&mut self, to: Target) {
         let outputs = match to {
             Target::One(output) => output..output + 1,
-            _ => 0..self.node.outputs.len(),
+            _ => 0..self.of.node.outputs.len(),
         };
         let (next, done) = (self.here(), self.label());
         self.ops.extend([
@@ -233,22 +242,6 @@ impl Compiler<'_> {
         self.place(next);
     }
 
-    fn input(&self, name: &String) -> usize {
-        self.node
-            .inputs
-            .iter()
-            .position(|input| input == name)
-            .expect("validated")
-    }
-
-    fn output(&self, name: &String) -> usize {
-        self.node
-            .outputs
-            .iter()
-            .position(|output| output == name)
-            .expect("validated")
-    }
-
     fn steps(&mut self, steps: &[Step], exits: Exits) {
         steps.iter().for_each(|step| self.step(step, exits));
     }
@@ -261,28 +254,50 @@ impl Compiler<'_> {
         };
         let mut counter = None;
         match step {
-            Step::Receive { queue, rows } => self.receive(self.input(queue), *rows, end),
-            Step::Drain(queue) => self.drain(self.input(queue)),
+            Step::Receive { queue, rows } => self.receive(self.of.input(queue), *rows, end),
+            Step::Drain(queue) => self.drain(self.of.input(queue)),
             Step::Send { queue, rows } => {
                 self.ops.push(Op::Load(register::PENDING, *rows));
-                self.write(Target::One(self.output(queue)));
+                self.write(Target::One(self.of.output(queue)));
+            }
+            Step::CloseInput(name) | Step::CloseOutput(name) if self.of.is_go_channel(name) => {
+                self.act(Act::Close(self.of.queue(name)))
             }
             Step::Flush(queue) | Step::CloseOutput(queue) => {
-                let output = self.output(queue);
+                let output = self.of.output(queue);
                 self.flush(output..output + 1);
                 self.ops.extend(
                     matches!(step, Step::CloseOutput(_)).then_some(Op::CloseOutput(output)),
                 );
             }
-            Step::CloseInput(queue) => self.ops.push(Op::CloseInput(self.input(queue))),
+            Step::CloseInput(queue) => {
+                let input = self.of.input(queue);
+                self.ops
+                    .extend(self.of.given_up[input].map(|slot| Op::JumpIf { slot, to: end }));
+                self.ops.push(Op::CloseInput(input));
+            }
             Step::Stop => self.ops.push(Op::Jump(exits.of_script)),
-            Step::Acquire { .. }
-            | Step::Release { .. }
-            | Step::Start(_)
-            | Step::Spawn(_)
-            | Step::Wait(_)
-            | Step::Set { .. }
-            | Step::Add { .. } => todo!(),
+            Step::Acquire { permits, count } => self.act(Act::Acquire {
+                permits: self.of.permits(permits),
+                count: *count,
+            }),
+            Step::Release { permits, count } => self.act(Act::Release {
+                permits: self.of.permits(permits),
+                count: *count,
+            }),
+            Step::Start(node) => self.act(Act::Start(self.of.directed(node))),
+            Step::Spawn(node) => self.act(Act::Spawn(self.of.directed(node))),
+            Step::Wait(nodes) => self.ops.push(Op::Await(
+                nodes.iter().map(|node| self.of.directed(node)).collect(),
+            )),
+            Step::Set { variable, value } => self.act(Act::Set {
+                variable: self.of.variable(variable),
+                value: *value,
+            }),
+            Step::Add { variable, amount } => self.act(Act::Add {
+                variable: self.of.variable(variable),
+                amount: *amount,
+            }),
             Step::Break => self.ops.push(Op::Jump(exits.of_loop.expect("validated"))),
             Step::Repeat { times, body } => {
                 counter = times.map(|times| self.counter(times));
@@ -294,7 +309,7 @@ impl Compiler<'_> {
             }
             Step::Each { queue, rows, body } => {
                 let start = self.here();
-                self.receive(self.input(queue), *rows, end);
+                self.receive(self.of.input(queue), *rows, end);
                 self.steps(body, in_loop);
                 self.ops.push(Op::Again(start));
             }
@@ -302,7 +317,7 @@ impl Compiler<'_> {
                 let starts: Vec<Pc> = arms.iter().map(|_| self.label()).collect();
                 let triggers = arms
                     .iter()
-                    .map(|arm| self.trigger(&arm.on))
+                    .map(|arm| self.of.trigger(&arm.on, arms))
                     .zip(starts.clone())
                     .collect();
                 self.ops.push(Op::Select {
@@ -346,13 +361,8 @@ impl Compiler<'_> {
         self.ops.push(Op::Received { rows, nothing });
     }
 
-    fn trigger(&self, event: &Event) -> Trigger {
-        match event {
-            Event::Receive(queue) => Trigger::Receive(self.input(queue)),
-            Event::Send(queue) => Trigger::Send(self.output(queue)),
-            Event::End(queue) => Trigger::End(self.input(queue)),
-            _ => todo!(),
-        }
+    fn act(&mut self, act: Act) {
+        self.ops.push(Op::Act(act));
     }
 
     fn branches<'s>(

@@ -7,10 +7,13 @@ use forebay::rules::admits;
 
 use super::counters::{Counters, Edit, Slot, State, Watch};
 use super::cuts::Cuts;
+use super::ending::Ending;
 use crate::process::{Process, Step, script};
 
 const WAITING: Slot = 0;
+/// 1 once the reader of a queue has closed it. Of a Rust channel, its readers' shares.
 const CLOSED: Slot = 1;
+const SHARES: Slot = CLOSED;
 const READ_PHASE: Slot = 2;
 const WRITE_PHASE: Slot = 3;
 /// The list of irregular buffers, and the rows of full ones before and after it.
@@ -21,8 +24,12 @@ const BEHIND: Slot = 6;
 #[derive(Debug)]
 pub(super) struct SimulatedCopy {
     base: Slot,
-    /// The counter of the threads that may still write the queue.
+    /// The counter that its [`Ending`] speaks of.
     writers: Slot,
+    ending: Ending,
+    /// Whether it is a Rust channel that somebody reads, and so can be given up.
+    has_shares: bool,
+    pub is_rendezvous: bool,
     limit: u64,
     drops: bool,
     cuts: Arc<Cuts>,
@@ -31,18 +38,31 @@ pub(super) struct SimulatedCopy {
 }
 
 impl SimulatedCopy {
-    pub fn new(process: &Process, copy: usize, cuts: Arc<Cuts>, base: Slot, writers: Slot) -> Self {
+    pub fn new(
+        process: &Process,
+        copy: usize,
+        cuts: Arc<Cuts>,
+        base: Slot,
+        writers: Slot,
+        ending: Ending,
+    ) -> Self {
         let queue = process.queue_of(copy);
         let one_steady_writer = match queue.writers[..] {
             [writer] => process.nodes()[writer].threads == 1 && !flushes(process, writer),
             _ => false,
         };
         let loses_groups = queue.drops && !queue.groups.is_empty();
-        let regular =
-            one_steady_writer && !loses_groups && queue.initial.is_multiple_of(queue.bufferlen);
+        let of_single_rows = queue.bufferlen == 1 && queue.groups.is_empty();
+        let regular = of_single_rows
+            || (one_steady_writer
+                && !loses_groups
+                && queue.initial.is_multiple_of(queue.bufferlen));
         Self {
             base,
             writers,
+            ending,
+            has_shares: ending == Ending::Shares && !process.readers(copy).is_empty(),
+            is_rendezvous: queue.is_rendezvous(),
             limit: queue.limit,
             drops: queue.drops,
             cuts,
@@ -84,11 +104,23 @@ impl SimulatedCopy {
     }
 
     pub fn has_ended<S: Deref<Target = State>, W: Watch>(&self, at: &mut Counters<S, W>) -> bool {
-        !self.has_rows(at) && (at.is_zero(self.writers) || self.is_closed(at))
+        !self.has_rows(at)
+            && (at.is_zero(self.writers) || (self.ending == Ending::Queue && self.is_closed(at)))
     }
 
-    fn is_closed<S: Deref<Target = State>, W: Watch>(&self, at: &mut Counters<S, W>) -> bool {
-        !at.is_zero(self.base + CLOSED)
+    /// The counter of a Rust channel's reading shares.
+    pub fn shares(&self) -> Option<Slot> {
+        self.has_shares.then_some(self.base + SHARES)
+    }
+
+    /// Whether all that is sent to it is lost.
+    pub fn is_closed<S: Deref<Target = State>, W: Watch>(&self, at: &mut Counters<S, W>) -> bool {
+        match self.ending {
+            Ending::Queue => !at.is_zero(self.base + CLOSED),
+            Ending::GoWriters => false,
+            Ending::GoClose => at.is_zero(self.writers),
+            Ending::Shares => self.has_shares && at.is_zero(self.base + SHARES),
+        }
     }
 
     fn admits<S: Deref<Target = State>, W: Watch>(
@@ -107,13 +139,15 @@ impl SimulatedCopy {
         admitted
     }
 
-    /// Whether a sender of `rows` can go on. A closed copy is empty, so it holds nobody up.
+    /// Whether a sender of `rows` can go on alone. A queue's closed copy is empty, and a channel's need not be.
     pub fn lets_send<S: Deref<Target = State>, W: Watch>(
         &self,
         at: &mut Counters<S, W>,
         rows: u64,
     ) -> bool {
-        self.drops || self.admits(at, rows)
+        self.drops
+            || (self.ending != Ending::Queue && self.is_closed(at))
+            || (!self.is_rendezvous && self.admits(at, rows))
     }
 
     /// Takes a buffer that it `lets_send`, and says whether it was kept.
@@ -180,7 +214,7 @@ impl SimulatedCopy {
 
     pub fn close<W: Watch>(&self, at: &mut Edit<W>) {
         for offset in 0..self.slots() {
-            at.replace(self.base + offset, u64::from(offset == CLOSED));
+            at.reset(self.base + offset, u64::from(offset == CLOSED));
         }
     }
 }

@@ -16,7 +16,7 @@ pub type Slot = usize;
 #[derive(Debug, Default)]
 pub struct State {
     pub values: Vec<u64>,
-    /// A counter passed the ceiling, so the state means nothing any more.
+    /// A counter left its range, or a task found no thread, so the state means nothing any more.
     pub overflowed: bool,
     pub irregulars: Irregulars,
 }
@@ -26,6 +26,14 @@ pub trait Watch {
     /// The step goes the same way for any value from `low` to `high` in place of `value`.
     fn bound(&mut self, slot: Slot, value: u64, low: u64, high: u64);
     fn change(&mut self, slot: Slot, old: u64, new: u64);
+
+    /// The step overwrites a counter, and goes the same way whatever it held. That is an addition
+    /// only for this very value.
+    #[inline(always)]
+    fn reset(&mut self, slot: Slot, old: u64, new: u64) {
+        self.bound(slot, old, old, old);
+        self.change(slot, old, new);
+    }
 }
 
 impl Watch for () {
@@ -109,8 +117,25 @@ impl<S: DerefMut<Target = State>, W: Watch> Counters<'_, S, W> {
 
     #[inline(always)]
     pub fn sub(&mut self, slot: Slot, amount: u64) {
-        self.bound(slot, amount, u64::MAX);
-        self.write(slot, self.peek(slot).strict_sub(amount));
+        self.state.overflowed |= !self.at_least(slot, amount);
+        self.write(slot, self.peek(slot).saturating_sub(amount));
+    }
+
+    /// Adds a number of either sign to a counter that stands for one.
+    pub fn shift(&mut self, slot: Slot, amount: i64) {
+        let sum = self
+            .peek(slot)
+            .checked_add_signed(amount)
+            .filter(|&sum| sum <= CEILING);
+        self.state.overflowed |= sum.is_none();
+        self.write(slot, sum.unwrap_or(0));
+    }
+
+    /// Sets a counter whose old value does not matter.
+    #[inline(always)]
+    pub fn reset(&mut self, slot: Slot, new: u64) {
+        self.watch.reset(slot, self.peek(slot), new);
+        self.state.values[slot] = new;
     }
 
     /// Takes up to `most` from a counter, and says how much that was.

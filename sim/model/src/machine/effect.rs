@@ -1,4 +1,4 @@
-//! What one move does to the queues.
+//! What one move does that other threads can see.
 
 /// What the rest of a process can see of one step of a thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,4 +39,62 @@ pub enum Effect {
     },
     /// The thread finished.
     Finished,
+    /// The thread handed an item to another, over a channel of capacity 0.
+    Met {
+        /// The channel's copy.
+        copy: usize,
+        /// The node that received it.
+        node: usize,
+        /// Which of that node's threads, from 0.
+        thread: usize,
+    },
+    /// The thread closed a Go channel.
+    ClosedChannel {
+        /// The channel.
+        queue: usize,
+        /// Whether it was closed already.
+        again: bool,
+    },
+    /// The thread joined the line for permits.
+    Queued {
+        /// The permits.
+        permits: usize,
+        /// How many it asks for.
+        count: u64,
+    },
+    /// The thread got permits.
+    Acquired {
+        /// The permits.
+        permits: usize,
+        /// How many.
+        count: u64,
+    },
+    /// The thread gave permits back.
+    Released {
+        /// The permits.
+        permits: usize,
+        /// How many.
+        count: u64,
+        /// Whether that was more than had been taken.
+        too_many: bool,
+    },
+    /// The thread started a node.
+    Started {
+        /// That node.
+        node: usize,
+        /// Whether it had been started already.
+        again: bool,
+    },
+    /// The thread spawned a task.
+    Spawned {
+        /// The task's node.
+        node: usize,
+        /// Which of that node's threads runs it, from 0. Later tasks reuse it.
+        thread: usize,
+    },
+    /// The thread set a variable, or added to it.
+    Changed {
+        /// The variable.
+        variable: usize,
+    },
 }

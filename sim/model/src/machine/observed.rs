@@ -1,9 +1,10 @@
 //! What a driver with real queues reads off its threads, and the state that they add up to.
 
 use super::counters::{Counters, Slot, State, Watch};
-use super::moves::Machine;
+use super::layout::Machine;
 use super::op::{Op, hand, register};
-use super::thread::{Cursor, Reply};
+use super::request::Reply;
+use super::thread::Cursor;
 use crate::routine::Holding;
 
 /// Adds up what leaves one counter.
@@ -88,10 +89,10 @@ impl Machine<'_> {
         for (thread, cursor) in cursors.iter().enumerate() {
             state.values[self.block(thread)].copy_from_slice(&cursor.state.values);
             if !matches!(cursor.ops_ahead()[0], Op::Done) {
-                state.values[self.node_of(thread)] =
-                    state.values[self.node_of(thread)].strict_add(1);
                 let mut unwatched = ();
                 let at = &mut Counters::new(&mut state, &mut unwatched);
+                at.add(self.node_of(thread), 1);
+                at.add(self.owed, 1);
                 for queue in self.thread(thread).open_queues(at) {
                     at.add(self.writers_slot(queue), 1);
                 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::counters::Slot;
+use super::request::{Act, Want};
 
 /// The counters that every thread has, from the start of its block.
 pub(super) mod register {
@@ -29,8 +30,14 @@ pub(super) type Pc = usize;
 /// An instruction. Unless it jumps, the next one follows.
 #[derive(Debug)]
 pub(super) enum Op {
-    /// Waits for the nodes of `after`.
-    Await,
+    /// Waits until these nodes have finished.
+    Await(Vec<usize>),
+    Act(Act),
+    /// Jumps if a counter is not zero.
+    JumpIf {
+        slot: Slot,
+        to: Pc,
+    },
     /// Unless `hand` holds rows, takes a buffer into it from any of these inputs.
     Take {
         inputs: Range<usize>,
@@ -113,8 +120,11 @@ pub(super) enum Target {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Trigger {
     Receive(usize),
+    ReceiveOrEnd(usize),
     Send(usize),
     End(usize),
+    /// An event that is the same for every thread at any time.
+    Fixed(Want),
 }
 
 /// The counter of the rows in hand from an input.

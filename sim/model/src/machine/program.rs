@@ -3,10 +3,14 @@
 use std::sync::Arc;
 
 use super::compile::compile;
+use super::context::Context;
 use super::counters::Slot;
 use super::cuts::Cuts;
-use super::op::{Op, hand};
+use super::ending::Ending;
+use super::op::{Op, Trigger, hand};
+use super::request::Want;
 use crate::process::Process;
+use crate::process::script::Mention;
 use crate::routine::Routine;
 
 #[derive(Debug)]
@@ -18,6 +22,8 @@ pub(super) struct Output {
     pub open: Slot,
     pub phase: Slot,
     pub closed: Slot,
+    /// Whether the thread counts among its writers.
+    pub counted: bool,
 }
 
 /// What each thread of one node runs.
@@ -26,7 +32,10 @@ pub struct Program {
     pub(super) ops: Vec<Op>,
     pub(super) inputs: Vec<usize>,
     pub(super) outputs: Vec<Output>,
-    pub(super) after: Vec<usize>,
+    /// For each input that is a Rust channel, the counter that is 1 once the thread has given it up.
+    pub(super) given_up: Vec<Option<Slot>>,
+    /// The counter of its place in a line for permits, if it ever acquires any.
+    pub(super) ticket: Option<Slot>,
     pub routine: Routine,
     /// The counter of the first stage. Those of the others follow it.
     pub(super) first_stage: Slot,
@@ -37,7 +46,12 @@ pub struct Program {
 }
 
 impl Program {
-    pub(super) fn new(process: &Process, index: usize, cuts: &[Arc<Cuts>]) -> Self {
+    pub(super) fn new(
+        process: &Process,
+        index: usize,
+        cuts: &[Arc<Cuts>],
+        endings: &[Ending],
+    ) -> Self {
         let (node, wiring) = (&process.nodes()[index], process.wiring(index));
         let first_output = hand(wiring.inputs.len());
         let output = |(position, &queue): (usize, &usize)| {
@@ -50,18 +64,53 @@ impl Program {
                 open,
                 phase: open + 1,
                 closed: open + 2,
+                counted: endings[queue] != Ending::GoClose,
             }
         };
         let (routine, first_stage) = (Routine::of(node), first_output + 3 * wiring.outputs.len());
-        let (ops, slots) = compile(node, &routine, first_stage + routine.stages.len());
-        Self {
-            prefers: ops
+        let mut slots = first_stage + routine.stages.len();
+        let mut slot_if = |needed: bool| {
+            needed.then(|| {
+                slots += 1;
+                slots - 1
+            })
+        };
+        let is_shared = |copy: usize| endings[process.copies()[copy].queue] == Ending::Shares;
+        let given_up: Vec<Option<Slot>> = wiring
+            .inputs
+            .iter()
+            .map(|&copy| slot_if(is_shared(copy)))
+            .collect();
+        let ticket = slot_if(
+            node.mentions()
                 .iter()
-                .any(|op| matches!(op, Op::Select { priority: true, .. })),
+                .any(|own| matches!(own, Mention::Acquires(.., false))),
+        );
+        let context = Context {
+            process,
+            index,
+            node,
+            routine: &routine,
+            endings,
+            given_up: &given_up,
+        };
+        let (ops, slots) = compile(context, slots);
+        let shuts_out = |op: &Op| match op {
+            Op::Select { priority, arms, .. } => {
+                *priority
+                    || arms
+                        .iter()
+                        .any(|arm| matches!(arm.0, Trigger::Fixed(Want::Default)))
+            }
+            _ => false,
+        };
+        Self {
+            prefers: ops.iter().any(shuts_out),
             ops,
             inputs: wiring.inputs.clone(),
             outputs: wiring.outputs.iter().enumerate().map(output).collect(),
-            after: wiring.after.clone(),
+            given_up,
+            ticket,
             routine,
             first_stage,
             slots,

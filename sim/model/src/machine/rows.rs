@@ -8,7 +8,8 @@ use std::ops::{Deref, Range};
 use super::counters::{Counters, Edit, Slot, State, Watch};
 use super::op::register;
 use super::program::Output;
-use super::thread::{Request, Thread, Want};
+use super::request::{Request, Want};
+use super::thread::Thread;
 use crate::routine::{Holding, Stage, Window};
 
 impl<'p> Thread<'p> {
@@ -250,7 +251,7 @@ impl<'p> Thread<'p> {
         self.program
             .outputs
             .iter()
-            .filter(|output| at.is_zero(self.slot(output.closed)))
+            .filter(|output| output.counted && at.is_zero(self.slot(output.closed)))
             .map(|output| output.queue)
             .collect()
     }

@@ -8,68 +8,8 @@ use std::ops::Deref;
 use super::counters::{Counters, Edit, Slot, State, Watch};
 use super::op::{Op, Pc, Target, Trigger, hand, register};
 use super::program::Program;
+use super::request::{Decision, Reply, Request, Want};
 use crate::routine::{Holding, Stage};
-
-/// What a thread needs in order to go on. Each says which [`Reply::choice`] answers it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Request<'p> {
-    /// A decision that no queue is involved in.
-    Decide(Decision),
-    /// A buffer from any of these copies: its position, or their number once all have ended.
-    Receive(&'p [usize]),
-    /// That a copy admits, or discards, a buffer: 0.
-    Send { copy: usize, rows: u64 },
-    /// That one of the arms happens: its position, or their number once all are ended receives.
-    Select { priority: bool, arms: Vec<Want> },
-    /// That these nodes have finished: 0.
-    After(&'p [usize]),
-    /// That this copy discards its rows from now on, and counts as ended: 0.
-    CloseInput(usize),
-    /// That the thread stops counting as a writer of this queue: 0.
-    CloseOutput(usize),
-    /// That the thread stops counting as a writer of every queue still open: 0.
-    Finish,
-    /// Nothing: the thread has finished.
-    Done,
-}
-
-/// A choice left to the data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Decision {
-    /// How many of these rows `keep: any` drops.
-    Drop { rows: u64 },
-    /// The output for one row or, from `outputs` up, for as many as fit its open buffer.
-    Route { outputs: usize },
-    /// The input that one row passes from or, from `inputs` up, all its rows in hand.
-    Merge { inputs: usize },
-    /// One of a script's branches. A loop that only goes on is a choice of one.
-    Branch { branches: usize },
-    /// Whether an open-ended source ends (0) or makes one more row (1).
-    More,
-}
-
-/// What an arm of a select waits for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Want {
-    /// Nothing: it needs no queue.
-    Ready,
-    /// The end of a copy, which cannot come while a row of it is in hand.
-    Never(usize),
-    Receive(usize),
-    End(usize),
-    Send {
-        copy: usize,
-        rows: u64,
-    },
-}
-
-/// How a request was met.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Reply {
-    pub choice: u64,
-    /// The rows of the buffer that was taken, if one was.
-    pub rows: u64,
-}
 
 /// A program, and where one thread's counters start.
 #[derive(Clone, Copy, Debug)]
@@ -89,21 +29,38 @@ impl<'p> Thread<'p> {
         stages.map(move |(number, &stage)| (self.slot(self.program.first_stage + number), stage))
     }
 
-    /// Brings zeroed counters to the first request. `rows` is a source's size, or open-ended.
-    pub(super) fn start(self, state: &mut State, rows: Option<u64>) {
-        let counters = &mut state.values[self.base..];
-        counters[register::PASSING] = rows.unwrap_or(0);
-        counters[register::OPEN_ENDED] = u64::from(rows.is_none());
+    /// Brings a thread whose other counters are zero to its first request. `rows` is a source's size, or open-ended.
+    pub(super) fn start<W: Watch>(self, at: &mut Edit<W>, rows: Option<u64>) {
+        at.add(self.slot(register::PASSING), rows.unwrap_or(0));
+        at.add(self.slot(register::OPEN_ENDED), rows.is_none().into());
         if let Holding::Rows(rows) = self.program.routine.holding {
-            counters[register::HOLD] = rows;
+            at.add(self.slot(register::HOLD), rows);
         }
         for (slot, stage) in self.stages() {
-            state.values[slot] = match stage {
-                Stage::Skip(rows) | Stage::Take(rows) => rows,
-                Stage::Pick(_) | Stage::Sift | Stage::Times(_) => 0,
-            };
+            match stage {
+                Stage::Skip(rows) | Stage::Take(rows) => at.add(slot, rows),
+                Stage::Pick(_) | Stage::Sift | Stage::Times(_) => {}
+            }
         }
-        self.settle(&mut Counters::new(state, &mut ()), 0, false);
+        self.settle(at, 0, false);
+    }
+
+    /// Makes it a finished thread, which is also what waits for a spawn.
+    pub(super) fn retire(self, state: &mut State) {
+        state.values[self.slot(register::PC)] = (self.program.ops.len() - 1) as u64;
+    }
+
+    /// The instruction at which it rests.
+    pub fn position(self, state: &State) -> u64 {
+        state.values[self.slot(register::PC)]
+    }
+
+    /// The Rust channels, as copies, of which it still holds a reader's share.
+    pub(super) fn shares<W: Watch>(self, at: &mut Edit<W>) -> Vec<usize> {
+        let inputs = self.program.inputs.iter().zip(&self.program.given_up);
+        inputs
+            .filter_map(|(&copy, slot)| at.is_zero(self.slot((*slot)?)).then_some(copy))
+            .collect()
     }
 
     pub fn request<S: Deref<Target = State>, W: Watch>(
@@ -112,7 +69,8 @@ impl<'p> Thread<'p> {
     ) -> Request<'p> {
         let program = self.program;
         match &program.ops[at.pin(self.slot(register::PC)) as usize] {
-            Op::Await => Request::After(&program.after),
+            Op::Await(nodes) => Request::After(nodes),
+            Op::Act(act) => Request::Act(*act),
             Op::Take { inputs, .. } => Request::Receive(&program.inputs[inputs.clone()]),
             Op::Merge { .. } => Request::Decide(Decision::Merge {
                 inputs: program.inputs.len(),
@@ -170,7 +128,14 @@ impl<'p> Thread<'p> {
         at: &mut Counters<S, W>,
         trigger: Trigger,
     ) -> Want {
+        let mut has_given_up = |input: usize| {
+            self.program.given_up[input].is_some_and(|slot| !at.is_zero(self.slot(slot)))
+        };
         match trigger {
+            Trigger::Receive(input) if has_given_up(input) => Want::GivenUp,
+            Trigger::End(input) if has_given_up(input) => Want::Ready,
+            Trigger::ReceiveOrEnd(input) => Want::ReceiveOrEnd(self.program.inputs[input]),
+            Trigger::Fixed(want) => want,
             Trigger::Receive(input) if at.is_zero(self.slot(hand(input))) => {
                 Want::Receive(self.program.inputs[input])
             }
@@ -233,7 +198,10 @@ impl<'p> Thread<'p> {
             Op::Choose(branches) => branches[choice],
             Op::Again(start) => return self.settle(at, *start, true),
             Op::CloseInput(input) => {
-                at.replace(self.slot(hand(*input)), 0);
+                at.reset(self.slot(hand(*input)), 0);
+                if let Some(slot) = self.program.given_up[*input] {
+                    at.add(self.slot(slot), 1);
+                }
                 pc + 1
             }
             Op::CloseOutput(output) => {
@@ -243,7 +211,7 @@ impl<'p> Thread<'p> {
             Op::Finish => {
                 // Finished threads are all alike, which lets a search merge their states.
                 for offset in register::PC + 1..self.program.slots {
-                    at.replace(self.slot(offset), 0);
+                    at.reset(self.slot(offset), 0);
                 }
                 pc + 1
             }
@@ -259,7 +227,7 @@ impl<'p> Thread<'p> {
                 at.sub(self.slot(hand(input)), 1);
             }
             Trigger::Send(output) => self.wrote_selected(at, output),
-            Trigger::End(_) => {}
+            Trigger::ReceiveOrEnd(_) | Trigger::End(_) | Trigger::Fixed(_) => {}
         }
     }
 
@@ -313,15 +281,20 @@ impl<'p> Thread<'p> {
                 return Some(if at.is_zero(passing) { pc + 1 } else { *again });
             }
             Op::Received { rows, nothing } => {
-                return Some(if at.replace(passing, 0) == *rows {
-                    *nothing
-                } else {
-                    pc + 1
-                });
+                let came = !at.at_least(passing, *rows);
+                at.reset(passing, 0);
+                return Some(if came { pc + 1 } else { *nothing });
             }
             Op::CloseOutput(output)
                 if !at.is_zero(self.slot(self.program.outputs[*output].closed)) => {}
-            Op::Load(slot, value) => _ = at.replace(self.slot(*slot), *value),
+            Op::Load(slot, value) => at.reset(self.slot(*slot), *value),
+            Op::JumpIf { slot, to } => {
+                return Some(if at.is_zero(self.slot(*slot)) {
+                    pc + 1
+                } else {
+                    *to
+                });
+            }
             Op::Offset(slot) => {
                 let rows = at.pin(passing);
                 at.sub_up_to(self.slot(*slot), rows);
@@ -373,7 +346,7 @@ impl<'p> Cursor<'p> {
             values: vec![0; program.slots],
             ..State::default()
         };
-        thread.start(&mut state, Some(rows));
+        thread.start(&mut Counters::new(&mut state, &mut ()), Some(rows));
         Self { thread, state }
     }
 

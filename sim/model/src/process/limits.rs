@@ -6,6 +6,8 @@ pub const ROWS: u64 = 1_000_000_000_000_000_000;
 pub const NODES: usize = 100_000;
 /// The threads of one node.
 pub const THREADS: u32 = 10_000;
+/// The tasks of one node that a witness may have alive.
+pub const TASKS: usize = 100_000;
 /// The inputs and outputs of all threads together.
 pub const PORTS: usize = 2_000_000;
 /// A buffer length, a group size, a `chunk`, and the `n` of `keep: k/n`.

@@ -1,6 +1,7 @@
 //! A process with its names turned into indices.
 
 use super::draft::Draft;
+use super::limits;
 use super::node::{Node, Rows};
 use super::service::{Capacity, Launch};
 use std::collections::HashMap;
@@ -137,6 +138,21 @@ impl Process {
         self.is_service
     }
 
+    /// The most tasks of one node that a run may have alive. Proofs cover any number.
+    #[doc(hidden)]
+    pub fn most_tasks(&self) -> u32 {
+        let spawned = self
+            .wiring
+            .iter()
+            .filter(|wiring| wiring.launch == Launch::Spawned);
+        let ports: usize = spawned
+            .map(|wiring| 1 + wiring.inputs.len() + wiring.outputs.len())
+            .sum();
+        (limits::PORTS / 4)
+            .checked_div(ports)
+            .map_or(1, |most| most.clamp(1, limits::TASKS) as u32)
+    }
+
     /// The copies of all queues.
     pub fn copies(&self) -> &[QueueCopy] {
         &self.copies
@@ -169,6 +185,16 @@ impl Process {
             .iter()
             .position(|&own| own == copy);
         position.expect("the node reads the copy")
+    }
+
+    /// One of the queues that a node reads or writes.
+    #[doc(hidden)]
+    pub fn queue_named(&self, node: usize, name: &str) -> usize {
+        let wiring = &self.wiring[node];
+        let read = wiring.inputs.iter().map(|&copy| self.copies[copy].queue);
+        let mut own = read.chain(wiring.outputs.iter().copied());
+        own.find(|&queue| self.queues[queue].name == name)
+            .expect("validated")
     }
 
     /// The sources, in groups that each have one size.

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint;
-use crate::machine::{Move, Sizes};
+use crate::machine::{Machine, Move, Sizes};
 use crate::period::Stretch;
 use crate::process::{Node, Process, Rows, limits};
 
@@ -26,6 +26,9 @@ pub struct Witness {
     /// The copies whose limits the run ignores until its end.
     #[doc(hidden)]
     pub overrun: Vec<usize>,
+    /// The threads that each spawned node has, which the numbers of later threads depend on.
+    #[doc(hidden)]
+    pub tasks: u32,
 }
 
 /// Why a witness cannot be read, or does not show a hang of this process.
@@ -55,6 +58,8 @@ struct File {
     sizes: BTreeMap<String, u64>,
     #[serde(rename = "lifted", default, skip_serializing_if = "Vec::is_empty")]
     overrun: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    tasks: Option<u32>,
     run: Vec<Entry>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     forever: Vec<Entry>,
@@ -89,6 +94,7 @@ impl Witness {
             run,
             forever,
             overrun: Vec::new(),
+            tasks: 1,
         }
     }
 
@@ -118,6 +124,7 @@ impl Witness {
             run,
             forever,
             overrun,
+            tasks,
         } = self.clone();
         let file = File {
             version: VERSION,
@@ -125,6 +132,7 @@ impl Witness {
             fingerprint,
             sizes,
             overrun,
+            tasks: (tasks > 1).then_some(tasks),
             run: entries(&run),
             forever: entries(&forever),
         };
@@ -148,6 +156,7 @@ impl Witness {
             run,
             forever,
             overrun,
+            tasks,
             ..
         } = serde_json::from_str(text).map_err(WitnessError::in_json)?;
         Ok(Self {
@@ -157,6 +166,7 @@ impl Witness {
             run: stretches(run),
             forever: stretches(forever),
             overrun,
+            tasks: tasks.unwrap_or(1),
         })
     }
 
@@ -200,6 +210,18 @@ impl Witness {
         }
     }
 
+    /// The machine whose threads the run names.
+    #[doc(hidden)]
+    pub fn machine<'p>(&self, process: &'p Process) -> Result<Machine<'p>, WitnessError> {
+        let most = process.most_tasks();
+        if !(1..=most).contains(&self.tasks) {
+            return Err(WitnessError::new(format!(
+                "`tasks` must be from 1 to {most}"
+            )));
+        }
+        Ok(Machine::with_tasks(process, self.tasks))
+    }
+
     /// The process as it was [earlier](Process::earlier) read, if the run is of that one only.
     #[doc(hidden)]
     pub fn earlier_process(&self, process: &Process) -> Option<Process> {
@@ -235,7 +257,6 @@ fn stretches(entries: Vec<Entry>) -> Vec<Stretch> {
 }
 
 impl WitnessError {
-    #[doc(hidden)]
     #[doc(hidden)]
     pub fn new(message: impl Into<String>) -> Self {
         Self {

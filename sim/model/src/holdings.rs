@@ -1,0 +1,62 @@
+//! Who holds which permits, as told by what each node has acquired and released.
+
+use std::collections::BTreeMap;
+
+use crate::hang::{Blocked, Wait};
+use crate::machine::Effect;
+
+/// By permits and node, those taken less those given back.
+type Balances = BTreeMap<(usize, usize), i128>;
+
+#[derive(Debug, Default)]
+pub struct Holdings {
+    balances: Balances,
+    /// The balances before each repeat that is being played.
+    outer: Vec<Balances>,
+}
+
+impl Holdings {
+    pub fn note(&mut self, node: usize, effect: Effect) {
+        match effect {
+            Effect::Acquired { permits, count } => self.add((permits, node), count.into()),
+            Effect::Released { permits, count, .. } => {
+                self.add((permits, node), i128::from(count).saturating_neg())
+            }
+            _ => {}
+        }
+    }
+
+    fn add(&mut self, key: (usize, usize), count: i128) {
+        let balance = self.balances.entry(key).or_default();
+        *balance = balance.saturating_add(count);
+    }
+
+    pub fn repeat_starts(&mut self) {
+        self.outer.push(std::mem::take(&mut self.balances));
+    }
+
+    pub fn repeat_ends(&mut self, times: u64) {
+        let round = std::mem::replace(&mut self.balances, self.outer.pop().unwrap_or_default());
+        for (key, count) in round {
+            self.add(key, count.saturating_mul(times.into()));
+        }
+    }
+
+    /// Fills in the holders of each wait for permits, unless some node gave back more than it took.
+    pub fn name_holders(&self, blocked: &mut [Blocked]) {
+        for entry in blocked {
+            if let Wait::Acquire {
+                permits, holders, ..
+            } = &mut entry.on
+            {
+                let own = self.balances.range((*permits, 0)..=(*permits, usize::MAX));
+                if own.clone().all(|(_, &balance)| balance >= 0) {
+                    *holders = own
+                        .filter(|(_, balance)| **balance > 0)
+                        .map(|(&(_, node), _)| node)
+                        .collect();
+                }
+            }
+        }
+    }
+}

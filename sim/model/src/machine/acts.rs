@@ -1,0 +1,87 @@
+//! The steps that only a service has.
+
+use std::ops::Deref;
+
+use super::counters::{Counters, Edit, State, Watch};
+use super::effect::Effect;
+use super::layout::{Machine, ZERO};
+use super::request::{Act, Move, Request};
+
+impl Machine<'_> {
+    /// The choice for a spawn: the position of the first idle thread, or their number if none is.
+    pub fn idle_task(&self, state: &State, node: usize) -> u64 {
+        let is_busy = |&thread: &usize| self.request(state, thread) != Request::Done;
+        self.threads_of(node).take_while(is_busy).count() as u64
+    }
+
+    pub(super) fn may_act<S: Deref<Target = State>, W: Watch>(
+        &self,
+        at: &mut Counters<S, W>,
+        next: Move,
+        act: Act,
+    ) -> bool {
+        match act {
+            Act::Spawn(node) => match self.threads_of(node).nth(next.choice as usize) {
+                Some(task) => self.thread(task).request(at) == Request::Done,
+                None => next.choice == u64::from(self.tasks),
+            },
+            _ if next.choice != 0 => false,
+            Act::Begin => {
+                self.started[self.node_of(next.thread)].is_some_and(|slot| !at.is_zero(slot))
+            }
+            Act::Acquire { permits, count } => self.may_ask(at, next.thread, permits, count),
+            Act::Release { .. }
+            | Act::Start(_)
+            | Act::Set { .. }
+            | Act::Add { .. }
+            | Act::Close(_) => true,
+        }
+    }
+
+    pub(super) fn act<W: Watch>(&self, at: &mut Edit<W>, next: Move, act: Act) -> Effect {
+        match act {
+            Act::Begin => Effect::Internal,
+            Act::Acquire { permits, count } => self.ask(at, next.thread, permits, count),
+            Act::Release { permits, count } => self.release(at, permits, count),
+            Act::Start(node) => {
+                let started = self.started[node].expect("a node that is started waits for it");
+                let again = !at.is_zero(started);
+                if !again {
+                    at.add(started, 1);
+                    let own = &self.process.nodes()[node];
+                    at.add(self.owed, if own.daemon { 0 } else { own.threads.into() });
+                }
+                Effect::Started { node, again }
+            }
+            Act::Spawn(node) => {
+                let thread = next.choice as usize;
+                match self.threads_of(node).nth(thread) {
+                    Some(task) => {
+                        self.enlist(at, node, 1);
+                        self.thread(task).start(at, Some(0));
+                    }
+                    None => at.state.overflowed = true,
+                }
+                Effect::Spawned { node, thread }
+            }
+            Act::Set { variable, value } => {
+                at.reset(
+                    self.variables.start + variable,
+                    ZERO.strict_add_signed(value),
+                );
+                Effect::Changed { variable }
+            }
+            Act::Add { variable, amount } => {
+                at.shift(self.variables.start + variable, amount);
+                Effect::Changed { variable }
+            }
+            Act::Close(queue) => {
+                let again = at.is_zero(self.writers_slot(queue));
+                if !again {
+                    at.sub(self.writers_slot(queue), 1);
+                }
+                Effect::ClosedChannel { queue, again }
+            }
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Turns the names in one node's script into indices.
+
+use super::counters::Slot;
+use super::ending::Ending;
+use super::op::Trigger;
+use super::request::Want;
+use crate::process::{Arm, Event, Node, Process, Shared};
+use crate::routine::Routine;
+
+/// The node to compile.
+#[derive(Clone, Copy)]
+pub(super) struct Context<'a> {
+    pub process: &'a Process,
+    pub index: usize,
+    pub node: &'a Node,
+    pub routine: &'a Routine,
+    pub endings: &'a [Ending],
+    pub given_up: &'a [Option<Slot>],
+}
+
+impl Context<'_> {
+    pub fn input(&self, name: &String) -> usize {
+        self.node
+            .inputs
+            .iter()
+            .position(|input| input == name)
+            .expect("validated")
+    }
+
+    pub fn output(&self, name: &String) -> usize {
+        self.node
+            .outputs
+            .iter()
+            .position(|output| output == name)
+            .expect("validated")
+    }
+
+    pub fn queue(&self, name: &str) -> usize {
+        self.process.queue_named(self.index, name)
+    }
+
+    pub fn is_go_channel(&self, name: &str) -> bool {
+        matches!(
+            self.endings[self.queue(name)],
+            Ending::GoClose | Ending::GoWriters
+        )
+    }
+
+    pub fn permits(&self, name: &String) -> usize {
+        position(self.process.permits(), name)
+    }
+
+    pub fn variable(&self, name: &String) -> usize {
+        position(self.process.variables(), name)
+    }
+
+    /// A node that the script starts, spawns or waits for.
+    pub fn directed(&self, name: &String) -> usize {
+        let mut directs = self.process.wiring(self.index).directs.iter().copied();
+        directs
+            .find(|&node| self.process.nodes()[node].name == *name)
+            .expect("validated")
+    }
+
+    /// For one of the `arms` of a select.
+    pub fn trigger(&self, event: &Event, arms: &[Arm]) -> Trigger {
+        let has_end_arm = |name: &String| {
+            arms.iter()
+                .any(|arm| matches!(&arm.on, Event::End(own) if own == name))
+        };
+        match event {
+            Event::Receive(name) if self.is_go_channel(name) && !has_end_arm(name) => {
+                Trigger::ReceiveOrEnd(self.input(name))
+            }
+            Event::Receive(name) => Trigger::Receive(self.input(name)),
+            Event::Send(name) => Trigger::Send(self.output(name)),
+            Event::End(name) => Trigger::End(self.input(name)),
+            Event::Acquire { permits, count } => Trigger::Fixed(Want::Acquire {
+                permits: self.permits(permits),
+                count: *count,
+            }),
+            Event::When {
+                variable,
+                is,
+                value,
+            } => Trigger::Fixed(Want::When {
+                variable: self.variable(variable),
+                is: *is,
+                value: *value,
+            }),
+            Event::Default => Trigger::Fixed(Want::Default),
+            Event::Timeout => Trigger::Fixed(Want::Timeout),
+        }
+    }
+}
+
+fn position(sorted: &[Shared], name: &String) -> usize {
+    sorted.partition_point(|other| other.name < *name)
+}
