@@ -179,8 +179,8 @@ fn gain(routine: &Routine) -> Most {
     routine
         .stages
         .iter()
-        .fold(Some(1), |gain, stage| match *stage {
-            Stage::Times(factor) => product(gain, Some(factor.into())),
-            Stage::Skip(_) | Stage::Take(_) | Stage::Pick(_) | Stage::Sift => gain,
+        .try_fold(1, |gain, stage| match *stage {
+            Stage::Times(factor) => product(Some(gain), Some(factor.into())),
+            Stage::Skip(_) | Stage::Take(_) | Stage::Pick(_) | Stage::Sift => Some(gain),
         })
 }
