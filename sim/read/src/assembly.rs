@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use forebay_model::process::Place;
+use forebay_model::process::{Like, Place};
 use forebay_model::{Draft, Node, Process};
 
 use crate::error::Error;
 use crate::files::{Files, stem};
+use crate::form::{Surroundings, Unlisted};
 use crate::keys::Keys;
 use crate::loaded::{Format, Loaded};
 use crate::remark::Remark;
@@ -15,7 +16,7 @@ use crate::settings::Settings;
 use crate::sizes::{self, Counter};
 use crate::system::System;
 use crate::words::{quote, suggest};
-use crate::{limits, oddities, slips, split};
+use crate::{limits, oddities, service, slips, split};
 
 /// A process on its way from its files.
 pub(super) struct Assembly<'a> {
@@ -40,9 +41,15 @@ pub(super) fn load_yaml(
     system.keys(&keys.document.system, &keys.file);
     system.flags(files, settings)?;
     let mut draft = Draft::new(stem(path));
+    service::declare(&mut draft, &keys);
+    let around = Surroundings {
+        file: &keys.file,
+        unlisted: Unlisted::AsUsed,
+        is_go_channel: &|name| draft.like != Some(Like::Rust) && draft.channels.contains_key(name),
+    };
     for (name, node_keys) in &keys.document.nodes.0 {
         let mut node = Node::new(&name.value.0).at(Some(name.place(&keys.file)));
-        node_keys.apply(&mut node, &keys.file)?;
+        node_keys.apply(&mut node, &around)?;
         draft.nodes.push(node);
     }
     let assembly = Assembly {
@@ -67,7 +74,10 @@ impl Assembly<'_> {
         }
         (self.draft.bufferlen, self.draft.queuelimit) =
             (self.system.bufferlen.value, self.system.queuelimit.value);
+        self.draft.complete_ports();
         self.check_awaited()?;
+        service::check_names(&self.draft, self.keys)?;
+        service::resize(&mut self.draft, settings)?;
         let split = split::apply(&mut self.draft, self.keys, &mut self.remarks)?;
         self.set_queues()?;
         for queue in split {

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::error::Error;
-use crate::form::{Document, NodeKeys};
+use crate::form::{self, Document, Mention, NodeKeys};
 use crate::text::Text;
 use crate::tree;
 
@@ -26,6 +26,12 @@ impl Keys {
     pub fn nodes(&self) -> impl Iterator<Item = (&String, &NodeKeys)> {
         let nodes = self.document.nodes.0.iter();
         nodes.map(|(name, keys)| (&name.value.0, keys))
+    }
+
+    /// Each scripted node's name with the names in its script.
+    pub fn scripts(&self) -> impl Iterator<Item = (&String, Vec<Mention<'_>>)> {
+        self.nodes()
+            .filter_map(|(name, keys)| Some((name, form::mentions(keys.script.as_ref()?))))
     }
 
     /// The names under `queues`.

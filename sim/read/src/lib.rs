@@ -26,6 +26,7 @@ mod load;
 mod loaded;
 mod oddities;
 mod remark;
+mod service;
 mod settings;
 mod sizes;
 mod slips;

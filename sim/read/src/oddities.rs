@@ -39,7 +39,11 @@ fn limits(process: &Process, system: &System) -> Vec<Remark> {
             .filter(|own| own.bufferlen.is_some() || own.queuelimit.is_some())
     };
     let mut remarks = Vec::new();
-    if process.queues().iter().any(|queue| own(queue).is_none()) {
+    if process
+        .queues()
+        .iter()
+        .any(|queue| queue.capacity.is_none() && own(queue).is_none())
+    {
         remarks.extend(limit(
             "the limit",
             draft.queuelimit,
@@ -104,7 +108,11 @@ fn oversize(process: &Process, keys: &Keys) -> Vec<Remark> {
             message,
         ))
     };
-    process.queues().iter().filter_map(remark).collect()
+    let queues = process
+        .queues()
+        .iter()
+        .filter(|queue| queue.capacity.is_none());
+    queues.filter_map(remark).collect()
 }
 
 /// Initial rows often stand for permits, which their readers are meant to compete for.

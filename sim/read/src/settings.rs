@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use forebay_model::process::Rows;
+use forebay_model::process::{Capacity, Rows};
 
 /// What the command's flags say. They override every file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,6 +16,8 @@ pub struct Settings {
     pub bufferlen: Option<u64>,
     /// `--queuelimit`: replaces the `system` value. Zero or less means no limit.
     pub queuelimit: Option<i64>,
+    /// `--capacity NAME=N|unbounded`: the capacity of a channel, or a count of permits.
+    pub capacities: Vec<(String, Capacity)>,
     /// `--options`: a JSON file that overrides the playpen's `joboptions.json`.
     pub options: Option<PathBuf>,
     /// `--config`: the site's `config.yaml`.

@@ -84,6 +84,9 @@ fn named(draft: &Draft, keys: &Keys) -> Result<BTreeSet<String>, Error> {
         if !written.contains(queue.as_str()) {
             let message = format!("no node writes {}", quote(queue));
             return Err(Error::at(&place, message).help(suggest(queue, written)));
+        } else if draft.channels.contains_key(queue) {
+            // Its readers share it already.
+            continue;
         } else if scripted.contains(queue) {
             let message = format!(
                 "{} cannot be split, because a script reads it",

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use forebay_sim::Budget;
-use forebay_sim::process::Rows;
+use forebay_sim::process::{Capacity, Rows};
 use forebay_sim::read::{self, Loaded, Settings};
 
 use super::failure::Failure;
@@ -23,6 +23,9 @@ pub struct ProcessFlags {
     /// Replaces the system limit; 0 or less means none
     #[arg(long, value_name = "N", value_parser = limit, allow_negative_numbers = true)]
     queuelimit: Option<i64>,
+    /// The capacity of a channel (NAME=N or NAME=unbounded), or a count of permits; may be repeated
+    #[arg(long, value_name = "NAME=N", value_parser = capacity)]
+    capacity: Vec<(String, Capacity)>,
     /// A JSON file that overrides the playpen's joboptions.json
     #[arg(long, value_name = "FILE")]
     options: Option<PathBuf>,
@@ -83,6 +86,7 @@ impl ProcessFlags {
         }
         settings.bufferlen = self.bufferlen;
         settings.queuelimit = self.queuelimit;
+        settings.capacities.clone_from(&self.capacity);
         settings.options.clone_from(&self.options);
         settings.config.clone_from(&self.config);
         settings
@@ -143,6 +147,18 @@ fn size(text: &str) -> Result<(Option<String>, Rows), String> {
         source,
         Rows::Exactly(count(rows).map_err(|why| format!("{why}, or `any`"))?),
     ))
+}
+
+fn capacity(text: &str) -> Result<(String, Capacity), String> {
+    let (name, items) = text
+        .rsplit_once('=')
+        .ok_or("expected NAME=N, such as jobs=100")?;
+    let capacity = if items.trim().eq_ignore_ascii_case("unbounded") {
+        Capacity::Unbounded
+    } else {
+        Capacity::Items(count(items).map_err(|why| format!("{why}, or `unbounded`"))?)
+    };
+    Ok((name.trim().to_owned(), capacity))
 }
 
 #[cfg(test)]

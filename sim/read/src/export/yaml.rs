@@ -1,12 +1,9 @@
-//! A process as YAML, with a line for each queue, node and step.
+//! A process as YAML, with a line for each declaration and each step.
 
 use forebay_model::Process;
 use serde_json::Value as Json;
 
 use crate::form::{Document, flow};
-
-/// YAML wants a `?` before a key of over 1,024 characters.
-const LONGEST_KEY: usize = 1_000;
 
 /// The process in the YAML form. Reading that gives the same process, places aside.
 pub fn to_yaml(process: &Process) -> String {
@@ -19,11 +16,11 @@ fn block(yaml: &mut String, keys: &Json, depth: usize) {
     let indent = "  ".repeat(depth);
     for (key, value) in keys.as_object().into_iter().flatten() {
         *yaml += &match flow::scalar(key) {
-            key if key.len() > LONGEST_KEY => format!("{indent}? {key}\n{indent}:"),
+            key if key.len() > flow::LONGEST_KEY => format!("{indent}? {key}\n{indent}:"),
             key => format!("{indent}{key}:"),
         };
         let has_lines = match depth {
-            0 => key == "queues" || key == "nodes",
+            0 => key != "system",
             _ => value["script"].get(0).is_some(),
         };
         match value {

@@ -1,5 +1,6 @@
 //! The top-level keys, and those of a queue.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,8 +11,9 @@ use serde_json::Value as Json;
 
 use super::flow;
 use super::node::NodeKeys;
-use super::scalars::{Count, Length, Limit, Name, name};
-use super::shapes::{List, Named};
+use super::scalars::{Count, Length, Limit, Name, Number, Room, Supply, name};
+use super::service::{ChannelKeys, LikeWord};
+use super::shapes::{Either, List, Named};
 use crate::tree::At;
 
 use serde::{Deserialize, Serialize};
@@ -23,10 +25,22 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Document {
     /// Shown in reports. The default is the file's stem.
     pub(crate) name: Option<Name>,
+    /// Whose rules the channels follow. A process with channels must say.
+    pub(crate) like: Option<At<LikeWord>>,
     /// The settings of every queue that has none of its own.
     pub(crate) system: SystemKeys,
     /// The settings of single queues, by name.
+    #[serde(skip_serializing_if = "Named::is_empty")]
     pub(crate) queues: Named<QueueKeys>,
+    /// The capacity of each channel, by name. Its items travel singly, and its readers compete for each.
+    #[serde(skip_serializing_if = "Named::is_empty")]
+    pub(crate) channels: Named<Either<Room, ChannelKeys>>,
+    /// The count of each mutex (1), semaphore or pool, by name. Waiters are served in order of arrival.
+    #[serde(skip_serializing_if = "Named::is_empty")]
+    pub(crate) permits: Named<Supply>,
+    /// The first value of each shared whole number, by name.
+    #[serde(skip_serializing_if = "Named::is_empty")]
+    pub(crate) variables: Named<Number>,
     /// The nodes, by name. A queue's readers are served in this order.
     pub(crate) nodes: Named<NodeKeys>,
 }
@@ -106,8 +120,11 @@ impl Document {
             })
             .map(|(queue, settings)| (name(queue), QueueKeys::of(settings)))
             .collect();
-        let has_queues = !queues.is_empty();
-        let mut keys = stated(&Self {
+        stated(&Self {
+            like: draft.like.map(|like| At::nowhere(LikeWord::of(like))),
+            channels: named(&draft.channels, Either::of),
+            permits: named(&draft.permits, |permits| Supply(permits.count)),
+            variables: named(&draft.variables, |variable| Number(variable.first)),
             name: Some(Name(draft.name.clone())),
             system: SystemKeys {
                 bufferlen: Some(At::nowhere(Length(draft.bufferlen))),
@@ -116,12 +133,17 @@ impl Document {
             },
             queues: Named(queues),
             nodes: Named(declared.iter().enumerate().map(of_node).collect()),
-        });
-        if let Some(keys) = keys.as_object_mut().filter(|_| !has_queues) {
-            keys.shift_remove("queues");
-        }
-        keys
+        })
     }
+}
+
+fn named<T, K>(declared: &BTreeMap<String, T>, keys: impl Fn(&T) -> K) -> Named<K> {
+    Named(
+        declared
+            .iter()
+            .map(|(text, own)| (name(text), keys(own)))
+            .collect(),
+    )
 }
 
 /// The value without the keys that are not set.

@@ -2,6 +2,9 @@
 
 use serde_json::Value as Json;
 
+/// YAML wants a `?` before a key of over 1,024 characters.
+pub(crate) const LONGEST_KEY: usize = 1_000;
+
 pub(crate) fn value(json: &Json) -> String {
     match json {
         Json::String(text) => scalar(text),
@@ -10,7 +13,10 @@ pub(crate) fn value(json: &Json) -> String {
             format!("[{}]", items.join(", "))
         }
         Json::Object(keys) => {
-            let pair = |(key, json)| format!("{key}: {}", value(json));
+            let pair = |(key, json): (&String, _)| match scalar(key) {
+                key if key.len() > LONGEST_KEY => format!("? {key} : {}", value(json)),
+                key => format!("{key}: {}", value(json)),
+            };
             let pairs: Vec<String> = keys.iter().map(pair).collect();
             format!("{{{}}}", pairs.join(", "))
         }

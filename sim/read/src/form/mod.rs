@@ -6,6 +6,7 @@ pub(crate) mod flow;
 mod node;
 mod scalars;
 mod script;
+mod service;
 mod shapes;
 
 pub(crate) use node::{Names, NodeKeys, PassesWord, ReadWord, WriteWord, names};
@@ -15,4 +16,6 @@ mod schema;
 pub(crate) use document::{Document, SystemKeys, line};
 pub use schema::schema;
 
-pub(crate) use script::write as script_keys;
+pub(crate) use script::{
+    Mention, Role, Surroundings, Unlisted, mentions, which_end, write as script_keys,
+};

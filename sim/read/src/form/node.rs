@@ -8,7 +8,7 @@ use forebay_model::process::{Hold, Passes, Read, Rows, Write, limits};
 use schemars::JsonSchema;
 
 use super::scalars::{Count, CountOrAll, CountOrAny, Length, Name, Share, name};
-use super::script::{self, Steps};
+use super::script::{self, Steps, Surroundings};
 use super::shapes::List;
 use crate::error::Error;
 use crate::tree::At;
@@ -20,10 +20,11 @@ pub(crate) type Names = List<At<Name>>;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct NodeKeys {
-    /// The queues read. Each mention is a copy of its own. A node without any is a source.
+    /// The queues read. Each mention is a copy of its own. Left out, it is what the script
+    /// receives from. A node with neither is a source.
     #[serde(rename = "in")]
     pub inputs: Option<Names>,
-    /// The queues written.
+    /// The queues written. Left out, it is what the script sends to.
     #[serde(rename = "out")]
     pub outputs: Option<Names>,
     /// The nodes that must finish before this one starts.
@@ -36,7 +37,7 @@ pub(crate) struct NodeKeys {
     pub read: Option<ReadWord>,
     /// How many rows pass `read: join`. The default is `first`.
     pub passes: Option<At<PassesWord>>,
-    /// How many identical threads run the node. Needs inputs and `read: any`.
+    /// How many identical threads run the node. Needs a `script`, or inputs and `read: any`.
     pub threads: Option<At<Length>>,
     /// How many rows are dropped at the start.
     pub skip: Option<Count>,
@@ -54,7 +55,9 @@ pub(crate) struct NodeKeys {
     pub chunk: Option<At<Length>>,
     /// Outputs whose readers share one copy, so that each buffer reaches only one of them.
     pub split: Option<Names>,
-    /// What the node does, step by step, in place of the keys from `rows` to `chunk`.
+    /// Whether the node need not finish.
+    pub daemon: Option<bool>,
+    /// What the node does, step by step, in place of `rows`, `read` and the keys from `skip` to `chunk`.
     pub script: Option<Steps>,
 }
 
@@ -126,14 +129,15 @@ fn needs<T>(
 
 impl NodeKeys {
     /// Gives the node the keys that are set, except `split`, and leaves the rest alone.
-    pub fn apply(&self, node: &mut Node, file: &Arc<Path>) -> Result<(), Error> {
+    pub fn apply(&self, node: &mut Node, around: &Surroundings<'_>) -> Result<(), Error> {
+        let file = around.file;
         let strings = |names: &Names| names.0.iter().map(|name| name.value.0.clone()).collect();
         set(&mut node.inputs, &self.inputs, strings);
         set(&mut node.outputs, &self.outputs, strings);
         set(&mut node.after, &self.after, strings);
         if let Some(steps) = &self.script {
             *node = node.bare();
-            node.script = Some(script::read(steps, node, file)?);
+            node.script = Some(script::read(steps, node, around)?);
         }
         set(&mut node.rows, &self.rows, |rows| {
             rows.0.map_or(Rows::Any, Rows::Exactly)
@@ -146,6 +150,7 @@ impl NodeKeys {
             PassesWord::First => Passes::First,
             PassesWord::Largest => Passes::Largest,
         });
+        set(&mut node.daemon, &self.daemon, |&daemon| daemon);
         set(&mut node.most, &self.most, |rows| rows.0);
         set(&mut node.skip, &self.skip, |rows| rows.0);
         set(&mut node.keep, &self.keep, |share| share.0);
@@ -246,6 +251,7 @@ impl NodeKeys {
             write,
             chunk,
             split: listed(split),
+            daemon: node.daemon.then_some(true),
             script: node.script.as_ref().map(|steps| script::write(steps, node)),
         }
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use forebay_model::process::{Keep, limits};
+use forebay_model::process::{Capacity, Comparison, Keep, limits};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
@@ -67,6 +67,35 @@ fn show_keep(keep: &Keep) -> Json {
         Keep::Fraction { kept, of } => format!("{kept}/{of}").into(),
         other => unreachable!("{other:?} has no YAML"),
     }
+}
+
+fn signed(text: &str) -> Option<i64> {
+    i64::try_from(whole_number(text)?)
+        .ok()
+        .filter(|number| number.unsigned_abs() <= limits::ROWS)
+}
+
+/// A variable held against a number.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Test {
+    pub variable: String,
+    pub is: Comparison,
+    pub value: i64,
+}
+
+fn test(text: &str) -> Option<Test> {
+    use Comparison::{AtLeast, AtMost, Equal, Greater, Less, Unequal};
+    // The last sign counts, since a name may hold one and a number cannot.
+    let (left, number) = text.split_at(text.rfind(['=', '<', '>'])? + 1);
+    let (variable, is) = [Equal, Unequal, AtMost, AtLeast, Less, Greater]
+        .into_iter()
+        .find_map(|is| Some((left.strip_suffix(is.as_str())?.trim(), is)))?;
+    let value = signed(number).filter(|_| !variable.is_empty())?;
+    Some(Test {
+        variable: variable.to_owned(),
+        is,
+        value,
+    })
 }
 
 /// A number, or text that `whole_number` may take.
@@ -200,6 +229,43 @@ scalar!(
     show_keep,
     json_schema!({"anyOf": [{"enum": ["any", "all"]}, {"type": "string", "pattern": "^[0-9_.eE ]+/[0-9_.eE ]+$"}]})
 );
+scalar!(
+    Room(Capacity),
+    "`unbounded` or a capacity from 0 to 10^18",
+    |text| Some(count_or("unbounded", text)?.map_or(Capacity::Unbounded, Capacity::Items)),
+    |capacity| match *capacity {
+        Capacity::Items(items) => items.into(),
+        Capacity::Unbounded => "unbounded".into(),
+    },
+    number_schema(Some(0), Some("unbounded"))
+);
+scalar!(
+    Supply(u64),
+    "a count of permits from 1 to 10^18",
+    |text| count(text).filter(|&count| count > 0),
+    |&count| count.into(),
+    number_schema(Some(1), None)
+);
+scalar!(
+    Number(i64),
+    "a whole number from -10^18 to 10^18",
+    signed,
+    |&number| number.into(),
+    number_schema(None, None)
+);
+scalar!(
+    Condition(Test),
+    "a variable, one of `==`, `!=`, `<`, `<=`, `>` and `>=`, and a whole number",
+    test,
+    |test| format!("{} {} {}", test.variable, test.is.as_str(), test.value).into(),
+    json_schema!({"type": "string", "pattern": "([=!]=|[<>]=?) *[-+]?[0-9][0-9_.eE+]*$"})
+);
+
+impl At<Name> {
+    pub fn text(&self) -> At<&String> {
+        self.with(&self.value.0)
+    }
+}
 
 pub(crate) fn name(text: &str) -> At<Name> {
     At::nowhere(Name(text.to_owned()))

@@ -22,7 +22,8 @@ pub(crate) fn forbid_null(schema: &mut Json) {
             items.iter_mut().for_each(forbid_null);
         }
         Json::Object(keys) => {
-            keys.shift_remove("default");
+            // An arm has a key of this name too, whose schema has a description.
+            keys.retain(|key, value| key != "default" || value.get("description").is_some());
             keys.values_mut().for_each(forbid_null);
         }
         _ => {}

@@ -11,7 +11,7 @@ use super::nodes::Made;
 use super::statement::Kind;
 use crate::error::Error;
 use crate::files::{OVERRIDE_SUFFIXES, folder_of, stem};
-use crate::form::{self, Document, NodeKeys, ReadWord};
+use crate::form::{self, Document, NodeKeys, ReadWord, Surroundings, Unlisted};
 use crate::keys::Keys;
 use crate::limits;
 use crate::remark::Remark;
@@ -36,7 +36,59 @@ pub(super) fn read(finder: &mut Finder<'_>, stream: &Path) -> Result<Keys, Error
         )
         .help("keep one of the two".to_owned()));
     }
-    Keys::parse(&text)
+    let keys = Keys::parse(&text)?;
+    match service_part(&keys) {
+        Some((place, what)) => Err(Error::at(
+            &place,
+            format!("{what} is for a service, and a stream file is none"),
+        )
+        .help("`forebay export` writes the process as YAML, where it may be used".to_owned())),
+        None => Ok(keys),
+    }
+}
+
+/// The first thing in the file that VOR Stream has no counterpart of.
+fn service_part(keys: &Keys) -> Option<(Place, &'static str)> {
+    let Keys { document, file } = keys;
+    let declared = [
+        (
+            document.like.as_ref().map(|word| word.place(file)),
+            "`like`",
+        ),
+        (
+            document
+                .channels
+                .0
+                .first()
+                .map(|(name, _)| name.place(file)),
+            "`channels`",
+        ),
+        (
+            document.permits.0.first().map(|(name, _)| name.place(file)),
+            "`permits`",
+        ),
+        (
+            document
+                .variables
+                .0
+                .first()
+                .map(|(name, _)| name.place(file)),
+            "`variables`",
+        ),
+    ];
+    let daemons = document
+        .nodes
+        .0
+        .iter()
+        .filter(|(_, node)| node.daemon.is_some());
+    let mentions = keys.scripts().flat_map(|(_, mentions)| mentions);
+    let steps = mentions.filter(|mention| !mention.role.is_of_a_queue());
+    (declared
+        .into_iter()
+        .filter_map(|(place, key)| Some((place?, key))))
+    .chain(daemons.map(|(name, _)| (name.place(file), "`daemon`")))
+    .chain(steps.map(|mention| (mention.name.place(file), "this step")))
+    .next()
 }
 
 /// Gives the nodes their keys. Returns the sources, of queues that nobody writes, that have some.
@@ -48,6 +100,11 @@ pub(super) fn apply<'a>(
     let mut sources = Vec::new();
     if !keys.document.nodes.0.is_empty() {
         let known = Known::of(made, keys);
+        let around = Surroundings {
+            file: &keys.file,
+            unlisted: Unlisted::Absent,
+            is_go_channel: &|_| false,
+        };
         for (name, node_keys) in &keys.document.nodes.0 {
             let (place, name) = (name.place(&keys.file), &name.value.0);
             if let Some(&index) = known.nodes.get(name) {
@@ -56,7 +113,7 @@ pub(super) fn apply<'a>(
                     known.check_queues(node_keys, keys)?;
                 }
                 each.keys = Some(node_keys);
-                node_keys.apply(&mut each.node, &keys.file)?;
+                node_keys.apply(&mut each.node, &around)?;
                 adjust_query(each, node_keys);
                 remarks.extend(left_out(each, &place));
             } else if let Some(&queue) = known
@@ -66,7 +123,7 @@ pub(super) fn apply<'a>(
             {
                 known.check_queues(node_keys, keys)?;
                 let mut source = Node::new(name).outputs([queue]).at(Some(place));
-                node_keys.apply(&mut source, &keys.file)?;
+                node_keys.apply(&mut source, &around)?;
                 sources.push(source);
             } else {
                 return Err(known.stale(name, &place, made));

@@ -184,6 +184,14 @@ impl<T> At<T> {
         }
     }
 
+    /// Another value at this position.
+    pub fn with<U>(&self, value: U) -> At<U> {
+        At {
+            value,
+            position: self.position,
+        }
+    }
+
     pub fn place(&self, file: &Arc<Path>) -> Place {
         let [line, column, width] = self.position;
         Place {

@@ -32,7 +32,9 @@ pub(super) struct Channel<'a> {
 fn looks_at(node: &Node, queue: &str) -> bool {
     has_step(node, |step| match step {
         Step::CloseInput(name) => name == queue,
-        Step::Select { arms, .. } => arms.iter().any(|arm| arm.on.queue() == queue),
+        Step::Select { arms, .. } => arms
+            .iter()
+            .any(|arm| arm.on.queue().is_some_and(|own| own == queue)),
         _ => false,
     })
 }
