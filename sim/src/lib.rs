@@ -26,6 +26,30 @@
 //! assert_eq!((finding.verdict, finding.hangs_from), (Verdict::MayHang, Some(1_001)));
 //! # Ok::<(), forebay_sim::process::Invalid>(())
 //! ```
+//!
+//! A Go or Rust service has channels, permits and scripts. This one hands out every job before it
+//! reads a result, so it hangs once both channels and all hands are full:
+//!
+//! ```
+//! use forebay_sim::process::{Capacity, Like, Step};
+//! use forebay_sim::{Draft, Node, check};
+//!
+//! let send = Step::Send { queue: "jobs".into(), rows: 1 };
+//! let main = Node::new("main").script([
+//!     Step::Each { queue: "input".into(), rows: 1, body: vec![send] },
+//!     Step::CloseOutput("jobs".into()),
+//!     Step::Drain("results".into()),
+//! ]);
+//! let service = Draft::new("pool")
+//!     .like(Like::Go)
+//!     .channel("jobs", Capacity::Items(10))
+//!     .channel("results", Capacity::Items(10))
+//!     .node(Node::new("load").outputs(["input"]))
+//!     .node(main)
+//!     .node(Node::new("worker").inputs(["jobs"]).outputs(["results"]).threads(4));
+//! assert_eq!(check(&service.build()?).hangs_from, Some(25));
+//! # Ok::<(), forebay_sim::process::Invalid>(())
+//! ```
 #![forbid(unsafe_code)]
 
 #[doc(hidden)]
@@ -47,10 +71,12 @@ pub use forebay_engine::{
 };
 #[doc(hidden)]
 pub use forebay_engine::{Probes, methods, what_if};
+#[doc(hidden)]
+pub use forebay_model::cycles::awaited;
 #[doc(inline)]
 pub use forebay_model::{
-    Activity, Blocked, Cause, Draft, Effect, Frame, Hang, Node, Passage, Process, Replay, Wait,
-    Witness, WitnessError, frames, process,
+    Activity, Blocked, Cause, Caution, Draft, Effect, Frame, Hang, Node, Passage, Process, Replay,
+    Wait, Witness, WitnessError, frames, process,
 };
 #[doc(inline)]
 pub use forebay_read::{self as read, export};

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use forebay_model::process::Rows;
+use forebay_model::process::{Queue, Rows};
 use forebay_model::{Cause, Draft, Node, Process};
 
 use crate::finding::{Finding, Verdict};
@@ -78,6 +78,26 @@ fn threshold(open: &Process, source: Option<usize>, probes: &mut Probes<'_>) -> 
         (_, None, Some(hang)) => Threshold::HangsAt(hang.witness.sizes().clone()),
         (_, None, None) => Threshold::SafeBelow(finding.safe_below),
     }
+}
+
+/// Whether the limits of queues are worth a word. They are not in a service whose only queues are
+/// *feeds*: each has no limit, and takes all the rows of a source that nobody awaits to one reader.
+pub fn limits_matter(process: &Process) -> bool {
+    let mut is_awaited = vec![false; process.nodes().len()];
+    for wiring in (0..is_awaited.len()).map(|node| process.wiring(node)) {
+        let awaited = wiring.after.iter().chain(&wiring.directs);
+        awaited.for_each(|&node| is_awaited[node] = true);
+    }
+    let only_feeds = |source: usize| {
+        let node = &process.nodes()[source];
+        node.is_source() && node.outputs.len() == 1 && !is_awaited[source]
+    };
+    let is_feed = |queue: &Queue| {
+        (queue.limit, queue.initial, queue.copies.len(), queue.drops) == (0, 0, 1, false)
+            && matches!(queue.writers[..], [source] if only_feeds(source))
+    };
+    let mut queues = process.queues().iter();
+    !process.is_service() || queues.any(|queue| queue.capacity.is_none() && !is_feed(queue))
 }
 
 /// Whether the process is found to hang when its `system` limit is one buffer.

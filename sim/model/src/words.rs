@@ -135,16 +135,7 @@ fn for_what(process: &Process, wait: &Wait, waiting: &[u64]) -> String {
             ref holders,
             behind,
         } => {
-            let own = &process.permits()[permits].name;
-            let what = match process.draft().permits[own].count {
-                1 if asked == 1 => format!("the lock {}", name(own)),
-                all => format!(
-                    "{} of the {} of {}",
-                    number(asked),
-                    count(all, "permit"),
-                    name(own)
-                ),
-            };
+            let what = self::permits(process, permits, asked);
             match behind {
                 Some(_) => format!("for {what}, behind a larger request by {whom}"),
                 None if !holders.is_empty() => format!("for {what}, held by {whom}"),
@@ -169,6 +160,20 @@ fn for_what(process: &Process, wait: &Wait, waiting: &[u64]) -> String {
             };
             format!("until {condition}, which {whom}")
         }
+    }
+}
+
+/// ``the lock `mu` ``, or ``2 of the 8 permits of `pool` ``.
+pub fn permits(process: &Process, permits: usize, some: u64) -> String {
+    let own = &process.permits()[permits].name;
+    match process.draft().permits[own].count {
+        1 if some == 1 => format!("the lock {}", name(own)),
+        all => format!(
+            "{} of the {} of {}",
+            number(some),
+            count(all, "permit"),
+            name(own)
+        ),
     }
 }
 

@@ -17,7 +17,8 @@ pub struct Remark {
 }
 
 impl Remark {
-    pub(super) fn warning(code: &'static str, place: Option<&Place>, message: String) -> Self {
+    #[doc(hidden)]
+    pub fn warning(code: &'static str, place: Option<&Place>, message: String) -> Self {
         Self {
             level: Level::Warning,
             code,

@@ -87,7 +87,8 @@ fn tell(loaded: &Loaded, verdict: Verdict, fix: &fix::Fix, complete: bool) -> St
         Verdict::Hangs | Verdict::MayHang => "it can hang",
         Verdict::Unknown => "it was not decided",
     };
-    head.line("now", &format!("{now} with {}", prose::settings(loaded)));
+    let settings = prose::settings(loaded).map(|settings| format!(" with {settings}"));
+    head.line("now", &format!("{now}{}", settings.unwrap_or_default()));
     head.line("need", &advice::need(fix));
     if let Some(warning) = advice::larger_limits(fix) {
         head.line("warning", &warning);

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::failure::Failure;
 use super::flags::{self, BudgetFlags, ProcessFlags};
 use super::render::snippet::Diagnostic;
-use super::render::{change, json, json_text, prose, text};
+use super::render::{change, json, json_text, text};
 use super::status::Status;
 use super::terminal::{self, Progress};
 use super::witness_file;
@@ -141,7 +141,7 @@ impl Fuzz {
                 self.budget.budget().seed
             ),
         );
-        told.line("settings", &prose::settings(loaded));
+        text::settings(&mut told, loaded);
         if outcome.found.is_none() && (outcome.undecided > 0 || outcome.cut_short) {
             let decided = count(outcome.trials - outcome.undecided, "trial");
             told.line(

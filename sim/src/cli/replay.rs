@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use annotate_snippets::Level;
 use clap::Args;
-use forebay_sim::words::{self, count, name};
-use forebay_sim::{Effect, Passage, Process, replay_with};
-use serde_json::{Value, json};
+use forebay_sim::replay_with;
+use forebay_sim::words::{count, name};
+use serde_json::json;
 
 use super::failure::Failure;
 use super::flags::{ProcessFlags, SearchFlags};
 use super::render::snippet::Diagnostic;
-use super::render::{json, json_text, prose, text};
+use super::render::{json, json_text, prose, story, text};
 use super::status::Status;
 use super::terminal::{self, Progress};
 use super::witness_file::{EARLIER_READING, read_witness, refusal};
@@ -66,7 +66,7 @@ impl Replay {
             let mut report = json!({"outcome": "hung"});
             json_text::extend(&mut report, json::inputs(&self.file, &loaded));
             json_text::extend(&mut report, json::hang(process, &run.hang));
-            report["story"] = story_json(process, &run.story);
+            report["story"] = story::json(process, &run.story);
             terminal::print_json(report)?;
             return Ok(Status::Hang);
         }
@@ -74,7 +74,7 @@ impl Replay {
         if !witness.out_of_order().is_empty() {
             lines.push(OUT_OF_ORDER.to_owned());
         }
-        narrate(process, &run.story, 0, &mut lines);
+        story::narrate(process, &run.story, 0, &mut lines);
         if !self.all && lines.len() > 3 * LINES_AT_EACH_END {
             let middle = LINES_AT_EACH_END..lines.len() - LINES_AT_EACH_END;
             let gap = format!(
@@ -98,94 +98,5 @@ impl Replay {
         earlier.for_each(|remark| told.line("note", &remark.message));
         terminal::print(&(lines.concat() + &told.render()))?;
         Ok(Status::Hang)
-    }
-}
-
-fn narrate(process: &Process, story: &[Passage], depth: usize, lines: &mut Vec<String>) {
-    let line = |text: &str| format!("{}{text}\n", "  ".repeat(depth));
-    let mut rest = story;
-    while let Some(passage) = rest.split_off_first() {
-        let (text, inner) = match passage {
-            Passage::Event {
-                node,
-                thread,
-                effect,
-                ..
-            } => (event(process, *node, *thread, effect), &[][..]),
-            Passage::Repeat {
-                times, passages, ..
-            } => {
-                // The engine's repeat may stop a round or two before the story does.
-                let mut times = *times;
-                while let Some(later) = rest
-                    .strip_prefix(&passages[..])
-                    .filter(|_| !passages.is_empty())
-                {
-                    (rest, times) = (later, times.saturating_add(1));
-                }
-                (format!("{}:", count(times, "time")), &passages[..])
-            }
-            Passage::Forever(passages) => ("for ever:".into(), &passages[..]),
-            other => unreachable!("{other:?} has no words"),
-        };
-        lines.push(line(&text));
-        narrate(process, inner, depth + 1, lines);
-    }
-}
-
-fn story_json(process: &Process, story: &[Passage]) -> Value {
-    let passage = |passage: &Passage| match passage {
-        Passage::Event {
-            node,
-            thread,
-            effect,
-            ..
-        } => {
-            json!({"node": process.nodes()[*node].name, "text": event(process, *node, *thread, effect)})
-        }
-        Passage::Repeat {
-            times, passages, ..
-        } => json!({"repeat": times, "story": story_json(process, passages)}),
-        Passage::Forever(passages) => {
-            json!({"repeat": "forever", "story": story_json(process, passages)})
-        }
-        other => unreachable!("{other:?} has no JSON form"),
-    };
-    story.iter().map(passage).collect()
-}
-
-fn event(process: &Process, node: usize, thread: usize, effect: &Effect) -> String {
-    let node = &process.nodes()[node];
-    let who = match node.threads {
-        1 => name(&node.name),
-        _ => format!("{} (thread {})", name(&node.name), thread + 1),
-    };
-    let queue = |copy: usize| name(&process.queue_of(copy).name);
-    let target = |copy: usize| match process.queue_of(copy).copies.len() {
-        1 => queue(copy),
-        _ => format!(
-            "{} for {}",
-            queue(copy),
-            words::nodes(process, process.readers(copy))
-        ),
-    };
-    match *effect {
-        Effect::Sent { copy, rows, .. } => {
-            format!("{who} sends {} to {}", count(rows, "row"), target(copy))
-        }
-        Effect::Discarded { copy, rows, .. } => format!(
-            "{who} sends {} to {}, where they are dropped",
-            count(rows, "row"),
-            target(copy)
-        ),
-        Effect::Took { copy, rows, .. } => {
-            format!("{who} takes {} from {}", count(rows, "row"), queue(copy))
-        }
-        Effect::ClosedInput { copy, .. } => format!("{who} stops reading {}", queue(copy)),
-        Effect::ClosedOutput { queue, .. } => {
-            format!("{who} closes {}", name(&process.queues()[queue].name))
-        }
-        Effect::Finished => format!("{who} finishes"),
-        _ => format!("{who} works"),
     }
 }

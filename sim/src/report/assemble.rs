@@ -11,6 +11,7 @@ use forebay_model::{Hang, Process};
 use forebay_read::{Format, Loaded};
 
 use super::assumptions::{self, Relevant};
+use super::cautions;
 
 /// Each question that follows the verdict gets one of so many parts of the budget for itself. All
 /// together they add about a sixth to a hard check.
@@ -80,7 +81,7 @@ pub struct Report {
 impl Report {
     pub fn new(
         file: &Path,
-        loaded: Loaded,
+        mut loaded: Loaded,
         budget: Budget,
         depth: Depth,
         progress: &mut Progress<'_>,
@@ -123,6 +124,7 @@ impl Report {
             Some(hang) => Some(remedies(process, hang, depth, probes)),
             None => unlimited.then(|| Fix::of_limits(process, false, probes)),
         });
+        cautions::add_warnings(&mut loaded, &finding.cautions);
         Self {
             file: file.to_owned(),
             loaded,
@@ -146,16 +148,15 @@ impl Report {
 /// Whether no queue has a limit, and a `system` one would apply to some.
 fn lacks_a_limit(process: &Process) -> bool {
     let draft = process.draft();
-    let follows = |name: &String| {
-        draft
-            .queues
-            .get(name)
-            .is_none_or(|own| own.queuelimit.is_none())
+    let follows = |queue: &Queue| {
+        let own = draft.queues.get(&queue.name);
+        queue.capacity.is_none() && own.is_none_or(|own| own.queuelimit.is_none())
     };
     let mut queues = process.queues().iter();
     draft.queuelimit == 0
+        && what_if::limits_matter(process)
         && !queues.clone().any(Queue::can_block)
-        && queues.any(|queue| follows(&queue.name))
+        && queues.any(follows)
 }
 
 fn remedies(process: &Process, hang: &Hang, depth: Depth, probes: &mut Probes<'_>) -> Fix {

@@ -3,6 +3,7 @@
 mod assemble;
 mod assumptions;
 mod callers;
+mod cautions;
 
 pub use assemble::{Depth, Progress, Report, SOFT_BUFFERS};
 pub use assumptions::{Relevant, Turn};

@@ -24,7 +24,7 @@ pub(super) fn outcome(
         .map(|end| (end.len() as u64, has_ended(end)))
         .collect();
     let state = machine.observed(&cursors, &copies);
-    if machine.all_finished(&state) && !cursors.iter().any(|cursor| cursor.has_overflowed()) {
+    if machine.is_done(&state) && !cursors.iter().any(|cursor| cursor.has_overflowed()) {
         return Outcome::Finished;
     }
     let mut blocked = Vec::new();

@@ -103,7 +103,7 @@ impl<'a> Ports<'a> {
                 (self.outlets.iter_mut()).for_each(|outlet| outlet.senders.clear());
                 self.life = None;
             }
-            Request::Done => return None,
+            Request::Act(_) | Request::Done => return None,
         }
         Some(Met::by(0))
     }
@@ -136,9 +136,10 @@ impl<'a> Ports<'a> {
                 return Some(self.took(choice, copy, buffer));
             }
             Want::Ready => true,
-            Want::Never(_) => false,
+
             Want::End(copy) => has_ended(self.receiver(copy)),
             Want::Send { copy, rows } => self.send_last_row(copy, rows, how.arrived),
+            _ => false,
         };
         fired.then(|| Met::by(choice))
     }
@@ -213,7 +214,7 @@ impl<'a> Ports<'a> {
                     let sender = self.outlets[self.output_of(copy)].sender(copy);
                     select.send(sender, rows as usize);
                 }
-                Want::Ready | Want::Never(_) => {}
+                _ => {}
             }
         }
         if !select.is_empty() {

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use forebay_sim::fix::{Change, Fix, Limit, Remedy};
-use forebay_sim::process::{Place, Rows};
+use forebay_sim::process::{Capacity, Place, Rows};
 use forebay_sim::read::{Loaded, Origin, Setting, Size, SizeBasis};
 use forebay_sim::report::Relevant;
 use forebay_sim::report::Report;
 use forebay_sim::what_if::Threshold;
-use forebay_sim::{Basis, Blocked, Hang, Process, Wait};
+use forebay_sim::{Basis, Blocked, Frame, Hang, Process, Verdict, Wait, awaited};
 use serde_json::{Map, Value, json};
 
 use super::json_text::extend;
@@ -32,9 +32,12 @@ pub fn check(report: &Report) -> Value {
         extend(&mut keys, hang(process, found));
         keys["near_limit"] = report.near_the_limit.into();
     }
-    if process.open_sources().next().is_some() && finding.verdict != forebay_sim::Verdict::Safe {
+    if process.open_sources().next().is_some() && finding.verdict != Verdict::Safe {
         keys["hangs_from"] = finding.hangs_from.into();
         keys["safe_below"] = finding.safe_below.into();
+    }
+    if finding.verdict == Verdict::Unknown {
+        keys["undecided"] = names(process, &finding.undecided);
     }
     extend(&mut keys, inputs(&report.file, &report.loaded));
     let spent = finding.spent;
@@ -77,6 +80,8 @@ fn basis(basis: Basis) -> Option<&'static str> {
     match basis {
         Basis::Structure => Some("structure"),
         Basis::Counting => Some("counting"),
+        Basis::Balance => Some("balance"),
+        Basis::Parts => Some("parts"),
         Basis::OneRun => Some("one-run"),
         Basis::Schedule => Some("schedule"),
         Basis::Search => Some("search"),
@@ -127,7 +132,7 @@ pub fn hang(process: &Process, hang: &Hang) -> Value {
     let entries = hang
         .blocked
         .iter()
-        .map(|own| blocked(process, own, &hang.last.waiting));
+        .map(|own| blocked(process, own, &hang.last));
     json!({
         "cause": hang.cause.as_str(),
         "blocked": entries.collect::<Value>(),
@@ -144,34 +149,67 @@ pub fn names(process: &Process, nodes: &[usize]) -> Value {
         .collect()
 }
 
-/// One wait. `waiting` gives the rows in each copy.
-pub fn blocked(process: &Process, blocked: &Blocked, waiting: &[u64]) -> Value {
+/// One wait, at the moment `last`.
+fn blocked(process: &Process, blocked: &Blocked, last: &Frame) -> Value {
     let node = &process.nodes()[blocked.node];
-    let on_queue = |on: &str, copy: usize, nodes: &[usize]| {
+    let on_queue = |on: &str, copy: usize| {
         let queue = process.queue_of(copy);
-        json!({"on": on, "queue": queue.name, "nodes": names(process, nodes), "waiting": waiting[copy], "limit": queue.limit})
+        let mut keys = json!({"on": on, "queue": queue.name, "waiting": last.waiting[copy], "limit": queue.limit});
+        if let Some(own) = queue.capacity {
+            keys["capacity"] = capacity(own);
+        }
+        keys
+    };
+    let wait = match blocked.on {
+        Wait::Send { copy, rows } => {
+            let mut keys = on_queue("send", copy);
+            keys["sending"] = rows.into();
+            keys
+        }
+        Wait::Receive { copy } => on_queue("receive", copy),
+        Wait::After { .. } => json!({"on": "after"}),
+        Wait::Acquire {
+            permits,
+            count,
+            ref holders,
+            behind,
+        } => json!({
+            "on": "acquire",
+            "permits": process.permits()[permits].name,
+            "count": count,
+            "free": last.free[permits],
+            "holders": names(process, holders),
+            "behind": behind.map(|node| &process.nodes()[node].name),
+        }),
+        Wait::When {
+            variable,
+            is,
+            value,
+        } => json!({
+            "on": "when",
+            "variable": process.variables()[variable].name,
+            "is": is.as_str(),
+            "value": value,
+            "now": last.values[variable],
+        }),
+        ref other => unreachable!("{other:?} has no JSON form"),
     };
     let mut keys = json!({"node": node.name});
-    match blocked.on {
-        Wait::Send { copy, rows } => {
-            extend(&mut keys, on_queue("send", copy, process.readers(copy)));
-            keys["sending"] = rows.into();
-        }
-        Wait::Receive { copy } => extend(
-            &mut keys,
-            on_queue("receive", copy, &process.queue_of(copy).writers),
-        ),
-        Wait::After { ref nodes } => extend(
-            &mut keys,
-            json!({"on": "after", "nodes": names(process, nodes)}),
-        ),
-        ref other => unreachable!("{other:?} has no JSON form"),
-    }
-    extend(
-        &mut keys,
-        json!({"threads": blocked.threads, "place": place(node.place.as_ref())}),
-    );
+    extend(&mut keys, wait);
+    let rest = json!({
+        "nodes": names(process, awaited(process, &blocked.on)),
+        "threads": blocked.threads,
+        "place": place(node.place.as_ref()),
+    });
+    extend(&mut keys, rest);
     keys
+}
+
+fn capacity(capacity: Capacity) -> Value {
+    match capacity {
+        Capacity::Items(items) => items.into(),
+        Capacity::Unbounded => "unbounded".into(),
+    }
 }
 
 fn other_sizes(process: &Process, threshold: &Threshold) -> Value {

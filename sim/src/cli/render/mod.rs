@@ -8,4 +8,5 @@ pub mod prose;
 pub mod ran;
 pub mod sarif;
 pub mod snippet;
+pub mod story;
 pub mod text;

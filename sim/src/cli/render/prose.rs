@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use forebay_sim::fix::Limit;
-use forebay_sim::process::{Place, Rows};
+use forebay_sim::process::{Capacity, Place, Queue, Rows};
 use forebay_sim::read::{Format, Loaded, Origin, SizeBasis};
 use forebay_sim::report::Report;
 use forebay_sim::report::{Relevant, SOFT_BUFFERS};
@@ -86,10 +86,13 @@ pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
             facts.push(("proof", proof(report).into()));
             facts.extend(headroom(report).map(|text| ("headroom", text)));
         }
-        Verdict::Unknown => facts.push(("covered", covered(report))),
+        Verdict::Unknown => {
+            facts.extend(undecided(report).map(|text| ("undecided", text)));
+            facts.push(("covered", covered(report)));
+        }
         _ => facts.extend(onset(report).map(|text| ("size", text))),
     }
-    facts.push(("settings", settings(&report.loaded)));
+    facts.extend(settings(&report.loaded).map(|text| ("settings", text)));
     facts.extend(setting_a_limit(report).map(|text| ("limit", text)));
     if report.near_the_limit {
         let text = format!(
@@ -104,9 +107,23 @@ fn proof(report: &Report) -> &'static str {
     match report.finding.basis {
         Basis::Structure => "the graph allows no cycle of waits",
         Basis::Counting => "counting rows rules out every cycle of waits",
+        Basis::Balance => "no numbers of sends, receives and other steps add up to a hang",
+        Basis::Parts => "it falls into parts, and each is safe whatever the others do",
         Basis::OneRun => "one run finishes, and nothing is left to a race or to the data",
         _ => "a search of every schedule found no hang",
     }
+}
+
+/// The part of the process that an `unknown` is about.
+fn undecided(report: &Report) -> Option<String> {
+    let (process, nodes) = (&report.loaded.process, &report.finding.undecided);
+    if nodes.is_empty() {
+        return process
+            .is_service()
+            .then(|| "the process as a whole".into());
+    }
+    let part = words::nodes(process, nodes);
+    Some(format!("the part with {part}; the rest is proved safe"))
 }
 
 fn covered(report: &Report) -> String {
@@ -237,8 +254,36 @@ fn setting_a_limit(report: &Report) -> Option<String> {
     Some(format!("none is set; {told}"))
 }
 
+/// What flags can set and the process makes use of, if anything.
+pub fn settings(loaded: &Loaded) -> Option<String> {
+    let (process, draft) = (&loaded.process, loaded.process.draft());
+    let channels = draft
+        .channels
+        .iter()
+        .map(|(own, channel)| match channel.capacity {
+            Capacity::Items(items) => format!("capacity {} for {}", number(items), name(own)),
+            Capacity::Unbounded => format!("{} unbounded", name(own)),
+        });
+    let semaphores = draft
+        .permits
+        .iter()
+        .filter(|(_, permits)| permits.count > 1);
+    let permits = semaphores
+        .map(|(own, permits)| format!("{} in {}", count(permits.count, "permit"), name(own)));
+    let has_system_length = |queue: &Queue| {
+        let own = draft.queues.get(&queue.name);
+        queue.capacity.is_none() && own.is_none_or(|own| own.bufferlen.is_none())
+    };
+    let uses_system =
+        what_if::limits_matter(process) || process.queues().iter().any(has_system_length);
+    let mut parts = vec![words::list(channels.chain(permits))];
+    parts.extend(uses_system.then(|| system(loaded)));
+    parts.retain(|part| !part.is_empty());
+    (!parts.is_empty()).then(|| parts.join("; "))
+}
+
 /// The two `system` values, and where each came from.
-pub fn settings(loaded: &Loaded) -> String {
+fn system(loaded: &Loaded) -> String {
     let origin = |origin: &Origin| match origin {
         Origin::File(place) => line_of(place),
         Origin::Flag => "flag".into(),
@@ -293,9 +338,14 @@ pub fn help(report: &Report) -> Option<String> {
             Some("run it again, and let it finish".into())
         }
         Verdict::Unknown => Some(format!(
-            "raise the budget (`--steps {} --states {}`), or check a smaller input with `--rows`",
+            "raise the budget (`--steps {} --states {}`), or check {}",
             report.budget.steps.max(1_000).saturating_mul(10),
             report.budget.states.max(1_000).saturating_mul(4),
+            if report.loaded.sizes.is_empty() {
+                "it with fewer threads or smaller counts"
+            } else {
+                "a smaller input with `--rows`"
+            },
         )),
         _ => Some(advice::best(report)),
     }

@@ -97,7 +97,7 @@ pub fn text(loaded: &Loaded, run: &Run, plan: &Plan) -> String {
     } else {
         meters(&mut told, process, &run.meters, plan);
     }
-    told.line("settings", &prose::settings(loaded));
+    text::settings(&mut told, loaded);
     text::remarks(&mut told, loaded);
     if let Some(help) = help(process, run, plan) {
         told.line("help", &help);

@@ -101,6 +101,12 @@ fn assumptions(told: &mut Diagnostic, report: &Report) {
     }
 }
 
+pub fn settings(told: &mut Diagnostic, loaded: &Loaded) {
+    if let Some(settings) = prose::settings(loaded) {
+        told.line("settings", &settings);
+    }
+}
+
 /// Where a kind of remark is repeated, the first stands for all.
 pub fn remarks(told: &mut Diagnostic, loaded: &Loaded) {
     let mut kinds: HashMap<&str, (usize, usize)> = HashMap::new();
