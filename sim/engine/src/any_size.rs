@@ -43,6 +43,11 @@ impl<'a> AnySize<'a> {
         account.share(steps / 8, |account| {
             self.scan(self.safe_below.strict_add(SIZES_TRIED_FIRST), account)
         });
+        for guide in &self.decider.guides {
+            if !self.hangs() && guide.sizes != self.decider.machine.sizes(Some(self.safe_below)) {
+                account.share(steps / 64, |account| self.try_sizes(&guide.sizes, account));
+            }
+        }
         if account.share(steps / 64, |account| self.search(account)) {
             return (Decided::Safe(Basis::Search), None);
         }

@@ -8,11 +8,14 @@ use forebay_model::{Process, Witness};
 
 use crate::account::Account;
 use crate::any_size::AnySize;
+use crate::balance::Guide;
 use crate::budget::{Budget, Spent};
-use crate::counting::{Counted, count};
+use crate::cautions;
 use crate::decide::{Decided, Decider};
 use crate::finding::{Basis, Finding, Verdict};
+use crate::proofs::{Doubts, prove};
 use crate::sample::End;
+use crate::tasks;
 
 /// Decides a process on the default budget.
 pub fn check(process: &Process) -> Finding {
@@ -27,40 +30,28 @@ pub fn check_with(
     budget: Budget,
     progress: &mut dyn FnMut(Spent) -> ControlFlow<()>,
 ) -> Finding {
-    let (machine, shape) = (
-        Machine::with_tasks(process, 16.min(process.most_tasks())),
-        Shape::new(process),
-    );
+    let (machine, shape) = (Machine::new(process), Shape::new(process));
     let mut account = Account::new(budget, Some(progress));
-    let (decided, hangs_from, safe_below) =
-        match account.share(budget.steps / 2, |account| count(&machine, &shape, account)) {
-            Counted::Safe(basis) => (Decided::Safe(basis), None, 0),
-            Counted::Open {
-                suspects,
-                safe_below,
-            } => {
-                let decider = Decider::new(&machine, &shape, suspects);
-                if process.open_sources().next().is_some() {
-                    let mut any_size = AnySize::new(&decider, safe_below);
-                    let (decided, hangs_from) = any_size.decide(&mut account);
-                    (decided, hangs_from, any_size.safe_below)
-                } else {
-                    (
-                        decider.decide(&machine.sizes(None), !budget.first_hang, &mut account),
-                        None,
-                        0,
-                    )
-                }
-            }
-        };
+    let (mut hangs_from, mut safe_below, mut undecided) = (None, 0, Vec::new());
+    let (decided, machine) = match prove(&machine, &shape, &is_safe, &mut account) {
+        Ok(basis) => (Decided::Safe(basis), with_room(machine, &[])),
+        Err(mut doubts) => {
+            undecided = std::mem::take(&mut doubts.undecided);
+            let machine = with_room(machine, &doubts.guides);
+            let decided;
+            (decided, hangs_from, safe_below) = explore(&machine, doubts, &mut account);
+            (decided, machine)
+        }
+    };
+    undecided.retain(|_| matches!(decided, Decided::Unknown));
     let hung = match &decided {
         Decided::Hung(hung) => Some((&hung.sizes, &hung.run.stretches[..])),
-        _ => None,
+        Decided::Safe(_) | Decided::Unknown => None,
     };
     let cautions = if budget.first_hang {
         Vec::new()
     } else {
-        crate::cautions::find(&machine, &shape, hung, &mut account)
+        cautions::find(&machine, &shape, hung, &mut account)
     };
     let (verdict, basis, hang) = match decided {
         Decided::Safe(basis) => (Verdict::Safe, basis, None),
@@ -105,8 +96,46 @@ pub fn check_with(
         hangs_from,
         safe_below,
         cautions,
-        undecided: Vec::new(),
+        undecided,
         spent: account.spent,
         interrupted: account.interrupted,
     }
+}
+
+/// The machine with enough threads for the tasks that are likely to be alive at once.
+fn with_room<'p>(machine: Machine<'p>, guides: &[Guide]) -> Machine<'p> {
+    match tasks::room(machine.process, guides) {
+        1 => machine,
+        room => Machine::with_tasks(machine.process, room),
+    }
+}
+
+/// Decides by runs and searches. Also gives `hangs_from` and `safe_below`.
+fn explore(
+    machine: &Machine,
+    doubts: Doubts,
+    account: &mut Account,
+) -> (Decided, Option<u64>, u64) {
+    let mut shape = Shape::new(machine.process);
+    shape.never_finishes |= doubts.never_finishes;
+    let decider = Decider::new(machine, &shape, doubts.suspects, doubts.guides);
+    if machine.process.open_sources().next().is_none() {
+        return (
+            decider.decide(&machine.sizes(None), !account.budget.first_hang, account),
+            None,
+            0,
+        );
+    }
+    let mut any_size = AnySize::new(&decider, doubts.safe_below);
+    let (decided, hangs_from) = any_size.decide(account);
+    (decided, hangs_from, any_size.safe_below)
+}
+
+/// Whether runs and searches prove a part safe.
+pub(crate) fn is_safe(part: &Process, doubts: Doubts, account: &mut Account) -> bool {
+    let machine = with_room(Machine::new(part), &doubts.guides);
+    let first_hang = std::mem::replace(&mut account.budget.first_hang, true);
+    let (decided, ..) = explore(&machine, doubts, account);
+    account.budget.first_hang = first_hang;
+    matches!(decided, Decided::Safe(_))
 }

@@ -6,6 +6,7 @@ use forebay_model::overrun;
 
 use crate::account::Account;
 use crate::aim::{self, Pace};
+use crate::balance::Guide;
 use crate::counting::Suspect;
 use crate::finding::Basis;
 use crate::policy::Policy;
@@ -38,11 +39,17 @@ pub(super) struct Decider<'a> {
     pub shape: &'a Shape,
     pub determinate: bool,
     suspects: Vec<Suspect>,
+    pub guides: Vec<Guide>,
     first_policy: Policy,
 }
 
 impl<'a> Decider<'a> {
-    pub fn new(machine: &'a Machine<'a>, shape: &'a Shape, suspects: Vec<Suspect>) -> Self {
+    pub fn new(
+        machine: &'a Machine<'a>,
+        shape: &'a Shape,
+        suspects: Vec<Suspect>,
+        guides: Vec<Guide>,
+    ) -> Self {
         let first_policy = suspects.first().map_or_else(
             || Policy::calm(machine, shape),
             |suspect| aim::against(machine, shape, suspect, Pace::Together, 0),
@@ -52,6 +59,7 @@ impl<'a> Decider<'a> {
             shape,
             determinate: machine.process.is_determinate(),
             suspects,
+            guides,
             first_policy,
         }
     }
@@ -131,16 +139,27 @@ impl<'a> Decider<'a> {
         account: &mut Account,
     ) -> Option<Run> {
         let steps = account.left();
+        // A guide for fewer rows leads to the same place, with some left over.
+        let fits = |guide: &&Guide| {
+            !self.determinate && guide.sizes.iter().zip(sizes).all(|(own, size)| own <= size)
+        };
+        let guides: Vec<&Guide> = self.guides.iter().filter(fits).collect();
         for turn in 0..most {
             let run = if turn == 0 {
                 account.share(steps / if self.determinate { 2 } else { 4 }, |account| {
-                    self.run(sizes, &self.first_policy, account)
+                    self.run(sizes, &self.first_policy, None, account)
                 })
             } else {
                 *tried += 1;
                 let policy = self.policy(*tried, most > SCHEDULES_IN_FIRST_ROUND, account);
+                let is_guided = *tried % if self.suspects.is_empty() { 2 } else { 4 } == 1;
+                let guide = guides
+                    .iter()
+                    .cycle()
+                    .nth(*tried as usize / 4)
+                    .filter(|_| is_guided);
                 account.share(steps / if *tried % 2 == 1 { 8 } else { 48 }, |account| {
-                    self.run(sizes, &policy, account)
+                    self.run(sizes, &policy, guide.copied(), account)
                 })
             };
             match run {
@@ -182,12 +201,23 @@ impl<'a> Decider<'a> {
     }
 
     pub fn first_run(&self, sizes: &Sizes, account: &mut Account) -> Option<Run> {
-        self.run(sizes, &self.first_policy, account)
+        self.run(sizes, &self.first_policy, None, account)
     }
 
     /// A run that finishes or hangs.
-    fn run(&self, sizes: &Sizes, policy: &Policy, account: &mut Account) -> Option<Run> {
-        let mut run = sample::run(self.machine, sizes, policy, true, account).ok()?;
+    fn run(
+        &self,
+        sizes: &Sizes,
+        policy: &Policy,
+        guide: Option<&Guide>,
+        account: &mut Account,
+    ) -> Option<Run> {
+        let mut run = match guide.filter(|_| policy.overrun.is_empty()) {
+            Some(guide) => {
+                sample::guided(self.machine, sizes, &guide.rations, policy, account).ok()?
+            }
+            None => sample::run(self.machine, sizes, policy, true, account).ok()?,
+        };
         if !matches!(run.end, End::Circling(_)) {
             return Some(run);
         }

@@ -3,7 +3,7 @@
 //! Nothing here knows a file format, prints or reads a clock. Most users want `forebay-sim`, which
 //! re-exports what is documented here. Hidden items serve that crate, and may change in any release.
 //!
-//! The methods, cheapest first: the shape of the graph and `counting` prove safety without a run;
+//! The methods, cheapest first: the shape of the graph, `counting` and `balance` prove safety without a run;
 //! `sample` runs one schedule with its periods skipped; `search` tries them all.
 #![forbid(unsafe_code)]
 
@@ -14,7 +14,10 @@ mod account;
 mod aim;
 #[cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
 mod any_size;
+mod apart;
 mod assert;
+#[cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
+mod balance;
 #[doc(hidden)]
 pub mod bearing;
 mod budget;
@@ -27,10 +30,13 @@ mod decide;
 mod finding;
 #[cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
 pub mod fix;
+#[cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
+mod linear;
 #[doc(hidden)]
 pub mod methods;
 mod policy;
 mod probes;
+mod proofs;
 mod replay;
 mod sample;
 mod scheduler;
@@ -39,6 +45,7 @@ mod search;
 mod size_ranges;
 mod store;
 mod stubborn;
+mod tasks;
 mod trace;
 #[doc(hidden)]
 pub mod vary;

@@ -6,12 +6,16 @@ use forebay_model::machine::{Machine, Sizes};
 use forebay_model::{Frame, Process, knot};
 
 use crate::account::Account;
+use crate::balance::balance;
 use crate::budget::Budget;
+use crate::check::is_safe;
 use crate::counting::{Counted, count};
 use crate::finding::Verdict;
 use crate::policy::Policy;
+use crate::proofs::{Doubts, by_parts};
 use crate::sample::{self, End, Run};
 use crate::search::Goal;
+use crate::tasks;
 
 /// Where a run comes to rest, if it does within `steps`. Sources of any size have no rows.
 /// Schedule 0 drains every buffer before the next is made, and the others are random.
@@ -62,9 +66,33 @@ pub fn counting(process: &Process) -> bool {
     )
 }
 
+/// The sizes that balancing proves safe: those below this, or all for `u64::MAX`. `None` where it does not apply.
+pub fn net(process: &Process) -> Option<u64> {
+    let whole = crate::apart::whole(&Machine::new(process))?;
+    let balanced = balance(&whole.process, &mut account(Budget::default().steps / 3))?;
+    Some(if balanced.is_safe {
+        u64::MAX
+    } else {
+        balanced.safe_below
+    })
+}
+
+/// Whether the process has several parts, and each is safe.
+pub fn apart(process: &Process) -> bool {
+    by_parts(
+        &Machine::new(process),
+        &mut Doubts::default(),
+        &is_safe,
+        &mut account(Budget::default().steps / 16),
+    )
+}
+
 /// The verdict of the reduced search.
 pub fn search(process: &Process, steps: u64) -> Verdict {
-    let (machine, shape) = (Machine::new(process), Shape::new(process));
+    let (machine, shape) = (
+        Machine::with_tasks(process, tasks::room(process, &[])),
+        Shape::new(process),
+    );
     let explored = crate::search::search(
         &machine,
         &shape,

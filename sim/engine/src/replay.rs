@@ -10,6 +10,7 @@ use forebay_model::{Process, Replay, Witness, WitnessError};
 
 use crate::account::Account;
 use crate::budget::{Budget, Spent};
+use crate::proofs::{Doubts, prove};
 use crate::search::{Goal, search};
 
 /// [`replay_with`] on the default budget.
@@ -53,6 +54,10 @@ fn prove_doomed(
     let shape = Shape::new(machine.process);
     // All maximal runs of a determinate process have the same length.
     if machine.process.is_determinate() || shape.never_finishes {
+        return Ok(());
+    }
+    let is_hopeless = |doubts: Doubts| doubts.never_finishes;
+    if prove(machine, &shape, &|_, _, _| false, account).is_err_and(is_hopeless) {
         return Ok(());
     }
     let explored = search(machine, &shape, circling, Goal::Finish, account);

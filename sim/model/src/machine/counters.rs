@@ -27,6 +27,9 @@ pub trait Watch {
     fn bound(&mut self, slot: Slot, value: u64, low: u64, high: u64);
     fn change(&mut self, slot: Slot, old: u64, new: u64);
 
+    /// The step takes more from a counter than it has, which none does in a state that a run reaches.
+    fn falls_short(&mut self) {}
+
     /// The step overwrites a counter, and goes the same way whatever it held. That is an addition
     /// only for this very value.
     #[inline(always)]
@@ -117,7 +120,10 @@ impl<S: DerefMut<Target = State>, W: Watch> Counters<'_, S, W> {
 
     #[inline(always)]
     pub fn sub(&mut self, slot: Slot, amount: u64) {
-        self.state.overflowed |= !self.at_least(slot, amount);
+        if !self.at_least(slot, amount) {
+            self.state.overflowed = true;
+            self.watch.falls_short();
+        }
         self.write(slot, self.peek(slot).saturating_sub(amount));
     }
 

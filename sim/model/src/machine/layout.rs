@@ -9,6 +9,7 @@ use super::copy::SimulatedCopy;
 use super::counters::{Counters, Edit, Slot, State, Watch};
 use super::cuts::Cuts;
 use super::ending::{self, Ending};
+use super::op::register;
 use super::program::Program;
 use super::request::Request;
 use super::thread::Thread;
@@ -60,6 +61,9 @@ pub(super) struct Pool {
 }
 
 impl<'a> Machine<'a> {
+    /// How many of a thread's first counters say where in its program it stands.
+    pub const POSITIONS: usize = register::COPY + 1;
+
     /// With room for one task of each spawned node.
     pub fn new(process: &'a Process) -> Self {
         Self::with_tasks(process, 1)

@@ -1,0 +1,334 @@
+//! Balancing from start to end: a proof, or else guides and the sizes that are safe.
+
+use std::collections::BTreeMap;
+
+use forebay_model::machine::{Site, Sizes};
+use forebay_model::process::feature::{
+    Feature, NodeFeature, QueueFeature, ScriptFeature, ServiceFeature,
+};
+use forebay_model::process::limits::ROWS;
+use forebay_model::process::{Launch, Rows};
+use forebay_model::{Node, Process};
+
+use super::equation::Equation;
+use super::extract::extract;
+use super::facts::Facts;
+use super::net::Range;
+use super::progress::helpful;
+use crate::account::{Account, Exhausted};
+use crate::linear::{Clause, Literal, Model};
+
+/// How many choices of helpful transitions are tried.
+const ATTEMPTS: usize = 8;
+const SPLITS: u64 = 60;
+const MOST_NODES: usize = 200;
+
+#[derive(Default)]
+pub(crate) struct Balanced {
+    pub is_safe: bool,
+    /// No run hangs when each open source has the same size below this.
+    pub safe_below: u64,
+    /// Whether no run, at any size, gets to be done.
+    pub never_finishes: bool,
+    /// The likeliest comes first.
+    pub guides: Vec<Guide>,
+}
+
+/// The moves of a solution that is stuck.
+#[derive(Clone, Debug)]
+pub(crate) struct Guide {
+    pub sizes: Sizes,
+    pub rations: Vec<(Site, u64)>,
+    /// The most tasks of one node that are alive at its end.
+    pub tasks: u64,
+}
+
+/// `None` where the method does not apply.
+pub(crate) fn balance(process: &Process, account: &mut Account) -> Option<Balanced> {
+    let of_single_rows = process
+        .queues()
+        .iter()
+        .all(|queue| queue.copies.is_empty() || (queue.bufferlen == 1 && queue.groups.is_empty()));
+    if !of_single_rows || process.nodes().len() > MOST_NODES || !process.uses_only(is_covered) {
+        return None;
+    }
+    let net = extract(process, account).ok()?;
+    tracing::debug!(
+        counters = net.counters.len(),
+        transitions = net.transitions.len(),
+        steps = account.spent.steps,
+        "extracted a net"
+    );
+    let equation = Equation::new(&net).ok()?;
+    let facts = Facts::prove(equation.clone(), account).ok()?;
+    tracing::debug!(
+        rare = facts.rare.len(),
+        lasting = facts.lasting.len(),
+        steps = account.spent.steps,
+        "proved facts"
+    );
+    let mut prover = Prover {
+        process,
+        facts,
+        found: Balanced::default(),
+    };
+    // What was shown before the budget ran out still holds.
+    _ = prover.prove(&equation, account);
+    Some(prover.found)
+}
+
+/// The net comes from the machine's own moves. So it covers each feature whose moves change only the
+/// shared counters, their own thread, and one that they meet or spawn. `extract` deals with lines for permits.
+fn is_covered(feature: Feature) -> bool {
+    use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S, ServiceFeature as V};
+    match feature {
+        Feature::Node(
+            N::Dataset
+            | N::After
+            | N::Threads
+            | N::ReadAny
+            | N::Concat
+            | N::Join
+            | N::PassesLargest
+            | N::Zip
+            | N::Sorted
+            | N::Skip
+            | N::KeepFraction
+            | N::KeepAny
+            | N::Most
+            | N::Copies
+            | N::Hold
+            | N::RoundRobin
+            | N::WriteAny,
+        )
+        | Feature::Script(
+            S::Inputs
+            | S::Receive
+            | S::Drain
+            | S::Send
+            | S::Flush
+            | S::CloseOutput
+            | S::CloseInput
+            | S::Stop
+            | S::Break
+            | S::Repeat
+            | S::Each
+            | S::ReceiveArm
+            | S::SendArm
+            | S::EndArm
+            | S::Prefer
+            | S::Choose,
+        )
+        | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Groups | Q::Drops | Q::Initial)
+        | Feature::Service(
+            V::Channel
+            | V::Permits
+            | V::Variable
+            | V::Crowd
+            | V::Daemon
+            | V::Start
+            | V::Spawn
+            | V::Wait
+            | V::Default
+            | V::Timeout,
+        ) => true,
+    }
+}
+
+struct Prover<'a> {
+    process: &'a Process,
+    facts: Facts<'a>,
+    found: Balanced,
+}
+
+impl Prover<'_> {
+    fn prove(&mut self, stretch: &Equation, account: &mut Account) -> Result<(), Exhausted> {
+        let net = stretch.net;
+        let equal_sizes = self.equal_sizes()?;
+        // For each group, how often it was left out and would have got a solution unstuck.
+        let mut missed: BTreeMap<usize, usize> = BTreeMap::new();
+        for _ in 0..ATTEMPTS {
+            let worth = |transition: usize| {
+                let own = &net.transitions[transition];
+                let is_owed = own
+                    .sites
+                    .iter()
+                    .all(|site| !self.process.nodes()[site.0].daemon);
+                (
+                    missed.get(&own.group).copied(),
+                    own.need,
+                    is_owed,
+                    own.sites[0].1,
+                )
+            };
+            let helpful = helpful(stretch.clone(), &self.facts, worth, account)?;
+            let stuck = self.stuck(&helpful);
+            let Some(mut model) = self.facts.reach(&[], &stuck, SPLITS, account)? else {
+                self.found = Balanced {
+                    is_safe: true,
+                    ..Balanced::default()
+                };
+                return Ok(());
+            };
+            if let Some(&size) = stretch.sizes.first() {
+                let smallest = self.smallest(size, &equal_sizes, &stuck, account)?;
+                let safe_below = smallest
+                    .as_ref()
+                    .map_or(ROWS, |model| clamped(model.get(size)));
+                self.found.safe_below = self.found.safe_below.max(safe_below);
+                model = smallest.unwrap_or(model);
+            }
+            let is_enabled = |transition: &usize| {
+                self.facts
+                    .equation
+                    .enabled(&net.transitions[*transition])
+                    .into_iter()
+                    .all(|literal| model.holds(literal))
+            };
+            let wanted: Vec<usize> = (0..helpful.len())
+                .filter(|&transition| !helpful[transition])
+                .filter(is_enabled)
+                .collect();
+            let guide = self.guide(&model);
+            tracing::debug!(
+                ?guide,
+                ?wanted,
+                steps = account.spent.steps,
+                "found a stuck solution"
+            );
+            if wanted.is_empty() {
+                // It is stuck whichever are helpful.
+                self.found.guides.insert(0, guide);
+                break;
+            }
+            self.found.guides.push(guide);
+            self.found.guides.sort_by_key(|guide| {
+                std::cmp::Reverse(guide.sizes.iter().flatten().max().copied())
+            });
+            wanted.into_iter().for_each(|transition| {
+                *missed.entry(net.transitions[transition].group).or_default() += 1
+            });
+        }
+        let done = Vec::from_iter(self.facts.equation.within(net.owed, Range::up_to(0)));
+        self.found.never_finishes = self.facts.reach(&done, &[], SPLITS, account)?.is_none();
+        Ok(())
+    }
+
+    fn equal_sizes(&mut self) -> Result<Vec<Literal>, Exhausted> {
+        let Equation { simplex, sizes, .. } = &mut self.facts.equation;
+        let mut equal = Vec::new();
+        for pair in sizes.windows(2) {
+            let difference = simplex.define(&[(pair[0], 1), (pair[1], -1)])?;
+            equal.extend([
+                Literal::at_least(difference, 0),
+                Literal::at_most(difference, 0),
+            ]);
+        }
+        Ok(equal)
+    }
+
+    /// That the process is not done, and no helpful transition can be counted on.
+    fn stuck(&self, helpful: &[bool]) -> Vec<Clause> {
+        let equation = &self.facts.equation;
+        let mut clauses = vec![Vec::from_iter(
+            equation.within(equation.net.owed, Range::from(1)),
+        )];
+        for (transition, _) in equation
+            .net
+            .transitions
+            .iter()
+            .zip(helpful)
+            .filter(|(_, helpful)| **helpful)
+        {
+            let disabled = equation
+                .enabled(transition)
+                .into_iter()
+                .rev()
+                .map(Literal::negated);
+            let held_up = transition
+                .rivals
+                .iter()
+                .flat_map(|&place| equation.within(place, Range::from(1)));
+            clauses.push(disabled.chain(held_up).collect());
+        }
+        clauses
+    }
+
+    /// A stuck solution with equal sizes, and none smaller. A solution is usually as small as its
+    /// kind allows, so every other question only asks for a smaller one.
+    fn smallest(
+        &mut self,
+        size: usize,
+        equal: &[Literal],
+        stuck: &[Clause],
+        account: &mut Account,
+    ) -> Result<Option<Model>, Exhausted> {
+        let (mut best, mut none_below, mut most) = (None, 0_i128, i128::from(ROWS));
+        for halves in [true, false].into_iter().cycle() {
+            if none_below > most {
+                break;
+            }
+            let asked = if halves && best.is_some() {
+                none_below.midpoint(most)
+            } else {
+                most
+            };
+            match self.facts.reach(
+                &[equal, &[Literal::at_most(size, asked)]].concat(),
+                stuck,
+                SPLITS,
+                account,
+            )? {
+                Some(model) => (most, best) = (model.get(size).strict_sub(1), Some(model)),
+                None => none_below = asked.strict_add(1),
+            }
+        }
+        Ok(best)
+    }
+
+    fn guide(&self, model: &Model) -> Guide {
+        let Equation {
+            net,
+            sizes: unknowns,
+            gains,
+            ..
+        } = &self.facts.equation;
+        let nodes = self.process.nodes();
+        let given = |node: &Node| {
+            if let Rows::Exactly(rows) = node.rows {
+                Some(rows)
+            } else {
+                Some(0)
+            }
+        };
+        let mut sizes: Sizes = nodes.iter().map(given).collect();
+        for (sources, &size) in self.process.open_datasets().iter().zip(unknowns) {
+            sources
+                .iter()
+                .for_each(|&source| sizes[source] = Some(clamped(model.get(size))));
+        }
+        let mut rations: BTreeMap<Site, u64> = BTreeMap::new();
+        for (index, transition) in net.transitions.iter().enumerate() {
+            for &site in &transition.sites {
+                let moves = rations.entry(site).or_default();
+                *moves = clamped(model.get(index).saturating_add((*moves).into()));
+            }
+        }
+        let spawned =
+            (0..nodes.len()).filter(|&node| self.process.wiring(node).launch == Launch::Spawned);
+        // A node's number is that of the counter of its unfinished threads.
+        let tasks = spawned
+            .map(|node| clamped(model.get(gains[node])))
+            .max()
+            .unwrap_or(0);
+        Guide {
+            sizes,
+            rations: rations.into_iter().filter(|ration| ration.1 > 0).collect(),
+            tasks,
+        }
+    }
+}
+
+fn clamped(count: i128) -> u64 {
+    count.clamp(0, ROWS.into()) as u64
+}
