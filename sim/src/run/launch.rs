@@ -6,14 +6,16 @@ use forebay_engine::replay_with;
 use forebay_model::machine::{Machine, Sizes};
 use forebay_model::{Hang, Process, Witness, WitnessError};
 
-use super::meters::{self, Meters};
+use super::agenda::moves_to_follow;
+use super::forecast::Forecast;
+use super::meters::Meters;
 use super::outcome::Run;
 use super::plan::{Plan, Refusal};
 use super::shared::Shared;
 use super::supervisor::{self, Listener};
-use super::turns::{self, Turns};
+use super::turns::Turns;
 use super::worker::Worker;
-use super::{ending, wiring};
+use super::{ending, service, wiring};
 
 /// Runs a process. `progress` is told the moves so far now and then, and may stop the run.
 ///
@@ -26,38 +28,52 @@ pub fn run(
     progress: &mut dyn FnMut(u64) -> ControlFlow<()>,
 ) -> Result<Run, Refusal> {
     wiring::check_size(process)?;
-    let machine = Machine::new(process);
-    let (sizes, foretold) = match plan.witness {
-        Some(witness) => {
-            let sizes = witness.sizes_in(process).map_err(Refusal::Witness)?;
-            (sizes, Some(foretold(process, witness, plan, progress)?))
+    let (machine, sizes, foretold) = match plan.witness {
+        Some(witness) => (
+            witness.machine(process).map_err(Refusal::Witness)?,
+            witness.sizes_in(process).map_err(Refusal::Witness)?,
+            Some(foretold(process, witness, plan, progress)?),
+        ),
+        None => {
+            let machine = Machine::with_tasks(process, wiring::room_for_tasks(process));
+            let sizes = known_sizes(&machine)?;
+            (machine, sizes, None)
         }
-        None => (known_sizes(&machine)?, None),
     };
+    let forecast = Forecast::new(process, plan, foretold, progress);
+    if process.is_service() {
+        service::run(&machine, &sizes, plan, forecast)
+    } else {
+        pipeline(&machine, &sizes, plan, forecast)
+    }
+}
+
+fn pipeline(
+    machine: &Machine,
+    sizes: &Sizes,
+    plan: &Plan,
+    forecast: Forecast,
+) -> Result<Run, Refusal> {
     let threads = machine.thread_count();
-    let (shared, events) = Shared::new(threads, Turns::new(&machine, plan.witness), plan.most_rows);
+    let (shared, events) = Shared::new(threads, Turns::new(machine, plan.witness), plan.most_rows);
     let worker = |(thread, ports)| {
         let rows = sizes[machine.node_of(thread)].unwrap_or(0);
-        Worker::new(&machine, thread, ports, rows, plan)
+        Worker::new(machine, thread, ports, rows, plan)
     };
-    let ports = wiring::ports(&machine, &shared);
+    let ports = wiring::ports(machine, &shared);
     let mut workers: Vec<Worker> = ports.into_iter().enumerate().map(worker).collect();
-    let listener = Listener::new(process, plan, foretold, events, progress);
-    let heard = supervisor::supervise(process, &shared, &mut workers, listener)?;
+    let heard = supervisor::supervise(
+        &shared,
+        &mut workers,
+        Listener::new(threads, events, forecast),
+    )?;
+    let copies = ending::stats(machine, &workers);
     let taps = workers.iter_mut().filter_map(|worker| worker.tap.take());
-    let (rows, throughput, latency) = meters::combine(taps, plan, shared.started);
     Ok(Run {
         threads,
         moves: shared.moves(),
-        meters: Meters {
-            elapsed: heard.elapsed,
-            rows,
-            throughput,
-            latency,
-            peak_rows: shared.peak_rows(),
-            copies: ending::stats(&machine, &workers),
-        },
-        outcome: ending::outcome(&machine, &sizes, plan.witness, &workers, heard),
+        meters: Meters::new(taps, copies, heard.elapsed, plan, &shared),
+        outcome: ending::outcome(machine, sizes, plan.witness, &workers, heard),
     })
 }
 
@@ -69,7 +85,7 @@ fn foretold(
 ) -> Result<Hang, Refusal> {
     let replay = replay_with(process, witness, plan.budget, &mut |_| progress(0));
     let hang = replay.map_err(Refusal::Witness)?.hang;
-    match turns::moves_to_follow(witness) {
+    match moves_to_follow(witness) {
         _ if !witness.out_of_order().is_empty() => Err(Refusal::Witness(WitnessError::new(
             "this witness tells a very long run out of order, so it can be replayed but not followed",
         ))),

@@ -1,11 +1,12 @@
 //! Throughput and latency, taken where rows leave the process.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use forebay::Stats;
 use forebay::meter::{Latency, Throughput};
 
 use super::plan::Plan;
+use super::shared::Shared;
 use super::timeline::Timeline;
 
 const DEFAULT_WINDOWS: u64 = 5;
@@ -75,23 +76,35 @@ impl Tap {
     }
 }
 
-/// The rows, throughput and latency of all taps together.
-pub(super) fn combine(
-    taps: impl Iterator<Item = Tap>,
-    plan: &Plan,
-    started: Instant,
-) -> (u64, Throughput, Latency<Exit>) {
-    let (mut exits, mut latency) = (Vec::new(), latency_meter(plan));
-    for tap in taps {
-        exits.extend(tap.exits.entries());
-        latency.merge(tap.latency);
+impl Meters {
+    /// Of all taps together.
+    pub(super) fn new(
+        taps: impl Iterator<Item = Tap>,
+        copies: Vec<Stats>,
+        elapsed: Duration,
+        plan: &Plan,
+        shared: &Shared,
+    ) -> Self {
+        let (mut exits, mut latency) = (Vec::new(), latency_meter(plan));
+        for tap in taps {
+            exits.extend(tap.exits.entries());
+            latency.merge(tap.latency);
+        }
+        exits.sort_unstable();
+        let rows: u64 = exits.iter().map(|&(_, rows)| rows).sum();
+        let window = plan.window.unwrap_or(rows / DEFAULT_WINDOWS);
+        let mut throughput =
+            Throughput::new(window.max(rows.div_ceil(MOST_WINDOWS)), shared.started);
+        for (time, rows) in exits {
+            throughput.record(rows, shared.started + Duration::from_nanos(time));
+        }
+        Self {
+            elapsed,
+            rows,
+            throughput,
+            latency,
+            peak_rows: shared.peak_rows(),
+            copies,
+        }
     }
-    exits.sort_unstable();
-    let rows: u64 = exits.iter().map(|&(_, rows)| rows).sum();
-    let window = plan.window.unwrap_or(rows / DEFAULT_WINDOWS);
-    let mut throughput = Throughput::new(window.max(rows.div_ceil(MOST_WINDOWS)), started);
-    for (time, rows) in exits {
-        throughput.record(rows, started + Duration::from_nanos(time));
-    }
-    (rows, throughput, latency)
 }

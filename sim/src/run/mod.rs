@@ -2,13 +2,17 @@
 //!
 //! Each `worker` asks the simulator's own `Cursor` what to do next, and does it on its `ports`.
 //! The caller's thread is the `supervisor`, which hears of hangs from the queue crate's monitor.
+//! That sees only queues, so the workers of a `service` meet and wait in another way.
 
+mod agenda;
 mod ending;
 mod flow;
+mod forecast;
 mod launch;
 mod meters;
 mod outlet;
 mod ports;
+mod service;
 mod shared;
 mod supervisor;
 mod timeline;

@@ -35,6 +35,8 @@ pub enum Stop {
     Moves,
     /// It would have passed [`Plan::most_rows`].
     Rows,
+    /// It would have had more than [`MOST_THREADS`](super::MOST_THREADS) threads and tasks alive.
+    Tasks,
     /// The caller asked.
     Interrupted,
 }

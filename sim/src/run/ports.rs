@@ -43,7 +43,7 @@ pub(super) struct Met {
 }
 
 impl Met {
-    fn by(choice: u64) -> Self {
+    pub fn by(choice: u64) -> Self {
         Self {
             choice,
             taken: None,
@@ -103,7 +103,8 @@ impl<'a> Ports<'a> {
                 (self.outlets.iter_mut()).for_each(|outlet| outlet.senders.clear());
                 self.life = None;
             }
-            Request::Act(_) | Request::Done => return None,
+            Request::Act(_) => unreachable!("only a service has {request:?}"),
+            Request::Done => return None,
         }
         Some(Met::by(0))
     }
@@ -139,19 +140,18 @@ impl<'a> Ports<'a> {
 
             Want::End(copy) => has_ended(self.receiver(copy)),
             Want::Send { copy, rows } => self.send_last_row(copy, rows, how.arrived),
-            _ => false,
+            Want::Never(_) => false,
+            _ => unreachable!("only a service has {arm:?}"),
         };
         fired.then(|| Met::by(choice))
     }
 
     /// Writes the row that fills a buffer, if that can be sent at once.
     fn send_last_row(&mut self, copy: usize, rows: u64, arrived: Option<u64>) -> bool {
-        if !self.shared.make_room(1) {
-            self.shared.halt();
+        let output = self.output_of(copy);
+        if !self.write_last_row(output, arrived) {
             return false;
         }
-        let output = self.output_of(copy);
-        self.outlets[output].write(arrived.unwrap_or_else(|| self.shared.now()), 1);
         let buffer = self.outlets[output].buffer_for(copy, rows, false);
         let Err(buffer) = self.hand_over(output, copy, buffer, false) else {
             return true;
@@ -159,6 +159,33 @@ impl<'a> Ports<'a> {
         self.outlets[output].reopen(&buffer);
         self.shared.free_room(1);
         false
+    }
+
+    /// False if there is no room for it, which halts the run.
+    fn write_last_row(&mut self, output: usize, arrived: Option<u64>) -> bool {
+        if !self.shared.make_room(1) {
+            self.shared.halt();
+            return false;
+        }
+        self.outlets[output].write(arrived.unwrap_or_else(|| self.shared.now()), 1);
+        true
+    }
+
+    /// Parts with the buffer of a send that is certain to go ahead. `None` halts the run.
+    pub fn give_up_buffer(
+        &mut self,
+        request: &Request,
+        copy: usize,
+        rows: u64,
+        how: &Attempt,
+    ) -> Option<Buffer<Row>> {
+        let output = self.output_of(copy);
+        if matches!(request, Request::Select { .. }) && !self.write_last_row(output, how.arrived) {
+            return None;
+        }
+        let buffer = self.outlets[output].buffer_for(copy, rows, how.cursor.is_flushing());
+        self.outlets[output].sent(copy, rows);
+        Some(buffer)
     }
 
     /// Gives the buffer back unless the copy admits or discards it.
@@ -187,7 +214,7 @@ impl<'a> Ports<'a> {
         Ok(())
     }
 
-    fn took(&self, choice: u64, copy: usize, buffer: Buffer<Row>) -> Met {
+    pub fn took(&self, choice: u64, copy: usize, buffer: Buffer<Row>) -> Met {
         self.shared.free_room(buffer.len());
         Met {
             choice,
@@ -257,7 +284,7 @@ pub(super) fn has_ended<T>(receiver: &Receiver<T>) -> bool {
 }
 
 /// Any of the choices that the data could make.
-fn decide(decision: Decision, how: &mut Attempt) -> u64 {
+pub(super) fn decide(decision: Decision, how: &mut Attempt) -> u64 {
     let choices = match decision {
         Decision::Drop { rows } => rows + 1,
         Decision::Route { outputs: ports } | Decision::Merge { inputs: ports } => 2 * ports as u64,

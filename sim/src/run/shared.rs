@@ -15,6 +15,10 @@ pub(super) enum Event {
     Finished(usize),
     /// The monitor has found that these threads sleep for ever.
     Hung(Vec<usize>),
+    /// This thread of a service has its first task.
+    Spawned(usize),
+    /// A service has finished, or none of its threads can move.
+    Over,
     OutOfRoom,
     Panicked,
 }

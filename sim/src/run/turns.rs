@@ -1,18 +1,14 @@
 //! Who may move. Mostly anyone; with a witness, the thread whose move is next.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use forebay_model::Witness;
-use forebay_model::machine::{Machine, Move};
-use forebay_model::period::Stretch;
+use forebay_model::machine::Machine;
 
-/// How often the round that a livelock never leaves is played.
-const ROUNDS_OF_LIVELOCK: u128 = 10;
-
-type Moves = Box<dyn Iterator<Item = Move> + Send>;
+use super::agenda::Agenda;
 
 pub(super) struct Turns {
-    order: Mutex<Order>,
+    order: Mutex<Agenda>,
     /// One for each thread.
     calls: Vec<Condvar>,
     /// A select with priority acts on what is *not* ready, in several queues at one instant. Real
@@ -20,25 +16,16 @@ pub(super) struct Turns {
     exclusive: bool,
 }
 
-/// What is left of a witness.
-struct Order {
-    next: Option<Move>,
-    rest: Moves,
-}
-
 /// The right to make one move while no other thread does.
 pub(super) struct Turn<'t> {
-    order: MutexGuard<'t, Order>,
+    order: MutexGuard<'t, Agenda>,
     calls: &'t [Condvar],
 }
 
 impl Turns {
     pub fn new(machine: &Machine, witness: Option<&Witness>) -> Self {
-        let (run, forever) = witness.map_or((&[][..], &[][..]), |own| (&own.run, &own.forever));
-        let mut rest = Box::new(rounds(run.into(), 1).chain(rounds(forever.into(), u64::MAX)));
-        let next = rest.next();
         Self {
-            order: Mutex::new(Order { next, rest }),
+            order: Mutex::new(Agenda::new(witness)),
             calls: (0..machine.thread_count())
                 .map(|_| Condvar::new())
                 .collect(),
@@ -48,7 +35,7 @@ impl Turns {
 
     /// Waits for a thread's turn. `None` says that it needs none, now or later.
     pub fn take(&self, thread: usize) -> Option<Turn<'_>> {
-        let is_another = |order: &mut Order| order.next.is_some_and(|next| next.thread != thread);
+        let is_another = |order: &mut Agenda| order.next.is_some_and(|next| next.thread != thread);
         let order = self.calls[thread]
             .wait_while(self.lock(), is_another)
             .unwrap_or_else(PoisonError::into_inner);
@@ -65,7 +52,7 @@ impl Turns {
     }
 
     /// A thread's panic is raised again when it is joined.
-    fn lock(&self) -> MutexGuard<'_, Order> {
+    fn lock(&self) -> MutexGuard<'_, Agenda> {
         self.order.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -80,8 +67,7 @@ impl Turn<'_> {
     pub fn pass_on(self) {
         let Self { mut order, calls } = self;
         let Some(made) = order.next else { return };
-        let next = order.rest.next();
-        order.next = next;
+        let next = order.advance();
         drop(order);
         match next {
             Some(next) if next.thread == made.thread => {}
@@ -89,25 +75,4 @@ impl Turn<'_> {
             None => calls.iter().for_each(Condvar::notify_one),
         }
     }
-}
-
-/// The moves after which a witness has shown its hang.
-pub(super) fn moves_to_follow(witness: &Witness) -> u128 {
-    let circling = Stretch::moves_in(&witness.forever).saturating_mul(ROUNDS_OF_LIVELOCK);
-    witness.moves().saturating_add(circling)
-}
-
-/// The moves of so many rounds, spelt out.
-fn rounds(body: Arc<[Stretch]>, times: u64) -> Moves {
-    let times = if Stretch::moves_in(&body) == 0 {
-        0
-    } else {
-        times
-    };
-    let len = body.len();
-    let positions = (0..times).flat_map(move |_| 0..len);
-    Box::new(positions.flat_map(move |position| match &body[position] {
-        Stretch::Move(next) => Box::new(std::iter::once(*next)),
-        Stretch::Repeat { times, body } => rounds(Arc::clone(body), *times),
-    }))
 }

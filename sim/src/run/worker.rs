@@ -13,6 +13,7 @@ use super::plan::{Cost, Plan};
 use super::ports::{Attempt, Met, Ports};
 use super::shared::{Event, Shared};
 
+const STACK_BYTES: usize = 256 << 10;
 /// A sleep overshoots by about this much, so the end of a cost is spent awake.
 const SLEEP_SLACK: Duration = Duration::from_micros(200);
 /// How often a long cost looks for a halt.
@@ -33,7 +34,7 @@ pub(super) struct Worker<'a> {
 }
 
 /// Keeps the supervisor from waiting for a thread that has panicked.
-struct Alarm<'a>(&'a Shared);
+pub(super) struct Alarm<'a>(pub &'a Shared);
 
 impl Drop for Alarm<'_> {
     fn drop(&mut self) {
@@ -67,25 +68,55 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// Moves until it has finished or the run is halted. Its ends outlive that, so that a halt
-    /// looks like the end of a queue to nobody.
+    pub fn real_thread(&self) -> thread::Builder {
+        let name = &self.ports.process.nodes()[self.ports.node].name;
+        thread::Builder::new()
+            .name(name.replace('\0', " "))
+            .stack_size(STACK_BYTES)
+    }
+
+    /// Moves in a pipeline until it has finished or the run is halted. Its ends outlive that, so that
+    /// a halt looks like the end of a queue to nobody.
     pub fn work(&mut self) {
         let shared = self.ports.shared;
         let _alarm = Alarm(shared);
         let watched = shared.monitor.enter(self.thread.to_string());
         self.ports.declare(&watched);
+        if self.follow(Self::meet) {
+            shared.tell(Event::Finished(self.thread));
+            self.ports.linger();
+        }
+    }
+
+    /// Has `meet` carry out each of its cursor's requests, and says whether it came to their end.
+    pub fn follow(&mut self, mut meet: impl FnMut(&mut Self, &Request<'a>) -> Option<Met>) -> bool {
         while self.write() {
             let request = self.cursor.request();
             if request == Request::Done {
-                shared.tell(Event::Finished(self.thread));
-                return self.ports.linger();
+                return true;
             }
-            let Some(met) = self.meet(&request) else {
-                return;
+            let Some(met) = meet(self, &request) else {
+                break;
             };
-            shared.count_move(self.thread);
             self.answer(&request, met);
         }
+        false
+    }
+
+    /// Its ports, and what it brings to a move on them.
+    pub fn attempt(
+        &mut self,
+        choice: Option<u64>,
+        may_block: bool,
+    ) -> (&mut Ports<'a>, Attempt<'_>) {
+        let attempt = Attempt {
+            cursor: &self.cursor,
+            data: &mut self.data,
+            choice,
+            may_block,
+            arrived: self.flow.latest(),
+        };
+        (&mut self.ports, attempt)
     }
 
     /// Waits until the request is met, or the run is halted.
@@ -98,14 +129,9 @@ impl<'a> Worker<'a> {
                 return None;
             }
             let choice = turn.as_ref().and_then(|turn| turn.choice());
-            let mut attempt = Attempt {
-                cursor: &self.cursor,
-                data: &mut self.data,
-                choice,
-                may_block: turn.is_none(),
-                arrived: self.flow.latest(),
-            };
-            if let Some(met) = self.ports.meet(request, &mut attempt) {
+            let (ports, mut attempt) = self.attempt(choice, turn.is_none());
+            if let Some(met) = ports.meet(request, &mut attempt) {
+                shared.count_move(self.thread);
                 turn.into_iter().for_each(|turn| turn.pass_on());
                 return Some(met);
             }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use annotate_snippets::Level;
 use forebay_sim::read::Loaded;
 use forebay_sim::run::{Meters, Outcome, Plan, Run, Stop};
+use forebay_sim::what_if::limits_matter;
 use forebay_sim::words::{self, count, list, name, number};
 use forebay_sim::{Activity, Cause, Hang, Process};
 use serde_json::{Value, json};
@@ -48,6 +49,7 @@ fn title(process: &Process, run: &Run) -> String {
             let why = match stop {
                 Stop::Moves => "it may never end",
                 Stop::Rows => "it needs more rows in memory than a run may have",
+                Stop::Tasks => "it needs more tasks at once than a run may have",
                 Stop::Interrupted => "Ctrl-C",
             };
             format!(
@@ -69,9 +71,17 @@ fn help(process: &Process, run: &Run, plan: &Plan) -> Option<String> {
             number(plan.most_moves)
         ),
         Outcome::Stopped(Stop::Rows) => format!(
-            "set a `queuelimit`, lower `--rows`, or raise `--rows-in-memory` from {}",
+            "{}, lower `--rows`, or raise `--rows-in-memory` from {}",
+            if limits_matter(process) {
+                "set a `queuelimit`"
+            } else {
+                "bound each channel and queue"
+            },
             number(plan.most_rows)
         ),
+        Outcome::Stopped(Stop::Tasks) => {
+            "lower `--rows`, or ask `forebay check`, which needs no threads".into()
+        }
         _ => return None,
     })
 }
@@ -114,6 +124,7 @@ fn the_rest(told: &mut Diagnostic, process: &Process, hang: &Hang) {
     }
     for (activity, what) in [
         (Activity::Finished, "finished"),
+        (Activity::Unstarted, "never started"),
         (Activity::Running, "could still move"),
     ] {
         let nodes = 0..process.nodes().len();
@@ -128,7 +139,10 @@ fn the_rest(told: &mut Diagnostic, process: &Process, hang: &Hang) {
 
 fn meters(told: &mut Diagnostic, process: &Process, meters: &Meters, plan: &Plan) {
     if meters.rows == 0 {
-        told.line("throughput", "no row left the process");
+        // The items of a service tend to end in a script that also sends, which is not metered.
+        if !process.is_service() {
+            told.line("throughput", "no row left the process");
+        }
     } else {
         throughput(told, meters);
         let shown =
@@ -138,10 +152,14 @@ fn meters(told: &mut Diagnostic, process: &Process, meters: &Meters, plan: &Plan
             violators(told, process, meters, objective);
         }
     }
-    let peak = count(meters.peak_rows, "row");
+    let (unit, holders) = match process.draft().channels.len() {
+        0 => ("row", "queues"),
+        _ => ("item", "channels, queues"),
+    };
+    let peak = count(meters.peak_rows, unit);
     told.line(
         "memory",
-        &format!("at most {peak} in queues and open buffers"),
+        &format!("at most {peak} in {holders} and open buffers"),
     );
     let fullest = meters
         .copies
@@ -150,11 +168,14 @@ fn meters(told: &mut Diagnostic, process: &Process, meters: &Meters, plan: &Plan
         .rev()
         .max_by_key(|(_, stats)| stats.high_water);
     if let Some((copy, stats)) = fullest.filter(|(_, stats)| stats.high_water > 0) {
-        let (queue, rows) = (
-            name(&process.queue_of(copy).name),
-            number(stats.high_water as u64),
-        );
-        told.continued(&format!("the fullest queue was {queue}, with {rows}"));
+        let queue = process.queue_of(copy);
+        let kind = if queue.capacity.is_some() {
+            "channel"
+        } else {
+            "queue"
+        };
+        let (own, rows) = (name(&queue.name), number(stats.high_water as u64));
+        told.continued(&format!("the fullest {kind} was {own}, with {rows}"));
     }
 }
 
@@ -234,6 +255,7 @@ pub fn json(process: &Process, run: &Run, plan: &Plan) -> Value {
         Outcome::Hung(hang) => json_text::extend(&mut keys, json::hang(process, hang)),
         Outcome::Stopped(Stop::Moves) => keys["stopped_by"] = "moves".into(),
         Outcome::Stopped(Stop::Rows) => keys["stopped_by"] = "rows-in-memory".into(),
+        Outcome::Stopped(Stop::Tasks) => keys["stopped_by"] = "tasks".into(),
         Outcome::Stopped(Stop::Interrupted) => keys["stopped_by"] = "interrupt".into(),
     }
     let meters = &run.meters;
@@ -285,7 +307,7 @@ fn queues_json(process: &Process, meters: &Meters) -> Value {
     let entries = copies.enumerate().map(|(index, (copy, stats))| {
         json!({
             "queue": process.queues()[copy.queue].name,
-            "reader": process.nodes()[copy.reader].name,
+            "reader": process.readers(index).first().map(|&node| &process.nodes()[node].name),
             "readers": json::names(process, process.readers(index)),
             "high_water": stats.high_water,
             "send_blocked": stats.send_blocked.as_secs_f64(),
