@@ -70,7 +70,7 @@ pub use forebay_engine::{
     replay_with,
 };
 #[doc(hidden)]
-pub use forebay_engine::{Probes, methods, what_if};
+pub use forebay_engine::{Probes, methods, other_hangs, what_if};
 #[doc(hidden)]
 pub use forebay_model::cycles::awaited;
 #[doc(inline)]

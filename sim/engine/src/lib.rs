@@ -34,10 +34,13 @@ pub mod fix;
 mod linear;
 #[doc(hidden)]
 pub mod methods;
+#[doc(hidden)]
+pub mod other_hangs;
 mod policy;
 mod probes;
 mod proofs;
 mod replay;
+mod room;
 mod sample;
 mod scheduler;
 mod search;

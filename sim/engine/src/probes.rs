@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use forebay_model::{Draft, Process};
 
+use crate::account::Account;
 use crate::budget::{Budget, Spent};
 use crate::check::check_with;
 use crate::finding::{Finding, Verdict};
@@ -92,6 +93,26 @@ impl<'a> Probes<'a> {
             Some(Verdict::Hangs | Verdict::MayHang) => Outcome::Hangs,
             Some(Verdict::Unknown) | None => Outcome::Unknown,
         }
+    }
+
+    /// Gives work other than a check as many steps as a check would get.
+    pub(crate) fn spend<T>(&mut self, work: impl FnOnce(&mut Account) -> Option<T>) -> Option<T> {
+        if self.is_spent() {
+            return None;
+        }
+        let (budget, before) = (
+            Budget {
+                steps: self.left / PARTS_PER_CHECK,
+                ..self.budget
+            },
+            self.spent,
+        );
+        let mut progress = |now: Spent| (self.progress)(sum(before, now));
+        let mut account = Account::new(budget, Some(&mut progress));
+        let result = work(&mut account);
+        self.left = self.left.saturating_sub(account.spent.steps);
+        (self.spent, self.stopped) = (sum(before, account.spent), account.interrupted);
+        result
     }
 
     fn run(&mut self, process: &Process, first_hang: bool, steps: u64) -> Option<Finding> {

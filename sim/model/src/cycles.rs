@@ -23,17 +23,21 @@ pub fn awaited<'a>(process: &'a Process, wait: &'a Wait) -> &'a [usize] {
     }
 }
 
-/// The first of the [`wait_cycles`], as [`Hang::cycle`](crate::Hang::cycle).
+/// The first of the cycles of waits, as [`Hang::cycle`](crate::Hang::cycle).
 pub fn wait_cycle(process: &Process, blocked: &[Blocked]) -> Vec<usize> {
-    wait_cycles(process, blocked).next().unwrap_or_default()
+    wait_cycles_from(process, blocked, |_| true)
+        .next()
+        .unwrap_or_default()
 }
 
 /// A shortest cycle for each set of nodes that wait for each other, as positions in `blocked`. Then,
 /// for each node that waits only for nodes that are not blocked, that one wait. Those that wait for no
-/// other cycle come first, since they are the cause and not a consequence.
-pub fn wait_cycles<'a>(
+/// other cycle come first, since they are the cause and not a consequence. `is_wanted` is asked
+/// about one node of each.
+pub(crate) fn wait_cycles_from<'a>(
     process: &'a Process,
     blocked: &'a [Blocked],
+    mut is_wanted: impl FnMut(usize) -> bool,
 ) -> impl Iterator<Item = Vec<usize>> + 'a {
     let nodes = process.nodes().len();
     let mut next: Vec<Vec<(usize, usize)>> = vec![Vec::new(); nodes];
@@ -74,6 +78,7 @@ pub fn wait_cycles<'a>(
         )
     });
     starts.dedup_by_key(|index| component_of[blocked[*index].node]);
+    starts.retain(|&index| is_wanted(blocked[index].node));
     starts.into_iter().map(move |first| {
         shortest_cycle(blocked, &next, blocked[first].node).unwrap_or(vec![first])
     })

@@ -8,6 +8,8 @@
 // profile's overflow checks would not reach the crates that depend on this one.
 #![cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
 
+#[doc(hidden)]
+pub mod causes;
 mod caution;
 #[doc(hidden)]
 pub mod cycles;

@@ -2,7 +2,7 @@
 
 use crate::caution::Caution;
 use crate::cycles::awaited;
-use crate::hang::{Activity, Blocked, Hang, Wait};
+use crate::hang::{Activity, Blocked, Frame, Hang, Wait};
 use crate::process::{Capacity, Launch, Like, Process, Queue};
 
 /// The names that a list spells out before it counts the rest.
@@ -225,18 +225,28 @@ pub fn caution(process: &Process, caution: &Caution) -> String {
 
 /// The sentences that explain a hang, each with the node that it is about.
 pub fn hang(process: &Process, hang: &Hang) -> Vec<(usize, String)> {
-    let cycle = hang.cycle.iter().map(|&index| &hang.blocked[index]);
+    let waits = hang.cycle.iter().map(|&index| hang.blocked[index].clone());
+    let mut told = cycle(process, &Vec::from_iter(waits), &hang.last);
+    told.extend(hang.circling.iter().map(|&node| {
+        let who = nodes(process, &[node]);
+        (node, format!("{who} keeps moving and can never finish"))
+    }));
+    told
+}
+
+/// The same for one cycle of waits, at the moment `last`.
+pub fn cycle(process: &Process, cycle: &[Blocked], last: &Frame) -> Vec<(usize, String)> {
     let mut told: Vec<(usize, String)> = cycle
-        .clone()
-        .map(|blocked| (blocked.node, wait(process, blocked, &hang.last.waiting)))
+        .iter()
+        .map(|blocked| (blocked.node, wait(process, blocked, &last.waiting)))
         .collect();
     for blocked in cycle {
         for &node in awaited(process, &blocked.on) {
             let who = nodes(process, &[node]);
-            let has_finished = hang.last.nodes[node] == Activity::Finished
+            let has_finished = last.nodes[node] == Activity::Finished
                 && process.wiring(node).launch != Launch::Spawned;
             let why = match blocked.on {
-                _ if hang.last.nodes[node] == Activity::Unstarted => "has not been started".into(),
+                _ if last.nodes[node] == Activity::Unstarted => "has not been started".into(),
                 _ if !has_finished => continue,
                 Wait::Send { copy, .. } if process.queue_of(copy).capacity.is_some() => format!(
                     "has finished, and reads {} no more",
@@ -247,7 +257,7 @@ pub fn hang(process: &Process, hang: &Hang) -> Vec<(usize, String)> {
                     name(&process.queue_of(copy).name)
                 ),
                 Wait::Receive { copy }
-                    if hang.cycle.len() == 1
+                    if cycle.len() == 1
                         && process.draft().like == Some(Like::Go)
                         && process.queue_of(copy).capacity.is_some() =>
                 {
@@ -269,10 +279,6 @@ pub fn hang(process: &Process, hang: &Hang) -> Vec<(usize, String)> {
             told.push((node, format!("{who} {why}")));
         }
     }
-    told.extend(hang.circling.iter().map(|&node| {
-        let who = nodes(process, &[node]);
-        (node, format!("{who} keeps moving and can never finish"))
-    }));
     told
 }
 

@@ -22,10 +22,10 @@ Examples:
   forebay fix src/exposure.strm --rows 5e6    For production's size
   forebay fix pipeline.yaml --rows any --json
 
-It changes no file. Exit status: 0 a safe limit was found, 1 there is none, 2 bad input or usage,
-3 none was found.";
+It changes no file. Exit status: 0 a safe queuelimit was found, 1 there is none, 2 bad input or
+usage, 3 none was found. Capacities are listed as remedies, and do not change it.";
 
-/// Finds the smallest safe limits, and the changes of structure that need none
+/// Finds the smallest safe limits and capacities, and the changes of structure that need none
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Fix {
@@ -81,7 +81,10 @@ fn tell(loaded: &Loaded, verdict: Verdict, fix: &fix::Fix, complete: bool) -> St
         Status::Hang => Level::ERROR,
         _ => Level::WARNING,
     };
-    let mut head = Diagnostic::new(level.with_name("fix"), &advice::headline(loaded, fix));
+    let mut head = Diagnostic::new(
+        level.with_name("fix"),
+        &advice::headline(loaded, verdict, fix),
+    );
     let now = match verdict {
         Verdict::Safe => "it is safe",
         Verdict::Hangs | Verdict::MayHang => "it can hang",
@@ -89,9 +92,8 @@ fn tell(loaded: &Loaded, verdict: Verdict, fix: &fix::Fix, complete: bool) -> St
     };
     let settings = prose::settings(loaded).map(|settings| format!(" with {settings}"));
     head.line("now", &format!("{now}{}", settings.unwrap_or_default()));
-    head.line("need", &advice::need(fix));
-    if let Some(warning) = advice::larger_limits(fix) {
-        head.line("warning", &warning);
+    for (topic, fact) in advice::facts(loaded, fix) {
+        head.line(topic, &fact);
     }
     if terminal::was_interrupted() {
         head.line("note", "stopped by Ctrl-C; this is what was known by then");
@@ -103,7 +105,7 @@ fn tell(loaded: &Loaded, verdict: Verdict, fix: &fix::Fix, complete: bool) -> St
     }
     text::remarks(&mut head, loaded);
     if fix.remedies.is_empty() {
-        head.line("help", advice::no_remedy(verdict, fix));
+        head.line("help", advice::no_remedy(loaded, verdict, fix));
     }
     let mut told = head.render();
     for (remedy, number) in fix.remedies.iter().zip(1..) {

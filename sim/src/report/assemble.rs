@@ -4,20 +4,22 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use forebay_engine::fix::Fix;
+use forebay_engine::other_hangs::{self, OtherHang};
 use forebay_engine::what_if::{self, Threshold, with_any_size};
 use forebay_engine::{Budget, Finding, Probes, Spent, Verdict, check_with};
+use forebay_model::Process;
 use forebay_model::process::{Place, Queue};
-use forebay_model::{Hang, Process};
 use forebay_read::{Format, Loaded};
 
 use super::assumptions::{self, Relevant};
 use super::cautions;
 
 /// Each question that follows the verdict gets one of so many parts of the budget for itself. All
-/// together they add about a sixth to a hard check.
+/// together they add about a fifth to a hard check.
 const PARTS_FOR_REMEDIES: u64 = 15;
 const PARTS_FOR_HEADROOM: u64 = 18;
 const PARTS_FOR_ALTERNATIVES: u64 = 30;
+const PARTS_FOR_OTHER_HANGS: u64 = 40;
 const PARTS_FOR_A_REMARK: u64 = 60;
 /// A full report gives each question this many of its parts.
 const PARTS_IN_FULL: u64 = 10;
@@ -64,6 +66,8 @@ pub struct Report {
     pub loaded: Loaded,
     pub budget: Budget,
     pub finding: Finding,
+    /// The cycles of waits beside that of the finding.
+    pub other_hangs: Vec<OtherHang>,
     /// For known sizes: what happens at other sizes.
     pub threshold: Threshold,
     /// The assumptions that the verdict depends on.
@@ -121,8 +125,13 @@ impl Report {
                 what_if::tightest_limit_hangs(process, probes)
             });
         let fix = questions.ask(PARTS_FOR_REMEDIES, |probes| match &finding.hang {
-            Some(hang) => Some(remedies(process, hang, depth, probes)),
+            Some(hang) => Some(Fix::of_hang(process, hang, depth == Depth::Full, probes)),
             None => unlimited.then(|| Fix::of_limits(process, false, probes)),
+        });
+        let other_hangs = finding.hang.as_ref().map_or_else(Vec::new, |hang| {
+            questions.ask(PARTS_FOR_OTHER_HANGS, |probes| {
+                other_hangs::find(process, hang, probes)
+            })
         });
         cautions::add_warnings(&mut loaded, &finding.cautions);
         Self {
@@ -130,6 +139,7 @@ impl Report {
             loaded,
             budget,
             finding,
+            other_hangs,
             threshold,
             assumptions,
             alternatives_decided,
@@ -157,12 +167,4 @@ fn lacks_a_limit(process: &Process) -> bool {
         && what_if::limits_matter(process)
         && !queues.clone().any(Queue::can_block)
         && queues.any(follows)
-}
-
-fn remedies(process: &Process, hang: &Hang, depth: Depth, probes: &mut Probes<'_>) -> Fix {
-    let mut fix = Fix::of_limits(process, true, probes);
-    if depth == Depth::Full || fix.remedies.is_empty() {
-        fix.add_other_remedies(process, hang, probes);
-    }
-    fix
 }

@@ -1,6 +1,7 @@
 //! What a search for remedies can answer.
 
 use forebay_model::Process;
+use forebay_model::process::Capacity;
 
 /// What [`search`] found.
 #[derive(Clone, Debug)]
@@ -12,6 +13,8 @@ pub struct Fix {
     pub need: Limit,
     /// In order of cost. Empty unless the process can hang.
     pub remedies: Vec<Remedy>,
+    /// Whether a service is proved to hang even with no bound on any channel, queue or semaphore.
+    pub hangs_unbounded: bool,
 }
 
 /// The result of looking for a positive limit that is safe.
@@ -81,6 +84,16 @@ pub enum Change {
         /// Whether each positive one is proved to hang when lowered by one.
         lowest: bool,
     },
+    /// Raises the capacities of channels or the counts of permits, but never that of a lock.
+    #[non_exhaustive]
+    Capacities {
+        /// Each name with its capacity. Permits always get a number.
+        capacities: Vec<(String, Capacity)>,
+        /// The queues that have to be raised with them, as in `QueueLimits`.
+        limits: Vec<(String, u64)>,
+        /// Whether each number is proved to hang when lowered by one.
+        lowest: bool,
+    },
     /// Reverses the inputs of these joins, which then pass as many rows as their largest input has.
     TurnJoins(Vec<String>),
     /// Feeds some queues from a second reading of their sources.
@@ -102,6 +115,25 @@ impl Limit {
             Self::Found(limit) => Some(limit.rows),
             _ => None,
         }
+    }
+}
+
+impl Change {
+    /// Whether it leaves some queue or channel with no bound.
+    #[doc(hidden)]
+    pub fn lifts_a_bound(&self) -> bool {
+        let (capacities, limits) = match self {
+            Self::SystemLimit(rows) => return *rows == 0,
+            Self::QueueLimits { limits, .. } => (&[][..], limits),
+            Self::Capacities {
+                capacities, limits, ..
+            } => (&capacities[..], limits),
+            Self::TurnJoins(_) | Self::ReadTwice { .. } => return false,
+        };
+        limits.iter().any(|&(_, limit)| limit == 0)
+            || capacities
+                .iter()
+                .any(|&(_, own)| own == Capacity::Unbounded)
     }
 }
 
@@ -127,7 +159,8 @@ impl Remedy {
             // A sender keeps its buffer until the last copy has taken it.
             rows = rows.strict_add(buffer.strict_mul(threads(&queue.writers)));
             for &copy in &queue.copies {
-                let limit = Some(u128::from(queue.limit)).filter(|&limit| limit > 0)?;
+                let limit = (queue.limit > 0 || queue.is_rendezvous())
+                    .then_some(u128::from(queue.limit))?;
                 rows = rows.strict_add(
                     limit
                         .max(buffer)

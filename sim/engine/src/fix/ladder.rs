@@ -108,5 +108,7 @@ impl<F: Fn(u64) -> Draft> Ladder<F> {
 /// Keeps only the first digit, which takes off less than half. If the budget ends early, a limit
 /// from the coarse strides is what the user is told.
 fn round(limit: u64) -> u64 {
+    // A channel may start from 0, which no factor would leave.
+    let limit = limit.max(1);
     limit.strict_sub(limit.strict_rem(10u64.pow(limit.ilog10())))
 }

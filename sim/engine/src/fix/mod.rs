@@ -16,8 +16,8 @@
 //! ```
 
 mod answer;
+mod bounds;
 mod ladder;
-mod queues;
 mod remedies;
 mod structure;
 mod system;

@@ -2,14 +2,15 @@
 
 use std::ops::ControlFlow;
 
-use forebay_model::{Draft, Hang, Process};
+use forebay_model::{Cause, Draft, Hang, Process};
 
-use super::answer::{Change, Fix, Remedy};
-use super::{queues, structure, system};
+use super::answer::{Change, Fix, Limit, Remedy};
+use super::bounds::{self, NoCure};
+use super::{structure, system};
 use crate::budget::{Budget, Spent};
 use crate::finding::Verdict;
 use crate::probes::{Outcome, Probes};
-use crate::what_if::with_any_size;
+use crate::what_if::{limits_matter, with_any_size};
 
 /// Looks for the smallest safe limit and, if the process can hang, for every kind of remedy.
 /// All its checks share the one budget.
@@ -39,10 +40,10 @@ pub fn search_with(
     let verdict = finding
         .as_ref()
         .map_or(Verdict::Unknown, |finding| finding.verdict);
-    let mut fix = Fix::of_limits(process, verdict != Verdict::Safe, probes);
-    if let Some(hang) = finding.and_then(|finding| finding.hang) {
-        fix.add_other_remedies(process, &hang, probes);
-    }
+    let fix = match finding.and_then(|finding| finding.hang) {
+        Some(hang) => Fix::of_hang(process, &hang, true, probes),
+        None => Fix::of_limits(process, verdict != Verdict::Safe, probes),
+    };
     Searched {
         verdict,
         fix,
@@ -51,16 +52,72 @@ pub fn search_with(
 }
 
 impl Fix {
+    fn new(limit: Limit) -> Self {
+        Self {
+            limit,
+            need: limit,
+            remedies: Vec::new(),
+            hangs_unbounded: false,
+        }
+    }
+
+    /// The remedies for a hang: `all` of them, or enough to name the best.
+    #[doc(hidden)]
+    pub fn of_hang(process: &Process, hang: &Hang, all: bool, probes: &mut Probes<'_>) -> Self {
+        if !limits_matter(process) {
+            return Self::of_capacities(process, hang, all, probes);
+        }
+        let mut fix = Self::of_limits(process, true, probes);
+        if all || fix.remedies.is_empty() {
+            fix.add_other_remedies(process, hang, probes);
+        }
+        fix
+    }
+
+    /// For a service whose only queues are feeds.
+    ///
+    /// No `system` limit ends its waits. The same run is legal under any limit if each source holds a
+    /// buffer back until its reader needs it. A slow source might lead out of a livelock, though.
+    fn of_capacities(process: &Process, hang: &Hang, all: bool, probes: &mut Probes<'_>) -> Self {
+        let has_feed = process
+            .queues()
+            .iter()
+            .any(|queue| queue.capacity.is_none());
+        let mut fix = Self::new(match hang.cause == Cause::Livelock && has_feed {
+            true => Limit::NotFound { hangs_at: None },
+            false => Limit::NoneHelps,
+        });
+        let Some((change, draft)) = probes.spare(4, |probes| fix.raise(process, hang, probes))
+        else {
+            return fix;
+        };
+        fix.offer(change, draft, probes);
+        if all
+            && !fix.remedies.iter().any(|remedy| remedy.any_size)
+            && let Ok((change, draft)) = bounds::raise(&with_any_size(process), hang, probes)
+        {
+            fix.offer(change, draft, probes);
+        }
+        fix
+    }
+
+    fn raise(
+        &mut self,
+        process: &Process,
+        hang: &Hang,
+        probes: &mut Probes<'_>,
+    ) -> Option<(Change, Draft)> {
+        let raised = bounds::raise(process, hang, probes);
+        self.hangs_unbounded = matches!(raised, Err(NoCure::HangsUnbounded));
+        raised.ok()
+    }
+
     /// The first half of [`search`]: the two limits and, if the process `hangs`, the remedy that
     /// sets the `system` one.
     #[doc(hidden)]
     pub fn of_limits(process: &Process, hangs: bool, probes: &mut Probes<'_>) -> Self {
         let limit = probes.spare(4, |probes| system::search(process, probes));
-        let mut fix = Self {
-            limit,
-            need: limit,
-            remedies: Vec::new(),
-        };
+        let mut fix = Self::new(limit);
         if let Some(rows) = limit.rows().filter(|_| hangs) {
             fix.offer(
                 Change::SystemLimit(rows),
@@ -80,12 +137,10 @@ impl Fix {
 
     /// The second half of [`search`]: limits for single queues and, unless some limit serves all
     /// sizes, changes of structure.
-    #[doc(hidden)]
-    pub fn add_other_remedies(&mut self, process: &Process, hang: &Hang, probes: &mut Probes<'_>) {
+    fn add_other_remedies(&mut self, process: &Process, hang: &Hang, probes: &mut Probes<'_>) {
         let parts = if self.remedies.is_empty() { 2 } else { 3 };
-        let mut raised = probes.share(parts, |probes| queues::raise(process, hang, probes));
-        let is_bounded = |(change, _): &mut (Change, Draft)| matches!(change, Change::QueueLimits { limits, .. } if limits.iter().all(|&(_, limit)| limit > 0));
-        if let Some((change, draft)) = raised.take_if(is_bounded) {
+        let mut raised = probes.share(parts, |probes| self.raise(process, hang, probes));
+        if let Some((change, draft)) = raised.take_if(|(change, _)| !change.lifts_a_bound()) {
             self.offer(change, draft, probes);
         }
         if self.need.rows().is_some() && !self.remedies.is_empty() {
@@ -95,7 +150,7 @@ impl Fix {
         let open = with_any_size(process);
         let unlimited = raised.or_else(|| {
             let wanted = open.draft() != process.draft();
-            wanted.then(|| probes.share(3, |probes| queues::raise(&open, hang, probes)))?
+            wanted.then(|| probes.share(3, |probes| bounds::raise(&open, hang, probes).ok()))?
         });
         let turned = probes.share(3, |probes| structure::turn_joins(&open, hang, probes));
         let twice = probes.share(2, |probes| structure::read_twice(&open, hang, probes));

@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use forebay_model::process::{Passes, Read, Write};
-use forebay_model::{Draft, Hang, Node, Process};
+use forebay_model::{Draft, Hang, Node, Process, Wait};
 
 use super::answer::Change;
-use super::queues;
+use super::bounds;
 use crate::finding::Verdict;
 use crate::probes::Probes;
 
@@ -112,11 +112,14 @@ fn second_readings(process: &Process, hang: &Hang) -> Vec<(Vec<String>, Draft)> 
         names.extend(nodes.iter().map(|&node| process.nodes()[node].name.clone()));
         Some((names, duplicate(process, copy, &nodes, &queues)))
     };
-    queues::blamed(hang)
-        .into_iter()
-        .filter_map(second_reading)
-        .take(FIRST_CHANGES)
-        .collect()
+    bounds::blamed(hang, |blocked| match blocked.on {
+        Wait::Send { copy, .. } => Some(copy),
+        _ => None,
+    })
+    .into_iter()
+    .filter_map(second_reading)
+    .take(FIRST_CHANGES)
+    .collect()
 }
 
 /// The nodes and queues that feed a copy, if a second run of them would give it the same rows.
@@ -124,7 +127,7 @@ fn upstream(process: &Process, copy: usize) -> Option<(BTreeSet<usize>, BTreeSet
     let (mut nodes, mut queues) = (BTreeSet::new(), BTreeSet::new());
     let mut pending = vec![copy];
     while let Some(next) = pending.pop() {
-        if process.queue_of(next).split {
+        if process.queue_of(next).split || process.queue_of(next).capacity.is_some() {
             return None;
         } else if !queues.insert(process.copies()[next].queue) {
             continue;

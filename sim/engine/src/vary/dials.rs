@@ -1,15 +1,17 @@
 //! What a model had to assume, and random changes to it.
 
 use fastrand::Rng;
-use forebay_model::Process;
-use forebay_model::process::{Keep, Read, Rows, Write, limits};
+use forebay_model::process::{Keep, Launch, Read, Rows, Write, limits};
 use forebay_model::witness::Change;
+use forebay_model::{Node, Process};
 
 /// The largest amounts that are drawn, where the process's own are not larger.
 const ROWS: u64 = 1_000_000_000;
 const STRETCH: u64 = 100_000;
 const COPIES: u64 = 100;
 const THREADS: u64 = 32;
+/// The changes in the last trials, sizes aside. The first trials make one.
+pub(super) const MOST_CHANGES: u64 = 4;
 /// A node that was taken to keep every row keeps some of every so many.
 const PER_HUNDRED: u64 = 100;
 
@@ -75,13 +77,9 @@ pub fn dials(process: &Process, doubts: &Doubts) -> Vec<Dial> {
         resized[sources[0]] = sources.iter().all(|&source| doubts.sizes[source]);
     }
     let mut dials = Vec::new();
-    for (index, node) in process
-        .nodes()
-        .iter()
-        .enumerate()
-        .filter(|(_, node)| node.script.is_none())
-    {
-        let unknown = doubts.opaque[index];
+    for (index, node) in process.nodes().iter().enumerate() {
+        // A script says all that its node does, and leaves only the size of its pool in doubt.
+        let unknown = doubts.opaque[index] && node.script.is_none();
         let mut add = |kind: Kind, possible: bool, stated: bool| {
             dials.extend((possible && (stated || unknown)).then_some(Dial {
                 kind,
@@ -89,7 +87,8 @@ pub fn dials(process: &Process, doubts: &Doubts) -> Vec<Dial> {
                 opaque: unknown,
             }));
         };
-        let reads_any = !node.is_source() && node.read == Read::Any;
+        let is_task = process.wiring(index).launch == Launch::Spawned;
+        let shares_work = !node.is_source() && node.read == Read::Any && !is_task;
         add(Kind::Sizes, resized[index], true);
         add(
             Kind::Selectivity,
@@ -97,7 +96,7 @@ pub fn dials(process: &Process, doubts: &Doubts) -> Vec<Dial> {
             node.keep != Keep::All,
         );
         add(Kind::Skew, node.outputs.len() > 1, node.write != Write::All);
-        add(Kind::Threads, reads_any, node.threads > 1);
+        add(Kind::Threads, shares_work, node.threads > 1);
         add(
             Kind::Order,
             node.inputs.len() > 1 && doubts.order[index],
@@ -105,7 +104,10 @@ pub fn dials(process: &Process, doubts: &Doubts) -> Vec<Dial> {
         );
     }
     for (index, queue) in process.queues().iter().enumerate() {
-        if !queue.copies.is_empty() && (doubts.groups || !queue.groups.is_empty()) {
+        if queue.capacity.is_none()
+            && !queue.copies.is_empty()
+            && (doubts.groups || !queue.groups.is_empty())
+        {
             dials.push(Dial {
                 kind: Kind::Groups,
                 index,
@@ -157,7 +159,7 @@ impl Dial {
                     rng,
                     THREADS
                         .max(2 * u64::from(own.threads))
-                        .min(limits::THREADS.into()),
+                        .min(most_threads(process, own)),
                 ),
             },
             Kind::Order => Change::ReadOrder {
@@ -178,6 +180,20 @@ impl Dial {
             }
         }
     }
+}
+
+/// The most threads that a node can have while the process stays within its limits.
+fn most_threads(process: &Process, own: &Node) -> u64 {
+    let ports =
+        |node: &Node| (node.inputs.len() + node.outputs.len() + node.after.len()).max(1) as u64;
+    let taken: u64 = process
+        .nodes()
+        .iter()
+        .map(|node| ports(node) * u64::from(node.threads))
+        .sum();
+    // Several nodes may grow in one trial.
+    let spare = (limits::PORTS as u64).saturating_sub(taken) / MOST_CHANGES;
+    (u64::from(own.threads) + spare / ports(own)).min(limits::THREADS.into())
 }
 
 /// A number from 1 to `most`, with each number of binary digits equally likely.

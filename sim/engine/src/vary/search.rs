@@ -4,12 +4,10 @@ use fastrand::Rng;
 use forebay_model::witness::{Change, apply};
 use forebay_model::{Hang, Process};
 
-use super::dials::{Dial, Kind};
+use super::dials::{Dial, Kind, MOST_CHANGES};
 use crate::finding::Verdict;
 use crate::probes::Probes;
 
-/// The changes in the last trials, sizes aside. The first trials make one.
-const MOST_CHANGES: u64 = 4;
 /// A trial gets this part of what is left, so that a hard one leaves room for the others.
 const PARTS_PER_TRIAL: u64 = 8;
 

@@ -4,7 +4,8 @@ use forebay_sim::words::printable;
 use forebay_sim::{Hang, Process};
 
 use super::look::Look;
-use super::scene::{Item, Scene};
+use super::parts::{Item, Kind};
+use super::scene::Scene;
 
 const STANDS_OUT: &str = r##"color="#b42318" penwidth=3"##;
 
@@ -24,16 +25,25 @@ pub fn file(process: &Process, hang: Option<&Hang>) -> String {
             escaped(item.name(process)),
             look.text
         );
-        let rounded = matches!(item, Item::Node(_)).then_some("style=rounded");
+        let shape = match item {
+            Item::Node(_) => Some("style=rounded"),
+            Item::Permits(_) => Some("shape=octagon"),
+            Item::Variable(_) => Some("shape=note"),
+            Item::Copy(_) | Item::Unread(_) => None,
+        };
         let hung = scene.stands_out(item).then_some(STANDS_OUT);
-        dot += &statement(&item.id(), [Some(&label), rounded, hung]);
+        dot += &statement(&item.id(), [Some(&label), shape, hung]);
     }
     for &link in &scene.links {
-        let signal = link.is_signal().then_some("style=dashed label=after");
+        let style = match link.kind {
+            Kind::Flow => None,
+            Kind::Signal(word) => Some(format!("style=dashed label={word}")),
+            Kind::Use => Some("style=dotted".into()),
+        };
         let hung = scene.link_stands_out(link).then_some(STANDS_OUT);
         dot += &statement(
             &format!("{} -> {}", link.from.id(), link.to.id()),
-            [signal, hung],
+            [style.as_deref(), hung],
         );
     }
     dot + "}\n"

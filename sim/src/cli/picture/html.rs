@@ -2,14 +2,16 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use forebay_sim::other_hangs::OtherHang;
 use forebay_sim::process::Place;
 use forebay_sim::words;
-use forebay_sim::{Frame, Process, frames};
+use forebay_sim::{Frame, Node, Process, frames};
 use serde_json::{Map, Value, json};
 
 use super::look::Look;
 use super::markup::{marked, markup};
-use super::scene::{Item, Scene};
+use super::parts::Item;
+use super::scene::Scene;
 use super::svg;
 use crate::cli::render::{advice, prose, text};
 use forebay_sim::report::Report;
@@ -18,6 +20,9 @@ use forebay_sim::report::Report;
 const MOMENTS: usize = 101;
 /// A process with more nodes opens on those that hang.
 const NODES_AT_A_GLANCE: usize = 8;
+
+const PIPELINE_LEGEND: &str = "Rounded boxes are nodes and square ones are queues, drawn once for each reader. Rows follow the arrows; a dashed arrow is a signal.";
+const SERVICE_LEGEND: &str = "Rounded boxes are nodes and square ones are channels or queues. Items follow the solid arrows. Dotted arrows lead from permits and variables to those who wait for them, and dashed ones are named.";
 
 pub fn page(report: &Report) -> String {
     let (process, hang) = (&report.loaded.process, report.finding.hang.as_ref());
@@ -57,6 +62,14 @@ pub fn page(report: &Report) -> String {
             ("title", &sentence(&prose::title(report))),
             ("buttons", &buttons),
             ("pictures", &pictures),
+            (
+                "legend",
+                if process.is_service() {
+                    SERVICE_LEGEND
+                } else {
+                    PIPELINE_LEGEND
+                },
+            ),
             ("sections", &sections(report)),
             ("run", &run),
             ("script", include_str!("page.js")),
@@ -93,11 +106,15 @@ fn run(process: &Process, items: &BTreeSet<Item>, moments: &[Frame]) -> Value {
         .iter()
         .map(|&item| (item.id(), history(item)))
         .collect();
-    let written = |frame: &Frame| {
+    let has_source = process.nodes().iter().any(Node::is_source);
+    let written = |(position, frame): (usize, &Frame)| {
+        if !has_source {
+            return format!("moment {} of {}", position + 1, moments.len());
+        }
         let rows: u128 = frame.made.iter().map(|&rows| u128::from(rows)).sum();
         format!("{} rows from the sources", words::number(rows))
     };
-    json!({"moments": moments.iter().map(written).collect::<Value>(), "looks": looks, "items": items})
+    json!({"moments": moments.iter().enumerate().map(written).collect::<Value>(), "looks": looks, "items": items})
 }
 
 fn sentence(text: &str) -> String {
@@ -107,8 +124,7 @@ fn sentence(text: &str) -> String {
 fn sections(report: &Report) -> String {
     let mut facts = prose::facts(report);
     if let (Some(fix), Some(_)) = (&report.fix, &report.finding.hang) {
-        facts.push(("need", advice::need(fix)));
-        facts.extend(advice::larger_limits(fix).map(|warning| ("warning", warning)));
+        facts.extend(advice::facts(&report.loaded, fix));
     }
     let facts = facts
         .into_iter()
@@ -124,6 +140,7 @@ fn sections(report: &Report) -> String {
     [
         section("Who waits for whom", "ol", waits(report)),
         section("Remedies", "ol", remedies(report)),
+        section("Other hangs", "ul", other_hangs(report)),
         section("Details", "ul", facts.chain(remarks).collect()),
         section("Assumptions", "ul", assumptions(report)),
     ]
@@ -151,15 +168,30 @@ fn place(place: Option<&Place>) -> String {
 fn waits(report: &Report) -> Vec<String> {
     let hang = report.finding.hang.iter();
     let sentences = hang.flat_map(|hang| words::hang(&report.loaded.process, hang));
-    let entry = |(node, told): (usize, String)| {
-        let id = Item::Node(node).id();
+    sentences.map(|wait| wait_button(report, wait)).collect()
+}
+
+fn other_hangs(report: &Report) -> Vec<String> {
+    let process = &report.loaded.process;
+    let entry = |other: &OtherHang| {
+        let waits = words::cycle(process, &other.cycle, &other.last).into_iter();
+        let waits: String = waits.map(|wait| wait_button(report, wait)).collect();
         format!(
-            r#"<button data-show="{id}">{}{}</button>"#,
-            sentence(&told),
-            place(report.place_of(node))
+            "<b>{}</b>{waits}",
+            sentence(&prose::other_hang(process, other))
         )
     };
-    sentences.map(entry).collect()
+    report.other_hangs.iter().map(entry).collect()
+}
+
+/// A sentence that leads to its node in the picture.
+fn wait_button(report: &Report, (node, told): (usize, String)) -> String {
+    let id = Item::Node(node).id();
+    format!(
+        r#"<button data-show="{id}">{}{}</button>"#,
+        sentence(&told),
+        place(report.place_of(node))
+    )
 }
 
 fn remedies(report: &Report) -> Vec<String> {

@@ -3,15 +3,20 @@
 use std::collections::BTreeMap;
 
 use dagre::graph::{Graph, GraphOptions};
+use dagre::layout::types::LabelPos;
 use dagre::{EdgeLabel, LayoutOptions, NodeLabel, RankDir, Ranker};
 
-use super::scene::{Item, Link, Scene};
+use super::parts::{Item, Kind, Link};
+use super::scene::Scene;
 
 const MARGIN: f64 = 18.0;
 /// A scene of up to this many boxes reads from left to right. A larger one runs down the page.
 const ITEMS_ACROSS: usize = 10;
 /// Up to this many boxes get the shortest arrows, which takes time that grows fast with their number.
 const ITEMS_RANKED_BEST: usize = 150;
+
+/// The room for the word on a signal.
+const LABEL: Point = (36.0, 14.0);
 
 pub type Point = (f64, f64);
 
@@ -74,14 +79,22 @@ pub fn of(scene: &Scene<'_>, size: impl Fn(Item) -> Point) -> Layout {
     for &link in &scene.links {
         // Heavy arrows are kept short, which draws the hang together.
         let weight = if scene.link_stands_out(link) { 8 } else { 1 };
+        let (width, height) = if matches!(link.kind, Kind::Signal(_)) {
+            LABEL
+        } else {
+            (0.0, 0.0)
+        };
         graph.set_edge(
             link.from.id(),
             link.to.id(),
             Some(EdgeLabel {
                 weight,
+                width,
+                height,
+                labelpos: LabelPos::Center,
                 ..EdgeLabel::default()
             }),
-            None,
+            edge_name(link),
         );
     }
     let across = scene.items.len() <= ITEMS_ACROSS;
@@ -107,7 +120,9 @@ pub fn of(scene: &Scene<'_>, size: impl Fn(Item) -> Point) -> Layout {
     };
     let boxes: BTreeMap<_, _> = scene.items.iter().filter_map(placed).collect();
     let routed = |&link: &Link| {
-        let points = &graph.edge(&link.from.id(), &link.to.id(), None)?.points;
+        let points = &graph
+            .edge(&link.from.id(), &link.to.id(), edge_name(link))?
+            .points;
         let mut points: Vec<Point> = points.iter().map(|point| (point.x, point.y)).collect();
         if let [first, second, _, ..] = &mut points[..] {
             *first = boxes[&link.from].facing(*second, across).unwrap_or(*first);
@@ -130,6 +145,14 @@ pub fn of(scene: &Scene<'_>, size: impl Fn(Item) -> Point) -> Layout {
         height: (bottom + MARGIN).ceil(),
         boxes,
         arrows,
+    }
+}
+
+/// Two nodes may be joined by several signals.
+fn edge_name(link: Link) -> Option<&'static str> {
+    match link.kind {
+        Kind::Signal(word) => Some(word),
+        Kind::Flow | Kind::Use => None,
     }
 }
 

@@ -5,5 +5,6 @@ pub mod html;
 mod layout;
 mod look;
 mod markup;
+mod parts;
 mod scene;
 pub mod svg;

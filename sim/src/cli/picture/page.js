@@ -94,7 +94,7 @@ byId("larger").onclick = () => zoom(scale * ZOOM_STEP);
 byId("fit").onclick = () => zoom(fitting());
 all("[data-view]").forEach((button, index) => (button.onclick = () => openView(pictures[index])));
 for (const button of all("[data-show]")) {
-  button.onclick = () => show(all(`[data-item="${button.dataset.show}"]`, picture)[0]);
+  button.onclick = () => show([picture, byId("whole")].flatMap((view) => all(`[data-item="${button.dataset.show}"]`, view))[0]);
 }
 finder.onkeydown = (event) => {
   if (event.key === "Enter") findNext();

@@ -2,26 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
-use forebay_sim::{Hang, Process, Wait};
+use forebay_sim::{Hang, Process};
+
+use super::parts::{Item, Link, links_of, shared, signals};
 
 /// The boxes and arrows that are laid out. More take long, and nobody could read them.
 const MOST_PARTS: usize = 2_400;
-
-/// A box.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Item {
-    Node(usize),
-    Copy(usize),
-    /// A queue without a reader.
-    Unread(usize),
-}
-
-/// An arrow: rows flow along it or, between two nodes, the second starts after the first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Link {
-    pub from: Item,
-    pub to: Item,
-}
 
 /// Some nodes of a process, with the queues between them.
 pub struct Scene<'a> {
@@ -33,30 +19,6 @@ pub struct Scene<'a> {
     /// For each node of the hang, the number of the first sentence about it.
     numbers: HashMap<usize, usize>,
     waited_on: BTreeSet<Item>,
-}
-
-impl Item {
-    pub fn id(self) -> String {
-        match self {
-            Self::Node(node) => format!("n{node}"),
-            Self::Copy(copy) => format!("c{copy}"),
-            Self::Unread(queue) => format!("q{queue}"),
-        }
-    }
-
-    pub fn name(self, process: &Process) -> &str {
-        match self {
-            Self::Node(node) => &process.nodes()[node].name,
-            Self::Copy(copy) => &process.queue_of(copy).name,
-            Self::Unread(queue) => &process.queues()[queue].name,
-        }
-    }
-}
-
-impl Link {
-    pub fn is_signal(self) -> bool {
-        matches!((self.from, self.to), (Item::Node(_), Item::Node(_)))
-    }
 }
 
 impl<'a> Scene<'a> {
@@ -80,7 +42,7 @@ impl<'a> Scene<'a> {
         let (mut items, mut links) = (BTreeSet::new(), BTreeSet::new());
         for &node in &nodes {
             items.insert(Item::Node(node));
-            for link in links_into(process, node, &nodes) {
+            for link in links_of(process, node, &nodes) {
                 items.extend([link.from, link.to]);
                 links.insert(link);
             }
@@ -88,10 +50,7 @@ impl<'a> Scene<'a> {
         let waits = hang
             .iter()
             .flat_map(|hang| hang.cycle.iter().map(|&index| &hang.blocked[index].on));
-        let waited_on = waits.filter_map(|wait| match *wait {
-            Wait::Send { copy, .. } | Wait::Receive { copy } => Some(Item::Copy(copy)),
-            _ => None,
-        });
+        let waited_on = waits.filter_map(Item::awaited);
         Self {
             process,
             hang,
@@ -134,42 +93,10 @@ fn hung_nodes(process: &Process, hang: Option<&Hang>) -> BTreeMap<usize, usize> 
         .collect()
 }
 
-/// The arrows that lead to a node from the `shown` ones, and from it to queues that nobody reads.
-fn links_into(process: &Process, node: usize, shown: &BTreeSet<usize>) -> Vec<Link> {
-    let (wiring, this) = (process.wiring(node), Item::Node(node));
-    let mut links = Vec::new();
-    for &copy in &wiring.inputs {
-        let (writers, to) = (&process.queue_of(copy).writers, Item::Copy(copy));
-        let before = links.len();
-        let drawn = writers.iter().filter(|writer| shown.contains(writer));
-        links.extend(drawn.map(|&writer| Link {
-            from: Item::Node(writer),
-            to,
-        }));
-        if links.len() > before || writers.is_empty() {
-            links.push(Link { from: to, to: this });
-        }
-    }
-    let awaited = wiring.after.iter().filter(|other| shown.contains(other));
-    links.extend(awaited.map(|&other| Link {
-        from: Item::Node(other),
-        to: this,
-    }));
-    let unread = wiring
-        .outputs
-        .iter()
-        .filter(|&&queue| process.queues()[queue].copies.is_empty());
-    links.extend(unread.map(|&queue| Link {
-        from: this,
-        to: Item::Unread(queue),
-    }));
-    links
-}
-
 /// Up to `most` nodes, outwards from the hang and then from the first node not yet reached.
 fn nearest(process: &Process, hang: Option<&Hang>, most: usize) -> BTreeSet<usize> {
     let mut pending: VecDeque<usize> = hung_nodes(process, hang).into_keys().collect();
-    let (mut shown, mut parts) = (BTreeSet::new(), 0);
+    let (mut shown, mut reached, mut parts) = (BTreeSet::new(), BTreeSet::new(), 0);
     let mut others = 0..process.nodes().len();
     while let Some(node) = pending.pop_front().or_else(|| others.next()) {
         if shown.contains(&node) {
@@ -186,20 +113,27 @@ fn nearest(process: &Process, hang: Option<&Hang>, most: usize) -> BTreeSet<usiz
             .flat_map(|&queue| &process.queues()[queue].copies);
         let readers = copies.flat_map(|&copy| process.readers(copy).iter().copied());
         let neighbours: Vec<usize> = writers
-            .chain(&wiring.after)
+            .chain(&wiring.directs)
             .copied()
+            .chain(signals(process, node).map(|(other, _)| other))
             .chain(readers)
             .collect();
         // A copy brings a box and two arrows.
         let joined = neighbours
             .iter()
             .filter(|&other| shown.contains(other) || *other == node);
-        parts += 1 + 3 * joined.count() + links_into(process, node, &BTreeSet::new()).len();
+        parts += 1 + 3 * joined.count() + links_of(process, node, &BTreeSet::new()).len();
         if shown.len() == most || parts > MOST_PARTS {
             break;
         }
         shown.insert(node);
         pending.extend(neighbours);
+        for (_, own) in shared(process, node)
+            .into_iter()
+            .filter(|&(item, _)| reached.insert(item))
+        {
+            pending.extend(own.waiters.iter().chain(&own.givers));
+        }
     }
     shown
 }

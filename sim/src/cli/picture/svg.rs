@@ -7,7 +7,8 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use super::layout::{self, Layout, Point, Rectangle};
 use super::look::Look;
 use super::markup::{marked, markup};
-use super::scene::{Item, Scene};
+use super::parts::{Item, Kind};
+use super::scene::Scene;
 
 pub const STYLE: &str = include_str!("picture.css");
 /// The widths of a character in the two sizes of picture.css's monospaced text.
@@ -99,7 +100,7 @@ fn size(scene: &Scene<'_>, item: Item, frames: &[Frame]) -> Point {
         .unwrap_or_else(|| columns(None));
     let name = short_name(scene.process, item).width();
     let width = (name as f64 * NAME_COLUMN).max(state.max(8) as f64 * STATE_COLUMN);
-    let height = if matches!(item, Item::Copy(_)) && !frames.is_empty() {
+    let height = if item.has_gauge() && !frames.is_empty() {
         52.0
     } else {
         42.0
@@ -129,10 +130,11 @@ fn boxed(scene: &Scene<'_>, item: Item, place: Rectangle, look: &Look) -> String
         width,
         height,
     } = place;
-    let (kind, corner) = if matches!(item, Item::Node(_)) {
-        ("node", 12)
-    } else {
-        ("queue", 0)
+    let (kind, corner) = match item {
+        Item::Node(_) => ("node", 12),
+        Item::Copy(_) | Item::Unread(_) => ("queue", 0),
+        Item::Permits(_) => ("permits", 4),
+        Item::Variable(_) => ("variable", 4),
     };
     let hung = if scene.stands_out(item) { " hung" } else { "" };
     let (middle, inner) = (width / 2.0, width - 2.0 * PADDING);
@@ -145,7 +147,7 @@ fn boxed(scene: &Scene<'_>, item: Item, place: Rectangle, look: &Look) -> String
         height - 9.0,
         look.text,
     );
-    if matches!(item, Item::Copy(_)) && scene.hang.is_some() {
+    if item.has_gauge() && scene.hang.is_some() {
         svg += &format!(
             r#"<g transform="translate({PADDING} 23) scale({:.2} 1)"><rect class="gauge" width="100" height="8"/><rect class="fill" width="{}" height="8"/></g>"#,
             inner / 100.0,
@@ -173,11 +175,21 @@ fn arrows(scene: &Scene<'_>, layout: &Layout, id: &str) -> String {
             .iter()
             .filter(|(link, _)| scene.link_stands_out(*link) == hung)
         {
-            let signal = if link.is_signal() { " signal" } else { "" };
+            let kind = match link.kind {
+                Kind::Flow => "",
+                Kind::Signal(_) => " signal",
+                Kind::Use => " use",
+            };
             svg += &format!(
-                "<path class=\"arrow {class}{signal}\" marker-end=\"url(#{id}-{class})\" d=\"{}\"/>\n",
+                "<path class=\"arrow {class}{kind}\" marker-end=\"url(#{id}-{class})\" d=\"{}\"/>\n",
                 curve(points)
             );
+            if let (Kind::Signal(word), Some((x, y))) = (link.kind, points.get(points.len() / 2)) {
+                svg += &format!(
+                    "<text class=\"word\" x=\"{x:.0}\" y=\"{:.0}\">{word}</text>\n",
+                    y + 4.0
+                );
+            }
         }
     }
     svg

@@ -1,10 +1,13 @@
 //! Remedies in words.
 
 use forebay_sim::fix::{Change, Fix, Limit, Remedy, SafeLimit};
+use forebay_sim::process::Capacity;
 use forebay_sim::read::{Format, Loaded, Origin};
+use forebay_sim::what_if::limits_matter;
 use forebay_sim::words::{self, count, name, number};
 use forebay_sim::{Cause, Verdict};
 
+use super::capacities;
 use crate::cli::files::has_extension;
 use forebay_sim::report::Report;
 
@@ -18,12 +21,15 @@ pub struct Advice {
 }
 
 /// The first line of `fix`.
-pub fn headline(loaded: &Loaded, fix: &Fix) -> String {
+pub fn headline(loaded: &Loaded, verdict: Verdict, fix: &Fix) -> String {
     let who = name(loaded.process.name());
+    let sizes = sizes(loaded).map_or_else(String::new, |sizes| format!(" with {sizes}"));
+    if !limits_matter(&loaded.process) {
+        return capacities::headline(&who, &sizes, verdict, fix);
+    }
     match fix.limit {
         Limit::Found(limit) => {
             let found = if limit.smallest { "" } else { " found" };
-            let sizes = sizes(loaded).map_or_else(String::new, |sizes| format!(" with {sizes}"));
             format!(
                 "the smallest safe queuelimit{found} for {who}{sizes} is {}",
                 number(limit.rows)
@@ -44,8 +50,20 @@ fn sizes(loaded: &Loaded) -> Option<String> {
     (!known.is_empty()).then(|| words::sizes(named))
 }
 
+/// What else there is to say of the `system` limit, each with a word for its topic.
+pub fn facts(loaded: &Loaded, fix: &Fix) -> Vec<(&'static str, String)> {
+    if !limits_matter(&loaded.process) {
+        return Vec::new();
+    }
+    let is_cured_by_room = |remedy: &Remedy| matches!(remedy.change, Change::Capacities { .. });
+    let need = (!fix.remedies.iter().any(is_cured_by_room)).then(|| ("need", need(fix)));
+    need.into_iter()
+        .chain(larger_limits(fix).map(|warning| ("warning", warning)))
+        .collect()
+}
+
 /// Whether the need is constant or grows with the input.
-pub fn need(fix: &Fix) -> String {
+fn need(fix: &Fix) -> String {
     match fix.need {
         Limit::Found(limit) => format!(
             "constant: {} on each limited queue is safe at any input size",
@@ -76,7 +94,7 @@ fn large(value: u64) -> String {
 }
 
 /// A warning, where a limit above the safe one is not known to be safe too.
-pub fn larger_limits(fix: &Fix) -> Option<String> {
+fn larger_limits(fix: &Fix) -> Option<String> {
     match fix.limit {
         Limit::Found(SafeLimit {
             hangs_again: Some(again),
@@ -119,13 +137,35 @@ pub fn best(report: &Report) -> String {
             (.., Limit::Outgrown { .. }) => "; for larger inputs, see `forebay fix`",
             _ => "; `forebay fix` tells more",
         };
+        let flags = match &first.change {
+            Change::Capacities {
+                capacities, limits, ..
+            } if limits.is_empty() => format!(", as `{}` does", capacities::typed(capacities)),
+            _ => String::new(),
+        };
+        let scope = if report.loaded.sizes.is_empty() {
+            "proved safe".into()
+        } else {
+            format!("safe at {scope}")
+        };
         return format!(
-            "{} (safe at {scope}){more}",
+            "{}{flags} ({scope}){more}",
             remedy(&report.loaded, fix, first).title
         );
     }
+    if let Some(hang) = report
+        .finding
+        .hang
+        .as_ref()
+        .filter(|_| has_no_cure(&report.loaded, fix))
+    {
+        return capacities::no_cure(hang).into();
+    }
     let cause = report.finding.hang.as_ref().map(|hang| hang.cause);
-    match (fix.map(|fix| fix.limit), cause) {
+    let limit = fix
+        .map(|fix| fix.limit)
+        .filter(|_| limits_matter(&report.loaded.process));
+    match (limit, cause) {
         (Some(Limit::NoneHelps), Some(Cause::Livelock)) => {
             "no limit helps: give the nodes above a way to stop"
         }
@@ -138,11 +178,22 @@ pub fn best(report: &Report) -> String {
     .into()
 }
 
+/// Whether it has capacities or permits, and hangs with all the room that they can have.
+fn has_no_cure(loaded: &Loaded, fix: Option<&Fix>) -> bool {
+    let draft = loaded.process.draft();
+    let has_capacities = !draft.channels.is_empty() || !draft.permits.is_empty();
+    fix.is_some_and(|fix| fix.hangs_unbounded)
+        && (has_capacities || !limits_matter(&loaded.process))
+}
+
 /// What `fix` says where it lists no remedy.
-pub fn no_remedy(verdict: Verdict, fix: &Fix) -> &'static str {
-    match (verdict, fix.limit) {
-        (Verdict::Safe, _) => "nothing has to change",
-        (_, Limit::NoneHelps) => "`forebay check` shows the waits, of which one has to go",
+pub fn no_remedy(loaded: &Loaded, verdict: Verdict, fix: &Fix) -> &'static str {
+    let no_limit_helps = fix.limit == Limit::NoneHelps && limits_matter(&loaded.process);
+    match verdict {
+        Verdict::Safe => "nothing has to change",
+        _ if no_limit_helps || fix.hangs_unbounded => {
+            "`forebay check` shows the waits, of which one has to go"
+        }
         _ => "no remedy was found; `--steps` and `--states` raise the budget",
     }
 }
@@ -152,6 +203,7 @@ pub fn remedy(loaded: &Loaded, fix: &Fix, remedy: &Remedy) -> Advice {
     let mut advice = match &remedy.change {
         &Change::SystemLimit(rows) => system_limit(loaded, fix, rows),
         Change::QueueLimits { limits, lowest, .. } => queue_limits(loaded, limits, *lowest),
+        Change::Capacities { capacities, limits, lowest, .. } => with_capacities(loaded, capacities, limits, *lowest),
         Change::TurnJoins(joins) => Advice {
             title: format!("turn round the join in {}", names(joins)),
             details: vec![match loaded.format {
@@ -176,22 +228,29 @@ pub fn remedy(loaded: &Loaded, fix: &Fix, remedy: &Remedy) -> Advice {
         }
         other => unreachable!("{other:?} has no words"),
     };
-    advice.details.insert(0, proof(remedy));
+    advice.details.insert(0, proof(loaded, remedy));
     advice
 }
 
-fn proof(remedy: &Remedy) -> String {
-    let scope = if remedy.any_size {
-        "at any input size"
-    } else {
-        "at this size"
+fn proof(loaded: &Loaded, remedy: &Remedy) -> String {
+    let scope = match (loaded.sizes.is_empty(), remedy.any_size) {
+        (true, _) => "",
+        (_, true) => " at any input size",
+        (_, false) => " at this size",
     };
     match remedy.rows_in_memory() {
+        _ if matches!(remedy.change, Change::Capacities { .. }) => match remedy
+            .change
+            .lifts_a_bound()
+        {
+            true => format!("proved safe{scope}; what has no bound can grow until memory runs out"),
+            false => format!("proved safe{scope}"),
+        },
         Some(rows) => format!(
-            "proved safe {scope}; queues and buffers hold at most {} rows",
+            "proved safe{scope}; queues and buffers hold at most {} rows",
             number(rows)
         ),
-        None => format!("proved safe {scope}; a queue with no limit can grow with the input"),
+        None => format!("proved safe{scope}; a queue with no limit can grow with the input"),
     }
 }
 
@@ -283,6 +342,47 @@ fn queue_limits(loaded: &Loaded, limits: &[(String, u64)], lowest: bool) -> Advi
     }
     Advice {
         title: parts.join(", and "),
+        details,
+        paste,
+    }
+}
+
+fn with_capacities(
+    loaded: &Loaded,
+    capacities: &[(String, Capacity)],
+    limits: &[(String, u64)],
+    lowest: bool,
+) -> Advice {
+    let draft = loaded.process.draft();
+    let (mut title, mut paste) = (
+        capacities::imperative(draft, capacities),
+        capacities::lines(draft, capacities),
+    );
+    let bounded = capacities
+        .iter()
+        .filter(|(_, own)| *own != Capacity::Unbounded)
+        .count();
+    let mut details = Vec::from_iter(
+        match (
+            lowest,
+            bounded + limits.iter().filter(|(_, rows)| *rows > 0).count(),
+        ) {
+            (_, 0) => None,
+            (true, 1) => Some("one less can hang".into()),
+            (true, _) => Some("one less on any of them can hang".into()),
+            (false, _) => Some("nothing smaller was found safe, but it may be".into()),
+        },
+    );
+    if limits.is_empty() {
+        details.push(format!("try it with `{}`", capacities::typed(capacities)));
+    } else {
+        let queues = queue_limits(loaded, limits, lowest);
+        title += &format!(", and {}", queues.title);
+        paste.extend(queues.paste);
+    }
+    details.push("in the process's file, in place of what it says of these:".into());
+    Advice {
+        title,
         details,
         paste,
     }

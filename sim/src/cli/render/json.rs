@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use forebay_sim::fix::{Change, Fix, Limit, Remedy};
+use forebay_sim::other_hangs::OtherHang;
 use forebay_sim::process::{Capacity, Place, Rows};
 use forebay_sim::read::{Loaded, Origin, Setting, Size, SizeBasis};
 use forebay_sim::report::Relevant;
@@ -12,7 +13,7 @@ use forebay_sim::{Basis, Blocked, Frame, Hang, Process, Verdict, Wait, awaited};
 use serde_json::{Map, Value, json};
 
 use super::json_text::extend;
-use super::{advice, prose, text};
+use super::{advice, capacities, prose, text};
 use crate::cli::checked::Checked;
 use crate::cli::failure::Failure;
 
@@ -42,6 +43,7 @@ pub fn check(report: &Report) -> Value {
     extend(&mut keys, inputs(&report.file, &report.loaded));
     let spent = finding.spent;
     let rest = json!({
+        "other_hangs": report.other_hangs.iter().map(|own| other_hang(process, own)).collect::<Value>(),
         "other_sizes": other_sizes(process, &report.threshold),
         "assumptions": report.assumptions.iter().map(assumption).collect::<Value>(),
         "alternatives_decided": report.alternatives_decided,
@@ -139,6 +141,21 @@ pub fn hang(process: &Process, hang: &Hang) -> Value {
         "cycle": hang.cycle,
         "circling": names(process, &hang.circling),
         "witness_sizes": hang.witness.sizes(),
+    })
+}
+
+fn other_hang(process: &Process, other: &OtherHang) -> Value {
+    let waits = other
+        .cycle
+        .iter()
+        .map(|own| blocked(process, own, &other.last));
+    json!({
+        "message": prose::other_hang(process, other),
+        "cause": other.cause.as_str(),
+        "blocked": waits.collect::<Value>(),
+        "witness_sizes": other.sizes,
+        "after_cure": !other.only_after.is_empty(),
+        "given_room": other.only_after,
     })
 }
 
@@ -241,6 +258,7 @@ pub fn fix(loaded: &Loaded, fix: &Fix) -> Value {
     json!({
         "limit": limit(fix.limit),
         "need": limit(fix.need),
+        "hangs_unbounded": fix.hangs_unbounded,
         "remedies": fix.remedies.iter().map(|own| remedy(loaded, fix, own)).collect::<Value>(),
     })
 }
@@ -266,11 +284,20 @@ fn remedy(loaded: &Loaded, fix: &Fix, remedy: &Remedy) -> Value {
     let mut keys = match &remedy.change {
         Change::SystemLimit(rows) => json!({"kind": "system-limit", "queuelimit": rows}),
         Change::QueueLimits { limits, lowest, .. } => {
-            let limits = limits
-                .iter()
-                .map(|(queue, rows)| (queue.clone(), (*rows).into()));
-            json!({"kind": "queue-limits", "limits": limits.collect::<Map<_, _>>(), "lowest": lowest})
+            json!({"kind": "queue-limits", "limits": by_name(limits, Value::from), "lowest": lowest})
         }
+        Change::Capacities {
+            capacities,
+            limits,
+            lowest,
+            ..
+        } => json!({
+            "kind": "capacities",
+            "capacities": by_name(capacities, capacity),
+            "limits": by_name(limits, Value::from),
+            "lowest": lowest,
+            "flags": capacities::flags(capacities),
+        }),
         Change::TurnJoins(joins) => json!({"kind": "turn-joins", "nodes": joins}),
         Change::ReadTwice {
             queues,
@@ -290,6 +317,13 @@ fn remedy(loaded: &Loaded, fix: &Fix, remedy: &Remedy) -> Value {
     let rest = json!({"message": advice.title, "any_size": remedy.any_size, "rows_in_memory": in_memory, "paste": advice.paste});
     extend(&mut keys, rest);
     keys
+}
+
+fn by_name<T: Copy>(entries: &[(String, T)], value: impl Fn(T) -> Value) -> Map<String, Value> {
+    entries
+        .iter()
+        .map(|(name, own)| (name.clone(), value(*own)))
+        .collect()
 }
 
 pub fn failure(why: &Failure) -> Value {

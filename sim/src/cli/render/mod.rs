@@ -1,6 +1,7 @@
 //! From what a command found to what it prints. Nothing here decides anything.
 
 pub mod advice;
+pub mod capacities;
 pub mod change;
 pub mod json;
 pub mod json_text;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use forebay_sim::fix::Limit;
+use forebay_sim::other_hangs::OtherHang;
 use forebay_sim::process::{Capacity, Place, Queue, Rows};
 use forebay_sim::read::{Format, Loaded, Origin, SizeBasis};
 use forebay_sim::report::Report;
@@ -32,6 +33,24 @@ pub fn title(report: &Report) -> String {
         (_, None) => format!("can hang{}", with_sizes(hang)),
     };
     format!("{who} {claim} ({})", hang.cause.as_str())
+}
+
+/// The first line of a further hang.
+pub fn other_hang(process: &Process, other: &OtherHang) -> String {
+    let sizes = match other.sizes.is_empty() {
+        true => String::new(),
+        false => format!(" with {}", words::sizes(&other.sizes)),
+    };
+    let told = format!(
+        "{} can also hang{sizes} ({})",
+        name(process.name()),
+        other.cause.as_str()
+    );
+    if other.only_after.is_empty() {
+        return told;
+    }
+    let room = words::list(other.only_after.iter().map(|own| name(own)));
+    format!("{told}; this showed only after an earlier hang was cured by room in {room}")
 }
 
 fn safe_sizes(report: &Report) -> String {

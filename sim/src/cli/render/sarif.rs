@@ -3,6 +3,7 @@
 use std::path::{Component, Path};
 
 use forebay_sim::Verdict;
+use forebay_sim::other_hangs::OtherHang;
 use forebay_sim::process::Place;
 use forebay_sim::report::Report;
 use forebay_sim::words::{self, printable};
@@ -71,6 +72,7 @@ fn description(rule: &str) -> String {
     match rule {
         "hangs" => "Every run of the process hangs".into(),
         "may-hang" => "A run of the process hangs".into(),
+        "other-hang" => "The process has a further cycle of waits".into(),
         "unknown" => "The process was not decided within the budget".into(),
         "assumption" => "The process is safe only under an assumption".into(),
         "bad-input" => "The process cannot be read".into(),
@@ -81,6 +83,12 @@ fn description(rule: &str) -> String {
 fn findings(report: &Report) -> Vec<Value> {
     let (file, safe) = (&report.file, report.finding.verdict == Verdict::Safe);
     let mut results = Vec::from_iter((!safe).then(|| verdict(report)));
+    results.extend(
+        report
+            .other_hangs
+            .iter()
+            .map(|other| other_hang(report, other)),
+    );
     for relevant in report.assumptions.iter().filter(|_| safe) {
         if let Some(turn) = prose::turn(report, relevant) {
             let message = format!("assumed: {}, but {turn}", relevant.assumption.text);
@@ -106,26 +114,60 @@ fn findings(report: &Report) -> Vec<Value> {
 
 fn verdict(report: &Report) -> Value {
     let hang = report.finding.hang.as_ref();
-    let mut waits = hang
-        .map(|hang| words::hang(&report.loaded.process, hang))
-        .unwrap_or_default();
-    waits.truncate(WAITS_LINKED);
-    let mut lines = vec![prose::title(report)];
-    lines.extend(waits.iter().map(|(_, sentence)| sentence.clone()));
-    lines.extend(
-        prose::facts(report)
-            .iter()
-            .map(|(topic, fact)| format!("{topic}: {fact}")),
-    );
-    lines.extend(prose::help(report).map(|help| format!("help: {help}")));
-    let first = waits.first().and_then(|&(node, _)| report.place_of(node));
-    let level = if hang.is_some() { "error" } else { "warning" };
-    let mut result = result(
+    let waits = hang.map(|hang| words::hang(&report.loaded.process, hang));
+    let facts = prose::facts(report)
+        .into_iter()
+        .chain(prose::help(report).map(|help| ("help", help)));
+    let (rule, level) = (
         report.finding.verdict.as_str(),
-        level,
-        &lines,
-        location(&report.file, first),
+        if hang.is_some() { "error" } else { "warning" },
     );
+    let details = facts
+        .map(|(topic, fact)| format!("{topic}: {fact}"))
+        .collect();
+    with_waits(
+        report,
+        (rule, level),
+        prose::title(report),
+        waits.unwrap_or_default(),
+        details,
+    )
+}
+
+fn other_hang(report: &Report, other: &OtherHang) -> Value {
+    let process = &report.loaded.process;
+    let level = if other.only_after.is_empty() {
+        "error"
+    } else {
+        "warning"
+    };
+    let waits = words::cycle(process, &other.cycle, &other.last);
+    with_waits(
+        report,
+        ("other-hang", level),
+        prose::other_hang(process, other),
+        waits,
+        Vec::new(),
+    )
+}
+
+/// A result at the first of some waits, and linked to all of them.
+fn with_waits(
+    report: &Report,
+    (rule, level): (&str, &str),
+    title: String,
+    mut waits: Vec<(usize, String)>,
+    details: Vec<String>,
+) -> Value {
+    waits.truncate(WAITS_LINKED);
+    let sentences = waits.iter().map(|(_, sentence)| sentence.clone());
+    let lines: Vec<String> = [title]
+        .into_iter()
+        .chain(sentences)
+        .chain(details)
+        .collect();
+    let first = waits.first().and_then(|&(node, _)| report.place_of(node));
+    let mut result = result(rule, level, &lines, location(&report.file, first));
     let related = waits.iter().zip(1..).map(|((node, sentence), id)| {
         let mut related = location(&report.file, report.place_of(*node));
         related["id"] = json!(id);

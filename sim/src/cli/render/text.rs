@@ -7,7 +7,7 @@ use forebay_sim::process::{Hold, Keep};
 use forebay_sim::read::{self, Loaded};
 use forebay_sim::report::Report;
 use forebay_sim::words::{self, count, printable};
-use forebay_sim::{Hang, Process, Verdict, Wait};
+use forebay_sim::{Blocked, Hang, Process, Verdict, Wait};
 
 use super::prose;
 use super::snippet::Diagnostic;
@@ -16,6 +16,7 @@ use crate::cli::failure::{Failure, SLIPS_SHOWN};
 
 /// How many of each a report spells out. Its JSON has them all.
 const WAITS_SHOWN: usize = 6;
+const OTHER_HANGS_SHOWN: usize = 4;
 const ASSUMPTIONS_SHOWN: usize = 5;
 const REMARKS_OF_A_KIND: usize = 3;
 
@@ -32,7 +33,26 @@ pub fn check(report: &Report) -> String {
     if let Some(help) = prose::help(report) {
         told.line("help", &help);
     }
-    told.render()
+    told.render() + &other_hangs(report)
+}
+
+fn other_hangs(report: &Report) -> String {
+    let (process, others) = (&report.loaded.process, &report.other_hangs);
+    let mut text = String::new();
+    for (other, number) in others.iter().zip(1..=OTHER_HANGS_SHOWN) {
+        let mut told = Diagnostic::new(
+            Level::ERROR.with_name("also"),
+            &prose::other_hang(process, other),
+        );
+        let sentences = words::cycle(process, &other.cycle, &other.last);
+        point_at_waits(&mut told, process, &other.cycle, sentences);
+        if number == OTHER_HANGS_SHOWN && others.len() > number {
+            let rest = count((others.len() - number) as u64, "more hang");
+            told.line("note", &format!("`--json` and `--html` list {rest}"));
+        }
+        text += &format!("\n{}", told.render());
+    }
+    text
 }
 
 fn level(verdict: Verdict) -> Level<'static> {
@@ -46,9 +66,20 @@ fn level(verdict: Verdict) -> Level<'static> {
 
 /// Points at the statements of the nodes that wait for each other.
 pub fn waits(told: &mut Diagnostic, process: &Process, hang: &Hang) {
-    let mut sentences: Vec<_> = words::hang(process, hang).into_iter().enumerate().collect();
+    let cycle = Vec::from_iter(hang.cycle.iter().map(|&index| hang.blocked[index].clone()));
+    point_at_waits(told, process, &cycle, words::hang(process, hang));
+}
+
+/// The first of the `sentences` are those of the cycle's waits.
+fn point_at_waits(
+    told: &mut Diagnostic,
+    process: &Process,
+    cycle: &[Blocked],
+    sentences: Vec<(usize, String)>,
+) {
+    let mut sentences: Vec<_> = sentences.into_iter().enumerate().collect();
     let all = sentences.len();
-    sentences.sort_by_key(|&(position, _)| !is_telling(process, hang, position));
+    sentences.sort_by_key(|&(position, _)| !is_telling(process, cycle, position));
     sentences.truncate(WAITS_SHOWN);
     sentences.sort_by_key(|&(position, _)| position);
     for (_, (node, sentence)) in &sentences {
@@ -65,9 +96,9 @@ pub fn waits(told: &mut Diagnostic, process: &Process, hang: &Hang) {
 
 /// Whether a wait of a long cycle explains it: where the waits change direction, or at a node that
 /// keeps rows back.
-fn is_telling(process: &Process, hang: &Hang, position: usize) -> bool {
-    let length = hang.cycle.len();
-    let blocked = |position: usize| &hang.blocked[hang.cycle[position % length]];
+fn is_telling(process: &Process, cycle: &[Blocked], position: usize) -> bool {
+    let length = cycle.len();
+    let blocked = |position: usize| &cycle[position % length];
     let sends = |position: usize| matches!(blocked(position).on, Wait::Send { .. });
     position >= length || {
         let node = &process.nodes()[blocked(position).node];
@@ -166,6 +197,9 @@ pub fn one_line(checked: &Checked) -> String {
                 && report.assumptions.iter().any(|own| own.turned_by.is_some())
             {
                 line += "; rests on an assumption";
+            }
+            if let others @ 1.. = report.other_hangs.len() {
+                line += &format!("; {}", count(others as u64, "other hang"));
             }
             if report.tightest_limit_hangs {
                 line += "; setting a limit can hang it";
