@@ -3,11 +3,12 @@
 //! A thread is a stack of tasks. A move is one task that touches a queue, looks at another node or
 //! makes a choice, followed by the private tasks that no other thread can notice.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use forebay_model::process::{Hold, Keep, Node, Read, Rows, Write};
+use forebay_model::process::{Capacity, Hold, Keep, Launch, Node, Read, Rows, Write};
 
 use crate::graph::{Graph, QueueCopy};
+use crate::permits::Permits;
 use crate::script_task::{Script, Steps};
 use crate::shared::Shared;
 use forebay_model::process::Passes;
@@ -17,6 +18,18 @@ pub struct State<'a> {
     pub threads: Vec<Shared<Thread<'a>>>,
     /// The sizes of the buffers waiting in each copy; `None` once its reader has given it up.
     pub copies: Vec<Option<Shared<VecDeque<u64>>>>,
+    pub common: Shared<Common<'a>>,
+}
+
+/// What the threads of a service share, apart from items.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Common<'a> {
+    /// The Go channels that a thread has closed.
+    pub closed: BTreeSet<usize>,
+    pub permits: BTreeMap<&'a String, Permits<usize>>,
+    pub variables: BTreeMap<&'a String, i64>,
+    /// A spawn found no free thread, so what follows says nothing about the process.
+    pub lacks_a_thread: bool,
 }
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -26,6 +39,8 @@ pub struct Thread<'a> {
     /// For each input, the rows left of the buffer taken.
     pub hand: Vec<u64>,
     pub open: Vec<OpenBuffer>,
+    /// The inputs that are Rust channels, and that it has closed.
+    pub given_up: BTreeSet<usize>,
     /// For each input of a join that passes its largest, the rows read.
     read: Vec<u64>,
     skipped: u64,
@@ -45,6 +60,10 @@ pub struct OpenBuffer {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Task<'a> {
+    /// Another thread's `start` ends this wait.
+    AwaitStart,
+    /// Another thread's `release` ends this one.
+    AwaitPermits,
     AwaitNodes,
     Make(u64),
     /// Waits until a row of this input is in hand or the input has ended.
@@ -91,7 +110,7 @@ impl<'a> Thread<'a> {
         self.tasks.extend(tasks.into_iter().rev());
     }
 
-    fn new(node: &'a Node) -> Self {
+    pub fn new(node: &'a Node) -> Self {
         let mut thread = Self {
             hand: vec![0; node.inputs.len()],
             open: vec![OpenBuffer::default(); node.outputs.len()],
@@ -181,7 +200,7 @@ impl<'a> Thread<'a> {
         use Task::*;
         match self.tasks.last() {
             None | Some(AwaitNodes | TakeAny | HandOver { .. } | Finish) => false,
-            Some(PickSorted | KeepOrNot | Route) => false,
+            Some(AwaitStart | AwaitPermits | PickSorted | KeepOrNot | Route) => false,
             Some(&Fetch(input)) => self.hand[input] > 0,
             Some(Script(task)) => task.is_private(),
             Some(_) => true,
@@ -198,8 +217,12 @@ impl<'a> State<'a> {
         self.copies[copy].iter().flat_map(|rows| rows.iter()).sum()
     }
 
-    pub fn all_finished(&self) -> bool {
-        self.threads.iter().all(|thread| thread.tasks.is_empty())
+    pub fn permits(&mut self, name: &String) -> &mut Permits<usize> {
+        self.common.change().permits.get_mut(name).unwrap()
+    }
+
+    pub fn variable(&mut self, name: &String) -> &mut i64 {
+        self.common.change().variables.get_mut(name).unwrap()
     }
 }
 
@@ -210,27 +233,28 @@ impl<'a> Graph<'a> {
             let sizes = firsts.map(|first| copy.bufferlen.min(copy.initial - first));
             Some(Shared::new(sizes.collect()))
         };
-        let thread = |&node: &usize| Shared::new(Thread::new(&self.nodes[node]));
+        let thread = |&node: &usize| {
+            let mut thread = Thread::new(&self.nodes[node]);
+            match self.launches[node] {
+                Launch::Started => thread.next([Task::AwaitStart]),
+                Launch::Spawned => thread = Thread::default(),
+                _ => {}
+            }
+            Shared::new(thread)
+        };
+        let (permits, variables) = (self.draft.permits.iter(), self.draft.variables.iter());
         let mut state = State {
             threads: self.node_of.iter().map(thread).collect(),
             copies: self.copies.iter().map(initial).collect(),
+            common: Shared::new(Common {
+                closed: BTreeSet::new(),
+                permits: (permits.map(|(name, own)| (name, Permits::new(own.count)))).collect(),
+                variables: variables.map(|(name, own)| (name, own.first)).collect(),
+                lacks_a_thread: false,
+            }),
         };
         (0..self.node_of.len()).for_each(|thread| self.settle(&mut state, thread));
         state
-    }
-
-    pub fn has_finished(&self, state: &State, node: usize) -> bool {
-        (0..self.node_of.len())
-            .all(|thread| self.node_of[thread] != node || state.threads[thread].tasks.is_empty())
-    }
-
-    pub fn has_ended(&self, state: &State, copy: usize) -> bool {
-        let done = |&(thread, output): &(usize, usize)| {
-            state.threads[thread].open[output].closed
-                || self.has_finished(state, self.node_of[thread])
-        };
-        state.copies[copy].is_none()
-            || state.waiting(copy) == 0 && self.copies[copy].writers.iter().all(done)
     }
 
     fn admits(&self, state: &State, copy: usize, rows: u64) -> bool {
@@ -241,41 +265,35 @@ impl<'a> Graph<'a> {
     }
 
     pub fn can_hand_over(&self, state: &State, copy: usize, rows: u64) -> bool {
-        self.copies[copy].drops || self.admits(state, copy, rows)
+        match self.copies[copy].channel.as_ref().map(|own| own.capacity) {
+            None => self.copies[copy].drops || self.admits(state, copy, rows),
+            Some(Capacity::Unbounded) => true,
+            Some(Capacity::Items(room)) => {
+                state.waiting(copy) < room || self.loses_items(state, copy)
+            }
+        }
     }
 
-    pub fn waits_to_send(&self, state: &State<'a>, thread: usize) -> bool {
-        let sends = match state.threads[thread].tasks.last() {
-            Some(Task::HandOver { .. }) => true,
-            Some(Task::Script(task)) => task.offers_a_row(),
-            _ => false,
-        };
-        sends && self.ways(state, thread).is_empty()
-    }
-
-    /// The ways in which the thread can do its next task. None if it waits or has finished.
+    /// The ways in which the thread can do its next task alone. None if it waits or has finished.
     pub fn ways(&self, state: &State<'a>, thread: usize) -> Vec<usize> {
         let (node, own) = (self.node_of[thread], &state.threads[thread]);
         let inputs = &self.inputs[node];
-        let ended = |copy: &usize| self.has_ended(state, *copy);
+        let ended = |input: usize| self.has_ended(state, thread, input);
         let only_if = |ready: bool| if ready { vec![0] } else { Vec::new() };
         let inputs_with = |rows: &dyn Fn(usize) -> u64| -> Vec<usize> {
             (0..inputs.len()).filter(|&input| rows(input) > 0).collect()
         };
         match own.tasks.last().copied() {
-            None => Vec::new(),
+            None | Some(Task::AwaitStart | Task::AwaitPermits) => Vec::new(),
             Some(Task::AwaitNodes) => only_if(
                 self.after[node]
                     .iter()
                     .all(|&n| self.has_finished(state, n)),
             ),
-            Some(Task::Fetch(input)) => only_if(
-                state.copies[inputs[input]]
-                    .as_ref()
-                    .is_some_and(|c| !c.is_empty())
-                    || ended(&inputs[input]),
-            ),
-            Some(Task::TakeAny) if inputs.iter().all(ended) => vec![0],
+            Some(Task::Fetch(input)) => {
+                only_if(self.can_fetch(state, thread, input) || ended(input))
+            }
+            Some(Task::TakeAny) if (0..inputs.len()).all(ended) => vec![0],
             Some(Task::TakeAny) => inputs_with(&|input| state.waiting(inputs[input])),
             Some(Task::PickSorted) if own.hand.iter().all(|&rows| rows == 0) => vec![0],
             Some(Task::PickSorted) => inputs_with(&|input| own.hand[input]),
@@ -287,13 +305,8 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Makes one move, in one of the thread's [`Self::ways`].
-    pub fn advance(&self, state: &mut State<'a>, thread: usize, way: usize) {
-        self.perform(state, thread, way);
-        self.settle(state, thread);
-    }
-
-    fn settle(&self, state: &mut State<'a>, thread: usize) {
+    /// Does the thread's private tasks.
+    pub fn settle(&self, state: &mut State<'a>, thread: usize) {
         while state.threads[thread].next_is_private() {
             self.perform(state, thread, 0);
         }
@@ -302,8 +315,9 @@ impl<'a> Graph<'a> {
     /// Takes a buffer, unless a row of this input is in hand or none is waiting.
     pub fn fetch(&self, state: &mut State<'a>, thread: usize, input: usize) {
         let copy = self.inputs[self.node_of[thread]][input];
-        if let (0, Some(buffers)) = (state.threads[thread].hand[input], &mut state.copies[copy]) {
-            state.thread(thread).hand[input] = buffers.change().pop_front().unwrap_or(0);
+        if state.threads[thread].hand[input] == 0 && self.can_fetch(state, thread, input) {
+            let buffers = state.copies[copy].as_mut().unwrap().change();
+            state.thread(thread).hand[input] = buffers.pop_front().unwrap();
         }
     }
 
@@ -317,20 +331,16 @@ impl<'a> Graph<'a> {
                 }
             }
             Task::HandOver { copy, rows } => {
-                if let (true, Some(buffers)) =
-                    (self.admits(state, copy, rows), &mut state.copies[copy])
-                {
+                let arrives = match self.copies[copy].channel {
+                    Some(_) => !self.loses_items(state, copy),
+                    None => self.admits(state, copy, rows),
+                };
+                if let (true, Some(buffers)) = (arrives, &mut state.copies[copy]) {
                     buffers.change().push_back(rows);
                 }
             }
-            Task::Finish => {
-                // Forgetting the counters makes all finished threads of a node equal.
-                let own = state.thread(thread);
-                *own = Thread {
-                    open: vec![OpenBuffer::default(); own.open.len()],
-                    ..Thread::default()
-                };
-            }
+            // Forgetting the counters makes all finished threads equal.
+            Task::Finish => *state.thread(thread) = Thread::default(),
             Task::Script(task) => self.perform_script(state, thread, task, way),
             task => self.perform_alone(state.thread(thread), self.node_of[thread], task, way),
         }

@@ -5,11 +5,16 @@
 #![forbid(unsafe_code)]
 #![allow(missing_docs, reason = "it is not published")]
 
+mod channel;
+mod coordination;
 mod dice;
 mod drifting;
 mod graph;
 mod interpreter;
 mod mesh;
+mod moves;
+mod permits;
+mod ports;
 mod racy;
 mod realistic;
 mod runs;
@@ -17,6 +22,8 @@ mod scaled;
 mod script;
 mod script_task;
 mod search;
+mod select;
+pub mod services;
 mod shapes;
 mod shared;
 mod sizes;
@@ -25,12 +32,16 @@ pub mod threshold;
 
 pub use dice::Dice;
 pub use drifting::drifting;
+pub use graph::{launch, needs_close};
 pub use mesh::mesh;
+pub use permits::Permits;
+pub use ports::{has_step, parts, sends_to, with_ports};
 pub use racy::racy;
 pub use realistic::{miniature, realistic};
-pub use runs::{Ending, run_once, run_unfairly};
+pub use runs::{Ending, run_once, run_unfairly, stops_dead};
 pub use scaled::scaled;
 pub use search::{Truth, explore};
+pub use select::compare;
 pub use shapes::{contended, small, tangled, united};
 pub use sizes::{opened, with_rows, with_sizes};
 pub use small_scripts::{medium, scripted};

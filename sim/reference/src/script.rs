@@ -1,17 +1,11 @@
 //! The rules of scripts, as further tasks of the interpreter.
 
-use forebay_model::process::{Arm, Event, Node, Step};
+use forebay_model::process::{Node, Step};
 
-use crate::graph::Graph;
+use crate::graph::{Graph, port};
 use crate::interpreter::{State, Task, Thread};
 use crate::script_task::{Script, Steps};
-
-/// The way of a `Select` whose inputs have all ended.
-const NO_ARM: usize = usize::MAX;
-
-fn port(names: &[String], name: &String) -> usize {
-    names.iter().position(|other| other == name).unwrap()
-}
+use crate::select::NO_ARM;
 
 fn run(steps: &[Step]) -> Task<'_> {
     Task::Script(Script::Run(Steps(steps)))
@@ -61,7 +55,7 @@ fn begin<'a>(own: &mut Thread<'a>, node: &Node, step: &'a Step) {
         }
         Step::Select { priority, arms } => then(&[Script::Select(*priority, Steps(arms))]),
         Step::Choose(branches) => then(&[Script::Choose(Steps(branches))]),
-        other => panic!("no rule for {other:?}"),
+        _ => then(&[Script::Coordinate(Steps(std::slice::from_ref(step)))]),
     }
 }
 
@@ -70,45 +64,10 @@ impl<'a> Graph<'a> {
         match task {
             Script::Choose(branches) => (0..branches.0.len()).collect(),
             Script::Select(priority, Steps(arms)) => {
-                let is_over = |arm: &Arm| match &arm.on {
-                    Event::Receive(queue) => {
-                        self.is_ready(state, thread, &Event::End(queue.clone()))
-                    }
-                    _ => false,
-                };
-                if arms.iter().all(is_over) {
-                    return vec![NO_ARM];
-                }
-                (0..arms.len())
-                    .filter(|&arm| self.is_ready(state, thread, &arms[arm].on))
-                    .take(if priority { 1 } else { arms.len() })
-                    .collect()
+                self.select_ways(state, thread, priority, arms)
             }
+            Script::Coordinate(Steps([step])) if !self.can_coordinate(state, step) => Vec::new(),
             _ => vec![0],
-        }
-    }
-
-    fn is_ready(&self, state: &State<'a>, thread: usize, event: &Event) -> bool {
-        let (index, own) = (self.node_of[thread], &state.threads[thread]);
-        let node = &self.nodes[index];
-        match event {
-            Event::Receive(queue) => {
-                let input = port(&node.inputs, queue);
-                own.hand[input] > 0 || state.waiting(self.inputs[index][input]) > 0
-            }
-            Event::End(queue) => {
-                let input = port(&node.inputs, queue);
-                own.hand[input] == 0 && self.has_ended(state, self.inputs[index][input])
-            }
-            Event::Send(queue) => {
-                let port = port(&node.outputs, queue);
-                let (open, output) = (&own.open[port], &self.outputs[index][port]);
-                let has_room = |&copy: &usize| self.can_hand_over(state, copy, output.bufferlen);
-                open.closed
-                    || open.rows + 1 < output.bufferlen
-                    || output.copies.iter().all(has_room)
-            }
-            other => panic!("no rule for {other:?}"),
         }
     }
 
@@ -133,11 +92,9 @@ impl<'a> Graph<'a> {
                 Task::Write(port),
                 Task::Script(Script::Send(port, left - 1)),
             ]),
-            Script::CloseOutput(port) => own.open[port].closed = true,
-            Script::CloseInput(input) => {
-                own.hand[input] = 0;
-                state.copies[self.inputs[node][input]] = None;
-            }
+            Script::CloseOutput(port) => self.close_output(state, thread, port),
+            Script::CloseInput(input) => self.close_input(state, thread, input),
+            Script::Coordinate(Steps([step])) => self.coordinate(state, thread, step),
             Script::Repeat(times, body) if times != Some(0) => {
                 let again = Script::Repeat(times.map(|times| times - 1), body);
                 own.next([run(body.0), Task::Script(again)]);
@@ -149,29 +106,6 @@ impl<'a> Graph<'a> {
             Script::Select(..) if way == NO_ARM => leave_loop(own),
             Script::Select(_, arms) => self.take_arm(state, thread, &arms.0[way]),
             Script::Choose(branches) => own.next([run(&branches.0[way])]),
-            _ => {}
-        }
-    }
-
-    /// The arm's row moves in the same instant in which the arm is found ready.
-    fn take_arm(&self, state: &mut State<'a>, thread: usize, arm: &'a Arm) {
-        let node = &self.nodes[self.node_of[thread]];
-        state.thread(thread).next([run(&arm.then)]);
-        match &arm.on {
-            Event::Receive(queue) => {
-                let input = port(&node.inputs, queue);
-                self.fetch(state, thread, input);
-                state.thread(thread).use_row(input);
-            }
-            Event::Send(queue) => {
-                let others = state.threads[thread].tasks.len();
-                state
-                    .thread(thread)
-                    .next([Task::Write(port(&node.outputs, queue))]);
-                while state.threads[thread].tasks.len() > others {
-                    self.perform(state, thread, 0);
-                }
-            }
             _ => {}
         }
     }

@@ -43,6 +43,8 @@ pub enum Script<'a> {
     LoopEnd,
     Select(bool, Steps<'a, Arm>),
     Choose(Steps<'a, Vec<Step>>),
+    /// One step that touches no queue.
+    Coordinate(Steps<'a>),
 }
 
 impl Script<'_> {
@@ -51,7 +53,12 @@ impl Script<'_> {
         // A round of an endless loop is a move, or an empty one would never come to rest.
         !matches!(
             self,
-            CloseOutput(_) | CloseInput(_) | Repeat(None, _) | Select(..) | Choose(_)
+            CloseOutput(_)
+                | CloseInput(_)
+                | Repeat(None, _)
+                | Select(..)
+                | Choose(_)
+                | Coordinate(_)
         )
     }
 

@@ -9,10 +9,15 @@ use forebay_model::{Cause, Draft};
 
 use crate::graph::Graph;
 use crate::interpreter::State;
+use crate::ports::with_ports;
 use crate::runs::Ending;
 
 /// A copy with more rows than this is taken to grow without end.
 const MOST_WAITING: u64 = 200;
+/// So is a variable that is this far from where it began.
+const MOST_CHANGE: u64 = 20;
+/// With more tasks of one node alive, the search gives no answer.
+const MOST_TASKS: u32 = 5;
 
 /// What holds for a process of known sizes.
 #[derive(Clone)]
@@ -21,7 +26,7 @@ pub struct Truth {
     pub verdict: Verdict,
     /// Each cause that some witness could show.
     pub causes: HashSet<Cause>,
-    /// Whether some run ends with unfinished threads of which none can move.
+    /// Whether some run ends where no thread can move, though some must still finish.
     pub can_stop_dead: bool,
     pub states: usize,
     /// How a hang can look once it is at rest, or can never come to rest.
@@ -56,21 +61,29 @@ impl<'a> Space<'a> {
         let mut from = 0;
         while let Some(state) = space.states.get(from).cloned() {
             let overflows = (0..graph.copies.len()).any(|copy| state.waiting(copy) > MOST_WAITING);
-            if overflows || space.states.len() > most_states {
+            let drifts = (state.common.variables.iter())
+                .any(|(name, now)| now.abs_diff(graph.draft.variables[*name].first) > MOST_CHANGE);
+            if overflows
+                || drifts
+                || state.common.lacks_a_thread
+                || space.states.len() > most_states
+            {
                 return None;
             }
             let mut moved = false;
             for thread in 0..graph.node_of.len() {
-                for way in graph.ways(&state, thread) {
+                for chosen in graph.moves(&state, thread) {
                     let mut next = State::clone(&state);
-                    graph.advance(&mut next, thread, way);
+                    graph.advance(&mut next, chosen);
                     let to = *known.entry(Rc::new(next)).or_insert_with_key(|next| {
                         space.states.push(next.clone());
                         space.predecessors.push(Vec::new());
                         space.states.len() - 1
                     });
                     space.predecessors[to].push(from);
-                    space.can_move[thread].push(from);
+                    for part in [chosen.mover].into_iter().chain(chosen.receiver) {
+                        space.can_move[part.thread].push(from);
+                    }
                     moved = true;
                 }
             }
@@ -92,7 +105,13 @@ impl<'a> Space<'a> {
         reaches
     }
 
-    fn causes(&self, graph: &Graph<'a>, dead: &[usize], rests: &[bool]) -> HashSet<Cause> {
+    fn causes(
+        &self,
+        graph: &Graph<'a>,
+        dead: &[usize],
+        restless: &[usize],
+        can_finish: &[bool],
+    ) -> HashSet<Cause> {
         let threads = || 0..graph.node_of.len();
         let sends = |state: usize, thread| graph.waits_to_send(&self.states[state], thread);
         let cause = |&state: &usize| match threads().any(|thread| sends(state, thread)) {
@@ -100,11 +119,12 @@ impl<'a> Space<'a> {
             false => Cause::Starvation,
         };
         let mut causes: HashSet<Cause> = dead.iter().map(cause).collect();
-        if rests.contains(&false) {
+        if !restless.is_empty() {
             causes.insert(Cause::Livelock);
             for thread in threads() {
                 let moves_again = self.reaches(&self.can_move[thread]);
-                if (0..rests.len()).any(|state| !moves_again[state] && sends(state, thread)) {
+                let is_stuck = |state: usize| !can_finish[state] && !moves_again[state];
+                if (0..can_finish.len()).any(|state| is_stuck(state) && sends(state, thread)) {
                     causes.insert(Cause::Backpressure);
                 }
             }
@@ -116,22 +136,24 @@ impl<'a> Space<'a> {
 /// The exact verdict on a valid draft whose sources all have sizes (see `with_rows`), or `None`
 /// if it has more states than `most_states`.
 pub fn explore(draft: &Draft, most_states: usize) -> Option<Truth> {
-    let graph = Graph::new(draft);
+    let draft = with_ports(draft);
+    let graph = Graph::new(&draft, MOST_TASKS);
     let space = Space::of(&graph, most_states)?;
-    let (finished, dead): (Vec<usize>, Vec<usize>) =
-        (space.at_rest.iter()).partition(|&&state| space.states[state].all_finished());
-    let can_finish = space.reaches(&finished);
+    let states = || 0..space.states.len();
+    let done = Vec::from_iter(states().filter(|&state| graph.is_done(&space.states[state])));
+    let can_finish = space.reaches(&done);
     let rests = space.reaches(&space.at_rest);
-    let restless = (0..rests.len()).filter(|&state| !rests[state]);
-    let ending = |state: usize| Ending::of(&graph, &space.states[state]);
+    let dead = Vec::from_iter((space.at_rest.iter().copied()).filter(|&state| !can_finish[state]));
+    let restless = Vec::from_iter(states().filter(|&state| !rests[state] && !can_finish[state]));
+    let ending = |&state: &usize| Ending::of(&graph, &space.states[state]);
     Some(Truth {
-        hung: restless.chain(dead.iter().copied()).map(ending).collect(),
+        hung: restless.iter().chain(&dead).map(ending).collect(),
         verdict: match (can_finish[0], can_finish.contains(&false)) {
             (false, _) => Verdict::Hangs,
             (true, true) => Verdict::MayHang,
             (true, false) => Verdict::Safe,
         },
-        causes: space.causes(&graph, &dead, &rests),
+        causes: space.causes(&graph, &dead, &restless, &can_finish),
         can_stop_dead: !dead.is_empty(),
         states: space.states.len(),
     })

@@ -3,14 +3,19 @@
 use forebay_model::process::{Draft, Node, Rows};
 
 use crate::dice::Dice;
+use crate::ports::with_ports;
 
 /// Gives each open source, in turn, the size that `rows` returns. A queue that nobody writes first
 /// gets its source.
 pub fn with_sizes(draft: &Draft, mut rows: impl FnMut() -> u64) -> Draft {
+    let draft = with_ports(draft);
     let mut sized = draft.clone();
     for queue in draft.nodes.iter().flat_map(|node| &node.inputs) {
         let written = sized.nodes.iter().any(|node| node.outputs.contains(queue));
-        if !written && draft.queues.get(queue).is_none_or(|own| own.initial == 0) {
+        if !written
+            && !draft.channels.contains_key(queue)
+            && draft.queues.get(queue).is_none_or(|own| own.initial == 0)
+        {
             sized.nodes.push(Node::new(queue).outputs([queue]));
         }
     }

@@ -87,7 +87,8 @@ pub fn near_threshold(dice: &mut Dice) -> Draft {
     }
 }
 
-fn fit(draft: &mut Draft, most_states: usize) -> Option<Truth> {
+/// Halves the sources, if the search does not finish otherwise.
+pub(crate) fn fit(draft: &mut Draft, most_states: usize) -> Option<Truth> {
     truth_within(draft, most_states).or_else(|| {
         let halved = resized(draft, |rows| rows / 2);
         (std::mem::replace(draft, halved) != *draft).then(|| truth_within(draft, most_states))?

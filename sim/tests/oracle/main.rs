@@ -1,4 +1,5 @@
-//! Holds the engine against a naive interpreter that shares no code with it, and against SPIN.
+//! Holds the engine against a naive interpreter that shares no code with it, against SPIN, and
+//! against the channels of Go and of crossbeam.
 //!
 //! Each comparison takes a short range of seeds; `SEEDS=FROM..TO` gives it another.
 
@@ -8,6 +9,9 @@ mod engine;
 mod gallery;
 mod methods;
 mod reference_itself;
+mod runtimes;
+mod service_families;
+mod services;
 mod shrink;
 mod sizes;
 mod spin;

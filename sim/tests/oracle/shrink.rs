@@ -1,7 +1,7 @@
 //! Making a failing process as small as it will go.
 
-use forebay_sim::process::Passes;
-use forebay_sim::process::{Draft, Hold, Keep, Node, Rows, Step, Write};
+use forebay_reference::{parts, with_ports};
+use forebay_sim::process::{Capacity, Draft, Hold, Keep, Node, Passes, Rows, Step, Write};
 
 pub fn shrink(mut draft: Draft, fails: impl Fn(&Draft) -> bool) -> Draft {
     let open = |draft: &Draft| Some(draft.clone().build().ok()?.open_sources().count());
@@ -36,21 +36,40 @@ fn simpler(draft: &Draft) -> impl Iterator<Item = Draft> + use<> {
     for name in draft.queues.keys() {
         drafts.push(changed(draft, |draft| drop(draft.queues.remove(name))));
     }
+    for (name, channel) in &draft.channels {
+        let mut simpler = [channel.clone(), channel.clone()];
+        simpler[0].initial = 0;
+        if let Capacity::Items(items) = &mut simpler[1].capacity {
+            *items /= 2;
+        }
+        drafts.extend(simpler.map(|own| {
+            changed(draft, |draft| {
+                drop(draft.channels.insert(name.clone(), own))
+            })
+        }));
+    }
+    for name in draft.permits.keys() {
+        drafts.push(changed(draft, |draft| drop(draft.permits.remove(name))));
+    }
+    for name in draft.variables.keys() {
+        drafts.push(changed(draft, |draft| drop(draft.variables.remove(name))));
+    }
     drafts.push(changed(draft, |draft| draft.bufferlen -= 1));
     drafts.push(forebay_reference::threshold::lower_limits(draft));
     drafts.into_iter().map(|mut draft| {
-        let uses = |node: &Node, name| node.inputs.contains(name) || node.outputs.contains(name);
-        let unused: Vec<String> = (draft.queues.keys())
-            .filter(|name| !draft.nodes.iter().any(|node| uses(node, *name)))
-            .cloned()
-            .collect();
-        draft.queues.retain(|name, _| !unused.contains(name));
+        let nodes = with_ports(&draft).nodes;
+        let is_used = |name: &String| {
+            (nodes.iter()).any(|node| node.inputs.contains(name) || node.outputs.contains(name))
+        };
+        draft.queues.retain(|name, _| is_used(name));
+        draft.channels.retain(|name, _| is_used(name));
         draft
     })
 }
 
 fn simpler_nodes(node: &Node) -> Vec<Node> {
-    let plainer: [fn(&mut Node); 9] = [
+    let plainer: [fn(&mut Node); 10] = [
+        |node| node.daemon = false,
         |node| node.most = None,
         |node| node.passes = Passes::First,
         |node| node.after.clear(),
@@ -76,6 +95,13 @@ fn simpler_nodes(node: &Node) -> Vec<Node> {
 fn simpler_steps(steps: &[Step]) -> Vec<Vec<Step>> {
     let mut scripts: Vec<Vec<Step>> = without_one(steps).collect();
     for index in 0..steps.len() {
+        if let Step::Select { priority, arms } = &steps[index] {
+            let selects = without_one(arms).map(|arms| (*priority, arms));
+            for (priority, arms) in selects.chain([(false, arms.clone())]) {
+                let select = Step::Select { priority, arms };
+                scripts.push(changed(&steps.to_vec(), |steps| steps[index] = select));
+            }
+        }
         for (part, inner) in parts(&mut steps[index].clone()).into_iter().enumerate() {
             scripts.push([&steps[..index], inner, &steps[index + 1..]].concat());
             for simpler in simpler_steps(inner) {
@@ -85,13 +111,4 @@ fn simpler_steps(steps: &[Step]) -> Vec<Vec<Step>> {
         }
     }
     scripts
-}
-
-fn parts(step: &mut Step) -> Vec<&mut Vec<Step>> {
-    match step {
-        Step::Repeat { body, .. } | Step::Each { body, .. } => vec![body],
-        Step::Select { arms, .. } => arms.iter_mut().map(|arm| &mut arm.then).collect(),
-        Step::Choose(branches) => branches.iter_mut().collect(),
-        _ => Vec::new(),
-    }
 }

@@ -13,7 +13,7 @@ use crate::require;
 use forebay_reference::{Dice, drifting, medium, opened, run_once, with_rows, with_sizes};
 
 /// Open sizes may be beyond any budget, and the default one takes seconds to spend.
-fn check_briefly(process: &Process) -> Finding {
+pub fn check_briefly(process: &Process) -> Finding {
     let mut budget = Budget::default();
     (budget.steps, budget.states) = (1_000_000, 50_000);
     check_with(process, budget, &mut |_| ControlFlow::Continue(()))
@@ -48,7 +48,7 @@ fn outcome_for_all_sizes(finding: &Finding) -> Outcome {
     Ok(format!("{}{from}", finding.verdict.as_str()))
 }
 
-fn compare_open_sizes(draft: &Draft) -> Outcome {
+pub fn compare_open_sizes(draft: &Draft) -> Outcome {
     let process = draft.clone().build().unwrap();
     if process.open_sources().count() == 0 {
         return Ok("sized".into());
