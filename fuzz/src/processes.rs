@@ -1,15 +1,17 @@
 //! The engine against the tests' naive interpreter, on processes that the fuzzer's bytes generate.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, RangeInclusive};
 
 use arbitrary::{Arbitrary, Unstructured};
-use forebay_sim::process::Step;
+use forebay_sim::process::{Like, Step};
 use forebay_sim::{Budget, Cause, Draft, Finding, Process, Verdict, Witness};
 use forebay_sim::{check_with, export, fix, methods, replay};
 
 use crate::Met;
 use forebay_reference::threshold::any_small;
-use forebay_reference::{Dice, Truth, drifting, explore, medium, opened, run_once, with_rows};
+use forebay_reference::{
+    Dice, Truth, drifting, explore, medium, opened, run_once, services, with_rows,
+};
 
 /// Where the unreduced search gives up.
 const MOST_STATES: usize = 600;
@@ -20,6 +22,9 @@ const MOST_PLAIN_STEPS: u64 = 200_000;
 /// Nested loops can put millions of steps into one round of the interpreter.
 const MOST_UNROLLED_STEPS: u64 = 2_000;
 const STEPS: u64 = 20_000_000;
+/// The first bytes that ask about a service. A further kind of question would change what every
+/// stored input means, while these hardly bear on which one is asked.
+const OF_A_SERVICE: RangeInclusive<u8> = 56..=84;
 
 #[derive(Arbitrary)]
 enum Question {
@@ -42,6 +47,26 @@ pub fn check(bytes: &[u8]) -> Met {
         false => input.int_in_range(0..=n - 1).unwrap_or(0),
     });
     let mut met = Met::new();
+    if bytes
+        .first()
+        .is_some_and(|byte| OF_A_SERVICE.contains(byte))
+    {
+        let draft = services::any_small(dice);
+        let asked = match question {
+            Question::Verdict | Question::Periods { .. } => verdict(&draft, &mut met),
+            Question::Remedies => remedies(&draft, &mut met),
+            Question::AllSizes { rows } => all_sizes(
+                &services::opened(dice, &draft),
+                u64::from(rows % 8),
+                &mut met,
+            ),
+        };
+        met.extend(asked.and(draft.like).map(|like| match like {
+            Like::Go => "like go",
+            _ => "like rust",
+        }));
+        return met;
+    }
     match question {
         Question::Verdict => verdict(&any_small(dice), &mut met),
         Question::Remedies => remedies(&any_small(dice), &mut met),
@@ -93,7 +118,9 @@ pub(crate) fn decide(process: &Process, budget: Budget) -> Finding {
 fn verdict(draft: &Draft, met: &mut Met) -> Option<()> {
     let (truth, process) = (explore(draft, MOST_STATES)?, build(draft));
     let finding = decide(&process, Budget::default());
-    let cause = finding.hang.map(|hang| hang.cause);
+    // The rules do not say whether a daemon that goes on moving makes a hang a livelock.
+    let has_daemon = draft.nodes.iter().any(|node| node.daemon);
+    let cause = finding.hang.filter(|_| !has_daemon).map(|hang| hang.cause);
     let found = [finding.verdict, methods::search(&process, STEPS)];
     assert!(
         found == [truth.verdict; 2] && cause.is_none_or(|cause| truth.causes.contains(&cause)),

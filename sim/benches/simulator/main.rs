@@ -1,9 +1,11 @@
 //! The simulator's speed and reach, as a Markdown table.
 //!
 //! `cargo bench -p forebay-sim --bench simulator [-- PART...]`, where a part is `mesh`, `scaling`,
-//! `fix`, `spin` or `realistic`. Needs GNU time, and for `spin` also SPIN and a C compiler.
+//! `fix`, `spin`, `realistic`, `pools`, `gallery` or `services`.
+//! Needs GNU time, and for `spin` also SPIN and a C compiler.
 
 mod measure;
+mod services;
 mod spin;
 
 use std::collections::BTreeMap;
@@ -12,18 +14,21 @@ use std::time::Instant;
 use forebay_sim::{Basis, Verdict, check};
 
 use forebay_reference::{Dice, realistic};
-use measure::{Forebay, REPEATS, Spread, row};
+use measure::{Forebay, REPEATS, report_each_answer};
 
 const ROWS: u64 = 1_000_000_000;
 const REALISTIC_PROCESSES: u64 = 1_000;
 
 fn main() {
-    let parts: [(&str, fn()); 5] = [
+    let parts: [(&str, fn()); 8] = [
         ("mesh", mesh),
         ("scaling", scaling),
         ("fix", fix),
         ("spin", spin::compare),
         ("realistic", realistic_processes),
+        ("pools", services::pools),
+        ("gallery", services::gallery),
+        ("services", services::large),
     ];
     let arguments = std::env::args().skip(1);
     let wanted: Vec<String> = arguments.filter(|word| word != "--bench").collect();
@@ -53,7 +58,6 @@ fn fix() {
     Forebay::on_mesh("fix", 40, 25, 5_000, ROWS).report(3);
 }
 
-/// The two sizes take turns, so that a busy machine slows both.
 fn scaling() {
     for (layers, width, hold) in [
         (400, 25, 0),
@@ -62,17 +66,7 @@ fn scaling() {
         (40, 250, 5_000),
     ] {
         let base = Forebay::on_mesh("check", 40, 25, hold, ROWS);
-        let larger = Forebay::on_mesh("check", layers, width, hold, ROWS);
-        let (bases, runs): (Vec<_>, Vec<_>) =
-            (0..REPEATS).map(|_| (base.run(), larger.run())).unzip();
-        larger.report_runs(&runs);
-        let ratios = runs
-            .iter()
-            .zip(&bases)
-            .map(|(run, base)| run.seconds / base.seconds);
-        let memory = runs[0].megabytes / bases[0].megabytes;
-        let time = Spread::of(ratios).show(1, "×");
-        row("… against mesh 40×25", "", &time, &format!("{memory:.1}×"));
+        Forebay::on_mesh("check", layers, width, hold, ROWS).report_against(&base, "mesh 40×25");
     }
 }
 
@@ -94,12 +88,8 @@ fn realistic_processes() {
             .push(start.elapsed().as_secs_f64());
     }
     seconds.entry(Verdict::Unknown.as_str()).or_default();
-    for (answer, times) in seconds {
-        let case = format!(
-            "{} of {REALISTIC_PROCESSES} realistic processes",
-            times.len()
-        );
-        let time = (!times.is_empty()).then(|| Spread::of(times).show(3, " s"));
-        row(&case, answer, &time.unwrap_or_default(), "");
-    }
+    report_each_answer(
+        seconds,
+        &format!("{REALISTIC_PROCESSES} realistic processes"),
+    );
 }

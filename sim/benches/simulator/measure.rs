@@ -1,5 +1,6 @@
 //! Timing whole commands, from their start to their exit.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
@@ -11,6 +12,15 @@ use forebay_reference::mesh;
 
 pub fn row(case: &str, answer: &str, time: &str, memory: &str) {
     println!("| {case} | {answer} | {time} | {memory} |");
+}
+
+/// A row for each answer, with how many of `all` got it.
+pub fn report_each_answer(seconds: BTreeMap<impl AsRef<str>, Vec<f64>>, all: &str) {
+    for (answer, times) in seconds {
+        let case = format!("{} of {all}", times.len());
+        let time = (!times.is_empty()).then(|| Spread::of(times).show(3, " s"));
+        row(&case, answer.as_ref(), &time.unwrap_or_default(), "");
+    }
 }
 
 pub struct Spread(Vec<f64>);
@@ -52,48 +62,72 @@ impl Run {
             megabytes: kilobytes.trim().parse::<f64>().unwrap() * 1024.0 / 1e6,
         }
     }
+
+    fn report(&self) -> Value {
+        serde_json::from_str(&self.output).expect("a report")
+    }
+
+    pub fn verdict(&self) -> String {
+        self.report()["verdict"].as_str().unwrap().to_owned()
+    }
 }
 
 /// The real command, on a file.
 pub struct Forebay {
     case: String,
     verb: &'static str,
-    rows: String,
+    flags: Vec<String>,
     folder: TempDir,
 }
 
 impl Forebay {
-    pub fn on_mesh(verb: &'static str, layers: u64, width: u64, hold: u64, rows: u64) -> Self {
+    pub fn on_text(case: String, verb: &'static str, yaml: &str, flags: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        std::fs::write(
-            folder.path().join("mesh.yaml"),
-            mesh(layers, width, hold, 1),
-        )
-        .unwrap();
+        std::fs::write(folder.path().join("process.yaml"), yaml).unwrap();
+        Self {
+            case,
+            verb,
+            flags: flags.iter().map(|flag| flag.to_string()).collect(),
+            folder,
+        }
+    }
+
+    pub fn on_mesh(verb: &'static str, layers: u64, width: u64, hold: u64, rows: u64) -> Self {
+        let yaml = mesh(layers, width, hold, 1);
         let hold = if hold > 0 {
             format!(", hold {hold}")
         } else {
             String::new()
         };
-        Self {
-            case: format!("`{verb}`, mesh {layers}×{width}{hold}, {rows:e} rows"),
-            verb,
-            rows: rows.to_string(),
-            folder,
-        }
+        let case = format!("`{verb}`, mesh {layers}×{width}{hold}, {rows:e} rows");
+        Self::on_text(case, verb, &yaml, &["--rows", &rows.to_string()])
     }
 
     pub fn run(&self) -> Run {
-        let forebay = env!("CARGO_BIN_EXE_forebay");
-        let words = [
-            forebay,
+        let mut words = vec![
+            env!("CARGO_BIN_EXE_forebay"),
             self.verb,
-            "mesh.yaml",
-            "--rows",
-            &self.rows,
+            "process.yaml",
             "--json",
         ];
+        words.extend(self.flags.iter().map(String::as_str));
         Run::of(self.folder.path(), &words)
+    }
+
+    /// The two take turns, so that a busy machine slows both.
+    pub fn report_against(&self, base: &Self, base_name: &str) {
+        let (bases, runs): (Vec<_>, Vec<_>) =
+            (0..REPEATS).map(|_| (base.run(), self.run())).unzip();
+        self.report_runs(&runs);
+        let ratios = (runs.iter().zip(&bases)).map(|(run, base)| run.seconds / base.seconds);
+        let memory = runs[0].megabytes / bases[0].megabytes;
+        let time = Spread::of(ratios).show(1, "×");
+        row(
+            &format!("… against {base_name}"),
+            "",
+            &time,
+            &format!("{memory:.1}×"),
+        );
     }
 
     pub fn report(&self, repeats: usize) {
@@ -102,10 +136,11 @@ impl Forebay {
     }
 
     pub fn report_runs(&self, runs: &[Run]) {
-        let report: Value = serde_json::from_str(&runs[0].output).expect("a report");
+        let report = runs[0].report();
         let answer = match self.verb {
             "fix" => format!("limit {}", report["queuelimit"]),
-            _ => report["verdict"].as_str().unwrap().to_owned(),
+            _ if report["hangs_from"].is_null() => runs[0].verdict(),
+            _ => format!("{} from {}", runs[0].verdict(), report["hangs_from"]),
         };
         let time = Spread::of(runs.iter().map(|run| run.seconds)).show(3, " s");
         let megabytes = runs.iter().map(|run| run.megabytes).fold(0.0, f64::max);
