@@ -19,10 +19,10 @@ pub fn has_step(node: &Node, is_so: impl Fn(&Step) -> bool) -> bool {
     found
 }
 
-/// Whether the node's script sends to this queue, by a step or by an arm.
+/// Whether the node's script sends to this queue, by a step or by an arm. A `flush` counts.
 pub fn sends_to(node: &Node, name: &str) -> bool {
     has_step(node, |step| match step {
-        Step::Send { queue, .. } => queue == name,
+        Step::Send { queue, .. } | Step::Flush(queue) => queue == name,
         Step::Select { arms, .. } => {
             (arms.iter()).any(|arm| matches!(&arm.on, Event::Send(queue) if queue == name))
         }

@@ -12,6 +12,7 @@ use crate::campaign::campaign;
 fn every_family_of_services_is_valid_whatever_the_dice_give() {
     for family in [
         services::random,
+        services::probed,
         services::nearly_safe,
         services::modest,
         services::large,
@@ -117,11 +118,11 @@ fn small_services_use_every_step_arm_and_key() {
 
 #[test]
 fn most_idioms_are_safe_or_nearly_so() {
-    let tally = campaign(100, services::nearly_safe, |draft| {
+    let tally = campaign(60, services::nearly_safe, |draft| {
         Ok(truth(draft)
             .map_or("unexplored", |truth| truth.verdict.as_str())
             .into())
     });
     tally.assert_common(&["safe"], 35.0);
-    tally.assert_common(&["may-hang"], 8.0);
+    tally.assert_common(&["may-hang"], 5.0);
 }

@@ -6,7 +6,7 @@ use forebay_sim::{Draft, Verdict, check, methods};
 
 use crate::campaign::{Outcome, campaign};
 use crate::engine::witness_holds;
-use crate::methods::STEPS;
+use crate::methods::{STEPS, ending};
 use crate::require;
 use crate::sizes::{check_briefly, compare_open_sizes};
 
@@ -15,11 +15,6 @@ fn compare_known_sizes(draft: &Draft) -> Outcome {
         return Ok("unexplored".into());
     };
     let process = draft.clone().build().unwrap();
-    let searched = methods::search(&process, STEPS);
-    require!(
-        searched == truth.verdict,
-        "the search alone says {searched:?} against {truth:?}"
-    );
     let finding = check(&process);
     let (verdict, basis) = (finding.verdict, finding.basis);
     require!(
@@ -27,6 +22,11 @@ fn compare_known_sizes(draft: &Draft) -> Outcome {
         "{verdict:?} by {basis:?} against {truth:?}"
     );
     witness_holds(&process, &finding)?;
+    let searched = methods::search(&process, STEPS);
+    require!(
+        searched == truth.verdict,
+        "the search alone says {searched:?} against {truth:?}"
+    );
     let Some(hang) = finding.hang else {
         return Ok(format!("safe by {basis:?}"));
     };
@@ -37,6 +37,8 @@ fn compare_known_sizes(draft: &Draft) -> Outcome {
             "{:?} against {truth:?}",
             hang.cause
         );
+        let last = ending(&hang.last);
+        require!(truth.hung.contains(&last), "no run ends in {:?}", hang.last);
     }
     Ok(format!("{} from {}", verdict.as_str(), hang.cause.as_str()))
 }

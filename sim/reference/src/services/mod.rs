@@ -4,6 +4,7 @@ mod background;
 mod composed;
 mod mutation;
 mod plan;
+mod probe;
 mod random;
 mod stages;
 mod steps;
@@ -11,6 +12,7 @@ mod work;
 
 pub use composed::{large, modest, tiny};
 pub use mutation::mutated;
+pub use probe::probed;
 pub use random::random;
 
 use forebay_model::process::{Draft, Rows};
@@ -18,28 +20,31 @@ use forebay_model::process::{Draft, Rows};
 use crate::dice::Dice;
 use crate::threshold::fit;
 
+const SMALL: [fn(&mut Dice) -> Draft; 5] = [random, random, probed, probed, nearly_safe];
+
 /// Idioms at the smallest sizes, most with one thing changed. So a hang, if any, is a narrow one.
 pub fn nearly_safe(dice: &mut Dice) -> Draft {
     let draft = tiny(dice);
-    match dice.percent(65) {
+    match dice.percent(80) {
         true => mutated(dice, &draft),
         false => draft,
     }
 }
 
-/// A service of either small family. All sizes are known.
+/// A service of one of the small families. All sizes are known.
 pub fn any_small(dice: &mut Dice) -> Draft {
-    dice.pick(&[random, random, nearly_safe])(dice)
+    dice.pick(&SMALL)(dice)
 }
 
 /// A small service that the unreduced search finishes.
 pub fn searchable(dice: &mut Dice) -> Draft {
-    let family = dice.pick(&[random, random, nearly_safe]);
+    let family = dice.pick(&SMALL);
     // Searches that give up take most of the time, so few may go all the way.
-    let most_states = dice.pick(&[500, 500, 1_000, 1_000, 4_000]);
+    let most_states = dice.pick(&[400, 400, 400, 1_000, 1_000, 4_000]);
     loop {
         let mut draft = family(dice);
-        if fit(&mut draft, most_states).is_some() {
+        // One that has so few states has hardly begun.
+        if fit(&mut draft, most_states).is_some_and(|truth| truth.states > 12 || dice.percent(15)) {
             return draft;
         }
     }

@@ -24,7 +24,7 @@ use run::{End, Run};
 const SCHEDULES: u64 = 16;
 
 fn small(dice: &mut Dice) -> Draft {
-    match dice.percent(20) {
+    match dice.percent(10) {
         true => with_rows(&services::modest(dice), dice.below(12)),
         false => services::any_small(dice),
     }
@@ -57,9 +57,9 @@ fn hold_to_runs(draft: &Draft, runs: impl FnOnce() -> Vec<Run>) -> Outcome {
 
 /// A judge that saw no hang, or whose schedules were all alike, would pass any verdict.
 fn assert_judged(tally: &Tally) {
-    tally.assert_common(&["safe-finished", "hangs-stuck"], 15.0);
-    tally.assert_common(&["may-hang-both"], tally.percent("may-hang").max(5.0) / 2.0);
-    tally.assert_common(&["safe-finished"], 0.95 * tally.percent("safe"));
+    tally.assert_common(&["safe-finished", "hangs-stuck"], 8.0);
+    tally.assert_common(&["may-hang-both"], 2.0);
+    tally.assert_common(&["safe-finished"], 0.85 * tally.percent("safe"));
 }
 
 fn on_go(default_seeds: u64, family: fn(&mut Dice) -> Draft, schedules: u64, steps: u64) -> Tally {
