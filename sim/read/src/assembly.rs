@@ -88,7 +88,13 @@ impl Assembly<'_> {
         self.remarks.append(&mut self.system.remarks);
         self.remarks
             .extend(oddities::about(&process, &self.system, self.keys));
-        let slips = slips::find(&process, self.keys, &self.ports, &mut self.remarks);
+        let slips = slips::find(
+            &process,
+            self.keys,
+            &self.system,
+            &self.ports,
+            &mut self.remarks,
+        );
         let sizes = sizes::of(&process, self.keys, settings, count, &mut self.remarks)?;
         self.remarks.sort_by_key(|remark| remark.level);
         if sizes.iter().any(|found| {

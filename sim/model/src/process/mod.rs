@@ -17,14 +17,15 @@ pub mod script;
 mod service;
 mod validate;
 mod validate_script;
+mod validate_service;
 mod wired;
 
 pub use draft::{Draft, QueueSettings};
 pub use node::{Hold, Keep, Node, Passes, Read, Rows, Write};
 pub use place::Place;
+pub use rules::Invalid;
 pub use script::{Arm, Comparison, Event, Step};
 pub use service::{Capacity, Channel, Launch, Like, Permits, Variable};
-pub use validate::Invalid;
 pub use wired::{Process, Queue, QueueCopy, Shared, Wiring};
 
 #[doc(hidden)]

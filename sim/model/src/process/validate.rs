@@ -1,35 +1,14 @@
 //! What makes a draft a process.
 
 use std::collections::HashSet;
-use std::fmt;
 
 use super::draft::{Draft, QueueSettings};
 use super::limits;
 use super::node::{Hold, Keep, Node, Read, Rows, Write};
-use super::place::Place;
-use super::rules::{Checked, require, within};
-use super::script::Mention;
-use super::service::{Capacity, Launch};
+use super::rules::{Checked, Invalid, repeated, require, within};
 use super::validate_script::{Script, names_are_declared, script_size};
+use super::validate_service;
 use super::wired::{Process, Queue};
-
-/// Why a [`Draft`] is no process.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Invalid {
-    /// What is wrong, and with which node or queue.
-    pub message: String,
-    /// Where that node or queue is declared.
-    pub place: Option<Place>,
-}
-
-impl fmt::Display for Invalid {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Invalid {}
 
 fn in_node(node: &Node, checked: Checked) -> Result<(), Invalid> {
     checked.map_err(|why| Invalid {
@@ -68,16 +47,12 @@ pub(super) fn draft(draft: &Draft) -> Result<(), Invalid> {
     for node in &draft.nodes {
         in_node(node, lists(node, &names).and_then(|()| keys(node)))?;
         in_node(node, names_are_declared(node, draft, &names))?;
-        let is_channel = |name: &&String| draft.channels.contains_key(*name);
-        let channels: Vec<String> = node.inputs.iter().filter(is_channel).cloned().collect();
-        in_node(
-            node,
-            repeated(&channels).map_or(Ok(()), |name| {
-                Err(format!("the channel `{name}` is among its inputs twice"))
-            }),
-        )?;
+        in_node(node, validate_service::inputs(node, draft))?;
     }
-    service(draft, &used)?;
+    if let Some(node) = validate_service::started_and_spawned(draft) {
+        return in_node(node, Err("it is both started and spawned".into()));
+    }
+    validate_service::declarations(draft, &used)?;
     for (name, settings) in &draft.queues {
         let used = require(used.contains(name), || {
             "it has settings, but no node reads or writes it".into()
@@ -111,7 +86,7 @@ pub(super) fn wired(process: &Process) -> Result<(), Invalid> {
         }
     }
     for (index, node) in process.nodes().iter().enumerate() {
-        in_node(node, launch(process, index))?;
+        in_node(node, validate_service::threads(process, index))?;
         if let Some(steps) = &node.script {
             let outputs: Vec<&Queue> = process
                 .wiring(index)
@@ -120,86 +95,9 @@ pub(super) fn wired(process: &Process) -> Result<(), Invalid> {
                 .map(|&queue| &process.queues[queue])
                 .collect();
             in_node(node, Script { node, outputs }.steps(steps, false))?;
-            let closes_a_queue = |mention: &Mention| matches!(mention, Mention::Closes(name, true) if !process.draft.channels.contains_key(*name));
-            let is_alone = node.threads == 1 && process.wiring(index).launch != Launch::Spawned;
-            in_node(
-                node,
-                require(
-                    is_alone || !node.mentions().iter().any(closes_a_queue),
-                    || {
-                        "its threads share their queues, so one of them cannot close an input; use a channel".into()
-                    },
-                ),
-            )?;
         }
     }
     Ok(())
-}
-
-/// The declarations of channels, permits and variables. `used` are the queues and channels.
-fn service(draft: &Draft, used: &HashSet<&String>) -> Result<(), Invalid> {
-    let of = |noun: &str, name: &str, place: &Option<Place>, checked: Checked| {
-        checked.map_err(|why| Invalid {
-            message: format!("{noun} `{name}`: {why}"),
-            place: place.clone(),
-        })
-    };
-    for (name, channel) in &draft.channels {
-        let room = match channel.capacity {
-            Capacity::Items(items) => items,
-            Capacity::Unbounded => limits::ROWS,
-        };
-        let checked = require(draft.like.is_some(), || {
-            "a process with channels needs `like: go` or `like: rust`, since theirs end differently"
-                .into()
-        })
-        .and(require(!draft.queues.contains_key(name), || {
-            "it has settings under `queues` too".into()
-        }))
-        .and(within("the capacity", room, 0..=limits::ROWS))
-        .and(within("`initial`", channel.initial, 0..=room));
-        of("channel", name, &channel.place, checked)?;
-    }
-    for (name, permits) in &draft.permits {
-        let checked = within("the count", permits.count, 1..=limits::ROWS)
-            .and(require(!used.contains(name), || {
-                "a node sends to them or receives from them; use `acquire` and `release`".into()
-            }));
-        of("permits", name, &permits.place, checked)?;
-    }
-    for (name, variable) in &draft.variables {
-        of(
-            "variable",
-            name,
-            &variable.place,
-            within(
-                "the size of its value",
-                variable.first.unsigned_abs(),
-                0..=limits::ROWS,
-            ),
-        )?;
-    }
-    Ok(())
-}
-
-fn launch(process: &Process, index: usize) -> Checked {
-    let (node, wiring) = (&process.nodes()[index], process.wiring(index));
-    let mentions = wiring
-        .launchers
-        .iter()
-        .flat_map(|&launcher| process.nodes()[launcher].mentions());
-    let count = |wanted: Mention| mentions.clone().filter(|own| *own == wanted).count();
-    require(
-        count(Mention::Starts(&node.name)) == 0 || count(Mention::Spawns(&node.name)) == 0,
-        || "it is both started and spawned".into(),
-    )?;
-    let is_task = wiring.launch == Launch::Spawned;
-    require(!is_task || node.threads == 1, || {
-        "it is spawned, which makes its threads, so it takes no `threads`".into()
-    })?;
-    require(!is_task || !node.is_source(), || {
-        "it is spawned, so it needs a `script` or an `in`".into()
-    })
 }
 
 fn split(process: &Process, queue: &Queue) -> Checked {
@@ -258,11 +156,6 @@ fn queue(settings: &QueueSettings) -> Checked {
     require(settings.initial == 0 || settings.groups.is_empty(), || {
         "`initial` and `groups` do not go together".into()
     })
-}
-
-fn repeated(names: &[String]) -> Option<&String> {
-    let mut seen = HashSet::new();
-    names.iter().find(|name| !seen.insert(*name))
 }
 
 fn lists(node: &Node, nodes: &HashSet<&str>) -> Checked {

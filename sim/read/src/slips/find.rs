@@ -5,23 +5,48 @@ use std::collections::HashSet;
 use forebay_model::Process;
 use forebay_model::process::{Place, Queue};
 
-use super::lists;
 use super::spelling::Lookalikes;
+use super::{channels, idle, lists};
 use crate::error::Error;
 use crate::form::flow;
 use crate::keys::Keys;
+use crate::loaded::Origin;
 use crate::remark::Remark;
+use crate::system::System;
 use crate::words::{MOST_COMPARED, nearest, quote};
 
 /// `ports` are the queues whose other end is rightly missing.
 pub(crate) fn find(
     process: &Process,
     keys: &Keys,
+    system: &System,
     ports: &HashSet<String>,
     remarks: &mut Vec<Remark>,
 ) -> Vec<Error> {
     let declared: HashSet<&String> = keys.declared_queues().collect();
     let mut slips = lists::find(process, keys, &declared, remarks);
+    let has_system = [&system.bufferlen, &system.queuelimit]
+        .iter()
+        .any(|setting| setting.origin != Origin::Default);
+    // Their loose ends are explained, and would only be told again.
+    let mut ports = ports.clone();
+    for (queue, slip) in channels::find(process, keys, &declared, has_system, remarks) {
+        ports.insert(queue.clone());
+        slips.push(slip);
+    }
+    slips.extend(loose_ends(process, keys, &declared, &ports, remarks));
+    slips.extend(idle::find(process, remarks));
+    slips
+}
+
+fn loose_ends(
+    process: &Process,
+    keys: &Keys,
+    declared: &HashSet<&String>,
+    ports: &HashSet<String>,
+    remarks: &mut Vec<Remark>,
+) -> Vec<Error> {
+    let mut slips = Vec::new();
     let is_unread = |queue: &&Queue| queue.copies.is_empty() && !ports.contains(&queue.name);
     let unread: Vec<&Queue> = process.queues().iter().filter(is_unread).collect();
     let written_at = |queue: &Queue| process.nodes()[queue.writers[0]].place.as_ref();

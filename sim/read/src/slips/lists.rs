@@ -23,7 +23,7 @@ struct Mention<'a> {
     needs_several: Option<&'static str>,
 }
 
-fn parts(name: &str) -> Vec<&str> {
+pub(super) fn parts(name: &str) -> Vec<&str> {
     let is_separator = |c: char| c.is_whitespace() || c == ',' || c == ';';
     name.split(is_separator)
         .filter(|part| !part.is_empty())
@@ -42,11 +42,14 @@ pub(super) fn find(
     remarks: &mut Vec<Remark>,
 ) -> Vec<Error> {
     let mut odd = mentions(keys);
-    odd.retain(|(name, _)| !declared.contains(name));
+    odd.retain(|(name, _)| {
+        !declared.contains(name) && !process.draft().channels.contains_key(*name)
+    });
     let queues: HashSet<&str> = process
         .queues()
         .iter()
         .map(|queue| queue.name.as_str())
+        .chain(process.draft().channels.keys().map(String::as_str))
         .collect();
     let sorted = |name| {
         let mut parts = parts(name);

@@ -2,7 +2,9 @@
 //!
 //! A name that is listed under `queues` is taken as meant.
 
+mod channels;
 mod find;
+mod idle;
 mod lists;
 mod spelling;
 

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use forebay_model::process::Place;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 
+use super::hints;
 use super::value::{Shape, Value};
 use crate::error::Error;
 use crate::words::{quote, suggest};
@@ -41,23 +42,15 @@ impl de::Error for Fault {
     }
 
     fn unknown_field(key: &str, known: &'static [&'static str]) -> Self {
-        let help = if key.bytes().all(|byte| byte.is_ascii_digit()) {
-            Some("a comma ends a value, so write a number as 1000 or 1_000".to_owned())
-        } else if key.contains([':', '=']) {
-            Some("write `key: value`, with a space after the colon".to_owned())
-        } else if matches!(key, "bufferlen" | "queuelimit") {
-            Some("it belongs under `system`, or under a queue in `queues`".to_owned())
-        } else {
-            suggest(key, known.iter().copied())
-        };
+        let help = (hints::for_key(key, known).map(str::to_owned))
+            .or_else(|| suggest(key, known.iter().copied()));
         Self(Error::new(format!("unknown key {}", quote(key))).help(help))
     }
 
     fn unknown_variant(word: &str, known: &'static [&'static str]) -> Self {
-        Self(
-            Error::new(format!("unknown word {}", quote(word)))
-                .help(suggest(word, known.iter().copied())),
-        )
+        let help = (hints::for_word(word, known).map(str::to_owned))
+            .or_else(|| suggest(word, known.iter().copied()));
+        Self(Error::new(format!("unknown word {}", quote(word))).help(help))
     }
 }
 

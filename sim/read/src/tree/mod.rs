@@ -1,6 +1,7 @@
 //! YAML and JSON as one tree whose every value knows its place.
 
 mod de;
+mod hints;
 mod json;
 mod value;
 mod yaml;

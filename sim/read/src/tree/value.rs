@@ -41,9 +41,7 @@ impl Value {
                     "expected keys with values, not {}",
                     crate::words::quote(text)
                 );
-                let help = text
-                    .contains([':', '='])
-                    .then(|| "write `key: value`, with a space after the colon".to_owned());
+                let help = super::hints::for_text(text).map(str::to_owned);
                 Err(Error::at(&self.place, message).help(help))
             }
             Shape::List(_) => Err(Error::at(

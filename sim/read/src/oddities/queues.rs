@@ -1,4 +1,4 @@
-//! What looks like a mistake in a valid process.
+//! Settings of queues that look like mistakes.
 
 use std::collections::HashMap;
 
