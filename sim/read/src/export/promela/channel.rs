@@ -1,245 +1,236 @@
-//! One copy of a queue as Promela channels.
+//! A service's channel. Its items are all alike, so a count stands for them.
 //!
-//! SPIN reduces its search best where `xr` and `xs` hold, and they forbid looking at a channel's
-//! length. So where one thread writes and one reads, the end travels as a buffer of no rows, and
-//! the reader reports each buffer taken on a second channel. The sender counts for itself, and its
-//! count is only ever late. Any other copy has a global count of the rows waiting.
+//! With capacity 0 it is a rendezvous channel of SPIN's own. Such a statement can have no guard, so
+//! its message carries one: the first fields match only where both offers stand. The second field
+//! says whether the sender has a `default`, since two selects that do never meet.
 
-use forebay_model::process::{Queue, Step};
-use forebay_model::{Node, Process};
+use forebay_model::Process;
+use forebay_model::process::script::Mention;
+use forebay_model::process::{Capacity, Launch, Like, Queue};
 
-use super::queries::{has_step, largest_buffer};
-use super::size::{MOST_OF_A_KIND, TooLargeForSpin, at_most};
-use super::syntax::{atomic, comment_text, guarded, one_of, repeat_while, sequence, when};
-
-/// The default length of the channel of a queue with no limit.
-pub(super) const UNLIMITED_SLOTS: u64 = 255;
-/// Every state holds every slot, so a longer channel leaves room for too few states.
-const MOST_SLOTS: u64 = 65_535;
+use super::link::{Link, Offer};
+use super::queries::first_threads;
+use super::size::LARGEST_COUNT;
+use super::syntax::{atomic, comment_text, guarded, one_of, when};
 
 pub(super) struct Channel<'a> {
-    pub id: usize,
-    /// Whether `xr` and `xs` hold.
-    pub exclusive: bool,
+    id: usize,
     queue: &'a Queue,
     queue_index: usize,
-    /// The first. Where there are more, none has a script.
-    reader: &'a Node,
-    slots: u64,
+    ending: Ending,
 }
 
-/// Whether the node's script could notice news of the queue being late.
-fn looks_at(node: &Node, queue: &str) -> bool {
-    has_step(node, |step| match step {
-        Step::CloseInput(name) => name == queue,
-        Step::Select { arms, .. } => arms
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    /// Go's, by any thread's `close`.
+    Close,
+    /// Go's, where no script has a say: when all its writers have finished.
+    Finish,
+    /// Rust's, when every writing thread has given up its share.
+    Shares { is_read: bool },
+}
+
+fn needs_close(process: &Process, queue: &Queue) -> bool {
+    let has_a_say = |mention| matches!(mention, Mention::Writes(name) | Mention::Closes(name, _) if *name == queue.name);
+    queue.writers.is_empty()
+        || queue
+            .writers
             .iter()
-            .any(|arm| arm.on.queue().is_some_and(|own| own == queue)),
-        _ => false,
-    })
-}
-
-/// The most buffers that can wait, and one more for the end.
-fn slots(queue: &Queue, writers: &[&Node]) -> u64 {
-    let flushes = |node: &&Node| {
-        has_step(
-            node,
-            |step| matches!(step, Step::Flush(name) if *name == queue.name),
-        )
-    };
-    let partial: u64 = writers.iter().map(|node| u64::from(node.threads)).sum();
-    match queue.limit {
-        0 => UNLIMITED_SLOTS + queue.initial.div_ceil(queue.bufferlen),
-        limit if writers.iter().any(flushes) => limit + 1,
-        limit => limit.min(limit / queue.bufferlen + partial + u64::from(queue.initial > 0)) + 1,
-    }
+            .any(|&node| process.wiring(node).launch == Launch::Spawned)
+        || process
+            .nodes()
+            .iter()
+            .flat_map(|node| node.mentions())
+            .any(has_a_say)
 }
 
 impl<'a> Channel<'a> {
-    pub fn all(process: &'a Process) -> Result<Vec<Self>, TooLargeForSpin> {
-        let mut spare_channels = MOST_OF_A_KIND - process.copies().len();
-        let mut channels = Vec::new();
-        for (id, copy) in process.copies().iter().enumerate() {
-            let (queue, reader) = (process.queue_of(id), &process.nodes()[copy.reader]);
-            let writers: Vec<&Node> = queue.writers.iter().map(|&n| &process.nodes()[n]).collect();
-            let is_simple = |node: &Node| node.threads == 1 && !looks_at(node, &queue.name);
-            let exclusive = matches!(writers[..], [writer] if is_simple(writer))
-                && is_simple(reader)
-                && !queue.split
-                && !queue.drops
-                && queue.initial == 0
-                && spare_channels > 0;
-            spare_channels -= usize::from(exclusive);
-            let slots = slots(queue, &writers);
-            let what = format!("the number of buffers in queue `{}`", queue.name);
-            at_most(&what, slots - 1, MOST_SLOTS - 1)?;
-            channels.push(Self {
-                id,
-                exclusive,
-                queue,
-                queue_index: copy.queue,
-                reader,
-                slots,
-            });
+    pub fn new(process: &'a Process, id: usize) -> Self {
+        let queue = process.queue_of(id);
+        let ending = match process.draft().like {
+            Some(Like::Rust) => Ending::Shares {
+                is_read: !process.readers(id).is_empty(),
+            },
+            _ if needs_close(process, queue) => Ending::Close,
+            _ => Ending::Finish,
+        };
+        Self {
+            id,
+            queue,
+            queue_index: process.copies()[id].queue,
+            ending,
         }
-        Ok(channels)
     }
 
-    fn reports_back(&self) -> bool {
-        self.exclusive && self.queue.limit > 0
+    fn has_shares(&self) -> bool {
+        matches!(self.ending, Ending::Shares { .. })
     }
 
-    fn can_be_closed(&self) -> bool {
-        has_step(
-            self.reader,
-            |step| matches!(step, Step::CloseInput(name) if *name == self.queue.name),
-        )
+    /// The condition that a send returns at once, and its item is lost.
+    fn loses_items(&self) -> String {
+        match self.ending {
+            Ending::Close => format!("shut{}", self.id),
+            Ending::Shares { is_read: true } => format!("(readers{} == 0)", self.id),
+            Ending::Finish | Ending::Shares { is_read: false } => "false".into(),
+        }
     }
 
-    /// An upper bound on its share of a state.
-    pub fn bytes(&self) -> u64 {
-        2 * (16 + 4 * self.slots)
+    /// The condition that this thread may still receive.
+    fn is_held(&self) -> String {
+        match self.has_shares() {
+            true => format!("!dropped{}", self.id),
+            false => "true".into(),
+        }
     }
 
-    pub fn declaration(&self) -> String {
+    fn plain_meeting(&self, sends: bool) -> Option<String> {
+        self.meeting(&Offer {
+            sends,
+            allowed: "true",
+            has_default: false,
+        })
+    }
+}
+
+impl Link for Channel<'_> {
+    fn id(&self) -> usize {
+        self.id
+    }
+
+    fn bytes(&self) -> u64 {
+        32
+    }
+
+    fn declaration(&self, process: &Process) -> String {
         let Self { id, queue, .. } = self;
-        let rows = match largest_buffer(queue) {
-            ..=255 => "byte",
-            256..=32_767 => "short",
-            _ => "int",
-        };
-        let slots = match (queue.limit, self.slots - self.slots.min(UNLIMITED_SLOTS)) {
-            (0, 0) => "SLOTS".to_owned(),
-            (0, initial) => format!("SLOTS + {initial}"),
-            _ => self.slots.to_string(),
-        };
-        let mut code = format!("chan copy{id} = [{slots}] of {{ {rows} }};");
-        if self.reports_back() {
-            code += &format!(" chan taken{id} = [{slots}] of {{ {rows} }};");
+        let mut code = format!("int waiting{id} = {};", queue.initial);
+        if queue.is_rendezvous() {
+            code += &format!(" chan meet{id} = [0] of {{ byte, bit }};");
         }
-        if !self.exclusive {
-            code += &format!(" int waiting{id};");
+        match self.ending {
+            Ending::Close => code += &format!(" bool shut{id};"),
+            Ending::Finish => {}
+            Ending::Shares { .. } => {
+                code += &format!(
+                    " byte readers{id} = {};",
+                    first_threads(process, process.readers(*id))
+                );
+            }
         }
-        if self.can_be_closed() {
-            code += &format!(" bool given_up{id};");
-        }
-        let others = if queue.split { " and others" } else { "" };
-        let (queue, reader) = (comment_text(&queue.name), comment_text(&self.reader.name));
-        format!("{code} /* {queue}, for {reader}{others} */")
+        format!("{code} /* the channel {} */", comment_text(&queue.name))
     }
 
-    pub fn reader_locals(&self) -> String {
+    fn reader_locals(&self) -> String {
+        match (self.id, self.has_shares()) {
+            (id, true) => format!("int hand{id}; bool dropped{id}"),
+            (id, false) => format!("int hand{id}"),
+        }
+    }
+
+    fn can_send(&self, _: &str) -> String {
+        match self.queue.capacity {
+            Some(Capacity::Items(items)) => {
+                format!("({} || waiting{} < {items})", self.loses_items(), self.id)
+            }
+            _ => "true".into(),
+        }
+    }
+
+    fn send(&self, rows: &str) -> String {
         let id = self.id;
-        match (self.exclusive, self.reports_back()) {
-            (_, true) => format!("int hand{id}; bool ended{id}; xr copy{id}; xs taken{id}"),
-            (true, _) => format!("int hand{id}; bool ended{id}; xr copy{id}"),
-            _ => format!("int hand{id}"),
+        let put = format!("assert(waiting{id} < {LARGEST_COUNT}); waiting{id}++");
+        let alone = atomic(guarded(
+            &self.can_send(rows),
+            when(&format!("!{}", self.loses_items()), put),
+        ));
+        match self.plain_meeting(true) {
+            Some(meeting) => one_of([alone, meeting]),
+            None => alone,
         }
     }
 
-    pub fn writer_locals(&self) -> String {
-        let id = self.id;
-        match (self.exclusive, self.reports_back()) {
-            (_, true) => format!("int unreported{id}; xs copy{id}; xr taken{id}"),
-            (true, _) => format!("xs copy{id}"),
-            _ => String::new(),
-        }
+    fn can_receive(&self) -> String {
+        format!("({} && waiting{} > 0)", self.is_held(), self.id)
     }
 
-    pub fn fill(&self) -> String {
-        let (id, initial) = (self.id, self.queue.initial);
-        if initial == 0 {
-            return String::new();
-        }
-        let rows = format!("MIN({}, {initial} - waiting{id})", self.queue.bufferlen);
-        repeat_while(
-            &format!("waiting{id} < {initial}"),
-            format!("copy{id}!{rows}; waiting{id} = waiting{id} + {rows}"),
-        )
-    }
-
-    fn admits(&self, rows: &str) -> String {
-        match (self.id, self.queue.limit) {
-            (_, 0) => "true".into(),
-            (id, limit) => format!("(waiting{id} == 0 || waiting{id} + {rows} <= {limit})"),
-        }
-    }
-
-    /// Not for an exclusive channel.
-    pub fn can_send(&self, rows: &str) -> String {
-        if self.queue.drops {
-            "true".into()
-        } else {
-            self.admits(rows)
-        }
-    }
-
-    pub fn send(&self, rows: &str) -> String {
-        let (id, limit) = (self.id, self.queue.limit);
-        if self.reports_back() {
-            let wait = repeat_while(
-                &format!("unreported{id} > 0 && unreported{id} + {rows} > {limit}"),
-                format!("taken{id}?back; unreported{id} = unreported{id} - back; back = 0"),
-            );
-            return format!("{wait};\ncopy{id}!{rows}; unreported{id} = unreported{id} + {rows}");
-        }
-        if self.exclusive {
-            return self.put(rows);
-        }
-        let mut put = format!("{}; waiting{id} = waiting{id} + {rows}", self.put(rows));
-        if self.queue.drops {
-            put = when(&self.admits(rows), put);
-        }
-        if self.can_be_closed() {
-            put = when(&format!("!given_up{id}"), put);
-        }
-        atomic(guarded(&self.can_send(rows), put))
-    }
-
-    /// A full channel must not pass for a full queue.
-    pub fn put(&self, rows: &str) -> String {
-        match (self.id, self.queue.limit) {
-            (id, 0) => format!("assert(nfull(copy{id})); copy{id}!{rows}"),
-            (id, _) => format!("copy{id}!{rows}"),
-        }
-    }
-
-    /// Blocks until it can take a buffer, or the mark of the end, into the variable `rows`.
-    pub fn take(&self, rows: &str) -> String {
-        let id = self.id;
-        match (self.exclusive, self.reports_back()) {
-            (_, true) => format!("copy{id}?{rows}; taken{id}!{rows}; ended{id} = ({rows} == 0)"),
-            (true, _) => format!("copy{id}?{rows}; ended{id} = ({rows} == 0)"),
-            _ => format!(
-                "atomic {{ waiting{id} > 0 -> copy{id}?{rows}; waiting{id} = waiting{id} - {rows} }}"
+    fn take(&self, rows: &str) -> String {
+        match self.plain_meeting(false) {
+            Some(meeting) => format!("{meeting}; {rows} = 1"),
+            None => format!(
+                "atomic {{ {} -> waiting{}--; {rows} = 1 }}",
+                self.can_receive(),
+                self.id
             ),
         }
     }
 
-    pub fn has_ended(&self) -> String {
+    fn has_ended(&self) -> String {
         let (id, queue) = (self.id, self.queue_index);
-        match (self.exclusive, self.can_be_closed()) {
-            (true, _) => format!("ended{id}"),
-            (_, true) => format!("(given_up{id} || waiting{id} == 0 && writers{queue} == 0)"),
-            _ => format!("(waiting{id} == 0 && writers{queue} == 0)"),
+        match self.ending {
+            Ending::Close => format!("(waiting{id} == 0 && shut{id})"),
+            Ending::Finish => format!("(waiting{id} == 0 && writers{queue} == 0)"),
+            Ending::Shares { .. } => {
+                format!("(dropped{id} || waiting{id} == 0 && writers{queue} == 0)")
+            }
         }
     }
 
-    /// Afterwards a row is in hand, or the input has ended.
-    pub fn fetch(&self) -> String {
-        let (id, take) = (self.id, self.take(&format!("hand{}", self.id)));
-        match self.exclusive {
-            true => when(&format!("hand{id} == 0 && !ended{id}"), take),
-            false => when(&format!("hand{id} == 0"), one_of([take, self.has_ended()])),
-        }
+    fn is_ready_when_ended(&self) -> bool {
+        !self.has_shares()
     }
 
-    pub fn give_up(&self) -> String {
+    fn meeting(
+        &self,
+        &Offer {
+            sends,
+            allowed,
+            has_default,
+        }: &Offer<'_>,
+    ) -> Option<String> {
         let id = self.id;
-        atomic(sequence([
-            format!("given_up{id} = true; hand{id} = 0"),
-            repeat_while(&format!("len(copy{id}) > 0"), format!("copy{id}?_")),
-            format!("waiting{id} = 0"),
-        ]))
+        self.queue.is_rendezvous().then(|| match sends {
+            true => format!(
+                "meet{id}!({allowed} && !{} -> 1 : 0), {}",
+                self.loses_items(),
+                u8::from(has_default)
+            ),
+            false => format!(
+                "meet{id}?eval(({allowed} && {} -> 1 : 2)), {}",
+                self.is_held(),
+                if has_default { "0" } else { "_" }
+            ),
+        })
+    }
+
+    fn closed_by_reader(&self) -> String {
+        match self.has_shares() {
+            true => atomic(format!(
+                "{}; dropped{} = true",
+                self.reader_finished(),
+                self.id
+            )),
+            false => self.closed_by_writer(),
+        }
+    }
+
+    fn closed_by_writer(&self) -> String {
+        match self.ending {
+            Ending::Close => format!("shut{} = true", self.id),
+            Ending::Finish | Ending::Shares { .. } => String::new(),
+        }
+    }
+
+    fn reader_spawned(&self) -> String {
+        match self.has_shares() {
+            true => format!("readers{}++", self.id),
+            false => String::new(),
+        }
+    }
+
+    fn reader_finished(&self) -> String {
+        match (self.id, self.has_shares()) {
+            (id, true) => format!("readers{id} = readers{id} - !dropped{id}"),
+            _ => String::new(),
+        }
     }
 }

@@ -5,8 +5,13 @@
 //! grows with the buffers and not with the rows.
 
 mod channel;
+mod copy;
+mod launch;
+mod link;
 mod model;
+mod permits;
 mod script;
+mod select;
 mod thread;
 mod writing;
 

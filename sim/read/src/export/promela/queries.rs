@@ -1,22 +1,45 @@
 //! What the export asks of a process.
 
-use forebay_model::process::script::walk;
-use forebay_model::process::{Queue, Step};
+use forebay_model::process::{Launch, Queue, Step};
 use forebay_model::{Node, Process};
 
-pub(super) fn each_step<'a>(node: &'a Node, mut visit: impl FnMut(&'a Step)) {
-    let steps = node.script.as_deref().unwrap_or_default();
-    walk(steps, 0, &mut |step, _| visit(step));
-}
+/// The default number of tasks of one node that may be alive.
+pub(super) const TASKS: u64 = 8;
 
 pub(super) fn has_step(node: &Node, is_wanted: impl Fn(&Step) -> bool) -> bool {
     let mut found = false;
-    each_step(node, |step| found |= is_wanted(step));
+    node.each_step(|step| found |= is_wanted(step));
     found
 }
 
-pub(super) fn is_awaited(process: &Process, node: usize) -> bool {
-    (0..process.nodes().len()).any(|other| process.wiring(other).after.contains(&node))
+/// Whether the model counts the node's unfinished threads.
+pub(super) fn is_counted(process: &Process, node: usize) -> bool {
+    process.is_service()
+        || (0..process.nodes().len()).any(|other| process.wiring(other).after.contains(&node))
+}
+
+/// The threads that these nodes have at the start.
+pub(super) fn first_threads(process: &Process, nodes: &[usize]) -> u32 {
+    let unspawned = nodes
+        .iter()
+        .filter(|&&node| process.wiring(node).launch != Launch::Spawned);
+    unspawned.map(|&node| process.nodes()[node].threads).sum()
+}
+
+pub(super) fn most_threads(process: &Process, node: usize) -> u64 {
+    match process.wiring(node).launch {
+        Launch::Spawned => TASKS,
+        _ => process.nodes()[node].threads.into(),
+    }
+}
+
+/// The model's name for a variable.
+pub(super) fn variable(process: &Process, name: &str) -> String {
+    let index = process.variables().iter().position(|own| own.name == name);
+    format!(
+        "variable{}",
+        index.expect("a script names only declared variables")
+    )
 }
 
 pub(super) fn largest_buffer(queue: &Queue) -> u64 {

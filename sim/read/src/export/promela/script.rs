@@ -1,9 +1,13 @@
 //! A node's script as Promela statements.
 
 use forebay_model::process::script::walk;
-use forebay_model::process::{Arm, Event, Step};
+use forebay_model::process::{Arm, Step};
 
-use super::channel::Channel;
+use super::launch;
+use super::link::Link;
+use super::permits::Permits;
+use super::queries::variable;
+use super::size::LARGEST_COUNT;
 use super::syntax::{atomic, guarded, one_of, repeat, repeat_while, sequence};
 use super::thread::{Thread, leave_if};
 use super::writing::Output;
@@ -23,13 +27,13 @@ impl Thread<'_> {
         sequence([self.steps(steps, 0), "stop: todo = 0".into()])
     }
 
-    fn input(&self, name: &str) -> &Channel<'_> {
+    pub fn input(&self, name: &str) -> &dyn Link {
         let mut inputs = self.inputs().zip(&self.node.inputs);
         let found = inputs.find(|(_, input)| *input == name);
         found.expect("a script reads only its node's inputs").0
     }
 
-    fn output(&self, name: &str) -> Output<'_> {
+    pub fn output(&self, name: &str) -> Output<'_> {
         let found = self
             .outputs()
             .into_iter()
@@ -51,13 +55,13 @@ impl Thread<'_> {
                 let input = self.input(queue);
                 repeat([sequence([
                     fetch_or_leave(input),
-                    format!("hand{} = 0", input.id),
+                    format!("hand{} = 0", input.id()),
                 ])])
             }
             Step::Send { queue, rows } => self.output(queue).write(*rows),
             Step::Flush(queue) => self.output(queue).flush(),
             Step::CloseOutput(queue) => self.output(queue).close(),
-            Step::CloseInput(queue) => self.input(queue).give_up(),
+            Step::CloseInput(queue) => self.input(queue).closed_by_reader(),
             Step::Stop => "goto stop".into(),
             Step::Break => "break".into(),
             // SPIN refuses a loop that holds nothing but jumps.
@@ -76,69 +80,65 @@ impl Thread<'_> {
                     body,
                 )])
             }
-            Step::Select { priority, arms } => self.select(*priority, arms, loops),
+            Step::Select { priority, arms } => {
+                let leave = if loops > 0 { "break" } else { "skip" };
+                self.select(
+                    *priority,
+                    arms,
+                    |arm: &Arm| self.steps(&arm.then, loops),
+                    leave,
+                )
+            }
             // The guard commits the thread to a branch, even to one that then has to wait.
             Step::Choose(branches) => one_of(
                 branches
                     .iter()
                     .map(|steps| guarded("true", self.steps(steps, loops))),
             ),
-            other => unreachable!("{other:?} has no Promela"),
-        }
-    }
-
-    fn select(&self, priority: bool, arms: &[Arm], loops: usize) -> String {
-        let mut choices = Vec::new();
-        let mut none_before = String::new();
-        for Arm { on, then } in arms {
-            let (ready, action) = self.event(on);
-            let take = atomic(guarded(&format!("{none_before}{ready}"), action));
-            choices.push(sequence([take, self.steps(then, loops)]));
-            if priority {
-                none_before += &format!("!{ready} && ");
+            Step::Acquire { permits, count } => {
+                Permits::named(self.process, permits).acquire(*count)
             }
-        }
-        let end = |arm: &Arm| match &arm.on {
-            Event::Receive(queue) => Some(self.event(&Event::End(queue.clone())).0),
-            _ => None,
-        };
-        if let Some(ends) = arms.iter().map(end).collect::<Option<Vec<String>>>() {
-            let leave = if loops > 0 { "break" } else { "skip" };
-            choices.push(guarded(&ends.join(" && "), leave.into()));
-        }
-        one_of(choices)
-    }
-
-    /// When an arm is ready, and what it does then.
-    fn event(&self, event: &Event) -> (String, String) {
-        match event {
-            Event::Receive(queue) => {
-                let input @ Channel { id, .. } = self.input(queue);
-                let action = sequence([input.fetch(), format!("hand{id}--")]);
-                (format!("(hand{id} > 0 || waiting{id} > 0)"), action)
+            Step::Release { permits, count } => {
+                Permits::named(self.process, permits).release(*count)
             }
-            Event::Send(queue) => {
-                let output = self.output(queue);
-                (output.has_room(), output.write(1))
-            }
-            Event::End(queue) => {
-                let input = self.input(queue);
-                (
-                    format!("(hand{} == 0 && {})", input.id, input.has_ended()),
-                    String::new(),
-                )
+            Step::Start(node) => format!("started{} = true", self.node_named(node)),
+            Step::Spawn(node) => launch::spawn(self.process, self.links, self.node_named(node)),
+            Step::Wait(nodes) => Vec::from_iter(
+                nodes
+                    .iter()
+                    .map(|node| launch::has_finished(self.node_named(node))),
+            )
+            .join(" && "),
+            Step::Set {
+                variable: name,
+                value,
+            } => format!("{} = {value}", variable(self.process, name)),
+            Step::Add {
+                variable: name,
+                amount,
+            } => {
+                let own = variable(self.process, name);
+                atomic(format!(
+                    "{own} = {own} + ({amount}); assert({own} <= {LARGEST_COUNT} && {own} >= -{LARGEST_COUNT})"
+                ))
             }
             other => unreachable!("{other:?} has no Promela"),
         }
     }
+
+    fn node_named(&self, name: &str) -> usize {
+        let mut directed = self.process.wiring(self.index).directs.iter().copied();
+        let found = directed.find(|&node| self.process.nodes()[node].name == name);
+        found.expect("a script names only nodes that exist")
+    }
 }
 
-fn fetch_or_leave(input: &Channel) -> String {
-    sequence([input.fetch(), leave_if(&format!("hand{} == 0", input.id))])
+fn fetch_or_leave(input: &dyn Link) -> String {
+    sequence([input.fetch(), leave_if(&format!("hand{} == 0", input.id()))])
 }
 
-fn receive(input: &Channel, rows: u64) -> String {
-    let hand = format!("hand{}", input.id);
+fn receive(input: &dyn Link, rows: u64) -> String {
+    let hand = format!("hand{}", input.id());
     let used =
         format!("stretch = MIN(todo, {hand}); {hand} = {hand} - stretch; todo = todo - stretch");
     sequence([

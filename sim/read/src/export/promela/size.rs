@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use forebay_model::Process;
+use forebay_model::process::{Event, Step};
+use forebay_model::{Node, Process};
 
-use super::queries::largest_buffer;
+use super::queries::{largest_buffer, most_threads};
 
 /// SPIN numbers its processes and its channels in one byte each.
 pub(super) const MOST_OF_A_KIND: usize = 255;
@@ -33,9 +34,29 @@ pub(super) fn at_most(what: &str, count: u64, most: u64) -> Result<(), TooLargeF
     )))
 }
 
-pub(super) fn threads(process: &Process) -> u64 {
-    let nodes = process.nodes().iter();
-    nodes.map(|node| u64::from(node.threads)).sum()
+fn threads(process: &Process) -> u64 {
+    (0..process.nodes().len())
+        .map(|node| most_threads(process, node))
+        .sum()
+}
+
+/// The largest count of permits, or size of a value, in its script.
+fn largest_shared_number(node: &Node) -> u64 {
+    let of_arm = |event: &Event| match event {
+        Event::Acquire { count, .. } => *count,
+        Event::When { value, .. } => value.unsigned_abs(),
+        _ => 0,
+    };
+    let mut largest = 0;
+    node.each_step(|step| {
+        largest = largest.max(match step {
+            Step::Acquire { count, .. } | Step::Release { count, .. } => *count,
+            Step::Set { value, .. } | Step::Add { amount: value, .. } => value.unsigned_abs(),
+            Step::Select { arms, .. } => arms.iter().map(|arm| of_arm(&arm.on)).fold(0, u64::max),
+            _ => 0,
+        });
+    });
+    largest
 }
 
 pub(super) fn check_size(process: &Process) -> Result<(), TooLargeForSpin> {
@@ -44,9 +65,33 @@ pub(super) fn check_size(process: &Process) -> Result<(), TooLargeForSpin> {
     at_most("the number of threads", threads(process), most - 1)?;
     let copies = process.copies().len() as u64;
     at_most("the number of inputs of all nodes", copies, most)?;
+    let with_permits = copies + process.permits().len() as u64;
+    at_most(
+        "the number of inputs, channels and permits",
+        with_permits,
+        most,
+    )?;
+    for (name, permits) in &process.draft().permits {
+        at_most(
+            &format!("the count of permits `{name}`"),
+            permits.count,
+            LARGEST_COUNT,
+        )?;
+    }
+    for (name, variable) in &process.draft().variables {
+        at_most(
+            &format!("the size of variable `{name}`"),
+            variable.first.unsigned_abs(),
+            LARGEST_COUNT,
+        )?;
+    }
     for node in process.nodes() {
         let what = format!("a count in node `{}`", node.name);
-        at_most(&what, node.largest_count(), LARGEST_COUNT)?;
+        at_most(
+            &what,
+            node.largest_count().max(largest_shared_number(node)),
+            LARGEST_COUNT,
+        )?;
     }
     process.queues().iter().try_for_each(|queue| {
         let count = largest_buffer(queue).max(queue.limit);

@@ -6,7 +6,8 @@ use forebay_model::process::Rows;
 use forebay_model::routine::{Holding, Intake, Phase, Routine, Stage, Use, Window};
 use forebay_model::{Node, Process};
 
-use super::channel::Channel;
+use super::launch;
+use super::link::Link;
 use super::size::LARGEST_COUNT;
 use super::syntax::{
     comment_text, guarded, indent, one_of, proctype_name, repeat, repeat_while, sequence, when,
@@ -14,16 +15,16 @@ use super::syntax::{
 
 pub(super) struct Thread<'a> {
     pub process: &'a Process,
-    pub channels: &'a [Channel<'a>],
+    pub links: &'a [Box<dyn Link + 'a>],
     pub index: usize,
     pub node: &'a Node,
     pub routine: Routine,
 }
 
 impl Thread<'_> {
-    pub fn inputs(&self) -> impl DoubleEndedIterator<Item = &Channel<'_>> {
+    pub fn inputs(&self) -> impl DoubleEndedIterator<Item = &dyn Link> {
         let copies = self.process.wiring(self.index).inputs.iter();
-        copies.map(|&copy| &self.channels[copy])
+        copies.map(|&copy| &*self.links[copy] as _)
     }
 
     pub fn proctype(&self) -> String {
@@ -32,19 +33,19 @@ impl Thread<'_> {
             Some(steps) => self.script(steps),
             None => sequence([self.read(), self.release()]),
         };
-        let body = sequence([
-            self.locals(),
-            sequence(awaited.map(|node| format!("running{node} == 0"))),
+        let work = sequence([
+            sequence(awaited.copied().map(launch::has_finished)),
             work,
             self.finish(),
         ]);
+        let (parameters, body) = launch::proctype(self.process, self.index, self.locals(), work);
         let (name, text) = (
             proctype_name(self.index, self.node),
             comment_text(&self.node.name),
         );
         // The preprocessor wants its lines at the margin.
         let body = indent(&body).replace("\n  #", "\n#");
-        format!("/* {text} */\nproctype {name}() {{\n{body}\n}}")
+        format!("/* {text} */\nproctype {name}({parameters}) {{\n{body}\n}}")
     }
 
     fn locals(&self) -> String {
@@ -55,7 +56,7 @@ impl Thread<'_> {
             sequence(stages.chain(held)),
             self.if_measuring("int measured, surplus".into()),
             self.script_locals(),
-            sequence(self.inputs().map(Channel::reader_locals)),
+            sequence(self.inputs().map(Link::reader_locals)),
             self.writing_locals(),
         ])
     }
@@ -77,16 +78,17 @@ impl Thread<'_> {
                 }),
                 self.for_hands(|hand| format!("{hand} = {hand} - MIN({hand}, rows)")),
             ])),
-            Intake::Merge => self
-                .rounds(one_of(self.inputs().map(|Channel { id, .. }| {
-                    format!("hand{id} > 0 -> hand{id}--; rows = 1")
-                }))),
+            Intake::Merge => self.rounds(one_of(
+                self.inputs()
+                    .map(Link::id)
+                    .map(|id| format!("hand{id} > 0 -> hand{id}--; rows = 1")),
+            )),
         }
     }
 
     fn phase(&self, Phase { inputs, rows }: &Phase) -> String {
         let inputs = || self.inputs().take(inputs.end).skip(inputs.start);
-        let ends: Vec<String> = inputs().map(Channel::has_ended).collect();
+        let ends: Vec<String> = inputs().map(Link::has_ended).collect();
         let end = guarded(&ends.join(" && "), "break".into());
         let take = one_of(inputs().map(|input| input.take("rows")).chain([end]));
         let offset = self.if_measuring("surplus = surplus - MIN(surplus, rows)".into());
@@ -118,7 +120,7 @@ impl Thread<'_> {
     fn for_hands(&self, statement: impl Fn(String) -> String) -> String {
         sequence(
             self.inputs()
-                .map(|input| statement(format!("hand{}", input.id))),
+                .map(|input| statement(format!("hand{}", input.id()))),
         )
     }
 
@@ -126,10 +128,10 @@ impl Thread<'_> {
     fn rounds(&self, pick: String) -> String {
         let empty: Vec<String> = self
             .inputs()
-            .map(|input| format!("hand{} == 0", input.id))
+            .map(|input| format!("hand{} == 0", input.id()))
             .collect();
         repeat([sequence([
-            sequence(self.inputs().map(Channel::fetch)),
+            sequence(self.inputs().map(Link::fetch)),
             leave_if(&empty.join(" && ")),
             pick,
             self.pass(),

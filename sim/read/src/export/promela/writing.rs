@@ -3,15 +3,16 @@
 use forebay_model::process::{Queue, Step};
 use forebay_model::routine::Spread;
 
-use super::channel::Channel;
-use super::queries::{has_step, is_awaited};
+use super::launch;
+use super::link::{Link, Offer};
+use super::queries::has_step;
 use super::syntax::{atomic, guarded, one_of, repeat_while, sequence, when};
 use super::thread::Thread;
 
 pub(super) struct Output<'a> {
     id: usize,
     pub queue: &'a Queue,
-    copies: Vec<&'a Channel<'a>>,
+    copies: Vec<&'a dyn Link>,
     can_be_closed: bool,
 }
 
@@ -27,7 +28,7 @@ impl Thread<'_> {
                 copies: queue
                     .copies
                     .iter()
-                    .map(|&copy| &self.channels[copy])
+                    .map(|&copy| &*self.links[copy] as _)
                     .collect(),
                 can_be_closed: has_step(self.node, closes),
             }
@@ -77,9 +78,11 @@ impl Thread<'_> {
     /// follow, which is no different from their readers being slow.
     pub fn finish(&self) -> String {
         let outputs = self.outputs();
-        let running =
-            is_awaited(self.process, self.index).then(|| format!("running{}--", self.index));
-        let at_once = sequence(outputs.iter().map(Output::count_end).chain(running));
+        let at_once = sequence([
+            sequence(outputs.iter().map(Output::count_end)),
+            sequence(self.inputs().map(Link::reader_finished)),
+            launch::finish(self.process, self.index),
+        ]);
         sequence([
             sequence(outputs.iter().map(Output::flush)),
             if at_once.is_empty() {
@@ -193,6 +196,19 @@ impl Output<'_> {
         format!("({closed}open{id} + 1 < {bufferlen} || {admitted})")
     }
 
+    /// See [`Link::meeting`].
+    pub fn meeting(&self, allowed: &str, has_default: bool) -> Option<String> {
+        let allowed = match self.can_be_closed {
+            true => &format!("{allowed} && !closed{}", self.id),
+            false => allowed,
+        };
+        self.copies.first()?.meeting(&Offer {
+            sends: true,
+            allowed,
+            has_default,
+        })
+    }
+
     pub fn flush(&self) -> String {
         when(&format!("open{} > 0", self.id), self.send())
     }
@@ -202,19 +218,19 @@ impl Output<'_> {
             self.flush(),
             self.count_end(),
             self.mark_end(),
+            sequence(self.copies.iter().map(|copy| copy.closed_by_writer())),
             format!("closed{} = true", self.id),
         ])
     }
 
     fn count_end(&self) -> String {
-        match self.copies.iter().all(|copy| copy.exclusive) {
+        match self.copies.iter().all(|copy| copy.is_exclusive()) {
             true => String::new(),
             false => self.unless_closed(format!("writers{}--", self.id)),
         }
     }
 
     fn mark_end(&self) -> String {
-        let exclusive = self.copies.iter().filter(|copy| copy.exclusive);
-        self.unless_closed(sequence(exclusive.map(|copy| copy.put("0"))))
+        self.unless_closed(sequence(self.copies.iter().map(|copy| copy.mark_end())))
     }
 }
