@@ -2,7 +2,7 @@
 
 use forebay_model::Process;
 
-/// What [`search`] found.
+/// What [`search`](super::search) found.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Fix {
