@@ -91,7 +91,7 @@ impl<'a> AnySize<'a> {
             return (Decided::Unknown, None);
         };
         let decider = self.decider;
-        hung.always = decider.shape.never_finishes;
+        hung.always = decider.shape.never_finishes || decider.never_done;
         if !hung.always
             && hangs_from == Some(0)
             && !account.budget.first_hang

@@ -39,7 +39,7 @@ pub fn check_with(
             undecided = std::mem::take(&mut doubts.undecided);
             let machine = with_room(machine, &doubts.guides);
             let decided;
-            (decided, hangs_from, safe_below) = explore(&machine, doubts, &mut account);
+            (decided, hangs_from, safe_below) = explore(&machine, &shape, doubts, &mut account);
             (decided, machine)
         }
     };
@@ -113,12 +113,12 @@ fn with_room<'p>(machine: Machine<'p>, guides: &[Guide]) -> Machine<'p> {
 /// Decides by runs and searches. Also gives `hangs_from` and `safe_below`.
 fn explore(
     machine: &Machine,
+    shape: &Shape,
     doubts: Doubts,
     account: &mut Account,
 ) -> (Decided, Option<u64>, u64) {
-    let mut shape = Shape::new(machine.process);
-    shape.never_finishes |= doubts.never_finishes;
-    let decider = Decider::new(machine, &shape, doubts.suspects, doubts.guides);
+    let safe_below = doubts.safe_below;
+    let decider = Decider::new(machine, shape, doubts);
     if machine.process.open_sources().next().is_none() {
         return (
             decider.decide(&machine.sizes(None), !account.budget.first_hang, account),
@@ -126,7 +126,7 @@ fn explore(
             0,
         );
     }
-    let mut any_size = AnySize::new(&decider, doubts.safe_below);
+    let mut any_size = AnySize::new(&decider, safe_below);
     let (decided, hangs_from) = any_size.decide(account);
     (decided, hangs_from, any_size.safe_below)
 }
@@ -135,7 +135,7 @@ fn explore(
 pub(crate) fn is_safe(part: &Process, doubts: Doubts, account: &mut Account) -> bool {
     let machine = with_room(Machine::new(part), &doubts.guides);
     let first_hang = std::mem::replace(&mut account.budget.first_hang, true);
-    let (decided, ..) = explore(&machine, doubts, account);
+    let (decided, ..) = explore(&machine, &Shape::new(part), doubts, account);
     account.budget.first_hang = first_hang;
     matches!(decided, Decided::Safe(_))
 }

@@ -1,6 +1,7 @@
 //! Decides a process at known sizes, by running it and by searching its states.
 
 use forebay_model::graph::Shape;
+use forebay_model::knot::endless_waits;
 use forebay_model::machine::{Machine, Sizes};
 use forebay_model::overrun;
 
@@ -10,6 +11,7 @@ use crate::balance::Guide;
 use crate::counting::Suspect;
 use crate::finding::Basis;
 use crate::policy::Policy;
+use crate::proofs::Doubts;
 use crate::sample::{self, End, Run};
 use crate::search::{Goal, search};
 
@@ -40,16 +42,19 @@ pub(super) struct Decider<'a> {
     pub determinate: bool,
     suspects: Vec<Suspect>,
     pub guides: Vec<Guide>,
+    /// Whether balancing has shown that no run finishes.
+    pub never_done: bool,
     first_policy: Policy,
 }
 
 impl<'a> Decider<'a> {
-    pub fn new(
-        machine: &'a Machine<'a>,
-        shape: &'a Shape,
-        suspects: Vec<Suspect>,
-        guides: Vec<Guide>,
-    ) -> Self {
+    pub fn new(machine: &'a Machine<'a>, shape: &'a Shape, doubts: Doubts) -> Self {
+        let Doubts {
+            suspects,
+            guides,
+            never_finishes: never_done,
+            ..
+        } = doubts;
         let first_policy = suspects.first().map_or_else(
             || Policy::calm(machine, shape),
             |suspect| aim::against(machine, shape, suspect, Pace::Together, 0),
@@ -60,6 +65,7 @@ impl<'a> Decider<'a> {
             determinate: machine.process.is_determinate(),
             suspects,
             guides,
+            never_done,
             first_policy,
         }
     }
@@ -223,6 +229,10 @@ impl<'a> Decider<'a> {
         }
         // The circling may be this schedule's own doing: another could end it, or bring it to rest.
         let state = std::mem::take(&mut run.state);
+        let is_doomed = self.determinate
+            || self.shape.never_finishes
+            || self.never_done
+            || !endless_waits(self.machine, &state).is_empty();
         let explored = account.share(FIRST_ROUND.min(account.left() / 2), |account| {
             search(self.machine, self.shape, state, Goal::Hang, account)
         });
@@ -231,7 +241,7 @@ impl<'a> Decider<'a> {
                 stretches: [run.stretches, rest.stretches].concat(),
                 ..rest
             }),
-            None => (self.determinate || self.shape.never_finishes).then_some(run),
+            None => is_doomed.then_some(run),
         }
     }
 
@@ -246,6 +256,7 @@ impl<'a> Decider<'a> {
         let (basis, always) = match () {
             () if self.determinate => (Basis::OneRun, true),
             () if self.shape.never_finishes => (Basis::Structure, true),
+            () if self.never_done => (Basis::Balance, true),
             () if ask_if_always && self.never_finishes(sizes, account) => (Basis::Search, true),
             () => (basis, false),
         };

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use forebay_model::graph::Shape;
+use forebay_model::knot::endless_waits;
 use forebay_model::machine::{Machine, State};
 use forebay_model::replay::narrate;
 use forebay_model::retell::Retelling;
@@ -53,7 +54,10 @@ fn prove_doomed(
 ) -> Result<(), WitnessError> {
     let shape = Shape::new(machine.process);
     // All maximal runs of a determinate process have the same length.
-    if machine.process.is_determinate() || shape.never_finishes {
+    if machine.process.is_determinate()
+        || shape.never_finishes
+        || !endless_waits(machine, &circling).is_empty()
+    {
         return Ok(());
     }
     let is_hopeless = |doubts: Doubts| doubts.never_finishes;

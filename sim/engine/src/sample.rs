@@ -156,7 +156,11 @@ fn run_overrunning(
         {
             if !machine.process.is_service() {
                 break End::Circling(period);
-            } else if !endless_waits(machine, &player.state).is_empty() {
+            }
+            let movers = movers(machine, &period);
+            if movers.iter().all(|&node| machine.is_daemon(node))
+                && !endless_waits(machine, &player.state).is_empty()
+            {
                 break End::Stuck;
             } else if shakes == SHAKES {
                 break if machine.is_done(&player.state) {
@@ -167,7 +171,7 @@ fn run_overrunning(
             }
             // A service has tickers and polling loops, which only this schedule may prefer for ever.
             scheduler.shake(
-                &movers(machine, &period),
+                &movers,
                 if shakes % 2 == 0 {
                     0
                 } else {

@@ -199,7 +199,7 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// The first state from which the process cannot finish. In a service, one in which some node
+    /// The first state from which the process cannot finish. With daemons, one in which some node
     /// waits for ever says more, though a daemon may tick on.
     fn first_doomed(&mut self) -> Option<usize> {
         let edges = self.edges.as_mut()?;
@@ -218,7 +218,7 @@ impl Search<'_> {
             }
         }
         let doomed = (0..can_finish.len()).filter(|&number| !can_finish[number]);
-        let looked_at = if self.machine.process.is_service() {
+        let looked_at = if self.machine.process.nodes().iter().any(|node| node.daemon) {
             DOOMED_STATES_LOOKED_AT
         } else {
             0
