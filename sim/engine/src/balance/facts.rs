@@ -1,10 +1,11 @@
 //! What the equation forgets about the order of moves, proved by induction over runs.
 //!
 //! A worker that saw its channel end leaves no trace of that in the equation, so a solution may have it
-//! gone while jobs wait. Two kinds of fact mend this:
+//! gone while jobs wait. Three kinds of fact mend this:
 //!
 //! - a transition never fires, or only once, as a send on a closed channel;
-//! - what a transition saw or set stays so ever after, as a channel that is closed and empty.
+//! - what a transition saw or set stays so ever after, as a channel that is closed and empty;
+//! - once a transition has fired it is never enabled again, as the one that takes a last, short batch.
 //!
 //! All such facts are assumed at first. Each holds at the beginning, and one is dropped if some
 //! solution that meets them all has a transition enabled that would break it. When none is dropped any more,
@@ -27,6 +28,8 @@ pub(super) struct Facts<'n> {
     pub rare: Vec<(usize, i128)>,
     /// Once the transition has fired, the counter stays in the range, which has one bound.
     pub lasting: Vec<(usize, Counter, Range)>,
+    /// The transitions that are never enabled once they have fired.
+    spent: Vec<usize>,
 }
 
 impl<'n> Facts<'n> {
@@ -38,16 +41,21 @@ impl<'n> Facts<'n> {
             causes: Causes::new(net),
             rare: Vec::new(),
             lasting: Vec::new(),
+            spent: Vec::new(),
         };
         for (index, transition) in net.transitions.iter().enumerate() {
             let seen = seen(net, transition);
             facts.rare.extend((!seen.is_empty()).then_some((index, 0)));
+            facts.spent.extend((!seen.is_empty()).then_some(index));
             facts.lasting.extend(
                 seen.into_iter()
                     .map(|(counter, range)| (index, counter, range)),
             );
         }
-        while facts.drop_rare(account)? | facts.drop_lasting(account)? {}
+        while facts.drop_rare(account)?
+            | facts.drop_lasting(account)?
+            | facts.drop_spent(account)?
+        {}
         Ok(facts)
     }
 
@@ -70,7 +78,19 @@ impl<'n> Facts<'n> {
                 .chain(self.equation.within(counter, range))
                 .collect()
         };
-        let lasting: Vec<Clause> = self.lasting.iter().map(lasts).collect();
+        let is_spent = |&transition: &usize| {
+            let again = [fired(transition)].into_iter().chain(
+                self.equation
+                    .enabled(&self.equation.net.transitions[transition]),
+            );
+            again.map(Literal::negated).collect()
+        };
+        let lasting: Vec<Clause> = self
+            .lasting
+            .iter()
+            .map(lasts)
+            .chain(self.spent.iter().map(is_spent))
+            .collect();
         account.charge_counters(2 * self.equation.bounds.len() + 4 * lasting.len())?;
         let Equation {
             simplex,
@@ -128,6 +148,55 @@ impl<'n> Facts<'n> {
         Ok(self.lasting.len() < before)
     }
 
+    fn drop_spent(&mut self, account: &mut Account) -> Result<bool, Exhausted> {
+        let (mut position, before) = (0, self.spent.len());
+        while let Some(&transition) = self.spent.get(position) {
+            if self.may_come_again(transition, account)? {
+                self.spent.remove(position);
+            } else {
+                position += 1;
+            }
+        }
+        Ok(self.spent.len() < before)
+    }
+
+    /// Whether a transition can be enabled right after it has fired, or after a later one.
+    fn may_come_again(&mut self, spent: usize, account: &mut Account) -> Result<bool, Exhausted> {
+        if self.rare.contains(&(spent, 0)) {
+            return Ok(false);
+        }
+        let transitions = &self.equation.net.transitions;
+        account.charge_counters(8 * transitions.len())?;
+        let guards = &transitions[spent].guards;
+        for (index, last) in transitions.iter().enumerate() {
+            let helps = |&(counter, range): &(Counter, Range)| match last.change(counter) {
+                0 => last.overwrite(counter).is_some(),
+                change => {
+                    (change > 0 && range.lower().is_some())
+                        || (change < 0 && range.upper().is_some())
+                }
+            };
+            let before: Option<Vec<(Counter, Range)>> = guards
+                .iter()
+                .map(|&(counter, range)| Some((counter, last.leading_to(counter, range)?)))
+                .collect();
+            let Some(before) = before.filter(|_| index == spent || guards.iter().any(helps)) else {
+                continue;
+            };
+            let mut enables = self.equation.enabled(last);
+            enables.extend(
+                before
+                    .into_iter()
+                    .flat_map(|(counter, range)| self.equation.within(counter, range)),
+            );
+            enables.extend((index != spent).then_some(fired(spent)));
+            if self.reach(&enables, &[], SPLITS, account)?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     fn may_break(
         &mut self,
         (cause, counter, range): (usize, Counter, Range),
@@ -139,15 +208,12 @@ impl<'n> Facts<'n> {
         let outside = range.outside().next().expect("it has one bound");
         account.charge_counters(4 * self.equation.net.transitions.len())?;
         for transition in &self.equation.net.transitions {
-            let change = transition.change(counter);
-            let before = match transition.overwrite(counter) {
-                Some(new) if range.within(Range::only(new)).is_empty() => range,
-                None if change != 0 => outside.shifted(change.strict_neg()).within(range),
-                _ => continue,
-            };
-            if before.within(transition.guard(counter)).is_empty() {
+            let before = transition
+                .leading_to(counter, outside)
+                .map(|before| before.within(range));
+            let Some(before) = before.filter(|before| !before.is_empty()) else {
                 continue;
-            }
+            };
             let mut breaks = self.equation.enabled(transition);
             breaks.extend(self.equation.within(counter, before).chain([fired(cause)]));
             if self.reach(&breaks, &[], SPLITS, account)?.is_some() {

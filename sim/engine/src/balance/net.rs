@@ -176,6 +176,15 @@ impl Transition {
             .map_or(Range::ALL, |guard| guard.1)
     }
 
+    /// The values of a counter from which it fires, and leaves that in `range`. `None` if there are none.
+    pub fn leading_to(&self, counter: Counter, range: Range) -> Option<Range> {
+        let before = match self.overwrite(counter) {
+            Some(new) => (!range.within(Range::only(new)).is_empty()).then_some(Range::ALL)?,
+            None => range.shifted(self.change(counter).strict_neg()),
+        };
+        Some(before.within(self.guard(counter))).filter(|before| !before.is_empty())
+    }
+
     pub fn change(&self, wanted: Counter) -> i128 {
         self.changes
             .iter()

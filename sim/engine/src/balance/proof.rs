@@ -254,7 +254,7 @@ impl Prover<'_> {
         clauses
     }
 
-    /// A stuck solution with equal sizes, and none smaller. A solution is usually as small as its
+    /// A stuck solution with equal sizes, and none smaller that is still in doubt. A solution is usually as small as its
     /// kind allows, so every other question only asks for a smaller one.
     fn smallest(
         &mut self,
@@ -263,7 +263,20 @@ impl Prover<'_> {
         stuck: &[Clause],
         account: &mut Account,
     ) -> Result<Option<Model>, Exhausted> {
-        let (mut best, mut none_below, mut most) = (None, 0_i128, i128::from(ROWS));
+        // Up to a size that is known to be safe, the smallest is of no interest.
+        let known = i128::from(self.found.safe_below);
+        let mut ask = |most: i128| {
+            self.facts.reach(
+                &[equal, &[Literal::at_most(size, most)]].concat(),
+                stuck,
+                SPLITS,
+                account,
+            )
+        };
+        if let Some(model) = ask(known)? {
+            return Ok(Some(model));
+        }
+        let (mut best, mut none_below, mut most) = (None, known.strict_add(1), i128::from(ROWS));
         for halves in [true, false].into_iter().cycle() {
             if none_below > most {
                 break;
@@ -273,12 +286,7 @@ impl Prover<'_> {
             } else {
                 most
             };
-            match self.facts.reach(
-                &[equal, &[Literal::at_most(size, asked)]].concat(),
-                stuck,
-                SPLITS,
-                account,
-            )? {
+            match ask(asked)? {
                 Some(model) => (most, best) = (model.get(size).strict_sub(1), Some(model)),
                 None => none_below = asked.strict_add(1),
             }

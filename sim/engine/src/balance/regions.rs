@@ -72,6 +72,9 @@ impl Recorder<'_> {
 
 impl Watch for Recorder<'_> {
     fn bound(&mut self, slot: Slot, value: u64, low: u64, high: u64) {
+        if self.is_unreachable {
+            return;
+        }
         let machine = self.machine;
         let now = Range {
             low: if low == 0 && machine.variables.contains(&slot) {
