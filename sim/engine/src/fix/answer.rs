@@ -3,7 +3,7 @@
 use forebay_model::Process;
 use forebay_model::process::Capacity;
 
-/// What [`search`] found.
+/// What [`search`](super::search) found.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Fix {
