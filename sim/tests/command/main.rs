@@ -3,6 +3,7 @@
 mod assumptions;
 #[cfg(unix)]
 mod browser;
+mod capacities;
 mod check;
 #[cfg(unix)]
 mod docs;
@@ -12,12 +13,15 @@ mod fuzz;
 mod imports;
 mod meant;
 mod names;
+mod other_hangs;
 #[cfg(unix)]
 mod page;
 mod remedies;
 mod replay;
 mod run;
 mod sarif;
+mod service_runs;
+mod services;
 mod support;
 #[cfg(target_os = "linux")]
 mod terminal;

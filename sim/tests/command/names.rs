@@ -22,10 +22,66 @@ pub fn folder() -> Folder {
     )])
 }
 
+/// A service that hangs twice: on a channel and permits, and on a variable.
+fn service() -> Folder {
+    let process = json!({
+        "like": "go",
+        "channels": {QUEUE: 0},
+        "permits": {OTHER: 1},
+        "variables": {NODE: 0},
+        "nodes": {
+            "<b>": {"script": [{"acquire": OTHER}, {"start": "b"}, {"send": QUEUE}, {"release": OTHER}]},
+            "b": {"script": [{"acquire": OTHER}, {"receive": QUEUE}]},
+            "c": {"script": [{"set": {NODE: 2}}, {"select": {"when": format!("{NODE} == 1")}}]},
+        },
+    });
+    Folder::with(&[("p.yaml", &format!("{process:#}").replace('\u{9b}', "\\u009b"))])
+}
+
+#[test]
+fn the_names_in_a_service_stay_text() {
+    let folder = service();
+    for arguments in [
+        "check p.yaml --witness w.json --html p.html",
+        "check p.yaml --json",
+        "check p.yaml --sarif",
+        "fix p.yaml",
+        "replay p.yaml w.json",
+        "run p.yaml",
+    ] {
+        assert_prints_harmlessly(&folder, arguments, 1);
+    }
+    let page = folder.read("p.html");
+    assert_harmless(&page);
+    assert!(page.contains("Other hangs") && !page.contains("<img") && !page.contains("<code><b>"));
+    assert_shows_the_names(&folder.run("export p.yaml -f svg").out);
+    if !lacks("dot") {
+        folder.run("export p.yaml -o p.dot").says(0, &[]);
+        assert_shows_the_names(&Ran::of(folder.command("dot").args(["-Tsvg", "p.dot"])).out);
+    }
+}
+
 #[track_caller]
 fn assert_harmless(text: &str) {
     let acts = |c: char| (c.is_control() && c != '\n' && c != '\t') || c == '\u{202e}';
     assert!(!text.contains(acts), "{text:?}");
+}
+
+#[track_caller]
+fn assert_prints_harmlessly(folder: &Folder, arguments: &str, status: i32) {
+        // With colour forced, nothing strips an escape on its way out. Only the reports' own may remain.
+        let ran = Ran::of(
+            folder
+                .command(BINARY)
+                .env("CLICOLOR_FORCE", "1")
+                .args(arguments.split_whitespace()),
+        )
+        .says(status, &[]);
+        assert_harmless(&anstream::adapter::strip_str(&ran.out).to_string());
+        ran.omits("a\u{1b}[31m")
+            .omits("\u{1b}[2J")
+            .omits("\u{9b}")
+            .omits("\u{202e}");
 }
 
 #[test]
@@ -47,19 +103,7 @@ fn nothing_acts_on_a_terminal() {
         ("check p.yaml --rows \u{1b}[2J=5", 2),
         ("check \u{1b}[2J.yaml", 2),
     ] {
-        // With colour forced, nothing strips an escape on its way out. Only the reports' own may remain.
-        let ran = Ran::of(
-            folder
-                .command(BINARY)
-                .env("CLICOLOR_FORCE", "1")
-                .args(arguments.split_whitespace()),
-        )
-        .says(status, &[]);
-        assert_harmless(&anstream::adapter::strip_str(&ran.out).to_string());
-        ran.omits("a\u{1b}[31m")
-            .omits("\u{1b}[2J")
-            .omits("\u{9b}")
-            .omits("\u{202e}");
+        assert_prints_harmlessly(&folder, arguments, status);
     }
     for file in ["p.html", "w.json", "p.witness.json"] {
         assert_harmless(&folder.read(file));

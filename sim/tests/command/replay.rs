@@ -15,6 +15,7 @@ fn stored_witnesses_replay_for_ever() {
         ("router.yaml router.witness.json", "backpressure"),
         ("circle.yaml circle.witness.json", "livelock"),
         ("varied.yaml varied.witness.json", "backpressure"),
+        ("service.yaml service.witness.json", "starvation"),
     ] {
         folder.reports(
             &format!("replay {files}"),
@@ -22,6 +23,20 @@ fn stored_witnesses_replay_for_ever() {
             json!({"outcome": "hung", "cause": cause}),
         );
     }
+}
+
+#[test]
+fn the_stored_service_tells_of_a_meeting_a_line_and_its_tasks() {
+    let folder = stored();
+    folder.run("replay service.yaml service.witness.json").says(1, &[
+        "`reader` hands an item to `helper` over `go`",
+        "`reader` spawns `writer` (task 2)",
+        "`helper` joins the line for 1 of the 4 permits of `table`",
+        "behind a larger request by `writer`",
+    ]);
+    let (_, replayed) = folder.json("replay service.yaml service.witness.json");
+    let wanted = json!({"outcome": "hung", "blocked": replayed["blocked"]});
+    folder.reports("run service.yaml --witness service.witness.json", 1, wanted);
 }
 
 fn stored() -> Folder {

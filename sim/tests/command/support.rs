@@ -26,6 +26,38 @@ nodes:
   pair: {in: [left, right], read: zip}
 ";
 
+/// A worker pool that hangs from 25 rows: 10 in each channel, 4 in the workers and 1 in `main`.
+pub const POOL: &str = "\
+like: go
+channels: {jobs: 10, results: 10}
+queues: {input: {bufferlen: 1}}
+nodes:
+  load: {out: input}
+  main: {script: [{each: input, do: {send: jobs}}, close: jobs, drain: results]}
+  worker: {in: jobs, out: results, threads: 4}
+";
+
+/// Two nodes that take two locks in opposite orders.
+pub const LOCKS: &str = "\
+permits: {a: 1, b: 1}
+nodes:
+  east: {script: [acquire: a, acquire: b, release: b, release: a]}
+  west: {script: [acquire: b, acquire: a, release: a, release: b]}
+";
+
+/// A task for each row, 3 at a time, whose results are read last. It hangs from 6 rows.
+pub const TASKS: &str = "\
+like: go
+channels: {results: 5}
+permits: {slots: 3}
+queues: {input: {bufferlen: 1}}
+nodes:
+  load: {out: input}
+  main:
+    script: [{each: input, do: [acquire: slots, spawn: task]}, wait: task, close: results, drain: results]
+  task: {script: [send: results, release: slots]}
+";
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }

@@ -10,7 +10,7 @@ use crate::campaign::{Outcome, campaign};
 use crate::methods::ending;
 use crate::require;
 
-use forebay_reference::{Truth, medium, run_once};
+use forebay_reference::{Truth, medium, run_once, services};
 
 fn on_threads(process: &Process, seed: u64, witness: Option<&Witness>) -> Ran {
     let plan = Plan {
@@ -71,6 +71,52 @@ fn compare(draft: &Draft) -> Outcome {
 #[test]
 fn each_witness_hangs_and_each_safe_process_finishes() {
     let tally = campaign(300, near_threshold, compare);
+    tally.assert_common(&["safe", "hangs", "may-hang"], 10.0);
+}
+
+/// Once a service's witness is over, threads that could still move may join its hang.
+fn service_witness_hangs(process: &Process, foretold: &Hang) -> Result<(), String> {
+    if is_at_rest(foretold) {
+        return witness_hangs(process, foretold);
+    }
+    let seen = match on_threads(process, 0, Some(&foretold.witness)) {
+        Ran::Hung(seen) => seen,
+        other => return Err(format!("the witness ends as {other:?}")),
+    };
+    let is_blocked = |node: usize| seen.blocked.iter().any(|entry| entry.node == node);
+    require!(
+        foretold.blocked.iter().all(|entry| is_blocked(entry.node)) && seen.circling == foretold.circling,
+        "the witness ends in {seen:?}, not {foretold:?}"
+    );
+    Ok(())
+}
+
+fn compare_service(draft: &Draft) -> Outcome {
+    let Some(truth) = truth(draft) else {
+        return Ok("unexplored".into());
+    };
+    let process = draft.clone().build().unwrap();
+    // The interpreter does not tell apart the ways in which a daemon may be left.
+    let has_daemon = draft.nodes.iter().any(|node| node.daemon);
+    for seed in 0..3 {
+        let ran = on_threads(&process, seed, None);
+        let is_possible = match &ran {
+            Ran::Finished => truth.verdict != Verdict::Hangs,
+            Ran::Hung(hang) if is_at_rest(hang) && !has_daemon => truth.hung.contains(&ending(&hang.last)),
+            Ran::Hung(_) | Ran::Stopped(_) => truth.verdict != Verdict::Safe,
+        };
+        require!(is_possible, "a free run ends as {ran:?} against {truth:?}");
+    }
+    let finding = check(&process);
+    if let Some(hang) = &finding.hang {
+        service_witness_hangs(&process, hang)?;
+    }
+    Ok(finding.verdict.as_str().into())
+}
+
+#[test]
+fn services_end_on_real_threads_as_they_can_in_the_interpreter() {
+    let tally = campaign(150, services::searchable, compare_service);
     tally.assert_common(&["safe", "hangs", "may-hang"], 10.0);
 }
 
