@@ -44,8 +44,14 @@ impl<'a> AnySize<'a> {
             self.scan(self.safe_below.strict_add(SIZES_TRIED_FIRST), account)
         });
         for guide in &self.decider.guides {
-            if !self.hangs() && guide.sizes != self.decider.machine.sizes(Some(self.safe_below)) {
-                account.share(steps / 64, |account| self.try_sizes(&guide.sizes, account));
+            let given = self.decider.machine.sizes(None);
+            let sizes: Sizes = given
+                .iter()
+                .zip(&guide.sizes)
+                .map(|(given, own)| given.or(*own))
+                .collect();
+            if !self.hangs() && sizes != self.decider.machine.sizes(Some(self.safe_below)) {
+                account.share(steps / 64, |account| self.try_sizes(&sizes, account));
             }
         }
         if account.share(steps / 64, |account| self.search(account)) {

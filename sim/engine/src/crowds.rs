@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use forebay_model::machine::{Machine, State, Ticket};
+use forebay_model::machine::{Machine, Move, State, Ticket};
 
 /// An instruction, whether the thread waits in line there, and a hash of its request.
 type Stand = (u64, bool, u64);
@@ -79,6 +79,16 @@ impl<'a> Crowds<'a> {
             alike.push(thread);
         }
         count
+    }
+
+    /// For each kind that has several threads, the move that would park the last behind the first.
+    pub fn parkings(&self, node: usize) -> impl Iterator<Item = Move> {
+        self.kinds[node]
+            .values()
+            .filter_map(|alike| match alike[..] {
+                [first, .., last] => Some(Move::parking(last, first)),
+                _ => None,
+            })
     }
 
     /// One thread of each kind, other than `except`, in the order of the script.

@@ -38,6 +38,8 @@ pub(super) struct Policy {
     pub overrun: Vec<usize>,
     /// Whether the run goes on after a part of the process has hung.
     pub until_rest: bool,
+    /// Whether a blocked task is parked when a spawn needs its thread.
+    pub parks: bool,
     pub wild_moves: u64,
     pub seed: u64,
 }
@@ -57,6 +59,7 @@ impl Policy {
             order,
             overrun: Vec::new(),
             until_rest: false,
+            parks: false,
             wild_moves: 0,
             seed: 0,
         }

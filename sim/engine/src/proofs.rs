@@ -3,6 +3,7 @@
 use forebay_model::Process;
 use forebay_model::graph::Shape;
 use forebay_model::machine::Machine;
+use forebay_model::process::Rows;
 use forebay_model::process::limits::ROWS;
 
 use crate::account::Account;
@@ -88,7 +89,27 @@ fn in_one_piece(machine: &Machine, shape: &Shape, account: &mut Account) -> Resu
         }
         None => {}
     }
+    // Tasks may be spawned long after some have hung. The smallest size shows how those do.
+    if (0..process.nodes().len()).any(|node| machine.is_spawned(node))
+        && !doubts.guides.is_empty()
+        && let Some(opened) = opened(&whole.process)
+    {
+        let small = account
+            .share(steps / 2, |account| balance(&opened, account))
+            .unwrap_or_default();
+        doubts.guides.splice(..0, small.guides.into_iter().take(2));
+    }
     Err(doubts)
+}
+
+/// The process with sources of any size, if it has some of a given size.
+fn opened(process: &Process) -> Option<Process> {
+    let mut draft = process.to_draft();
+    draft
+        .nodes
+        .iter_mut()
+        .for_each(|node| node.rows = Rows::Any);
+    (draft != *process.draft()).then(|| draft.build().ok())?
 }
 
 /// Says whether every part is safe. If not, adds what the others showed.

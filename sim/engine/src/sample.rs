@@ -81,6 +81,10 @@ pub(super) fn guided(
         Attempt::Made(run) => Ok(run),
         Attempt::MayOnlyOverrun(_) => Err(Exhausted),
     };
+    let policy = &Policy {
+        parks: true,
+        ..policy.clone()
+    };
     let (rationed, start) = machine.rationed(rations, sizes);
     let mut first = play(
         &rationed,
@@ -198,7 +202,11 @@ fn run_overrunning(
         }
     };
     // A hang without its witness is no answer.
-    if player.state.overflowed || (forgot_its_start && end != End::Finished) {
+    let lacked_a_task = end != End::Finished
+        && !policy.until_rest
+        && machine.lacks_a_task(&player.state)
+        && (end != End::Stuck || endless_waits(machine, &player.state).is_empty());
+    if player.state.overflowed || lacked_a_task || (forgot_its_start && end != End::Finished) {
         return Err(Exhausted);
     }
     if !overrun.is_empty() {

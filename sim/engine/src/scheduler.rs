@@ -27,6 +27,7 @@ pub(super) struct Scheduler<'a> {
     decisions: Vec<u64>,
     wild_moves: u64,
     rng: Rng,
+    parks: bool,
     /// The threads looked at.
     looks: u64,
 }
@@ -52,6 +53,7 @@ impl<'a> Scheduler<'a> {
             decisions: vec![0; nodes],
             wild_moves: policy.wild_moves,
             rng: Rng::with_seed(policy.seed),
+            parks: policy.parks,
             looks: 0,
         }
     }
@@ -68,7 +70,7 @@ impl<'a> Scheduler<'a> {
         self.wild_moves > 0
     }
 
-    /// `None` once no thread can move.
+    /// `None` once no thread can move, but for spawns that find no idle thread.
     pub fn next(&mut self, state: &State) -> Option<Move> {
         self.looks += 4 * self
             .crowds
@@ -199,8 +201,16 @@ impl<'a> Scheduler<'a> {
             Request::Act(Act::Spawn(node)) => {
                 // A finished thread stands at the last instruction.
                 let last = crowds.one_of_each(node, None).pop()?;
-                return allowed((last - machine.threads_of(node).start) as u64)
-                    .or_else(|| allowed(machine.tasks.into()));
+                return allowed((last - machine.threads_of(node).start) as u64).or_else(|| {
+                    let is_blocked = |next: &Move| {
+                        !machine.can_move(state, next.thread)
+                            && machine.allows(state, *next, &request)
+                    };
+                    crowds
+                        .parkings(node)
+                        .take_while(|_| self.parks)
+                        .find(is_blocked)
+                });
             }
             Request::Decide(
                 Decision::Drop { .. } | Decision::Route { .. } | Decision::Merge { .. },

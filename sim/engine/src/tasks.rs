@@ -7,7 +7,8 @@ use forebay_model::process::{Launch, Step};
 
 use crate::balance::Guide;
 
-/// The room where the scripts do not say how many they spawn, and no guide asks for more.
+/// The room where the scripts do not say how many they spawn, and no guide asks for more. A guide
+/// that asks for more than a run may have gets this too, and parks its tasks.
 const USUAL: u64 = 16;
 /// Up to this, a script that spawns a known number gets room for them all.
 const MOST_COUNTED: u64 = 2_000;
@@ -40,6 +41,7 @@ pub(crate) fn room(process: &Process, guides: &[Guide]) -> u32 {
         } else {
             guides
                 .iter()
+                .filter(|guide| guide.tasks <= process.most_tasks().into())
                 .map(|guide| guide.tasks.saturating_add(USUAL))
                 .fold(USUAL, u64::max)
         }

@@ -43,7 +43,7 @@ pub struct Blocked {
     pub node: usize,
     /// What they wait for.
     pub on: Wait,
-    /// How many of the node's threads wait so.
+    /// How many of the node's threads wait so. Tasks may be more than this can say.
     pub threads: u32,
 }
 

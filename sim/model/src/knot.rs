@@ -69,9 +69,12 @@ fn kinds(
             machine.ticket(state, thread),
         );
         let position = *positions.entry(stand).or_insert(kinds.len());
+        let more = u32::try_from(machine.parked(state, thread))
+            .unwrap_or(u32::MAX)
+            .saturating_add(1);
         match kinds.get_mut(position) {
-            Some((_, count)) => *count = (*count).strict_add(1),
-            None => kinds.push((thread, 1)),
+            Some((_, count)) => *count = (*count).saturating_add(more),
+            None => kinds.push((thread, more)),
         }
     }
     kinds
@@ -103,7 +106,7 @@ pub fn waits_of(
     for (thread, alike) in kinds(machine, state, threads) {
         for wait in waits(machine, state, thread) {
             let count = counts.entry(wait).or_default();
-            *count = (*count).strict_add(alike);
+            *count = (*count).saturating_add(alike);
         }
     }
     counts

@@ -476,7 +476,7 @@ fn add_touch(
 fn need(request: &Request, choice: u64, effect: Effect) -> Need {
     let arm = Meeting::of(request, choice).map_or(choice as usize, |meeting| meeting.arm);
     match (request, request.want(arm), effect) {
-        (_, Some(Want::Timeout), _) => Need::Timeout,
+        (Request::Select { arms, .. }, Some(Want::Timeout), _) if arms.len() > 1 => Need::Timeout,
         (_, Some(Want::Default), _) => Need::Default,
         (_, _, Effect::Discarded { .. })
         | (Request::Receive(_), _, Effect::Internal)

@@ -168,6 +168,41 @@ pub(super) struct Net {
     pub open_datasets: usize,
 }
 
+/// What a thread can do in place of a transition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Alternative {
+    Always,
+    Sometimes,
+    None,
+}
+
+impl Net {
+    /// Only `helpful` transitions count.
+    pub fn alternative(&self, transition: usize, helpful: &[bool]) -> Alternative {
+        let (node, position, arm) = self.transitions[transition].sites[0];
+        let others = self
+            .transitions
+            .iter()
+            .zip(helpful)
+            .filter(|(_, helpful)| **helpful)
+            .map(|(other, _)| other);
+        let siblings = others.filter(|other| {
+            other
+                .sites
+                .iter()
+                .any(|site| (site.0, site.1) == (node, position) && site.2 != arm)
+        });
+        let certainty = |other: &Transition| {
+            if other.guards.len() == 1 {
+                Alternative::Always
+            } else {
+                Alternative::Sometimes
+            }
+        };
+        siblings.map(certainty).min().unwrap_or(Alternative::None)
+    }
+}
+
 impl Transition {
     pub fn guard(&self, wanted: Counter) -> Range {
         self.guards

@@ -13,11 +13,11 @@ use crate::account::{Account, Exhausted};
 use crate::linear::{Literal, Model, Question, solve};
 
 /// Whether each transition is helpful. Of those that could repeat for ever, the one with the lowest
-/// `worth` is left out, until none can. `equation` does not start at the beginning.
+/// `worth` is left out, until none can. That is told which are still helpful. `equation` does not start at the beginning.
 pub(super) fn helpful<W: Ord>(
     mut equation: Equation,
     facts: &Facts,
-    worth: impl Fn(usize) -> W,
+    worth: impl Fn(usize, &[bool]) -> W,
     account: &mut Account,
 ) -> Result<Vec<bool>, Exhausted> {
     let (net, transitions) = (equation.net, 0..equation.net.transitions.len());
@@ -58,7 +58,7 @@ pub(super) fn helpful<W: Ord>(
         if stopped.is_empty() {
             let least = repeated
                 .into_iter()
-                .min_by_key(|&transition| worth(transition))
+                .min_by_key(|&transition| worth(transition, &helpful))
                 .ok_or(Exhausted)?;
             stopped.extend(
                 transitions

@@ -148,7 +148,7 @@ impl Prover<'_> {
         // For each group, how often it was left out and would have got a solution unstuck.
         let mut missed: BTreeMap<usize, usize> = BTreeMap::new();
         for _ in 0..ATTEMPTS {
-            let worth = |transition: usize| {
+            let worth = |transition: usize, helpful: &[bool]| {
                 let own = &net.transitions[transition];
                 let is_owed = own
                     .sites
@@ -156,6 +156,7 @@ impl Prover<'_> {
                     .all(|site| !self.process.nodes()[site.0].daemon);
                 (
                     missed.get(&own.group).copied(),
+                    net.alternative(transition, helpful),
                     own.need,
                     is_owed,
                     own.sites[0].1,
@@ -196,18 +197,21 @@ impl Prover<'_> {
                 steps = account.spent.steps,
                 "found a stuck solution"
             );
-            if wanted.is_empty() {
+            // A tick is enabled in any state, so only the one that is likeliest to matter is taken back.
+            let likeliest = wanted
+                .into_iter()
+                .map(|transition| &net.transitions[transition])
+                .max_by_key(|own| own.need);
+            let Some(likeliest) = likeliest else {
                 // It is stuck whichever are helpful.
                 self.found.guides.insert(0, guide);
                 break;
-            }
+            };
             self.found.guides.push(guide);
             self.found.guides.sort_by_key(|guide| {
                 std::cmp::Reverse(guide.sizes.iter().flatten().max().copied())
             });
-            wanted.into_iter().for_each(|transition| {
-                *missed.entry(net.transitions[transition].group).or_default() += 1
-            });
+            *missed.entry(likeliest.group).or_default() += 1;
         }
         let done = Vec::from_iter(self.facts.equation.within(net.owed, Range::up_to(0)));
         self.found.never_finishes = self.facts.reach(&done, &[], SPLITS, account)?.is_none();

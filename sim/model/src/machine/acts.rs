@@ -14,6 +14,22 @@ impl Machine<'_> {
         self.threads_of(node).take_while(is_busy).count() as u64
     }
 
+    /// Whether a thread is about to spawn a node that has no idle thread.
+    pub fn lacks_a_task(&self, state: &State) -> bool {
+        let is_full = |&node: &usize| {
+            self.is_spawned(node) && self.idle_task(state, node) == u64::from(self.tasks)
+        };
+        (0..self.programs.len()).filter(is_full).any(|node| {
+            let mut spawners = self
+                .process
+                .wiring(node)
+                .launchers
+                .iter()
+                .flat_map(|&spawner| self.threads_of(spawner));
+            spawners.any(|thread| self.request(state, thread) == Request::Act(Act::Spawn(node)))
+        })
+    }
+
     pub(super) fn may_act<S: Deref<Target = State>, W: Watch>(
         &self,
         at: &mut Counters<S, W>,

@@ -14,6 +14,7 @@ mod meeting;
 mod moves;
 mod observed;
 mod op;
+mod parking;
 mod permits;
 mod program;
 mod rations;

@@ -42,6 +42,9 @@ impl Machine<'_> {
     pub fn allows(&self, state: &State, next: Move, request: &Request) -> bool {
         let unwatched = &mut ();
         let at = &mut Counters::new(state, unwatched);
+        if let Some(behind) = next.parks_behind() {
+            return self.may_park(at, next.thread, behind);
+        }
         self.meets(at, next, request)
             && (self.rations.is_none() || self.rations_for(at, next, request).is_some())
     }
@@ -87,6 +90,12 @@ impl Machine<'_> {
         }
         let thread = self.thread(next.thread);
         let at = &mut Counters::new(state, watch);
+        if let Some(behind) = next.parks_behind() {
+            return self
+                .may_park(at, next.thread, behind)
+                .then(|| self.park(at, next.thread, behind))
+                .map(|()| Effect::Internal);
+        }
         let request = thread.request(at);
         if !self.meets(at, next, &request) {
             return None;
@@ -96,7 +105,9 @@ impl Machine<'_> {
                 at.sub_up_to(slot, 1);
             }
         }
+        self.leave_parked(at, next.thread);
         if let Some(meeting) = Meeting::of(&request, next.choice) {
+            self.leave_parked(at, meeting.receiver);
             return Some(self.meet(at, next.thread, &request, meeting));
         }
         let effect = self.carry_out(at, next, &request);

@@ -9,8 +9,8 @@ use super::cuts::Cuts;
 use super::ending::Ending;
 use super::op::{Op, Trigger, hand};
 use super::request::Want;
-use crate::process::Process;
 use crate::process::script::Mention;
+use crate::process::{Launch, Process};
 use crate::routine::Routine;
 
 #[derive(Debug)]
@@ -34,6 +34,8 @@ pub struct Program {
     pub(super) outputs: Vec<Output>,
     /// For each input that is a Rust channel, the counter that is 1 once the thread has given it up.
     pub(super) given_up: Vec<Option<Slot>>,
+    /// In a task, the counter of those parked behind it.
+    pub(super) parked: Option<Slot>,
     /// The counter of its place in a line for permits, if it ever acquires any.
     pub(super) ticket: Option<Slot>,
     pub routine: Routine,
@@ -86,6 +88,7 @@ impl Program {
                 .iter()
                 .any(|own| matches!(own, Mention::Acquires(.., false))),
         );
+        let parked = slot_if(wiring.launch == Launch::Spawned);
         let context = Context {
             process,
             index,
@@ -110,6 +113,7 @@ impl Program {
             inputs: wiring.inputs.clone(),
             outputs: wiring.outputs.iter().enumerate().map(output).collect(),
             given_up,
+            parked,
             ticket,
             routine,
             first_stage,

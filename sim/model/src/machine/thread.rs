@@ -47,7 +47,11 @@ impl<'p> Thread<'p> {
 
     /// Makes it a finished thread, which is also what waits for a spawn.
     pub(super) fn retire(self, state: &mut State) {
-        state.values[self.slot(register::PC)] = (self.program.ops.len() - 1) as u64;
+        state.values[self.slot(register::PC)] = self.last_position();
+    }
+
+    pub(super) fn last_position(self) -> u64 {
+        (self.program.ops.len() - 1) as u64
     }
 
     /// The instruction at which it rests.

@@ -6,7 +6,7 @@ pub const ROWS: u64 = 1_000_000_000_000_000_000;
 pub const NODES: usize = 100_000;
 /// The threads of one node.
 pub const THREADS: u32 = 10_000;
-/// The tasks of one node that a witness may have alive.
+/// The tasks of one node that a witness may follow at once.
 pub const TASKS: usize = 100_000;
 /// The inputs and outputs of all threads together.
 pub const PORTS: usize = 2_000_000;
