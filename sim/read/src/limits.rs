@@ -1,4 +1,4 @@
-//! The largest input that is read. [`crate::process::limits`] bounds the process itself.
+//! The largest input that is read. [`forebay_model::process::limits`] bounds the process itself.
 
 /// The bytes of a YAML or JSON file, and of the text that its aliases expand to.
 pub const YAML_BYTES: usize = 4 << 20;

@@ -31,9 +31,9 @@ pub enum Outcome {
 /// Why a run was stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
-    /// It passed [`Plan::most_moves`].
+    /// It passed [`Plan::most_moves`](super::Plan::most_moves).
     Moves,
-    /// It would have passed [`Plan::most_rows`].
+    /// It would have passed [`Plan::most_rows`](super::Plan::most_rows).
     Rows,
     /// The caller asked.
     Interrupted,
