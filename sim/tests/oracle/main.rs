@@ -11,6 +11,7 @@ mod methods;
 mod reference_itself;
 mod runtimes;
 mod service_families;
+mod service_proofs;
 mod service_rules;
 mod services;
 mod shrink;
