@@ -25,7 +25,7 @@ pub fn truth(draft: &Draft) -> Option<Truth> {
     truth_within(draft, MOST_STATES)
 }
 
-fn truth_within(draft: &Draft, most_states: usize) -> Option<Truth> {
+pub(crate) fn truth_within(draft: &Draft, most_states: usize) -> Option<Truth> {
     RECENT.with_borrow_mut(|recent| {
         let is_same =
             |(known, truth): &&(Draft, Truth)| known == draft && truth.states <= most_states;
@@ -87,8 +87,7 @@ pub fn near_threshold(dice: &mut Dice) -> Draft {
     }
 }
 
-/// Halves the sources, if the search does not finish otherwise.
-pub(crate) fn fit(draft: &mut Draft, most_states: usize) -> Option<Truth> {
+fn fit(draft: &mut Draft, most_states: usize) -> Option<Truth> {
     truth_within(draft, most_states).or_else(|| {
         let halved = resized(draft, |rows| rows / 2);
         (std::mem::replace(draft, halved) != *draft).then(|| truth_within(draft, most_states))?

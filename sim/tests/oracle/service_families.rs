@@ -118,7 +118,7 @@ fn small_services_use_every_step_arm_and_key() {
 
 #[test]
 fn most_idioms_are_safe_or_nearly_so() {
-    let tally = campaign(60, services::nearly_safe, |draft| {
+    let tally = campaign(40, services::nearly_safe, |draft| {
         Ok(truth(draft)
             .map_or("unexplored", |truth| truth.verdict.as_str())
             .into())

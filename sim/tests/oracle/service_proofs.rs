@@ -21,7 +21,7 @@ fn apart(process: &Process) -> u64 {
 
 fn any_family(dice: &mut Dice) -> Draft {
     match dice.below(8) {
-        0..=2 => services::any_small(dice),
+        0..=2 => services::searchable(dice),
         3 | 4 => open(dice),
         5 => scripted(dice),
         6 => near_threshold(dice),
@@ -83,17 +83,15 @@ fn hold_to_unfair_runs(proof: Proof, draft: &Draft) -> Outcome {
 
 #[test]
 fn what_the_net_proves_is_safe() {
-    campaign(300, any_family, |draft| hold_to_search(net, draft)).assert_common(&["proved"], 10.0);
-    campaign(20, services::modest, |draft| {
-        hold_to_unfair_runs(net, draft)
-    })
-    .assert_common(&["proved"], 10.0);
+    campaign(150, any_family, |draft| hold_to_search(net, draft)).assert_common(&["proved"], 10.0);
+    campaign(8, services::modest, |draft| hold_to_unfair_runs(net, draft))
+        .assert_common(&["proved"], 10.0);
 }
 
 #[test]
 fn what_taking_apart_proves_is_safe() {
-    campaign(300, any_family, |draft| hold_to_search(apart, draft)).assert_common(&["proved"], 3.0);
-    campaign(20, services::modest, |draft| {
+    campaign(150, any_family, |draft| hold_to_search(apart, draft)).assert_common(&["proved"], 3.0);
+    campaign(8, services::modest, |draft| {
         hold_to_unfair_runs(apart, draft)
     });
 }

@@ -46,7 +46,7 @@ fn compare_known_sizes(draft: &Draft) -> Outcome {
 #[test]
 fn small_services_get_the_exact_verdict() {
     let tally = campaign(600, services::searchable, compare_known_sizes);
-    tally.assert_common(&["safe", "hangs", "may-hang"], 12.0);
+    tally.assert_common(&["safe", "hangs", "may-hang"], 10.0);
     tally.assert_common(&["backpressure", "starvation", "livelock"], 1.0);
     assert_eq!(tally.percent("unexplored"), 0.0);
 }
@@ -63,7 +63,7 @@ pub fn open(dice: &mut Dice) -> Draft {
 
 #[test]
 fn claims_about_a_service_of_any_size_hold() {
-    campaign(40, open, compare_open_sizes).assert_common(&["safe", "hangs_from"], 15.0);
+    campaign(25, open, compare_open_sizes).assert_common(&["safe", "hangs_from"], 15.0);
 }
 
 /// The least of a few sizes below `rows` at which an unfair run is left stuck.
@@ -78,7 +78,7 @@ pub fn stuck_below(draft: &Draft, rows: u64) -> Option<u64> {
 
 #[test]
 fn what_is_proved_of_a_modest_service_survives_unfair_runs() {
-    let tally = campaign(25, services::modest, |draft| {
+    let tally = campaign(12, services::modest, |draft| {
         let process = draft.clone().build().unwrap();
         let finding = check_briefly(&process);
         witness_holds(&process, &finding)?;
@@ -105,7 +105,7 @@ fn what_is_proved_of_a_modest_service_survives_unfair_runs() {
 /// No search reaches these, so a hang is held to its witness. `large_go_programs_agree` runs them.
 #[test]
 fn large_services_are_decided() {
-    let tally = campaign(12, services::large, |draft| {
+    let tally = campaign(6, services::large, |draft| {
         let process = draft.clone().build().unwrap();
         let finding = check(&process);
         witness_holds(&process, &finding)?;

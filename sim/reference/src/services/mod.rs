@@ -18,9 +18,9 @@ pub use random::random;
 use forebay_model::process::{Draft, Rows};
 
 use crate::dice::Dice;
-use crate::threshold::fit;
+use crate::threshold::truth_within;
 
-const SMALL: [fn(&mut Dice) -> Draft; 5] = [random, random, probed, probed, nearly_safe];
+const SMALL: [fn(&mut Dice) -> Draft; 3] = [random, probed, nearly_safe];
 
 /// Idioms at the smallest sizes, most with one thing changed. So a hang, if any, is a narrow one.
 pub fn nearly_safe(dice: &mut Dice) -> Draft {
@@ -38,13 +38,14 @@ pub fn any_small(dice: &mut Dice) -> Draft {
 
 /// A small service that the unreduced search finishes.
 pub fn searchable(dice: &mut Dice) -> Draft {
-    let family = dice.pick(&SMALL);
-    // Searches that give up take most of the time, so few may go all the way.
-    let most_states = dice.pick(&[400, 400, 400, 1_000, 1_000, 4_000]);
     loop {
-        let mut draft = family(dice);
-        // One that has so few states has hardly begun.
-        if fit(&mut draft, most_states).is_some_and(|truth| truth.states > 12 || dice.percent(15)) {
+        // Searches that give up take most of the time, so few may go far.
+        let most_states = dice.pick(&[200, 200, 200, 200, 500, 500, 500, 3_000]);
+        let draft = any_small(dice);
+        // One that has a dozen states has hardly begun.
+        if truth_within(&draft, most_states)
+            .is_some_and(|truth| truth.states > 12 || dice.percent(15))
+        {
             return draft;
         }
     }
