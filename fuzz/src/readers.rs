@@ -82,6 +82,18 @@ fn without_places(process: &Process) -> Draft {
         .values_mut()
         .for_each(|queue| queue.place = None);
     draft
+        .channels
+        .values_mut()
+        .for_each(|channel| channel.place = None);
+    draft
+        .permits
+        .values_mut()
+        .for_each(|permits| permits.place = None);
+    draft
+        .variables
+        .values_mut()
+        .for_each(|variable| variable.place = None);
+    draft
 }
 
 /// A witness that is accepted is a proof, so the engine may not call its process safe.

@@ -43,11 +43,17 @@ fn the_schema_takes_the_gallery_and_refuses_slips() {
         assert!(fits(&file(path.to_str().unwrap())), "{}", path.display());
     }
     assert!(fits(crate::yaml::EVERY_KEY) && fits(crate::yaml::EVERY_STEP));
+    assert!(fits(crate::services::EVERY_PART));
     for slip in [
         "system: {queuelimt: 9}",
         "system: {queuelimit: }",
         "system: {bufferlen: 0}",
         "nodes: {n: {read: zap}}",
+        "like: java",
+        "channels: {c: -1}",
+        "channels: {c: {initial: 1}}",
+        "permits: {p: 0}",
+        "nodes: {n: {script: {select: {when: v = 1}}}}",
         "nodes: {n: {script: [recieve: q]}}",
     ] {
         assert!(!fits(slip), "{slip}");
@@ -91,7 +97,11 @@ fn the_reference_names_every_key_and_word_of_the_schema() {
 /// for the page's files so far: `yaml p.yaml may-hang 4`.
 #[test]
 fn the_examples_have_the_verdicts_that_they_claim() {
-    for page in ["../docs/yaml.md", "../docs/vor-stream.md"] {
+    for page in [
+        "../docs/yaml.md",
+        "../docs/services.md",
+        "../docs/vor-stream.md",
+    ] {
         let page = file(page);
         let (mut files, mut process, mut checked) = (BTreeMap::new(), "", 0);
         for block in page.split("```").skip(1).step_by(2) {
@@ -108,7 +118,9 @@ fn the_examples_have_the_verdicts_that_they_claim() {
             }
             let mut all = vec![(process, files[process])];
             all.extend(files.clone());
-            let finding = check(&load(&all).process);
+            let loaded = load(&all);
+            assert_eq!(loaded.slips, [], "{text}");
+            let finding = check(&loaded.process);
             let from = finding
                 .hangs_from
                 .map(|rows| format!(" {rows}"))

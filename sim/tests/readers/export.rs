@@ -1,6 +1,8 @@
 //! A process survives being written as YAML and read again.
 
+use forebay_reference::{Dice, services};
 use forebay_sim::export::to_yaml;
+use forebay_sim::process::{Arm, Capacity, Comparison, Event, Like, Step};
 use forebay_sim::{Draft, Node, Process};
 
 use crate::support::*;
@@ -15,6 +17,7 @@ fn assert_survives(process: &Process) {
 fn every_key_step_and_statement_survives() {
     assert_survives(&yaml(crate::yaml::EVERY_KEY).process);
     assert_survives(&yaml(crate::yaml::EVERY_STEP).process);
+    assert_survives(&yaml(crate::services::EVERY_PART).process);
     assert_survives(&stream(crate::assumptions::EVERYTHING).process);
     assert_survives(&stream("node idle(null)(null)").process);
 }
@@ -47,6 +50,59 @@ fn the_bundled_processes_survive() {
             assert_survives(&forebay_sim::read::process(file).unwrap());
         }
     }
+}
+
+#[test]
+fn random_services_survive() {
+    for seed in 0..300 {
+        let draft = services::any_small(&mut Dice::seeded(seed));
+        assert_survives(&draft.build().unwrap());
+    }
+}
+
+/// A service whose channel, variable and task have this name, as do the permits of another.
+fn services_named(name: &str) -> [Draft; 2] {
+    let own = || name.to_owned();
+    // A `when` trims the name.
+    let variable = || {
+        if name.trim() == name {
+            own()
+        } else {
+            format!("v{name}v")
+        }
+    };
+    let arm = |on| Arm {
+        on,
+        then: Vec::new(),
+    };
+    let when = Event::When {
+        variable: variable(),
+        is: Comparison::Less,
+        value: -1,
+    };
+    let arms = vec![arm(Event::Receive(own())), arm(when)];
+    let steps = [
+        Step::Select {
+            priority: false,
+            arms,
+        },
+        Step::Add {
+            variable: variable(),
+            amount: 1,
+        },
+        Step::Spawn(own()),
+    ];
+    let with_channel = (Draft::new("p")
+        .like(Like::Rust)
+        .channel(name, Capacity::Unbounded))
+    .variable(variable(), 0)
+    .node(Node::new("main").script(steps))
+    .node(Node::new(name).script([Step::CloseOutput(own())]));
+    let locker = Node::new("main").script([Step::Acquire {
+        permits: own(),
+        count: 2,
+    }]);
+    [with_channel, Draft::new("p").permits(name, 2).node(locker)]
 }
 
 #[test]
@@ -89,6 +145,9 @@ fn names_that_mean_something_in_yaml_survive() {
         "e\u{301}",
         "\u{10ffff}",
         "script",
+        "default",
+        "a <",
+        "a == 1",
         &long,
     ] {
         let mut reader = Node::new("reader").inputs([name]);
@@ -96,6 +155,8 @@ fn names_that_mean_something_in_yaml_survive() {
         let draft = Draft::new(name)
             .node(Node::new(name).outputs([name, "q"]))
             .node(reader);
-        assert_survives(&draft.build().unwrap());
+        for draft in services_named(name).into_iter().chain([draft]) {
+            assert_survives(&draft.build().unwrap());
+        }
     }
 }

@@ -7,6 +7,8 @@ mod limits;
 mod overrides;
 mod records;
 mod saved;
+mod service_slips;
+mod services;
 mod settings;
 mod slips;
 mod sql;

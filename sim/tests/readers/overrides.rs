@@ -50,6 +50,37 @@ fn a_stale_name_is_an_error_with_a_suggestion() {
 }
 
 #[test]
+fn the_parts_of_a_service_are_refused() {
+    for (keys, column, words) in [
+        ("like: go", 7, "`like` is for a service"),
+        ("channels: {c: 0}", 12, "`channels` is for a service"),
+        ("permits: {p: 1}", 11, "`permits` is for a service"),
+        ("variables: {v: 1}", 13, "`variables` is for a service"),
+        (
+            "nodes: {save: {daemon: true}}",
+            9,
+            "`daemon` is for a service",
+        ),
+        (
+            "nodes: {save: {script: {wait: price}}}",
+            31,
+            "`forebay export`",
+        ),
+        (
+            "nodes: {save: {script: {send: d}}}",
+            24,
+            "not in the node's `out`",
+        ),
+    ] {
+        assert_error(
+            with_keys(keys),
+            &format!("p.forebay.yaml:1:{column}"),
+            words,
+        );
+    }
+}
+
+#[test]
 fn a_list_that_hides_a_queue_gets_a_warning() {
     assert!(codes(&with_keys("nodes: {share: {in: a}}").unwrap()).contains(&"left-out-queue"));
 }

@@ -52,6 +52,18 @@ pub fn meaning(process: &Process) -> Draft {
         .values_mut()
         .for_each(|queue| queue.place = None);
     draft
+        .channels
+        .values_mut()
+        .for_each(|channel| channel.place = None);
+    draft
+        .permits
+        .values_mut()
+        .for_each(|permits| permits.place = None);
+    draft
+        .variables
+        .values_mut()
+        .for_each(|variable| variable.place = None);
+    draft
 }
 
 /// Asserts that the process has these nodes, given as the inside of a YAML map.

@@ -198,7 +198,7 @@ fn errors_in_nodes_name_their_place() {
         ("{out: [q, q]}", 3, "twice"),
         ("{out: q, chunk: 2}", 22, "round-robin"),
         ("{after: m}", 14, "no node `m`"),
-        ("{in: q, script: [send: q]}", 23, "not in the node's `out`"),
+        ("{out: r, script: [send: q]}", 24, "not in the node's `out`"),
         ("{in: q, script: [each: q]}", 23, "need a `do`"),
         (
             "{in: q, script: {drain: q, close: q}}",
