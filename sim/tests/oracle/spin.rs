@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::process::Command;
 
+use forebay_reference::services;
 use forebay_reference::threshold::{near_threshold, truth};
 use forebay_sim::export::to_promela;
-use forebay_sim::process::{Draft, Node};
-use forebay_sim::{Verdict, check};
+use forebay_sim::process::{Capacity, Draft, Like, Node, Step};
+use forebay_sim::{Verdict, check, read};
 
-use crate::campaign::campaign;
+use crate::campaign::{Outcome, campaign};
 use crate::require;
 
 use forebay_reference::mesh;
@@ -72,36 +73,106 @@ fn ask_spin(draft: &Draft, spin_flags: &str) -> Result<Opinion, String> {
     })
 }
 
+fn compare(draft: &Draft) -> Outcome {
+    let Some(truth) = truth(draft) else {
+        return Ok("unexplored".into());
+    };
+    let opinion = ask_spin(draft, "")?;
+    require!(
+        opinion.can_stop_dead == truth.can_stop_dead,
+        "{opinion:?} against {truth:?}"
+    );
+    let (verdict, note) = match (opinion.can_finish, opinion.can_stop_dead) {
+        (false, _) => (Verdict::Hangs, ""),
+        (true, true) => (Verdict::MayHang, ""),
+        (true, false) if truth.verdict == Verdict::MayHang => {
+            (truth.verdict, " (a livelock, which SPIN does not see)")
+        }
+        (true, false) => (Verdict::Safe, ""),
+    };
+    require!(verdict == truth.verdict, "{opinion:?} against {truth:?}");
+    let found = check(&draft.clone().build().unwrap()).verdict;
+    require!(
+        found == verdict,
+        "{opinion:?} against the engine's {found:?}"
+    );
+    Ok(format!("{}{note}", verdict.as_str()))
+}
+
 #[test]
 fn spin_agrees() {
-    if spin_is_missing() {
-        return;
+    if !spin_is_missing() {
+        campaign(8, near_threshold, compare);
     }
-    campaign(8, near_threshold, |draft| {
-        let Some(truth) = truth(draft) else {
-            return Ok("unexplored".into());
+}
+
+#[test]
+fn spin_agrees_on_services() {
+    if !spin_is_missing() {
+        campaign(3, services::searchable, compare);
+    }
+}
+
+/// Each part of a service has a name that tries to leave its comment. The tasks outnumber SPIN's
+/// processes, and each must find the share that the one before it closed.
+#[test]
+fn awkward_names_and_many_tasks_reach_spin() {
+    let name = |part: &str| format!("*/ assert(false) /*\n#error {part}");
+    let (channel, permits, variable, task) = (name("c"), name("p"), name("v"), name("t"));
+    let spawn = vec![
+        Step::Spawn(task.clone()),
+        Step::Receive {
+            queue: channel.clone(),
+            rows: 1,
+        },
+        Step::Wait(vec![task.clone()]),
+    ];
+    let main = [
+        Step::Repeat {
+            times: Some(300),
+            body: spawn,
+        },
+        Step::Acquire {
+            permits: permits.clone(),
+            count: 1,
+        },
+    ];
+    let work = [
+        Step::Send {
+            queue: channel.clone(),
+            rows: 1,
+        },
+        Step::CloseOutput(channel.clone()),
+        Step::Set {
+            variable: variable.clone(),
+            value: -1,
+        },
+    ];
+    let draft = (Draft::new("tasks").like(Like::Rust))
+        .channel(channel, Capacity::Items(0))
+        .permits(permits, 1)
+        .variable(variable, 0)
+        .node(Node::new("main").script(main))
+        .node(Node::new(task).script(work));
+    if !spin_is_missing() {
+        let safe = Opinion {
+            can_stop_dead: false,
+            can_finish: true,
         };
-        let opinion = ask_spin(draft, "")?;
-        require!(
-            opinion.can_stop_dead == truth.can_stop_dead,
-            "{opinion:?} against {truth:?}"
-        );
-        let (verdict, note) = match (opinion.can_finish, opinion.can_stop_dead) {
-            (false, _) => (Verdict::Hangs, ""),
-            (true, true) => (Verdict::MayHang, ""),
-            (true, false) if truth.verdict == Verdict::MayHang => {
-                (truth.verdict, " (a livelock, which SPIN does not see)")
-            }
-            (true, false) => (Verdict::Safe, ""),
-        };
-        require!(verdict == truth.verdict, "{opinion:?} against {truth:?}");
-        let found = check(&draft.clone().build().unwrap()).verdict;
-        require!(
-            found == verdict,
-            "{opinion:?} against the engine's {found:?}"
-        );
-        Ok(format!("{}{note}", verdict.as_str()))
-    });
+        assert_eq!(ask_spin(&draft, ""), Ok(safe));
+    }
+}
+
+#[test]
+#[ignore = "compiles 48 models"]
+fn spin_agrees_on_the_go_cases() {
+    let cases =
+        read::find_processes(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/go")).unwrap();
+    assert!(!cases.is_empty() && !spin_is_missing());
+    for case in cases {
+        let outcome = compare(read::process(&case).unwrap().draft());
+        println!("{}: {}", case.display(), outcome.unwrap());
+    }
 }
 
 /// A diamond that hangs from four rows, with names that try to leave their comments.
@@ -150,12 +221,18 @@ fn what_spin_cannot_hold_is_refused() {
             .node(Node::new("load").outputs(["q"]).rows(rows));
         draft.node(Node::new("save").inputs(["q"])).build().unwrap()
     };
-    let meshed = |layers, width| {
-        forebay_sim::read::from_yaml(&mesh(layers, width, 0, 1))
+    let meshed = |layers, width| read::from_yaml(&mesh(layers, width, 0, 1)).unwrap().process;
+    let declaring = |keys: &str| {
+        read::from_yaml(&format!("{{{keys}, nodes: {{a: {{rows: 1}}}}}}"))
             .unwrap()
             .process
     };
     for (process, why) in [
+        (declaring("permits: {p: 2e9}"), "the count of permits `p`"),
+        (
+            declaring("variables: {v: -2e9}"),
+            "the size of variable `v`",
+        ),
         (meshed(40, 25), "the number of threads is 1001"),
         (meshed(16, 8), "the number of inputs of all nodes is 256"),
         (chain(1_000_000_001, 1), "a count in node `load`"),
