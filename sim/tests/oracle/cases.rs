@@ -29,7 +29,7 @@ fn fault(folder: &Path, line: &str) -> Option<String> {
     let Ok(report) = serde_json::from_slice::<serde_json::Value>(&done.stdout) else {
         return Some(format!("{line}: {}", String::from_utf8_lossy(&done.stderr)));
     };
-    let status = i32::from(report["verdict"] != "safe");
+    let status = i32::from(report["verdict"] != "safe" && report["outcome"] != "finished");
     if done.status.code() != Some(status) {
         return Some(format!(
             "{line}: {} with {}",
@@ -38,7 +38,12 @@ fn fault(folder: &Path, line: &str) -> Option<String> {
     }
     wanted.split_whitespace().find_map(|pair| {
         let (key, values) = pair.split_once('=').unwrap();
-        let got = report[key].to_string();
+        let got = match key.strip_prefix('#') {
+            Some(list) => report[list]
+                .as_array()
+                .map_or("missing".into(), |items| items.len().to_string()),
+            None => report[key].to_string(),
+        };
         let is_right = values
             .split('|')
             .any(|value| value == got.trim_matches('"'));
@@ -47,14 +52,14 @@ fn fault(folder: &Path, line: &str) -> Option<String> {
 }
 
 #[test]
-fn check_gives_every_known_answer() {
+fn the_command_gives_every_known_answer() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
     let expected = std::fs::read_to_string(folder.join("expected.txt")).unwrap();
     let lines: Vec<&str> = expected
         .lines()
-        .filter(|line| line.starts_with("check"))
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
         .collect();
-    assert!(lines.len() > 40);
+    assert!(lines.len() > 100);
     let faults: Vec<String> = lines
         .iter()
         .filter_map(|line| fault(&folder, line))

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use forebay_sim::Cause::{self, Backpressure, Livelock, Starvation};
-use forebay_sim::Verdict::{self, Hangs, MayHang, Safe};
+use forebay_sim::Verdict::{self, Hangs, MayHang, Safe, Unknown};
+use forebay_sim::process::Rows;
 use forebay_sim::{Process, check, read};
 
 use crate::engine::witness_holds;
 use forebay_reference::{explore, with_rows};
 
-const GALLERY: [(&str, Verdict, Cause, Option<u64>); 21] = [
+const GALLERY: [(&str, Verdict, Cause, Option<u64>); 31] = [
     ("akka-cycle-merge", Hangs, Backpressure, None),
     ("akka-cycle-preferred", Hangs, Livelock, None),
     ("akka-cycle-zip", MayHang, Starvation, Some(1)),
@@ -18,18 +19,28 @@ const GALLERY: [(&str, Verdict, Cause, Option<u64>); 21] = [
     ("arrow-partial-batches", MayHang, Starvation, None),
     ("build-hook-dispatcher", MayHang, Backpressure, Some(5)),
     ("cockroach-router", MayHang, Backpressure, Some(5)),
+    ("core-and-port", MayHang, Backpressure, Some(62)),
     ("datafusion-repartition", MayHang, Backpressure, Some(3)),
+    ("fetch-pool", MayHang, Backpressure, Some(221)),
     ("fgumi-memory-cap", MayHang, Backpressure, None),
     ("futuresdr-window", Hangs, Starvation, None),
     ("gstreamer-encoder", MayHang, Backpressure, Some(32)),
+    ("handoff-mutex", MayHang, Backpressure, Some(11)),
     ("hop-stream-lookup", MayHang, Backpressure, Some(10_001)),
+    ("lock-pool", MayHang, Starvation, Some(25)),
     ("nifi-retry-loop", MayHang, Backpressure, None),
+    ("pool", MayHang, Backpressure, Some(265)),
     ("reactor-group-by", Hangs, Starvation, None),
+    ("requeue-permit", MayHang, Backpressure, Some(1_033)),
     ("risingwave-barrier", MayHang, Backpressure, None),
     ("rust-child-wait", MayHang, Backpressure, Some(65_537)),
+    ("scan-under-lock", MayHang, Backpressure, Some(513)),
     ("srek-filter", MayHang, Backpressure, Some(139_265)),
+    ("task-each", MayHang, Backpressure, Some(501)),
     ("tee-cat", MayHang, Backpressure, Some(65_537)),
     ("tpl-early-stop", MayHang, Backpressure, Some(16)),
+    ("unpolled-futures", MayHang, Backpressure, Some(5)),
+    ("unread-notices", MayHang, Backpressure, Some(65)),
     ("vor-two-output-join", MayHang, Backpressure, Some(1_001)),
 ];
 
@@ -66,6 +77,17 @@ fn each_twin_is_safe() {
     let mut unproved = GALLERY.map(|(name, ..)| (name, verdict(name))).to_vec();
     unproved.retain(|(_, verdict)| *verdict != Safe);
     assert_eq!(unproved, []);
+}
+
+#[test]
+fn every_model_is_decided_at_a_real_size() {
+    let mut settings = read::Settings::default();
+    (settings.queuelimit, settings.rows) = (Some(1_000), Some(Rows::Exactly(1_000_000)));
+    let mut undecided = read::find_processes(folder()).unwrap();
+    assert_eq!(undecided.len(), 2 * GALLERY.len());
+    undecided
+        .retain(|path| check(&read::load(path, &settings).unwrap().process).verdict == Unknown);
+    assert_eq!(undecided, [PathBuf::new(); 0]);
 }
 
 #[test]
