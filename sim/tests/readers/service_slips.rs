@@ -1,6 +1,6 @@
 //! Services that are valid but were not meant, and the remarks on their loose parts.
 
-use forebay_sim::read::{self, Loaded};
+use forebay_sim::read::{self, Level, Loaded};
 
 use crate::support::*;
 
@@ -68,6 +68,14 @@ fn a_queue_that_may_be_meant_is_no_slip() {
             (&[][..], remarks),
             "{keys} {nodes}"
         );
+    }
+}
+
+#[test]
+fn a_source_that_nobody_declared_gets_a_warning() {
+    for (keys, level) in [("", Level::Warning), ("queues: {quit: {}},", Level::Note)] {
+        let loaded = service(keys, &format!("{WHOLE}, a: {{script: {{receive: quit}}}}"));
+        assert_eq!(loaded.remarks[0].level, level);
     }
 }
 

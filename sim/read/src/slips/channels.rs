@@ -46,11 +46,14 @@ pub(super) fn find<'a>(
     let search = Search::new(process, has_system);
     let named = named(keys);
     let is_plain = |queue: &&Queue| queue.capacity.is_none();
-    let suspects = process
-        .queues()
-        .iter()
-        .filter(is_plain)
-        .filter(|queue| !declared.contains(&queue.name));
+    let suspects: Vec<(&Queue, &Named)> = (process.queues().iter().filter(is_plain))
+        .filter(|queue| !declared.contains(&queue.name))
+        .filter_map(|queue| Some((queue, named.get(&queue.name)?)))
+        .filter(|(_, named)| draft.like.is_some() || !named.is_listed)
+        .collect();
+    if suspects.is_empty() {
+        return Vec::new();
+    }
     let whole_queues = process
         .queues()
         .iter()
@@ -64,7 +67,7 @@ pub(super) fn find<'a>(
     .collect();
     let lookalikes = Lookalikes::new(&others);
     let mut slips = Vec::new();
-    for (queue, named) in suspects.filter_map(|queue| Some((queue, named.get(&queue.name)?))) {
+    for (queue, named) in suspects {
         let alike = lookalikes.of(&queue.name).map(|other| others[other]);
         match search
             .misspelt(queue, named, alike)
@@ -214,7 +217,7 @@ impl<'a> Search<'a> {
                 as_a_queue(name)
             );
             Error::new(format!(
-                "{} is not under `channels`, so a send to it would never wait",
+                "{} is not under `channels`, so it would be a queue with no limit",
                 quote(name)
             ))
             .help(help)

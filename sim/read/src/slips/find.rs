@@ -89,6 +89,11 @@ fn loose_ends(
                 place,
                 format!("{message}; did you mean `{near}`?"),
             ),
+            None if process.draft().like.is_some() && !declared.contains(queue) => Remark::warning(
+                "unwritten-queue",
+                place,
+                format!("{message}; if it is a channel, add it under `channels`, and else under `queues`"),
+            ),
             None => Remark::note("unwritten-queue", place, message),
         });
     }

@@ -35,11 +35,10 @@ pub(super) fn most_threads(process: &Process, node: usize) -> u64 {
 
 /// The model's name for a variable.
 pub(super) fn variable(process: &Process, name: &str) -> String {
-    let index = process.variables().iter().position(|own| own.name == name);
-    format!(
-        "variable{}",
-        index.expect("a script names only declared variables")
-    )
+    let index = process
+        .variables()
+        .partition_point(|own| own.name.as_str() < name);
+    format!("variable{index}")
 }
 
 pub(super) fn largest_buffer(queue: &Queue) -> u64 {
