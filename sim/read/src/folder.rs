@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::Error;
 use crate::files::{Files, ends_in, is_override_file};
+use crate::tree::Shape;
 use crate::{limits, tree, words};
 
 /// The stream files and YAML processes in a folder and below it, sorted. Hidden folders and those
@@ -28,19 +29,30 @@ pub(super) fn is_yaml_process(path: &Path) -> bool {
             .lines()
             .any(|line| line.to_lowercase().starts_with("nodes:"));
     };
-    let has_ports = |node: &tree::Value| {
-        node.entries().is_ok_and(|keys| {
-            keys.iter()
-                .any(|(key, _)| ["in", "out"].contains(&key.text().to_lowercase().as_str()))
-        })
-    };
     let has_nodes = |nodes: &tree::Value| {
         nodes
             .entries()
-            .is_ok_and(|nodes| nodes.iter().any(|(_, node)| has_ports(node)))
+            .is_ok_and(|nodes| nodes.iter().any(|(_, node)| is_a_node(node)))
     };
     root.entries().is_ok_and(|keys| {
         keys.iter()
             .any(|(key, nodes)| words::distance(key.text(), "nodes") <= 1 && has_nodes(nodes))
+    })
+}
+
+fn is_a_node(node: &tree::Value) -> bool {
+    // Other tools have a key `script` too, but theirs holds lines for a shell.
+    let has_steps = |script: &tree::Value| match &script.shape {
+        Shape::Map(_) => true,
+        Shape::List(steps) => steps.iter().any(|step| matches!(step.shape, Shape::Map(_))),
+        Shape::Empty | Shape::Text(_) => false,
+    };
+    node.entries().is_ok_and(|keys| {
+        keys.iter()
+            .any(|(key, value)| match key.text().to_lowercase().as_str() {
+                "in" | "out" => true,
+                "script" => has_steps(value),
+                _ => false,
+            })
     })
 }

@@ -321,3 +321,14 @@ fn only_the_capacity_flag_resizes_channels_and_permits() {
         assert_error(resized(&[(name, capacity)]), "", words);
     }
 }
+
+#[test]
+fn a_search_of_a_folder_finds_a_service_that_lists_no_ports() {
+    let folder = on_disk(&[
+        ("listed.yaml", b"nodes: {a: {script: [acquire: p]}}"),
+        ("other.yaml", b"nodes: {a: {script: [make test]}}"),
+        ("single.yaml", b"nodes: {a: {script: {acquire: p}}}"),
+    ]);
+    let found = ["listed.yaml", "single.yaml"].map(|name| folder.path().join(name));
+    assert_eq!(read::find_processes(folder.path()).unwrap(), found);
+}
