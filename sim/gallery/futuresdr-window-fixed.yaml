@@ -1,7 +1,7 @@
 # futuresdr-window.yaml, fixed: a larger ring.
-system: {bufferlen: 1, queuelimit: 0}
+system: {bufferlen: 1}
 queues:
-  free: {initial: 8192}
+  free: {initial: 8192, queuelimit: 0}
 nodes:
   radio: {out: samples, rows: 100000}
   fill:

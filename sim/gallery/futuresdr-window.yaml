@@ -1,8 +1,8 @@
 # A block needs 4,097 samples at once in a ring of 4,096. The free slots are a queue of tokens.
 # Source: https://github.com/FutureSDR/FutureSDR/issues/195
-system: {bufferlen: 1, queuelimit: 0}
+system: {bufferlen: 1}
 queues:
-  free: {initial: 4096}
+  free: {initial: 4096, queuelimit: 0}
 nodes:
   radio: {out: samples, rows: 100000}
   fill:

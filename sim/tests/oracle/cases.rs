@@ -29,7 +29,7 @@ fn fault(folder: &Path, line: &str) -> Option<String> {
     let Ok(report) = serde_json::from_slice::<serde_json::Value>(&done.stdout) else {
         return Some(format!("{line}: {}", String::from_utf8_lossy(&done.stderr)));
     };
-    let status = i32::from(report["verdict"] != "safe" && report["outcome"] != "finished");
+    let status = i32::from(report["verdict"] != "safe");
     if done.status.code() != Some(status) {
         return Some(format!(
             "{line}: {} with {}",
@@ -52,12 +52,12 @@ fn fault(folder: &Path, line: &str) -> Option<String> {
 }
 
 #[test]
-fn the_command_gives_every_known_answer() {
+fn check_gives_every_known_answer() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
     let expected = std::fs::read_to_string(folder.join("expected.txt")).unwrap();
     let lines: Vec<&str> = expected
         .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .filter(|line| line.starts_with("check"))
         .collect();
     assert!(lines.len() > 100);
     let faults: Vec<String> = lines

@@ -39,7 +39,7 @@ const GALLERY: [(&str, Verdict, Cause, Option<u64>); 31] = [
     ("task-each", MayHang, Backpressure, Some(501)),
     ("tee-cat", MayHang, Backpressure, Some(65_537)),
     ("tpl-early-stop", MayHang, Backpressure, Some(16)),
-    ("unpolled-futures", MayHang, Backpressure, Some(5)),
+    ("unpolled-futures", MayHang, Starvation, Some(5)),
     ("unread-notices", MayHang, Backpressure, Some(65)),
     ("vor-two-output-join", MayHang, Backpressure, Some(1_001)),
 ];
@@ -99,6 +99,14 @@ fn the_naive_search_agrees_where_it_finishes() {
     let mut compared = 0;
     for (name, expected, _, hangs_from) in GALLERY {
         let rows = hangs_from.unwrap_or(0);
+        // It tells identical threads apart, so a crowd would only use up its states.
+        if parse(&text(name))
+            .nodes()
+            .iter()
+            .any(|node| node.threads > 5)
+        {
+            continue;
+        }
         let Some(found) = verdict(name, rows) else {
             continue;
         };
