@@ -38,7 +38,12 @@ fn fault(folder: &Path, line: &str) -> Option<String> {
     }
     wanted.split_whitespace().find_map(|pair| {
         let (key, values) = pair.split_once('=').unwrap();
-        let got = report[key].to_string();
+        let got = match key.strip_prefix('#') {
+            Some(list) => report[list]
+                .as_array()
+                .map_or("missing".into(), |items| items.len().to_string()),
+            None => report[key].to_string(),
+        };
         let is_right = values
             .split('|')
             .any(|value| value == got.trim_matches('"'));
@@ -54,7 +59,7 @@ fn check_gives_every_known_answer() {
         .lines()
         .filter(|line| line.starts_with("check"))
         .collect();
-    assert!(lines.len() > 40);
+    assert!(lines.len() > 100);
     let faults: Vec<String> = lines
         .iter()
         .filter_map(|line| fault(&folder, line))
