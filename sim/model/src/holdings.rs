@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::hang::{Blocked, Wait};
 use crate::machine::Effect;
+use crate::process::Process;
 
 /// By permits and node, those taken less those given back.
 type Balances = BTreeMap<(usize, usize), i128>;
@@ -42,15 +43,19 @@ impl Holdings {
         }
     }
 
-    /// Fills in the holders of each wait for permits, unless some node gave back more than it took.
-    pub fn name_holders(&self, blocked: &mut [Blocked]) {
+    /// Fills in the holders of each wait for permits, unless one node releases what another takes.
+    pub fn name_holders(&self, process: &Process, blocked: &mut [Blocked]) {
         for entry in blocked {
             if let Wait::Acquire {
                 permits, holders, ..
             } = &mut entry.on
             {
                 let own = self.balances.range((*permits, 0)..=(*permits, usize::MAX));
-                if own.clone().all(|(_, &balance)| balance >= 0) {
+                let givers = &process.permits()[*permits].givers;
+                let keeps_its_own = |(&(_, node), &balance): (&(usize, usize), &i128)| {
+                    balance == 0 || (balance > 0 && (givers.is_empty() || givers.contains(&node)))
+                };
+                if own.clone().all(keeps_its_own) {
                     *holders = own
                         .filter(|(_, balance)| **balance > 0)
                         .map(|(&(_, node), _)| node)

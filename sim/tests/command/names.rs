@@ -35,7 +35,10 @@ fn service() -> Folder {
             "c": {"script": [{"set": {NODE: 2}}, {"select": {"when": format!("{NODE} == 1")}}]},
         },
     });
-    Folder::with(&[("p.yaml", &format!("{process:#}").replace('\u{9b}', "\\u009b"))])
+    Folder::with(&[(
+        "p.yaml",
+        &format!("{process:#}").replace('\u{9b}', "\\u009b"),
+    )])
 }
 
 #[test]
@@ -69,19 +72,19 @@ fn assert_harmless(text: &str) {
 
 #[track_caller]
 fn assert_prints_harmlessly(folder: &Folder, arguments: &str, status: i32) {
-        // With colour forced, nothing strips an escape on its way out. Only the reports' own may remain.
-        let ran = Ran::of(
-            folder
-                .command(BINARY)
-                .env("CLICOLOR_FORCE", "1")
-                .args(arguments.split_whitespace()),
-        )
-        .says(status, &[]);
-        assert_harmless(&anstream::adapter::strip_str(&ran.out).to_string());
-        ran.omits("a\u{1b}[31m")
-            .omits("\u{1b}[2J")
-            .omits("\u{9b}")
-            .omits("\u{202e}");
+    // With colour forced, nothing strips an escape on its way out. Only the reports' own may remain.
+    let ran = Ran::of(
+        folder
+            .command(BINARY)
+            .env("CLICOLOR_FORCE", "1")
+            .args(arguments.split_whitespace()),
+    )
+    .says(status, &[]);
+    assert_harmless(&anstream::adapter::strip_str(&ran.out).to_string());
+    ran.omits("a\u{1b}[31m")
+        .omits("\u{1b}[2J")
+        .omits("\u{9b}")
+        .omits("\u{202e}");
 }
 
 #[test]

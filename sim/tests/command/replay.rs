@@ -28,12 +28,15 @@ fn stored_witnesses_replay_for_ever() {
 #[test]
 fn the_stored_service_tells_of_a_meeting_a_line_and_its_tasks() {
     let folder = stored();
-    folder.run("replay service.yaml service.witness.json").says(1, &[
-        "`reader` hands an item to `helper` over `go`",
-        "`reader` spawns `writer` (task 2)",
-        "`helper` joins the line for 1 of the 4 permits of `table`",
-        "behind a larger request by `writer`",
-    ]);
+    folder.run("replay service.yaml service.witness.json").says(
+        1,
+        &[
+            "`reader` hands an item to `helper` over `go`",
+            "`reader` spawns `writer` (task 2)",
+            "`helper` joins the line for 1 of the 4 permits of `table`",
+            "behind a larger request by `writer`",
+        ],
+    );
     let (_, replayed) = folder.json("replay service.yaml service.witness.json");
     let wanted = json!({"outcome": "hung", "blocked": replayed["blocked"]});
     folder.reports("run service.yaml --witness service.witness.json", 1, wanted);

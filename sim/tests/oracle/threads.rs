@@ -85,7 +85,8 @@ fn service_witness_hangs(process: &Process, foretold: &Hang) -> Result<(), Strin
     };
     let is_blocked = |node: usize| seen.blocked.iter().any(|entry| entry.node == node);
     require!(
-        foretold.blocked.iter().all(|entry| is_blocked(entry.node)) && seen.circling == foretold.circling,
+        foretold.blocked.iter().all(|entry| is_blocked(entry.node))
+            && seen.circling == foretold.circling,
         "the witness ends in {seen:?}, not {foretold:?}"
     );
     Ok(())
@@ -102,7 +103,9 @@ fn compare_service(draft: &Draft) -> Outcome {
         let ran = on_threads(&process, seed, None);
         let is_possible = match &ran {
             Ran::Finished => truth.verdict != Verdict::Hangs,
-            Ran::Hung(hang) if is_at_rest(hang) && !has_daemon => truth.hung.contains(&ending(&hang.last)),
+            Ran::Hung(hang) if is_at_rest(hang) && !has_daemon => {
+                truth.hung.contains(&ending(&hang.last))
+            }
             Ran::Hung(_) | Ran::Stopped(_) => truth.verdict != Verdict::Safe,
         };
         require!(is_possible, "a free run ends as {ran:?} against {truth:?}");

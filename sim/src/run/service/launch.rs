@@ -195,7 +195,7 @@ fn outcome(
         );
     }
     let mut blocked = knot::endless_waits(machine, &state);
-    floor.holdings.name_holders(&mut blocked);
+    floor.holdings.name_holders(machine.process, &mut blocked);
     let circling = match livelock {
         Some(proved) => proved.circling,
         None if blocked.is_empty() => return Outcome::Stopped(stop.unwrap_or(Stop::Tasks)),
