@@ -63,7 +63,9 @@ fn play(
     }
     let circling = movers(machine, &witness.forever);
     let mut blocked = knot::endless_waits(machine, &player.state);
-    audience.holdings.name_holders(machine.process, &mut blocked);
+    audience
+        .holdings
+        .name_holders(machine.process, &mut blocked);
 
     let hang = knot::hang(machine, &player.state, &sizes, blocked, circling, witness);
     let forever = &hang.witness.forever;
