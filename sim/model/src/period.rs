@@ -1,6 +1,6 @@
 //! Plays stretches of a run, and jumps over repeats.
 //!
-//! One round of a repeat is played by the plain rules while a [`Span`] notes how far each counter
+//! One round of a repeat is played by the plain rules while a `Span` notes how far each counter
 //! could have been from where it was without any comparison going the other way. Each further
 //! round shifts the counters by the same amounts, so the rounds that fit in that slack are legal
 //! and need not be played. A repeat passes its remaining slack outwards, so repeats nest.

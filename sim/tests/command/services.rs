@@ -174,3 +174,12 @@ nodes:
     assert_has(&report, json!({"varied": []}));
     folder.reports("fuzz tasks.yaml", 1, json!({"witness_sizes": {"load": 6}}));
 }
+
+#[test]
+fn a_thread_that_passed_its_permit_on_is_not_named_as_a_holder() {
+    let file = crate::support::repository().join("sim/gallery/requeue-permit.yaml");
+    Folder::with(&[("requeue.yaml", &std::fs::read_to_string(file).unwrap())])
+        .run("check requeue.yaml")
+        .says(1, &["`dispatcher` waits"])
+        .omits("held by `dispatcher`");
+}

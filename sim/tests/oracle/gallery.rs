@@ -87,7 +87,7 @@ fn every_model_is_decided_at_a_real_size() {
     assert_eq!(undecided.len(), 2 * GALLERY.len());
     undecided
         .retain(|path| check(&read::load(path, &settings).unwrap().process).verdict == Unknown);
-    assert_eq!(undecided, [PathBuf::new(); 0]);
+    assert!(undecided.is_empty(), "{undecided:?}");
 }
 
 #[test]

@@ -78,10 +78,11 @@ impl Machine<'_> {
         }
         let theirs = self.thread(meeting.receiver).request(at);
         let never_waits = |request: &Request| request.wants().any(|arm| arm == Want::Default);
+        let one_waits = !never_waits(request) || !never_waits(&theirs);
         theirs
             .want(meeting.receivers_arm)
             .is_some_and(|arm| receives(arm, copy))
-            && !(never_waits(request) && never_waits(&theirs))
+            && one_waits
             && !self.copies[copy].is_closed(at)
             && !self.is_shut_out(at, request, meeting.arm)
             && !self.is_shut_out(at, &theirs, meeting.receivers_arm)

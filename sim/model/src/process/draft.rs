@@ -7,7 +7,8 @@ use super::node::Node;
 use super::place::Place;
 use super::service::{Capacity, Channel, Like, Permits, Variable};
 
-/// A process before validation. [`Process::to_draft`] gives one back, to try a change.
+/// A process before validation. [`Process::to_draft`](super::Process::to_draft) gives one back, to
+/// try a change.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Draft {

@@ -139,7 +139,7 @@ impl Witness {
         serde_json::to_string(&file).expect("names and numbers always serialize") + "\n"
     }
 
-    /// Reads a witness file. [`replay`](crate::replay()) says whether it is true.
+    /// Reads a witness file. `replay` says whether it is true.
     pub fn from_json(text: &str) -> Result<Self, WitnessError> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let Header { version } = serde_json::from_str(text).map_err(WitnessError::in_json)?;

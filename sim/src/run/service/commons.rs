@@ -145,7 +145,8 @@ impl<'a> Commons<'a> {
                 self.each_copy(queue, |channel| channel.closed = true)
             }
             Request::Act(Act::Start(node)) => {
-                if self.started.insert(node) && !self.machine.is_daemon(node) {
+                let is_first = self.started.insert(node);
+                if is_first && !self.machine.is_daemon(node) {
                     self.owed += self.unfinished[node];
                 }
             }
