@@ -10,6 +10,7 @@ use crate::error::SendError;
 use crate::grouping::Grouping;
 use crate::groups::Starts;
 use crate::list::Refusal;
+use crate::record::Act;
 use crate::rules;
 use crate::sender::Sender;
 use crate::sync::{now, prefetch_for_write};
@@ -62,7 +63,9 @@ impl<T> Batcher<T> {
         shared.spares.want();
         let unmeasured_len = match shared.row_size {
             Some(_) => 0,
-            None => shared
+// A recording notes each row, so none may take the unchecked way.
+None if shared.tap.is_on() => 0,
+None => shared
                 .options
                 .size_cap
                 .checked_div(size_of::<T>())
@@ -296,8 +299,8 @@ impl<T> Batcher<T> {
     #[inline(always)]
     fn dispatch(&mut self, batch: Batch<T>) {
         let shared = &self.sender.shared;
-        if !self.backlog.is_empty() {
-            self.hold(batch);
+        shared.tap.note(Act::Cut, batch.rows().len());
+if !self.backlog.is_empty() { self.hold(batch);
         } else if let Err((_, batch)) = shared.push(batch, shared.limit) {
             self.hold(batch);
         }

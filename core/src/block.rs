@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use crate::buffer::Buffer;
 use crate::error::{RecvError, RecvTimeoutError, TryRecvError};
 use crate::receiver::Receiver;
+use crate::{record, wait};
 
 impl<T> Receiver<T> {
     /// Receives a block of up to `max_rows` rows, for work that has a cost for each call.
@@ -24,37 +25,42 @@ impl<T> Receiver<T> {
     /// assert_eq!(rx.recv_block(5).unwrap(), [1, 2, 3, 4]);
     /// assert_eq!(rx.recv_block(5).unwrap(), [5, 6]);
     /// ```
-    pub fn recv_block(&self, max_rows: usize) -> Result<Buffer<T>, RecvError> {
-        Ok(self.top_up(self.recv()?, max_rows))
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn recv_block(&self, max_rows: usize) -> Result<Buffer<T>, RecvError> {
+        self.recv_at(record::here(), |first| self.top_up(first, max_rows))
     }
 
     /// Like [`recv_block`](Self::recv_block), but does not wait. This is lock-free.
-    pub fn try_recv_block(&self, max_rows: usize) -> Result<Buffer<T>, TryRecvError> {
-        Ok(self.top_up(self.try_recv()?, max_rows))
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn try_recv_block(&self, max_rows: usize) -> Result<Buffer<T>, TryRecvError> {
+        self.try_recv_at(record::here(), |first| self.top_up(first, max_rows))
     }
 
     /// Like [`recv_block`](Self::recv_block), but waits no longer than `timeout`.
-    pub fn recv_block_timeout(
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn recv_block_timeout(
         &self,
         max_rows: usize,
         timeout: Duration,
     ) -> Result<Buffer<T>, RecvTimeoutError> {
-        Ok(self.top_up(self.recv_timeout(timeout)?, max_rows))
+        self.recv_until(wait::deadline_after(timeout), |first| self.top_up(first, max_rows))
     }
 
     /// Like [`recv_block`](Self::recv_block), but waits no later than `deadline`.
-    pub fn recv_block_deadline(
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn recv_block_deadline(
         &self,
         max_rows: usize,
         deadline: Instant,
     ) -> Result<Buffer<T>, RecvTimeoutError> {
-        Ok(self.top_up(self.recv_deadline(deadline)?, max_rows))
+        self.recv_until(Some(deadline), |first| self.top_up(first, max_rows))
     }
 
     /// Like [`recv_block`](Self::recv_block), for a task. If the future is dropped, no buffer was
     /// taken.
-    pub async fn recv_block_async(&self, max_rows: usize) -> Result<Buffer<T>, RecvError> {
-        Ok(self.top_up(self.recv_async().await?, max_rows))
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn recv_block_async(&self, max_rows: usize) -> impl Future<Output = Result<Buffer<T>, RecvError>> {
+self.recv_async_at(record::here(), move |first| self.top_up(first, max_rows))
     }
 
     fn top_up(&self, mut block: Buffer<T>, max_rows: usize) -> Buffer<T> {

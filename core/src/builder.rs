@@ -16,6 +16,7 @@ use crate::sync::Arc;
 /// tx.send(["a", "b"]).unwrap();
 /// assert_eq!(rx.recv().unwrap(), ["a", "b"]);
 /// ```
+#[cfg_attr(feature = "record", track_caller)]
 pub fn queue<T>(options: Options) -> (Sender<T>, Receiver<T>) {
     Builder::new(options).build()
 }
@@ -59,7 +60,8 @@ impl<T> Builder<T> {
     }
 
     /// Makes the queue.
-    pub fn build(self) -> (Sender<T>, Receiver<T>) {
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn build(self) -> (Sender<T>, Receiver<T>) {
         let shared = Arc::new(Shared::new(self.options, self.name, self.row_size));
         let sender = Sender {
             shared: Arc::clone(&shared),
@@ -75,7 +77,8 @@ impl<T> Builder<T> {
     }
 
     /// Makes the queue, and has `monitor` watch it.
-    pub fn build_monitored(self, monitor: &Monitor) -> (Sender<T>, Receiver<T>)
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn build_monitored(self, monitor: &Monitor) -> (Sender<T>, Receiver<T>)
     where
         T: Send + 'static,
     {
@@ -98,7 +101,8 @@ impl<T> fmt::Debug for Builder<T> {
 
 impl Monitor {
     /// Makes a queue that this monitor watches. [`Builder::build_monitored`] has more settings.
-    pub fn queue<T: Send + 'static>(
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn queue<T: Send + 'static>(
         &self,
         name: impl Into<String>,
         options: Options,

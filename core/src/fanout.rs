@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use crate::error::SendError;
 use crate::grouping::{Grouping, Ungrouped};
+use crate::record;
 use crate::writer::Writer;
 
 /// Gives each row to several writers, in their order. Each keeps its own queue's buffer length.
@@ -41,17 +42,21 @@ impl<T: Clone, G: Grouping<T>> Fanout<T, G> {
     /// Pushes a clone of `row` to each writer, and the row itself to the last.
     ///
     /// Once no queue is left, the error lists the row as refused by the first.
-    pub fn push(&mut self, row: T) -> Result<(), FanoutError<T>> {
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn push(&mut self, row: T) -> Result<(), FanoutError<T>> {
         if self.writers.is_empty() {
             return outcome(vec![(0, SendError::Disconnected([row].into()))]);
         }
         let mut rows = std::iter::repeat_n(row, self.writers.len());
-        self.for_each(|writer| rows.next().map_or(Ok(()), |row| writer.push(row)))
+        let site = record::here();
+self.for_each(|writer| rows.next().map_or(Ok(()), |row| writer.push_at(row, site)))
     }
 
     /// Flushes each writer.
-    pub fn flush(&mut self) -> Result<(), FanoutError<T>> {
-        self.for_each(Writer::flush)
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn flush(&mut self) -> Result<(), FanoutError<T>> {
+        let site = record::here();
+self.for_each(|writer| writer.flush_at(site))
     }
 
     /// Calls [`Writer::end_group`] on each writer.
@@ -70,7 +75,8 @@ impl<T: Clone, G: Grouping<T>> Fanout<T, G> {
     }
 
     /// Sends what each writer holds, in their order, and only then ends them all.
-    pub fn finish(mut self) -> Result<(), FanoutError<T>> {
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn finish(mut self) -> Result<(), FanoutError<T>> {
         self.end_group();
         let result = self.flush();
         self.writers

@@ -20,6 +20,9 @@ pub mod meter;
 pub mod monitor;
 mod options;
 mod receiver;
+#[doc(hidden)]
+pub mod record;
+mod recorded;
 pub mod rules;
 mod select;
 mod sender;

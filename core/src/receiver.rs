@@ -9,6 +9,8 @@ use crate::buffer::Buffer;
 use crate::error::{RecvError, RecvTimeoutError, TryRecvError};
 use crate::list::Ending;
 use crate::monitor::{Watch, Watched};
+use crate::record::{self, Act, Site};
+use crate::recorded;
 use crate::shared::Shared;
 use crate::sleepers::Wake;
 use crate::stats::Stats;
@@ -35,10 +37,15 @@ impl<T> Receiver<T> {
     /// assert_eq!(rx.recv(), Err(forebay::RecvError::Disconnected));
     /// ```
     #[inline]
-    pub fn recv(&self) -> Result<Buffer<T>, RecvError> {
-        let result = self.shared.take().or_else(|| self.wait_to_recv(None));
-        result
-            .expect("only a deadline cuts a wait short")
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn recv(&self) -> Result<Buffer<T>, RecvError> {
+        self.recv_at(record::here(), |buffer| buffer)
+}
+
+/// Receives on behalf of a place in the user's source. `extend` may add to the buffer.
+#[inline(always)]
+pub(crate) fn recv_at(&self, site: Site, extend: impl FnOnce(Buffer<T>) -> Buffer<T>) -> Result<Buffer<T>, RecvError> {
+self.take_or(site, || self.wait_to_recv(None), extend).expect("only a deadline cuts a wait short")
             .map_err(RecvError::ended)
     }
 
@@ -51,10 +58,14 @@ impl<T> Receiver<T> {
     /// assert_eq!(rx.try_recv().unwrap(), [1]);
     /// ```
     #[inline]
-    pub fn try_recv(&self) -> Result<Buffer<T>, TryRecvError> {
-        self.shared
-            .take()
-            .ok_or(TryRecvError::Empty)?
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn try_recv(&self) -> Result<Buffer<T>, TryRecvError> {
+        self.try_recv_at(record::here(), |buffer| buffer)
+}
+
+#[inline(always)]
+pub(crate) fn try_recv_at(&self, site: Site, extend: impl FnOnce(Buffer<T>) -> Buffer<T>) -> Result<Buffer<T>, TryRecvError> {
+self.take_or(site, || None, extend).ok_or(TryRecvError::Empty)?
             .map_err(TryRecvError::ended)
     }
 
@@ -64,24 +75,32 @@ impl<T> Receiver<T> {
     /// let (_tx, rx) = forebay::queue::<u8>(forebay::Options::new());
     /// assert!(rx.recv_timeout(std::time::Duration::from_millis(1)).unwrap_err().is_timeout());
     /// ```
-    pub fn recv_timeout(&self, timeout: Duration) -> Result<Buffer<T>, RecvTimeoutError> {
-        self.recv_until(wait::deadline_after(timeout))
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn recv_timeout(&self, timeout: Duration) -> Result<Buffer<T>, RecvTimeoutError> {
+        self.recv_until(wait::deadline_after(timeout), |buffer| buffer)
     }
 
     /// Like [`recv`](Self::recv), but waits no later than `deadline`. It tries at least once.
-    pub fn recv_deadline(&self, deadline: Instant) -> Result<Buffer<T>, RecvTimeoutError> {
-        self.recv_until(Some(deadline))
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn recv_deadline(&self, deadline: Instant) -> Result<Buffer<T>, RecvTimeoutError> {
+        self.recv_until(Some(deadline), |buffer| buffer)
     }
 
-    fn recv_until(&self, deadline: Option<Instant>) -> Result<Buffer<T>, RecvTimeoutError> {
-        let result = self.shared.take().or_else(|| self.wait_to_recv(deadline));
-        result
-            .ok_or(RecvTimeoutError::Timeout)?
+    #[cfg_attr(feature = "record", track_caller)]
+pub(crate) fn recv_until(&self, deadline: Option<Instant>, extend: impl FnOnce(Buffer<T>) -> Buffer<T>) -> Result<Buffer<T>, RecvTimeoutError> {
+self.take_or(record::here(), || self.wait_to_recv(deadline), extend).ok_or(RecvTimeoutError::Timeout)?
             .map_err(RecvTimeoutError::ended)
     }
 
-    #[cold]
-    fn wait_to_recv(&self, deadline: Option<Instant>) -> Option<Result<Buffer<T>, Ending>> {
+    #[inline(always)]
+fn take_or(&self, site: Site, wait: impl FnOnce() -> Option<Result<Buffer<T>, Ending>>, extend: impl FnOnce(Buffer<T>) -> Buffer<T>) -> Option<Result<Buffer<T>, Ending>> {
+let mut call = self.shared.tap.begin(Act::Receive, site);
+let result = self.shared.take().or_else(wait).map(|taken| taken.map(extend));
+recorded::received(&mut call, result.as_ref());
+result
+}
+
+#[cold] fn wait_to_recv(&self, deadline: Option<Instant>) -> Option<Result<Buffer<T>, Ending>> {
         let wait = Blocking::new(self.interest(Wake::InTurn));
         wait::block(&mut [wait], deadline, || self.shared.take())
     }
@@ -105,13 +124,15 @@ impl<T> Receiver<T> {
     /// assert_eq!(rx.iter().flatten().collect::<Vec<_>>(), [1]);
     /// assert!(rx.is_abandoned());
     /// ```
-    pub fn iter(&self) -> Iter<'_, T> {
-        Iter(self)
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn iter(&self) -> Iter<'_, T> {
+        Iter(self, record::here())
     }
 
     /// The buffers until none is waiting.
-    pub fn try_iter(&self) -> TryIter<'_, T> {
-        TryIter(self)
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn try_iter(&self) -> TryIter<'_, T> {
+        TryIter(self, record::here())
     }
 
     /// Closes the queue towards the senders, whose sends then fail. What is waiting can still be
@@ -180,7 +201,8 @@ impl<T> Clone for Receiver<T> {
 
 impl<T> Drop for Receiver<T> {
     fn drop(&mut self) {
-        if self.shared.receivers.remove() {
+        self.shared.tap.note(Act::DropReceiver, 0);
+if self.shared.receivers.remove() {
             self.shared.close();
             self.shared.discard();
         }
@@ -200,22 +222,22 @@ impl<T> fmt::Debug for Receiver<T> {
 
 /// The buffers until the queue ends, from [`Receiver::iter`].
 #[derive(Debug)]
-pub struct Iter<'a, T>(&'a Receiver<T>);
+pub struct Iter<'a, T>(&'a Receiver<T>, Site);
 
 /// The buffers until none is waiting, from [`Receiver::try_iter`].
 #[derive(Debug)]
-pub struct TryIter<'a, T>(&'a Receiver<T>);
+pub struct TryIter<'a, T>(&'a Receiver<T>, Site);
 
 /// The buffers until the queue ends, from a [`Receiver`] by value.
 #[derive(Debug)]
-pub struct IntoIter<T>(Receiver<T>);
+pub struct IntoIter<T>(Receiver<T>, Site);
 
 impl<T> Iterator for Iter<'_, T> {
     type Item = Buffer<T>;
 
     #[inline]
     fn next(&mut self) -> Option<Buffer<T>> {
-        self.0.recv().ok()
+        self.0.recv_at(self.1, |buffer| buffer).ok()
     }
 }
 
@@ -224,7 +246,7 @@ impl<T> Iterator for TryIter<'_, T> {
 
     #[inline]
     fn next(&mut self) -> Option<Buffer<T>> {
-        self.0.try_recv().ok()
+        self.0.try_recv_at(self.1, |buffer| buffer).ok()
     }
 }
 
@@ -233,7 +255,7 @@ impl<T> Iterator for IntoIter<T> {
 
     #[inline]
     fn next(&mut self) -> Option<Buffer<T>> {
-        self.0.recv().ok()
+        self.0.recv_at(self.1, |buffer| buffer).ok()
     }
 }
 
@@ -244,7 +266,8 @@ impl<'a, T> IntoIterator for &'a Receiver<T> {
     type Item = Buffer<T>;
     type IntoIter = Iter<'a, T>;
 
-    fn into_iter(self) -> Iter<'a, T> {
+    #[cfg_attr(feature = "record", track_caller)]
+fn into_iter(self) -> Iter<'a, T> {
         self.iter()
     }
 }
@@ -253,7 +276,8 @@ impl<T> IntoIterator for Receiver<T> {
     type Item = Buffer<T>;
     type IntoIter = IntoIter<T>;
 
-    fn into_iter(self) -> IntoIter<T> {
-        IntoIter(self)
+    #[cfg_attr(feature = "record", track_caller)]
+fn into_iter(self) -> IntoIter<T> {
+        IntoIter(self, record::here())
     }
 }

@@ -4,9 +4,11 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use crate::receiver::Receiver;
+use crate::record::{self, Act, Call};
 use crate::sender::Sender;
 use crate::sleepers::Wake;
 use crate::wait::{self, Blocking, Interest};
+use crate::waitable::Want;
 
 /// Waits until one of several sends and receives could go ahead.
 ///
@@ -87,7 +89,8 @@ impl<'a> Select<'a> {
     /// # Panics
     ///
     /// If there is no operation, since that would wait for ever.
-    pub fn ready(&mut self) -> usize {
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn ready(&mut self) -> usize {
         assert!(
             !self.is_empty(),
             "a selection needs an operation to wait for"
@@ -102,22 +105,38 @@ impl<'a> Select<'a> {
     }
 
     /// Like [`ready`](Self::ready), but waits no longer than `timeout`.
-    pub fn ready_timeout(&mut self, timeout: Duration) -> Option<usize> {
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn ready_timeout(&mut self, timeout: Duration) -> Option<usize> {
         self.ready_until(wait::deadline_after(timeout))
     }
 
     /// Like [`ready`](Self::ready), but waits no later than `deadline`. It looks at least once.
-    pub fn ready_deadline(&mut self, deadline: Instant) -> Option<usize> {
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn ready_deadline(&mut self, deadline: Instant) -> Option<usize> {
         self.ready_until(Some(deadline))
     }
 
-    fn ready_until(&mut self, deadline: Option<Instant>) -> Option<usize> {
-        self.try_ready().or_else(|| {
+    #[cfg_attr(feature = "record", track_caller)]
+fn ready_until(&mut self, deadline: Option<Instant>) -> Option<usize> {
+        let mut calls = self.calls();
+let index = self.find_ready().or_else(|| {
             let mut waits: Vec<_> = self.interests.iter().copied().map(Blocking::new).collect();
-            let index = wait::block(&mut waits, deadline, || self.find_ready())?;
-            Some(self.choose(index))
-        })
-    }
+            wait::block(&mut waits, deadline, || self.find_ready()) })?;
+// The caller's own send or receive will stand for it, and the others count as missed.
+calls.get_mut(index).map(Call::forget);
+Some(self.choose(index)) }
+
+/// A call for each operation while a recording is made, and otherwise none.
+#[cfg_attr(feature = "record", track_caller)]
+fn calls(&self) -> Vec<Call> {
+let site = record::here();
+let call = |interest: &Interest<'_>| match interest.want {
+Want::Buffer => interest.queue.tap().begin(Act::Receive, site),
+Want::Room { .. } => interest.queue.tap().begin(Act::SendBuffer, site),
+};
+let recorded = self.interests.iter().take_while(|own| own.queue.tap().is_on());
+recorded.map(call).collect()
+}
 
     fn find_ready(&self) -> Option<usize> {
         let len = self.interests.len();

@@ -8,6 +8,8 @@ use crate::buffer::{Batch, Buffer};
 use crate::error::{SendError, SendTimeoutError, TrySendError};
 use crate::list::Refusal;
 use crate::monitor::{Watch, Watched};
+use crate::record::{self, Act};
+use crate::recorded;
 use crate::shared::Shared;
 use crate::sleepers::Wake;
 use crate::stats::Stats;
@@ -35,11 +37,12 @@ impl<T> Sender<T> {
     /// drop(rx);
     /// assert_eq!(tx.send([3]).unwrap_err().into_inner(), [3]);
     /// ```
-    pub fn send(&self, rows: impl Into<Buffer<T>>) -> Result<(), SendError<T>> {
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn send(&self, rows: impl Into<Buffer<T>>) -> Result<(), SendError<T>> {
         let Some(batch) = self.check(rows.into())? else {
             return Ok(());
         };
-        self.send_batch(batch, None)
+        self.noted(batch, |batch| self.send_batch(batch, None))
             .map_err(|(_, batch)| SendError::Disconnected(Buffer::loose(batch)))
     }
 
@@ -51,12 +54,12 @@ impl<T> Sender<T> {
     /// assert!(tx.try_send([3, 4]).unwrap_err().is_full());
     /// tx.try_send([3]).unwrap();
     /// ```
-    pub fn try_send(&self, rows: impl Into<Buffer<T>>) -> Result<(), TrySendError<T>> {
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn try_send(&self, rows: impl Into<Buffer<T>>) -> Result<(), TrySendError<T>> {
         let Some(batch) = self.check(rows.into())? else {
             return Ok(());
         };
-        self.try_send_batch(batch)
-            .map_err(|(refusal, batch)| match refusal {
+        self.noted(batch, |batch| self.try_send_batch(batch)).map_err(|(refusal, batch)| match refusal {
                 Refusal::Full => TrySendError::Full(Buffer::loose(batch)),
                 Refusal::Closed => TrySendError::Disconnected(Buffer::loose(batch)),
             })
@@ -70,7 +73,8 @@ impl<T> Sender<T> {
     /// tx.send_timeout([1], timeout).unwrap();
     /// assert!(tx.send_timeout([2], timeout).unwrap_err().is_timeout());
     /// ```
-    pub fn send_timeout(
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn send_timeout(
         &self,
         rows: impl Into<Buffer<T>>,
         timeout: Duration,
@@ -79,7 +83,8 @@ impl<T> Sender<T> {
     }
 
     /// Like [`send`](Self::send), but waits no later than `deadline`. It tries at least once.
-    pub fn send_deadline(
+    #[cfg_attr(feature = "record", track_caller)]
+pub fn send_deadline(
         &self,
         rows: impl Into<Buffer<T>>,
         deadline: Instant,
@@ -87,7 +92,8 @@ impl<T> Sender<T> {
         self.send_until(rows.into(), Some(deadline))
     }
 
-    fn send_until(
+    #[cfg_attr(feature = "record", track_caller)]
+fn send_until(
         &self,
         rows: Buffer<T>,
         deadline: Option<Instant>,
@@ -95,7 +101,7 @@ impl<T> Sender<T> {
         let Some(batch) = self.check(rows)? else {
             return Ok(());
         };
-        self.send_batch(batch, deadline)
+        self.noted(batch, |batch| self.send_batch(batch, deadline))
             .map_err(|(refusal, batch)| match refusal {
                 Refusal::Full => SendTimeoutError::Timeout(Buffer::loose(batch)),
                 Refusal::Closed => SendTimeoutError::Disconnected(Buffer::loose(batch)),
@@ -115,8 +121,18 @@ impl<T> Sender<T> {
         }
     }
 
-    #[inline]
-    pub(crate) fn try_send_batch(&self, batch: Batch<T>) -> Result<(), (Refusal, Batch<T>)> {
+    /// Sends a batch by `send`, as one call of a recording.
+#[inline(always)]
+#[cfg_attr(feature = "record", track_caller)]
+fn noted(&self, batch: Batch<T>, send: impl FnOnce(Batch<T>) -> Result<(), (Refusal, Batch<T>)>) -> Result<(), (Refusal, Batch<T>)> {
+let call = self.shared.tap.begin(Act::SendBuffer, record::here());
+let rows = batch.rows().len();
+let result = send(batch);
+recorded::sent(call, rows, &result);
+result
+}
+
+#[inline] pub(crate) fn try_send_batch(&self, batch: Batch<T>) -> Result<(), (Refusal, Batch<T>)> {
         self.shared.push(batch, self.shared.limit)
     }
 
@@ -206,7 +222,8 @@ impl<T> Clone for Sender<T> {
 
 impl<T> Drop for Sender<T> {
     fn drop(&mut self) {
-        if self.shared.senders.remove() {
+        self.shared.tap.note(Act::DropSender, 0);
+if self.shared.senders.remove() {
             self.shared.close();
         }
     }

@@ -6,6 +6,7 @@ use crate::buffer::{Batch, Buffer};
 use crate::list::{Ending, List, Miss, Refusal};
 use crate::monitor::Probe;
 use crate::options::Options;
+use crate::record::Tap;
 use crate::rules;
 use crate::spares::Spares;
 use crate::stats::Stats;
@@ -24,8 +25,9 @@ pub(crate) struct Shared<T> {
     pub(crate) row_size: Option<RowSize<T>>,
     /// The limit in force, with zero for none.
     pub(crate) limit: u64,
-    name: String,
-    sending: CachePadded<Side>,
+    pub(crate) tap: Tap,
+ name: String,
+ sending: CachePadded<Side>,
     receiving: CachePadded<Side>,
     pub(crate) senders: EndCount,
     pub(crate) receivers: EndCount,
@@ -50,13 +52,17 @@ impl EndCount {
 }
 
 impl<T> Shared<T> {
-    pub(crate) fn new(options: Options, name: String, row_size: Option<RowSize<T>>) -> Self {
+    #[cfg_attr(feature = "record", track_caller)]
+pub(crate) fn new(options: Options, name: String, row_size: Option<RowSize<T>>) -> Self {
+let asked = (options.limit != 0).then_some(options.limit);
+let (tap, limit) = Tap::open(&name, asked, options.buffer_len);
         Self {
             list: List::new(),
             spares: Arc::new(Spares::new(options.spare_bytes)),
             options,
             row_size,
-            limit: rules::effective_limit(options.limit as u64, options.buffer_len as u64),
+            limit: rules::effective_limit(limit.unwrap_or(0) as u64, options.buffer_len as u64),
+tap,
             name,
             sending: CachePadded::new(Side::new()),
             receiving: CachePadded::new(Side::new()),
@@ -70,7 +76,8 @@ impl<T> Shared<T> {
     #[inline(always)]
     pub(crate) fn push(&self, batch: Batch<T>, limit: u64) -> Result<(), (Refusal, Batch<T>)> {
         let rows = batch.rows().len() as u64;
-        if self.list.push(batch, rows, limit)? {
+        if !self.tap.admits(rows as usize) { return Err((Refusal::Full, batch)); }
+if self.list.push(batch, rows, limit)? {
             self.receiving.sleepers.wake(1);
         }
         Ok(())
@@ -177,7 +184,9 @@ impl<T> Waitable for Shared<T> {
         &self.name
     }
 
-    fn side(&self, want: Want) -> &Side {
+    fn tap(&self) -> Tap { self.tap }
+
+fn side(&self, want: Want) -> &Side {
         match want {
             Want::Buffer => &self.receiving,
             Want::Room { .. } => &self.sending,

@@ -1,0 +1,119 @@
+//! The layout of a recording, for its writer here and its reader in `forebay-read`.
+//! docs/recording.md describes it.
+
+#![allow(missing_docs)]
+
+/// Names the folder in which a process records. Without it, nothing is recorded.
+pub const FOLDER_VARIABLE: &str = "FOREBAY_RECORD";
+/// The file in that folder that changes the channels of a run.
+pub const PLAN_FILE: &str = "plan";
+/// That of each process's recording, whose stem is the process's id.
+pub const EXTENSION: &str = "recording";
+
+pub const MAGIC: u64 = u64::from_le_bytes(*b"FOREBAYR");
+pub const VERSION: u64 = 1;
+
+pub const MOST_BYTES: usize = 64 << 20;
+pub const MOST_CHANNELS: usize = 4_096;
+/// The channels that one line makes after this many are recorded as one.
+pub const MOST_ORDINAL: u64 = 256;
+
+/// The words before the first record.
+pub mod header {
+    pub const MAGIC: usize = 0;
+    pub const VERSION: usize = 1;
+    /// The words in use, these included.
+    pub const USED: usize = 2;
+    /// Grows with each event but a miss.
+    pub const PROGRESS: usize = 3;
+    /// Set once a limit was reached, and events were lost.
+    pub const OVERFLOW: usize = 4;
+    pub const WORDS: usize = 5;
+}
+
+/// The low byte of a record's first word. The rest of it counts the words that follow.
+pub mod kind {
+    pub const TEXT: u64 = 1;
+    pub const SITE: u64 = 2;
+    pub const CHANNEL: u64 = 3;
+    pub const EVENT: u64 = 4;
+    pub const LOOP: u64 = 5;
+    pub const ACTOR: u64 = 6;
+    pub const STACK: u64 = 7;
+}
+
+/// The words of an actor, which is a thread or a task, counted from its first.
+pub mod actor {
+    pub const NAME: usize = 1;
+    pub const FLAGS: usize = 2;
+    /// How many actors did just this.
+    pub const COPIES: usize = 3;
+    /// The event that it is waiting to do, or 0.
+    pub const WAITING: usize = 4;
+    pub const STACK: usize = 5;
+    /// The items in use on that stack.
+    pub const HEIGHT: usize = 6;
+
+    pub const IS_TASK: u64 = 1;
+    pub const HAS_ENDED: u64 = 2;
+    /// It had several calls under way that all completed, as under `join!`.
+    pub const IS_CONCURRENT: u64 = 4;
+}
+
+/// An item is a count in these low bits, and above them the place of an event or a loop.
+pub const COUNT_BITS: u32 = 40;
+pub const MOST_COUNT: u64 = (1 << COUNT_BITS) - 1;
+/// The capacity of a channel that has none.
+pub const UNBOUNDED: u64 = u64::MAX;
+
+/// What an actor does to a channel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Act {
+    /// Rows go into a channel, or into a writer's open buffer.
+    Send,
+    Receive,
+    /// Rows go as one buffer.
+    SendBuffer,
+    /// A writer is told to send its open buffer.
+    Flush,
+    /// A writer sends a buffer, told or not.
+    Cut,
+    DropSender,
+    DropReceiver,
+}
+
+/// How a call ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Outcome {
+    Done,
+    /// The other side had gone.
+    Ended,
+    /// It would have had to wait, timed out, or was cancelled.
+    Missed,
+}
+
+impl Act {
+    /// In the order of their numbers.
+    pub const ALL: [Self; 7] = [
+        Self::Send,
+        Self::Receive,
+        Self::SendBuffer,
+        Self::Flush,
+        Self::Cut,
+        Self::DropSender,
+        Self::DropReceiver,
+    ];
+
+    pub fn is_drop(self) -> bool {
+        matches!(self, Self::DropSender | Self::DropReceiver)
+    }
+
+    pub fn is_sending(self) -> bool {
+        !matches!(self, Self::Receive | Self::DropReceiver)
+    }
+}
+
+impl Outcome {
+    /// In the order of their numbers.
+    pub const ALL: [Self; 3] = [Self::Done, Self::Ended, Self::Missed];
+}

@@ -1,0 +1,190 @@
+//! The one recorder of a process: its channels, its places in the source and its kinds of event.
+//!
+//! One lock guards it all, so a queue that is being recorded is not lock-free.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::{env, fs, process};
+
+use super::actors::{Actors, Ticket};
+use super::file::Words;
+use super::format::{self, Act, Outcome, header, kind};
+use super::plan::Plan;
+use super::tap::Site;
+
+static RECORDER: LazyLock<Option<Mutex<Recorder>>> = LazyLock::new(Recorder::start);
+
+thread_local! {
+    static THREAD_END: ThreadEnd = const { ThreadEnd };
+}
+
+struct ThreadEnd;
+
+impl Drop for ThreadEnd {
+    fn drop(&mut self) {
+        with(|recorder| {
+            recorder.actors.end_thread(&mut recorder.words);
+            Some(())
+        });
+    }
+}
+
+/// Works on the recorder, if there is one. `work` gives `None` where it met a limit, which ends the
+/// recording and leaves the program to run on.
+pub(super) fn with<R>(work: impl FnOnce(&mut Recorder) -> Option<R>) -> Option<R> {
+    let recorder = RECORDER.as_ref()?;
+    // The first use arms the destructor. It fails only once that has run.
+    let _ = THREAD_END.try_with(|_| ());
+    let recorder = &mut *recorder.lock().unwrap_or_else(PoisonError::into_inner);
+    if recorder.words.get(header::OVERFLOW) != 0 {
+        return None;
+    }
+    let result = work(recorder);
+    if result.is_none() {
+        recorder.words.set(header::OVERFLOW, 1);
+    }
+    result
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Event {
+    channel: u32,
+    act: Act,
+    outcome: Outcome,
+    rows: usize,
+    site: Option<Site>,
+}
+
+impl Event {
+    #[inline(always)]
+    pub(super) fn new(channel: u32, act: Act, outcome: Outcome, rows: usize, site: Option<Site>) -> Self {
+        Self {
+            channel,
+            act,
+            outcome,
+            rows,
+            site,
+        }
+    }
+}
+
+pub(super) struct Recorder {
+    words: Words,
+    plan: Plan,
+    actors: Actors,
+    sites: HashMap<Site, u64>,
+    events: HashMap<Event, u64>,
+    /// The channels made at each place.
+    made: HashMap<Site, Vec<u32>>,
+    channels: usize,
+    /// The rows that each channel with a gate still admits.
+    gates: HashMap<u32, usize>,
+}
+
+impl Recorder {
+    fn start() -> Option<Mutex<Self>> {
+        let folder = PathBuf::from(env::var_os(format::FOLDER_VARIABLE)?);
+        let path = folder.join(format!("{}.{}", process::id(), format::EXTENSION));
+        let words = Words::create(&path)
+            .inspect_err(|why| eprintln!("forebay: cannot record to {}: {why}", path.display()))
+            .ok()?;
+        let plan = fs::read_to_string(folder.join(format::PLAN_FILE)).unwrap_or_default();
+        Some(Mutex::new(Self {
+            words,
+            plan: Plan::parse(&plan),
+            actors: Actors::default(),
+            sites: HashMap::new(),
+            events: HashMap::new(),
+            made: HashMap::new(),
+            channels: 0,
+            gates: HashMap::new(),
+        }))
+    }
+
+    /// The channel's place, and its capacity in this run.
+    pub(super) fn open(
+        &mut self,
+        site: Site,
+        name: &str,
+        capacity: Option<usize>,
+        buffer_len: usize,
+    ) -> Option<(u32, Option<usize>)> {
+        let made = self.made.entry(site).or_default();
+        let ordinal = format::MOST_ORDINAL.min(made.len() as u64);
+        let planned = capacity.map(|asked| self.plan.capacity(site, ordinal, asked));
+        if let Some(&shared) = made.get(ordinal as usize) {
+            return Some((shared, planned));
+        }
+        self.channels += 1;
+        if self.channels > format::MOST_CHANNELS {
+            return None;
+        }
+        let body = [
+            self.site(site)?,
+            ordinal,
+            capacity.map_or(format::UNBOUNDED, |asked| asked as u64),
+            buffer_len as u64,
+            self.words.append_text(name)? as u64,
+        ];
+        let channel = self.words.append(kind::CHANNEL, &body)? as u32;
+        self.made.entry(site).or_default().push(channel);
+        let gate = self.plan.gate(site, ordinal);
+        self.gates.extend(gate.map(|rows| (channel, rows)));
+        Some((channel, planned))
+    }
+
+    pub(super) fn admits(&mut self, channel: u32, rows: usize) -> bool {
+        self.gates.get_mut(&channel).is_none_or(|left| {
+            let fits = rows <= *left;
+            *left = left.saturating_sub(rows);
+            fits
+        })
+    }
+
+    pub(super) fn begin(&mut self, event: Event) -> Option<Ticket> {
+        let place = self.event(event)?;
+        self.actors.begin(&mut self.words, event.act, place)
+    }
+
+    pub(super) fn finish(&mut self, event: Event, ticket: Option<Ticket>) -> Option<()> {
+        let place = self.event(event)?;
+        if event.outcome != Outcome::Missed {
+            let progress = self.words.get(header::PROGRESS);
+            self.words.set(header::PROGRESS, progress + 1);
+        }
+        self.actors.add(&mut self.words, (event.act, event.outcome), place, ticket)
+    }
+
+    pub(super) fn forget(&mut self, ticket: Ticket) -> Option<()> {
+        self.actors.withdraw(&mut self.words, ticket);
+        Some(())
+    }
+
+    fn event(&mut self, event: Event) -> Option<u64> {
+        if let Some(&place) = self.events.get(&event) {
+            return Some(place);
+        }
+        let body = [
+            event.channel.into(),
+            event.act as u64,
+            event.outcome as u64,
+            event.rows as u64,
+            event.site.map_or(Some(0), |site| self.site(site))?,
+        ];
+        let place = self.words.append(kind::EVENT, &body)? as u64;
+        self.events.insert(event, place);
+        Some(place)
+    }
+
+    fn site(&mut self, site: Site) -> Option<u64> {
+        if let Some(&place) = self.sites.get(site) {
+            return Some(place);
+        }
+        let file = self.words.append_text(site.file())? as u64;
+        let body = [file, site.line().into(), site.column().into()];
+        let place = self.words.append(kind::SITE, &body)? as u64;
+        self.sites.insert(site, place);
+        Some(place)
+    }
+}
