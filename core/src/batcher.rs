@@ -63,9 +63,9 @@ impl<T> Batcher<T> {
         shared.spares.want();
         let unmeasured_len = match shared.row_size {
             Some(_) => 0,
-// A recording notes each row, so none may take the unchecked way.
-None if shared.tap.is_on() => 0,
-None => shared
+            // A recording notes each row, so none may take the unchecked way.
+            None if shared.tap.is_on() => 0,
+            None => shared
                 .options
                 .size_cap
                 .checked_div(size_of::<T>())
@@ -300,7 +300,8 @@ None => shared
     fn dispatch(&mut self, batch: Batch<T>) {
         let shared = &self.sender.shared;
         shared.tap.note(Act::Cut, batch.rows().len());
-if !self.backlog.is_empty() { self.hold(batch);
+        if !self.backlog.is_empty() {
+            self.hold(batch);
         } else if let Err((_, batch)) = shared.push(batch, shared.limit) {
             self.hold(batch);
         }

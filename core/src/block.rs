@@ -26,29 +26,31 @@ impl<T> Receiver<T> {
     /// assert_eq!(rx.recv_block(5).unwrap(), [5, 6]);
     /// ```
     #[cfg_attr(feature = "record", track_caller)]
-pub fn recv_block(&self, max_rows: usize) -> Result<Buffer<T>, RecvError> {
+    pub fn recv_block(&self, max_rows: usize) -> Result<Buffer<T>, RecvError> {
         self.recv_at(record::here(), |first| self.top_up(first, max_rows))
     }
 
     /// Like [`recv_block`](Self::recv_block), but does not wait. This is lock-free.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn try_recv_block(&self, max_rows: usize) -> Result<Buffer<T>, TryRecvError> {
+    pub fn try_recv_block(&self, max_rows: usize) -> Result<Buffer<T>, TryRecvError> {
         self.try_recv_at(record::here(), |first| self.top_up(first, max_rows))
     }
 
     /// Like [`recv_block`](Self::recv_block), but waits no longer than `timeout`.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn recv_block_timeout(
+    pub fn recv_block_timeout(
         &self,
         max_rows: usize,
         timeout: Duration,
     ) -> Result<Buffer<T>, RecvTimeoutError> {
-        self.recv_until(wait::deadline_after(timeout), |first| self.top_up(first, max_rows))
+        self.recv_until(wait::deadline_after(timeout), |first| {
+            self.top_up(first, max_rows)
+        })
     }
 
     /// Like [`recv_block`](Self::recv_block), but waits no later than `deadline`.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn recv_block_deadline(
+    pub fn recv_block_deadline(
         &self,
         max_rows: usize,
         deadline: Instant,
@@ -59,8 +61,11 @@ pub fn recv_block_deadline(
     /// Like [`recv_block`](Self::recv_block), for a task. If the future is dropped, no buffer was
     /// taken.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn recv_block_async(&self, max_rows: usize) -> impl Future<Output = Result<Buffer<T>, RecvError>> {
-self.recv_async_at(record::here(), move |first| self.top_up(first, max_rows))
+    pub fn recv_block_async(
+        &self,
+        max_rows: usize,
+    ) -> impl Future<Output = Result<Buffer<T>, RecvError>> {
+        self.recv_async_at(record::here(), move |first| self.top_up(first, max_rows))
     }
 
     fn top_up(&self, mut block: Buffer<T>, max_rows: usize) -> Buffer<T> {

@@ -61,7 +61,7 @@ impl<T> Builder<T> {
 
     /// Makes the queue.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn build(self) -> (Sender<T>, Receiver<T>) {
+    pub fn build(self) -> (Sender<T>, Receiver<T>) {
         let shared = Arc::new(Shared::new(self.options, self.name, self.row_size));
         let sender = Sender {
             shared: Arc::clone(&shared),
@@ -78,7 +78,7 @@ pub fn build(self) -> (Sender<T>, Receiver<T>) {
 
     /// Makes the queue, and has `monitor` watch it.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn build_monitored(self, monitor: &Monitor) -> (Sender<T>, Receiver<T>)
+    pub fn build_monitored(self, monitor: &Monitor) -> (Sender<T>, Receiver<T>)
     where
         T: Send + 'static,
     {
@@ -102,7 +102,7 @@ impl<T> fmt::Debug for Builder<T> {
 impl Monitor {
     /// Makes a queue that this monitor watches. [`Builder::build_monitored`] has more settings.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn queue<T: Send + 'static>(
+    pub fn queue<T: Send + 'static>(
         &self,
         name: impl Into<String>,
         options: Options,

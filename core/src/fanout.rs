@@ -43,20 +43,20 @@ impl<T: Clone, G: Grouping<T>> Fanout<T, G> {
     ///
     /// Once no queue is left, the error lists the row as refused by the first.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn push(&mut self, row: T) -> Result<(), FanoutError<T>> {
+    pub fn push(&mut self, row: T) -> Result<(), FanoutError<T>> {
         if self.writers.is_empty() {
             return outcome(vec![(0, SendError::Disconnected([row].into()))]);
         }
         let mut rows = std::iter::repeat_n(row, self.writers.len());
         let site = record::here();
-self.for_each(|writer| rows.next().map_or(Ok(()), |row| writer.push_at(row, site)))
+        self.for_each(|writer| rows.next().map_or(Ok(()), |row| writer.push_at(row, site)))
     }
 
     /// Flushes each writer.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn flush(&mut self) -> Result<(), FanoutError<T>> {
+    pub fn flush(&mut self) -> Result<(), FanoutError<T>> {
         let site = record::here();
-self.for_each(|writer| writer.flush_at(site))
+        self.for_each(|writer| writer.flush_at(site))
     }
 
     /// Calls [`Writer::end_group`] on each writer.
@@ -76,7 +76,7 @@ self.for_each(|writer| writer.flush_at(site))
 
     /// Sends what each writer holds, in their order, and only then ends them all.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn finish(mut self) -> Result<(), FanoutError<T>> {
+    pub fn finish(mut self) -> Result<(), FanoutError<T>> {
         self.end_group();
         let result = self.flush();
         self.writers

@@ -59,27 +59,38 @@ impl<T> Receiver<T> {
     /// # });
     /// ```
     #[cfg_attr(feature = "record", track_caller)]
-pub fn recv_async(&self) -> impl Future<Output = Result<Buffer<T>, RecvError>> {
-self.recv_async_at(record::here(), |buffer| buffer)
-}
+    pub fn recv_async(&self) -> impl Future<Output = Result<Buffer<T>, RecvError>> {
+        self.recv_async_at(record::here(), |buffer| buffer)
+    }
 
-pub(crate) fn recv_async_at(&self, site: Site, extend: impl FnOnce(Buffer<T>) -> Buffer<T>) -> impl Future<Output = Result<Buffer<T>, RecvError>> {
-// Made at once, so that a recording shows the arms of a `select!` that were never polled.
-let mut call = self.shared.tap.call(Act::Receive, site);
-async move {
-call.begin();
-let mut waiting = Waiting::new(&self.shared, Want::Buffer);
-let result = poll_fn(|context| waiting.poll(context, || self.shared.take())).await.map(extend);
-recorded::received(&mut call, Some(&result));
-result.map_err(RecvError::ended) }
+    pub(crate) fn recv_async_at(
+        &self,
+        site: Site,
+        extend: impl FnOnce(Buffer<T>) -> Buffer<T>,
+    ) -> impl Future<Output = Result<Buffer<T>, RecvError>> {
+        // Made at once, so that a recording shows the arms of a `select!` that were never polled.
+        let mut call = self.shared.tap.call(Act::Receive, site);
+        async move {
+            call.begin();
+            let mut waiting = Waiting::new(&self.shared, Want::Buffer);
+            let result = poll_fn(|context| waiting.poll(context, || self.shared.take()))
+                .await
+                .map(extend);
+            recorded::received(&mut call, Some(&result));
+            result.map_err(RecvError::ended)
+        }
     }
 
     /// The buffers until the queue ends. With the feature `stream`, this is a `Stream`.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn into_stream(self) -> RecvStream<T> {
+    pub fn into_stream(self) -> RecvStream<T> {
         let wait = Wait::new(Want::Buffer);
         RecvStream {
-            receiver: self, wait, site: record::here(), call: None }
+            receiver: self,
+            wait,
+            site: record::here(),
+            call: None,
+        }
     }
 }
 
@@ -98,11 +109,17 @@ impl<T> Sender<T> {
     /// # });
     /// ```
     #[cfg_attr(feature = "record", track_caller)]
-pub fn send_async<R>(&self, rows: &mut R) -> impl Future<Output = Result<(), SendError<T>>> where R: AsRef<[T]> + Default + Into<Buffer<T>> + From<Buffer<T>>, {
-self.send_as(self.shared.tap.call(Act::SendBuffer, record::here()), rows)
-}
+    pub fn send_async<R>(&self, rows: &mut R) -> impl Future<Output = Result<(), SendError<T>>>
+    where
+        R: AsRef<[T]> + Default + Into<Buffer<T>> + From<Buffer<T>>,
+    {
+        self.send_as(self.shared.tap.call(Act::SendBuffer, record::here()), rows)
+    }
 
-async fn send_as<R>(&self, mut call: Call, rows: &mut R) -> Result<(), SendError<T>> where R: AsRef<[T]> + Default + Into<Buffer<T>> + From<Buffer<T>>, {
+    async fn send_as<R>(&self, mut call: Call, rows: &mut R) -> Result<(), SendError<T>>
+    where
+        R: AsRef<[T]> + Default + Into<Buffer<T>> + From<Buffer<T>>,
+    {
         // The user's size function runs while the rows are still the caller's.
         if self.shared.exceeds_size_cap(rows.as_ref()) {
             return Err(SendError::TooLarge(mem::take(rows).into()));
@@ -126,9 +143,9 @@ async fn send_as<R>(&self, mut call: Call, rows: &mut R) -> Result<(), SendError
         };
         let mut waiting = Waiting::new(&self.shared, Want::Room { rows: count });
         call.begin();
-let result = poll_fn(|context| waiting.poll(context, &mut attempt)).await;
-recorded::written(&mut call, count as usize, &result);
-result
+        let result = poll_fn(|context| waiting.poll(context, &mut attempt)).await;
+        recorded::written(&mut call, count as usize, &result);
+        result
     }
 }
 
@@ -149,41 +166,45 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     /// ```
     #[inline]
     #[cfg_attr(feature = "record", track_caller)]
-pub fn push_async(&mut self, row: T) -> impl Future<Output = Result<(), SendError<T>>> {
+    pub fn push_async(&mut self, row: T) -> impl Future<Output = Result<(), SendError<T>>> {
         let Some(row) = self.batcher.add_unchecked(row, &mut self.grouping) else {
             return Settle(None);
         };
-        let call = self.add_checked(row, record::here()); self.batcher.reload(); Settle(Some((self, call)))
+        let call = self.add_checked(row, record::here());
+        self.batcher.reload();
+        Settle(Some((self, call)))
     }
 
     #[cold]
     #[inline(never)]
     /// The row is the writer's from here on, so a wait for room is recorded as a call of no rows.
-fn add_checked(&mut self, row: T, site: Site) -> Call {
-self.batcher.add(row, &mut self.grouping);
-self.begin(Act::Send, site).end(Outcome::Done, 1);
-self.begin(Act::Send, site)
-}
+    fn add_checked(&mut self, row: T, site: Site) -> Call {
+        self.batcher.add(row, &mut self.grouping);
+        self.begin(Act::Send, site).end(Outcome::Done, 1);
+        self.begin(Act::Send, site)
+    }
 
     /// Like [`flush`](Self::flush), for a task. If the future is dropped, the rows that were not
     /// sent stay in the writer.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn flush_async(&mut self) -> impl Future<Output = Result<(), SendError<T>>> {
+    pub fn flush_async(&mut self) -> impl Future<Output = Result<(), SendError<T>>> {
         self.flush_async_at(record::here())
-}
+    }
 
-fn flush_async_at(&mut self, site: Site) -> Settle<'_, T, G> {
-let call = self.begin(Act::Flush, site);
-self.batcher.cut(); Settle(Some((self, call)))
+    fn flush_async_at(&mut self, site: Site) -> Settle<'_, T, G> {
+        let call = self.begin(Act::Flush, site);
+        self.batcher.cut();
+        Settle(Some((self, call)))
     }
 
     /// Like [`finish`](Self::finish), for a task. If the future is dropped, every row is still
     /// sent, past the limit if need be, but the writer counts as abandoned.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn finish_async(mut self) -> impl Future<Output = Result<(), SendError<T>>> {
+    pub fn finish_async(mut self) -> impl Future<Output = Result<(), SendError<T>>> {
         self.end_group();
         let site = record::here();
-async move { let result = self.flush_async_at(site).await;
+        async move {
+            let result = self.flush_async_at(site).await;
             self.conclude(result)
         }
     }
@@ -211,10 +232,15 @@ impl<T, G: Grouping<T>> Future for Settle<'_, T, G> {
 
     #[inline(always)]
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        let Some((writer, call)) = &mut self.0 else { return Poll::Ready(Ok(())); };
-let result = match writer.batcher.is_settled() { true => Ok(()), false => ready!(writer.poll_settle(context)) };
-recorded::written(call, 0, &result);
-Poll::Ready(result)
+        let Some((writer, call)) = &mut self.0 else {
+            return Poll::Ready(Ok(()));
+        };
+        let result = match writer.batcher.is_settled() {
+            true => Ok(()),
+            false => ready!(writer.poll_settle(context)),
+        };
+        recorded::written(call, 0, &result);
+        Poll::Ready(result)
     }
 }
 
@@ -223,18 +249,22 @@ Poll::Ready(result)
 #[must_use = "a stream does nothing unless it is polled"]
 pub struct RecvStream<T> {
     call: Option<Call>,
-site: Site,
-receiver: Receiver<T>, wait: Wait, }
+    site: Site,
+    receiver: Receiver<T>,
+    wait: Wait,
+}
 
 impl<T> RecvStream<T> {
     /// Takes the next buffer, or arranges for the task to be woken when there may be one.
     pub fn poll_recv(&mut self, context: &mut Context<'_>) -> Poll<Result<Buffer<T>, RecvError>> {
         let shared = &*self.receiver.shared;
-        let call = self.call.get_or_insert_with(|| shared.tap.begin(Act::Receive, self.site));
-let result = ready!(self.wait.poll(shared, context, || shared.take()));
-recorded::received(call, Some(&result));
-self.call = None;
-Poll::Ready(result.map_err(RecvError::ended))
+        let call = self
+            .call
+            .get_or_insert_with(|| shared.tap.begin(Act::Receive, self.site));
+        let result = ready!(self.wait.poll(shared, context, || shared.take()));
+        recorded::received(call, Some(&result));
+        self.call = None;
+        Poll::Ready(result.map_err(RecvError::ended))
     }
 
     /// The receiver inside, for instance to ask whether the queue [was

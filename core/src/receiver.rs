@@ -38,14 +38,19 @@ impl<T> Receiver<T> {
     /// ```
     #[inline]
     #[cfg_attr(feature = "record", track_caller)]
-pub fn recv(&self) -> Result<Buffer<T>, RecvError> {
+    pub fn recv(&self) -> Result<Buffer<T>, RecvError> {
         self.recv_at(record::here(), |buffer| buffer)
-}
+    }
 
-/// Receives on behalf of a place in the user's source. `extend` may add to the buffer.
-#[inline(always)]
-pub(crate) fn recv_at(&self, site: Site, extend: impl FnOnce(Buffer<T>) -> Buffer<T>) -> Result<Buffer<T>, RecvError> {
-self.take_or(site, || self.wait_to_recv(None), extend).expect("only a deadline cuts a wait short")
+    /// Receives on behalf of a place in the user's source. `extend` may add to the buffer.
+    #[inline(always)]
+    pub(crate) fn recv_at(
+        &self,
+        site: Site,
+        extend: impl FnOnce(Buffer<T>) -> Buffer<T>,
+    ) -> Result<Buffer<T>, RecvError> {
+        self.take_or(site, || self.wait_to_recv(None), extend)
+            .expect("only a deadline cuts a wait short")
             .map_err(RecvError::ended)
     }
 
@@ -59,13 +64,18 @@ self.take_or(site, || self.wait_to_recv(None), extend).expect("only a deadline c
     /// ```
     #[inline]
     #[cfg_attr(feature = "record", track_caller)]
-pub fn try_recv(&self) -> Result<Buffer<T>, TryRecvError> {
+    pub fn try_recv(&self) -> Result<Buffer<T>, TryRecvError> {
         self.try_recv_at(record::here(), |buffer| buffer)
-}
+    }
 
-#[inline(always)]
-pub(crate) fn try_recv_at(&self, site: Site, extend: impl FnOnce(Buffer<T>) -> Buffer<T>) -> Result<Buffer<T>, TryRecvError> {
-self.take_or(site, || None, extend).ok_or(TryRecvError::Empty)?
+    #[inline(always)]
+    pub(crate) fn try_recv_at(
+        &self,
+        site: Site,
+        extend: impl FnOnce(Buffer<T>) -> Buffer<T>,
+    ) -> Result<Buffer<T>, TryRecvError> {
+        self.take_or(site, || None, extend)
+            .ok_or(TryRecvError::Empty)?
             .map_err(TryRecvError::ended)
     }
 
@@ -76,31 +86,46 @@ self.take_or(site, || None, extend).ok_or(TryRecvError::Empty)?
     /// assert!(rx.recv_timeout(std::time::Duration::from_millis(1)).unwrap_err().is_timeout());
     /// ```
     #[cfg_attr(feature = "record", track_caller)]
-pub fn recv_timeout(&self, timeout: Duration) -> Result<Buffer<T>, RecvTimeoutError> {
+    pub fn recv_timeout(&self, timeout: Duration) -> Result<Buffer<T>, RecvTimeoutError> {
         self.recv_until(wait::deadline_after(timeout), |buffer| buffer)
     }
 
     /// Like [`recv`](Self::recv), but waits no later than `deadline`. It tries at least once.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn recv_deadline(&self, deadline: Instant) -> Result<Buffer<T>, RecvTimeoutError> {
+    pub fn recv_deadline(&self, deadline: Instant) -> Result<Buffer<T>, RecvTimeoutError> {
         self.recv_until(Some(deadline), |buffer| buffer)
     }
 
     #[cfg_attr(feature = "record", track_caller)]
-pub(crate) fn recv_until(&self, deadline: Option<Instant>, extend: impl FnOnce(Buffer<T>) -> Buffer<T>) -> Result<Buffer<T>, RecvTimeoutError> {
-self.take_or(record::here(), || self.wait_to_recv(deadline), extend).ok_or(RecvTimeoutError::Timeout)?
+    pub(crate) fn recv_until(
+        &self,
+        deadline: Option<Instant>,
+        extend: impl FnOnce(Buffer<T>) -> Buffer<T>,
+    ) -> Result<Buffer<T>, RecvTimeoutError> {
+        self.take_or(record::here(), || self.wait_to_recv(deadline), extend)
+            .ok_or(RecvTimeoutError::Timeout)?
             .map_err(RecvTimeoutError::ended)
     }
 
     #[inline(always)]
-fn take_or(&self, site: Site, wait: impl FnOnce() -> Option<Result<Buffer<T>, Ending>>, extend: impl FnOnce(Buffer<T>) -> Buffer<T>) -> Option<Result<Buffer<T>, Ending>> {
-let mut call = self.shared.tap.begin(Act::Receive, site);
-let result = self.shared.take().or_else(wait).map(|taken| taken.map(extend));
-recorded::received(&mut call, result.as_ref());
-result
-}
+    fn take_or(
+        &self,
+        site: Site,
+        wait: impl FnOnce() -> Option<Result<Buffer<T>, Ending>>,
+        extend: impl FnOnce(Buffer<T>) -> Buffer<T>,
+    ) -> Option<Result<Buffer<T>, Ending>> {
+        let mut call = self.shared.tap.begin(Act::Receive, site);
+        let result = self
+            .shared
+            .take()
+            .or_else(wait)
+            .map(|taken| taken.map(extend));
+        recorded::received(&mut call, result.as_ref());
+        result
+    }
 
-#[cold] fn wait_to_recv(&self, deadline: Option<Instant>) -> Option<Result<Buffer<T>, Ending>> {
+    #[cold]
+    fn wait_to_recv(&self, deadline: Option<Instant>) -> Option<Result<Buffer<T>, Ending>> {
         let wait = Blocking::new(self.interest(Wake::InTurn));
         wait::block(&mut [wait], deadline, || self.shared.take())
     }
@@ -125,13 +150,13 @@ result
     /// assert!(rx.is_abandoned());
     /// ```
     #[cfg_attr(feature = "record", track_caller)]
-pub fn iter(&self) -> Iter<'_, T> {
+    pub fn iter(&self) -> Iter<'_, T> {
         Iter(self, record::here())
     }
 
     /// The buffers until none is waiting.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn try_iter(&self) -> TryIter<'_, T> {
+    pub fn try_iter(&self) -> TryIter<'_, T> {
         TryIter(self, record::here())
     }
 
@@ -202,7 +227,7 @@ impl<T> Clone for Receiver<T> {
 impl<T> Drop for Receiver<T> {
     fn drop(&mut self) {
         self.shared.tap.note(Act::DropReceiver, 0);
-if self.shared.receivers.remove() {
+        if self.shared.receivers.remove() {
             self.shared.close();
             self.shared.discard();
         }
@@ -267,7 +292,7 @@ impl<'a, T> IntoIterator for &'a Receiver<T> {
     type IntoIter = Iter<'a, T>;
 
     #[cfg_attr(feature = "record", track_caller)]
-fn into_iter(self) -> Iter<'a, T> {
+    fn into_iter(self) -> Iter<'a, T> {
         self.iter()
     }
 }
@@ -277,7 +302,7 @@ impl<T> IntoIterator for Receiver<T> {
     type IntoIter = IntoIter<T>;
 
     #[cfg_attr(feature = "record", track_caller)]
-fn into_iter(self) -> IntoIter<T> {
+    fn into_iter(self) -> IntoIter<T> {
         IntoIter(self, record::here())
     }
 }

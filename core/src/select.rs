@@ -90,7 +90,7 @@ impl<'a> Select<'a> {
     ///
     /// If there is no operation, since that would wait for ever.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn ready(&mut self) -> usize {
+    pub fn ready(&mut self) -> usize {
         assert!(
             !self.is_empty(),
             "a selection needs an operation to wait for"
@@ -106,37 +106,42 @@ pub fn ready(&mut self) -> usize {
 
     /// Like [`ready`](Self::ready), but waits no longer than `timeout`.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn ready_timeout(&mut self, timeout: Duration) -> Option<usize> {
+    pub fn ready_timeout(&mut self, timeout: Duration) -> Option<usize> {
         self.ready_until(wait::deadline_after(timeout))
     }
 
     /// Like [`ready`](Self::ready), but waits no later than `deadline`. It looks at least once.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn ready_deadline(&mut self, deadline: Instant) -> Option<usize> {
+    pub fn ready_deadline(&mut self, deadline: Instant) -> Option<usize> {
         self.ready_until(Some(deadline))
     }
 
     #[cfg_attr(feature = "record", track_caller)]
-fn ready_until(&mut self, deadline: Option<Instant>) -> Option<usize> {
+    fn ready_until(&mut self, deadline: Option<Instant>) -> Option<usize> {
         let mut calls = self.calls();
-let index = self.find_ready().or_else(|| {
+        let index = self.find_ready().or_else(|| {
             let mut waits: Vec<_> = self.interests.iter().copied().map(Blocking::new).collect();
-            wait::block(&mut waits, deadline, || self.find_ready()) })?;
-// The caller's own send or receive will stand for it, and the others count as missed.
-calls.get_mut(index).map(Call::forget);
-Some(self.choose(index)) }
+            wait::block(&mut waits, deadline, || self.find_ready())
+        })?;
+        // The caller's own send or receive will stand for it, and the others count as missed.
+        calls.get_mut(index).map(Call::forget);
+        Some(self.choose(index))
+    }
 
-/// A call for each operation while a recording is made, and otherwise none.
-#[cfg_attr(feature = "record", track_caller)]
-fn calls(&self) -> Vec<Call> {
-let site = record::here();
-let call = |interest: &Interest<'_>| match interest.want {
-Want::Buffer => interest.queue.tap().begin(Act::Receive, site),
-Want::Room { .. } => interest.queue.tap().begin(Act::SendBuffer, site),
-};
-let recorded = self.interests.iter().take_while(|own| own.queue.tap().is_on());
-recorded.map(call).collect()
-}
+    /// A call for each operation while a recording is made, and otherwise none.
+    #[cfg_attr(feature = "record", track_caller)]
+    fn calls(&self) -> Vec<Call> {
+        let site = record::here();
+        let call = |interest: &Interest<'_>| match interest.want {
+            Want::Buffer => interest.queue.tap().begin(Act::Receive, site),
+            Want::Room { .. } => interest.queue.tap().begin(Act::SendBuffer, site),
+        };
+        let recorded = self
+            .interests
+            .iter()
+            .take_while(|own| own.queue.tap().is_on());
+        recorded.map(call).collect()
+    }
 
     fn find_ready(&self) -> Option<usize> {
         let len = self.interests.len();

@@ -38,7 +38,7 @@ impl<T> Sender<T> {
     /// assert_eq!(tx.send([3]).unwrap_err().into_inner(), [3]);
     /// ```
     #[cfg_attr(feature = "record", track_caller)]
-pub fn send(&self, rows: impl Into<Buffer<T>>) -> Result<(), SendError<T>> {
+    pub fn send(&self, rows: impl Into<Buffer<T>>) -> Result<(), SendError<T>> {
         let Some(batch) = self.check(rows.into())? else {
             return Ok(());
         };
@@ -55,11 +55,12 @@ pub fn send(&self, rows: impl Into<Buffer<T>>) -> Result<(), SendError<T>> {
     /// tx.try_send([3]).unwrap();
     /// ```
     #[cfg_attr(feature = "record", track_caller)]
-pub fn try_send(&self, rows: impl Into<Buffer<T>>) -> Result<(), TrySendError<T>> {
+    pub fn try_send(&self, rows: impl Into<Buffer<T>>) -> Result<(), TrySendError<T>> {
         let Some(batch) = self.check(rows.into())? else {
             return Ok(());
         };
-        self.noted(batch, |batch| self.try_send_batch(batch)).map_err(|(refusal, batch)| match refusal {
+        self.noted(batch, |batch| self.try_send_batch(batch))
+            .map_err(|(refusal, batch)| match refusal {
                 Refusal::Full => TrySendError::Full(Buffer::loose(batch)),
                 Refusal::Closed => TrySendError::Disconnected(Buffer::loose(batch)),
             })
@@ -74,7 +75,7 @@ pub fn try_send(&self, rows: impl Into<Buffer<T>>) -> Result<(), TrySendError<T>
     /// assert!(tx.send_timeout([2], timeout).unwrap_err().is_timeout());
     /// ```
     #[cfg_attr(feature = "record", track_caller)]
-pub fn send_timeout(
+    pub fn send_timeout(
         &self,
         rows: impl Into<Buffer<T>>,
         timeout: Duration,
@@ -84,7 +85,7 @@ pub fn send_timeout(
 
     /// Like [`send`](Self::send), but waits no later than `deadline`. It tries at least once.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn send_deadline(
+    pub fn send_deadline(
         &self,
         rows: impl Into<Buffer<T>>,
         deadline: Instant,
@@ -93,7 +94,7 @@ pub fn send_deadline(
     }
 
     #[cfg_attr(feature = "record", track_caller)]
-fn send_until(
+    fn send_until(
         &self,
         rows: Buffer<T>,
         deadline: Option<Instant>,
@@ -122,17 +123,22 @@ fn send_until(
     }
 
     /// Sends a batch by `send`, as one call of a recording.
-#[inline(always)]
-#[cfg_attr(feature = "record", track_caller)]
-fn noted(&self, batch: Batch<T>, send: impl FnOnce(Batch<T>) -> Result<(), (Refusal, Batch<T>)>) -> Result<(), (Refusal, Batch<T>)> {
-let call = self.shared.tap.begin(Act::SendBuffer, record::here());
-let rows = batch.rows().len();
-let result = send(batch);
-recorded::sent(call, rows, &result);
-result
-}
+    #[inline(always)]
+    #[cfg_attr(feature = "record", track_caller)]
+    fn noted(
+        &self,
+        batch: Batch<T>,
+        send: impl FnOnce(Batch<T>) -> Result<(), (Refusal, Batch<T>)>,
+    ) -> Result<(), (Refusal, Batch<T>)> {
+        let call = self.shared.tap.begin(Act::SendBuffer, record::here());
+        let rows = batch.rows().len();
+        let result = send(batch);
+        recorded::sent(call, rows, &result);
+        result
+    }
 
-#[inline] pub(crate) fn try_send_batch(&self, batch: Batch<T>) -> Result<(), (Refusal, Batch<T>)> {
+    #[inline]
+    pub(crate) fn try_send_batch(&self, batch: Batch<T>) -> Result<(), (Refusal, Batch<T>)> {
         self.shared.push(batch, self.shared.limit)
     }
 
@@ -223,7 +229,7 @@ impl<T> Clone for Sender<T> {
 impl<T> Drop for Sender<T> {
     fn drop(&mut self) {
         self.shared.tap.note(Act::DropSender, 0);
-if self.shared.senders.remove() {
+        if self.shared.senders.remove() {
             self.shared.close();
         }
     }

@@ -26,8 +26,8 @@ pub(crate) struct Shared<T> {
     /// The limit in force, with zero for none.
     pub(crate) limit: u64,
     pub(crate) tap: Tap,
- name: String,
- sending: CachePadded<Side>,
+    name: String,
+    sending: CachePadded<Side>,
     receiving: CachePadded<Side>,
     pub(crate) senders: EndCount,
     pub(crate) receivers: EndCount,
@@ -53,16 +53,16 @@ impl EndCount {
 
 impl<T> Shared<T> {
     #[cfg_attr(feature = "record", track_caller)]
-pub(crate) fn new(options: Options, name: String, row_size: Option<RowSize<T>>) -> Self {
-let asked = (options.limit != 0).then_some(options.limit);
-let (tap, limit) = Tap::open(&name, asked, options.buffer_len);
+    pub(crate) fn new(options: Options, name: String, row_size: Option<RowSize<T>>) -> Self {
+        let asked = (options.limit != 0).then_some(options.limit);
+        let (tap, limit) = Tap::open(&name, asked, options.buffer_len);
         Self {
             list: List::new(),
             spares: Arc::new(Spares::new(options.spare_bytes)),
             options,
             row_size,
             limit: rules::effective_limit(limit.unwrap_or(0) as u64, options.buffer_len as u64),
-tap,
+            tap,
             name,
             sending: CachePadded::new(Side::new()),
             receiving: CachePadded::new(Side::new()),
@@ -76,8 +76,10 @@ tap,
     #[inline(always)]
     pub(crate) fn push(&self, batch: Batch<T>, limit: u64) -> Result<(), (Refusal, Batch<T>)> {
         let rows = batch.rows().len() as u64;
-        if !self.tap.admits(rows as usize) { return Err((Refusal::Full, batch)); }
-if self.list.push(batch, rows, limit)? {
+        if !self.tap.admits(rows as usize) {
+            return Err((Refusal::Full, batch));
+        }
+        if self.list.push(batch, rows, limit)? {
             self.receiving.sleepers.wake(1);
         }
         Ok(())
@@ -184,9 +186,11 @@ impl<T> Waitable for Shared<T> {
         &self.name
     }
 
-    fn tap(&self) -> Tap { self.tap }
+    fn tap(&self) -> Tap {
+        self.tap
+    }
 
-fn side(&self, want: Want) -> &Side {
+    fn side(&self, want: Want) -> &Side {
         match want {
             Want::Buffer => &self.receiving,
             Want::Room { .. } => &self.sending,

@@ -44,7 +44,7 @@ impl Side {
 /// A queue with its row type erased.
 pub(crate) trait Waitable {
     fn name(&self) -> &str;
-fn tap(&self) -> Tap;
+    fn tap(&self) -> Tap;
     fn side(&self, want: Want) -> &Side;
     fn mark(&self, want: Want);
     fn is_ready(&self, want: Want) -> bool;

@@ -137,14 +137,17 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     /// Adds a row. If that makes a buffer due, sends it, and waits for room if need be.
     #[inline]
     #[cfg_attr(feature = "record", track_caller)]
-pub fn push(&mut self, row: T) -> Result<(), SendError<T>> {
+    pub fn push(&mut self, row: T) -> Result<(), SendError<T>> {
         self.push_at(row, record::here())
-}
+    }
 
-/// Pushes on behalf of a place in the user's source.
-#[inline(always)]
-pub(crate) fn push_at(&mut self, row: T, site: Site) -> Result<(), SendError<T>> {
-match self.batcher.add_unchecked(row, &mut self.grouping) { None => Ok(()), Some(row) => { self.push_checked(row, site)?;
+    /// Pushes on behalf of a place in the user's source.
+    #[inline(always)]
+    pub(crate) fn push_at(&mut self, row: T, site: Site) -> Result<(), SendError<T>> {
+        match self.batcher.add_unchecked(row, &mut self.grouping) {
+            None => Ok(()),
+            Some(row) => {
+                self.push_checked(row, site)?;
                 self.batcher.reload();
                 Ok(())
             }
@@ -154,17 +157,21 @@ match self.batcher.add_unchecked(row, &mut self.grouping) { None => Ok(()), Some
     #[cold]
     #[inline(never)]
     fn push_checked(&mut self, row: T, site: Site) -> Result<(), SendError<T>> {
-let mut call = self.begin(Act::Send, site);
-self.batcher.add(row, &mut self.grouping);
-let result = if self.batcher.is_settled() { Ok(()) } else { self.settle() };
-recorded::written(&mut call, 1, &result);
-result
-}
+        let mut call = self.begin(Act::Send, site);
+        self.batcher.add(row, &mut self.grouping);
+        let result = if self.batcher.is_settled() {
+            Ok(())
+        } else {
+            self.settle()
+        };
+        recorded::written(&mut call, 1, &result);
+        result
+    }
 
-#[inline(always)]
-pub(crate) fn begin(&self, act: Act, site: Site) -> Call {
-self.batcher.sender.shared.tap.begin(act, site)
-}
+    #[inline(always)]
+    pub(crate) fn begin(&self, act: Act, site: Site) -> Call {
+        self.batcher.sender.shared.tap.begin(act, site)
+    }
 
     /// Adds many rows, as [`push`](Self::push) would one by one. An error also hands back those
     /// that were not reached.
@@ -176,10 +183,10 @@ self.batcher.sender.shared.tap.begin(act, site)
     /// assert_eq!(error.into_inner(), [1, 2, 3]);
     /// ```
     #[cfg_attr(feature = "record", track_caller)]
-pub fn push_all(&mut self, rows: impl Into<Buffer<T>>) -> Result<(), SendError<T>> {
+    pub fn push_all(&mut self, rows: impl Into<Buffer<T>>) -> Result<(), SendError<T>> {
         let mut rows = rows.into().into_iter();
         let site = record::here();
-let result = rows.try_for_each(|row| self.push_at(row, site));
+        let result = rows.try_for_each(|row| self.push_at(row, site));
         result.map_err(|error| error.and(rows.collect()))
     }
 
@@ -200,22 +207,23 @@ let result = rows.try_for_each(|row| self.push_at(row, site));
     /// ```
     #[inline]
     #[cfg_attr(feature = "record", track_caller)]
-pub fn try_push(&mut self, row: T) -> Result<(), TrySendError<T>> {
+    pub fn try_push(&mut self, row: T) -> Result<(), TrySendError<T>> {
         match self.try_settle() {
             Some(Ok(())) => {}
             Some(Err(error)) => return Err(error.and([row].into()).into()),
             None => {
-self.begin(Act::Send, record::here()).end(Outcome::Missed, 0);
-return Err(TrySendError::Full([row].into()));
-}
+                self.begin(Act::Send, record::here())
+                    .end(Outcome::Missed, 0);
+                return Err(TrySendError::Full([row].into()));
+            }
         }
         let Some(row) = self.batcher.add_unchecked(row, &mut self.grouping) else {
             return Ok(());
         };
         self.batcher.add(row, &mut self.grouping);
         let result = self.try_settle().unwrap_or(Ok(()));
-recorded::written(&mut self.begin(Act::Send, record::here()), 1, &result);
-Ok(result?)
+        recorded::written(&mut self.begin(Act::Send, record::here()), 1, &result);
+        Ok(result?)
     }
 
     /// Declares the open group complete, so that a flush sends it. The next row starts a new
@@ -235,31 +243,34 @@ Ok(result?)
     /// assert_eq!(out.len(), 1);
     /// ```
     #[cfg_attr(feature = "record", track_caller)]
-pub fn flush(&mut self) -> Result<(), SendError<T>> {
+    pub fn flush(&mut self) -> Result<(), SendError<T>> {
         self.flush_at(record::here())
-}
+    }
 
-pub(crate) fn flush_at(&mut self, site: Site) -> Result<(), SendError<T>> {
-let mut call = self.begin(Act::Flush, site);
-self.batcher.cut();
-let result = self.try_settle().unwrap_or_else(|| self.settle());
-recorded::written(&mut call, 0, &result);
-result
+    pub(crate) fn flush_at(&mut self, site: Site) -> Result<(), SendError<T>> {
+        let mut call = self.begin(Act::Flush, site);
+        self.batcher.cut();
+        let result = self.try_settle().unwrap_or_else(|| self.settle());
+        recorded::written(&mut call, 0, &result);
+        result
     }
 
     /// Like [`flush`](Self::flush), but does not wait. After `Full`, the rows are still in the
     /// writer, and the error holds none.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn try_flush(&mut self) -> Result<(), TrySendError<T>> {
+    pub fn try_flush(&mut self) -> Result<(), TrySendError<T>> {
         let mut call = self.begin(Act::Flush, record::here());
-self.batcher.cut(); let result = self .try_settle() .ok_or(TrySendError::Full(Buffer::default()))?;
-recorded::written(&mut call, 0, &result);
+        self.batcher.cut();
+        let result = self
+            .try_settle()
+            .ok_or(TrySendError::Full(Buffer::default()))?;
+        recorded::written(&mut call, 0, &result);
         Ok(result?)
     }
 
     /// Sends every row held, the open group included, and ends the writer cleanly.
     #[cfg_attr(feature = "record", track_caller)]
-pub fn finish(mut self) -> Result<(), SendError<T>> {
+    pub fn finish(mut self) -> Result<(), SendError<T>> {
         self.end_group();
         let result = self.flush();
         self.conclude(result)

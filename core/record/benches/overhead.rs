@@ -69,10 +69,28 @@ fn compare(name: &str, real: &dyn Fn(), wrapped: &dyn Fn()) {
 }
 
 fn main() {
-    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .build()
+        .unwrap();
     println!("| channel | wrapped ÷ real | middle half |\n| --- | --- | --- |");
-    compare("std", &blocking!(std::sync::mpsc::sync_channel), &blocking!(forebay_record::sync::mpsc::sync_channel));
-    compare("crossbeam", &blocking!(crossbeam_channel::bounded), &blocking!(forebay_record::crossbeam_channel::bounded));
-    compare("crossbeam `select!`", &selecting!(crossbeam_channel), &selecting!(forebay_record::crossbeam_channel));
-    compare("tokio", &awaiting!(runtime, tokio::sync::mpsc::channel), &awaiting!(runtime, forebay_record::tokio::mpsc::channel));
+    compare(
+        "std",
+        &blocking!(std::sync::mpsc::sync_channel),
+        &blocking!(forebay_record::sync::mpsc::sync_channel),
+    );
+    compare(
+        "crossbeam",
+        &blocking!(crossbeam_channel::bounded),
+        &blocking!(forebay_record::crossbeam_channel::bounded),
+    );
+    compare(
+        "crossbeam `select!`",
+        &selecting!(crossbeam_channel),
+        &selecting!(forebay_record::crossbeam_channel),
+    );
+    compare(
+        "tokio",
+        &awaiting!(runtime, tokio::sync::mpsc::channel),
+        &awaiting!(runtime, forebay_record::tokio::mpsc::channel),
+    );
 }

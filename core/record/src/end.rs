@@ -14,7 +14,11 @@ pub(crate) struct End {
 #[track_caller]
 pub(crate) fn bounded(capacity: usize) -> (End, End, usize) {
     let (tap, planned) = Tap::open("", Some(capacity), 0);
-    (End::sending(tap), End::receiving(tap), planned.unwrap_or(capacity))
+    (
+        End::sending(tap),
+        End::receiving(tap),
+        planned.unwrap_or(capacity),
+    )
 }
 
 #[track_caller]
@@ -25,11 +29,17 @@ pub(crate) fn unbounded() -> (End, End) {
 
 impl End {
     pub(crate) const fn sending(tap: Tap) -> Self {
-        Self { tap, act: Act::Send }
+        Self {
+            tap,
+            act: Act::Send,
+        }
     }
 
     pub(crate) const fn receiving(tap: Tap) -> Self {
-        Self { tap, act: Act::Receive }
+        Self {
+            tap,
+            act: Act::Receive,
+        }
     }
 
     /// Makes a call of the real end, which the calling thread spends its time in.

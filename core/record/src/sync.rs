@@ -25,7 +25,13 @@ pub mod mpsc {
     #[track_caller]
     pub fn channel<T>() -> (Sender<T>, Receiver<T>) {
         let ((end, other), (real, receiver)) = (end::unbounded(), real::channel());
-        (Sender { end, real }, Receiver { end: other, real: receiver })
+        (
+            Sender { end, real },
+            Receiver {
+                end: other,
+                real: receiver,
+            },
+        )
     }
 
     #[must_use]
@@ -33,7 +39,13 @@ pub mod mpsc {
     pub fn sync_channel<T>(bound: usize) -> (SyncSender<T>, Receiver<T>) {
         let (end, other, bound) = end::bounded(bound);
         let (real, receiver) = real::sync_channel(bound);
-        (SyncSender { end, real }, Receiver { end: other, real: receiver })
+        (
+            SyncSender { end, real },
+            Receiver {
+                end: other,
+                real: receiver,
+            },
+        )
     }
 
     impl<T> Sender<T> {

@@ -157,7 +157,10 @@ impl Actors {
     /// Takes a call off its actor's list, and tells whether it was overtaken.
     pub(super) fn withdraw(&mut self, words: &mut Words, ticket: Ticket) -> bool {
         let own = &mut self.all[ticket.actor as usize];
-        let position = own.pending.iter().position(|own| own.number == ticket.number);
+        let position = own
+            .pending
+            .iter()
+            .position(|own| own.number == ticket.number);
         let overtaken = position.is_some_and(|position| own.pending.remove(position).overtaken);
         own.show_wait(words);
         overtaken
@@ -218,7 +221,10 @@ impl Actor {
     /// Of several waits, a send says most about a hang.
     fn show_wait(&self, words: &mut Words) {
         let shown = self.pending.iter().max_by_key(|own| own.is_sending);
-        words.set(self.record + actor::WAITING, shown.map_or(0, |own| own.event));
+        words.set(
+            self.record + actor::WAITING,
+            shown.map_or(0, |own| own.event),
+        );
     }
 
     /// Copies the stack to the file. The height is lowered first and raised last, so that a kill at

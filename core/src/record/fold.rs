@@ -112,11 +112,13 @@ mod tests {
     }
 
     fn unfold(items: &[u64], bodies: &[Vec<u64>]) -> Vec<u64> {
-        let one = |item: &u64| match (item >> COUNT_BITS).checked_sub(FIRST_LOOP) {
-            Some(body) => unfold(&bodies[body as usize], bodies),
-            None => vec![item >> COUNT_BITS],
-        }
-        .repeat((item & MOST_COUNT) as usize);
+        let one = |item: &u64| {
+            match (item >> COUNT_BITS).checked_sub(FIRST_LOOP) {
+                Some(body) => unfold(&bodies[body as usize], bodies),
+                None => vec![item >> COUNT_BITS],
+            }
+            .repeat((item & MOST_COUNT) as usize)
+        };
         items.iter().flat_map(one).collect()
     }
 

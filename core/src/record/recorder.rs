@@ -58,7 +58,13 @@ pub(super) struct Event {
 
 impl Event {
     #[inline(always)]
-    pub(super) fn new(channel: u32, act: Act, outcome: Outcome, rows: usize, site: Option<Site>) -> Self {
+    pub(super) fn new(
+        channel: u32,
+        act: Act,
+        outcome: Outcome,
+        rows: usize,
+        site: Option<Site>,
+    ) -> Self {
         Self {
             channel,
             act,
@@ -153,7 +159,8 @@ impl Recorder {
             let progress = self.words.get(header::PROGRESS);
             self.words.set(header::PROGRESS, progress + 1);
         }
-        self.actors.add(&mut self.words, (event.act, event.outcome), place, ticket)
+        self.actors
+            .add(&mut self.words, (event.act, event.outcome), place, ticket)
     }
 
     pub(super) fn forget(&mut self, ticket: Ticket) -> Option<()> {

@@ -61,7 +61,10 @@ impl Tap {
     #[inline(always)]
     pub fn note(self, act: Act, rows: usize) {
         if let Some(channel) = self.0 {
-            finish(Event::new(channel.get(), act, Outcome::Done, rows, None), None);
+            finish(
+                Event::new(channel.get(), act, Outcome::Done, rows, None),
+                None,
+            );
         }
     }
 

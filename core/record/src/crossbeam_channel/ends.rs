@@ -28,14 +28,26 @@ failures! {
 #[track_caller]
 pub fn unbounded<T>() -> (Sender<T>, Receiver<T>) {
     let ((end, other), (real, receiver)) = (end::unbounded(), real::unbounded());
-    (Sender { end, real }, Receiver { end: other, real: receiver })
+    (
+        Sender { end, real },
+        Receiver {
+            end: other,
+            real: receiver,
+        },
+    )
 }
 
 #[track_caller]
 pub fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
     let (end, other, capacity) = end::bounded(capacity);
     let (real, receiver) = real::bounded(capacity);
-    (Sender { end, real }, Receiver { end: other, real: receiver })
+    (
+        Sender { end, real },
+        Receiver {
+            end: other,
+            real: receiver,
+        },
+    )
 }
 
 pub fn after(duration: Duration) -> Receiver<Instant> {

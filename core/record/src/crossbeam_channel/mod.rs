@@ -9,7 +9,9 @@ pub use ::crossbeam_channel::{
     ReadyTimeoutError, RecvError, RecvTimeoutError, SelectTimeoutError, SendError,
     SendTimeoutError, TryReadyError, TryRecvError, TrySelectError, TrySendError,
 };
-pub use ends::{IntoIter, Iter, Receiver, Sender, TryIter, after, at, bounded, never, tick, unbounded};
+pub use ends::{
+    IntoIter, Iter, Receiver, Sender, TryIter, after, at, bounded, never, tick, unbounded,
+};
 pub use select::{Select, SelectedOperation};
 
 #[doc(inline)]

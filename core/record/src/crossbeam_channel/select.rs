@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel as real;
 use forebay::record::{Call, here};
-use real::{ReadyTimeoutError, RecvError, SelectTimeoutError, SendError, TryReadyError, TrySelectError};
+use real::{
+    ReadyTimeoutError, RecvError, SelectTimeoutError, SendError, TryReadyError, TrySelectError,
+};
 
 use super::ends::{Receiver, Sender};
 use crate::end::{End, Tells};
@@ -53,7 +55,10 @@ impl<'a> Select<'a> {
 
     pub fn new_biased() -> Self {
         let real = real::Select::new_biased();
-        Self { real, ends: Vec::new() }
+        Self {
+            real,
+            ends: Vec::new(),
+        }
     }
 
     pub fn send<T>(&mut self, sender: &'a Sender<T>) -> usize {
@@ -82,7 +87,12 @@ impl<'a> Select<'a> {
     #[track_caller]
     fn begin(&self) -> Calls {
         let site = here();
-        Calls(self.ends.iter().map(|&(index, end)| (index, end.begin(1, site))).collect())
+        Calls(
+            self.ends
+                .iter()
+                .map(|&(index, end)| (index, end.begin(1, site)))
+                .collect(),
+        )
     }
 
     #[track_caller]
@@ -98,13 +108,19 @@ impl<'a> Select<'a> {
     }
 
     #[track_caller]
-    pub fn select_timeout(&mut self, timeout: Duration) -> Result<SelectedOperation<'a>, SelectTimeoutError> {
+    pub fn select_timeout(
+        &mut self,
+        timeout: Duration,
+    ) -> Result<SelectedOperation<'a>, SelectTimeoutError> {
         let (calls, real) = (self.begin(), self.real.select_timeout(timeout)?);
         Ok(SelectedOperation { real, calls })
     }
 
     #[track_caller]
-    pub fn select_deadline(&mut self, deadline: Instant) -> Result<SelectedOperation<'a>, SelectTimeoutError> {
+    pub fn select_deadline(
+        &mut self,
+        deadline: Instant,
+    ) -> Result<SelectedOperation<'a>, SelectTimeoutError> {
         let (calls, real) = (self.begin(), self.real.select_deadline(deadline)?);
         Ok(SelectedOperation { real, calls })
     }
@@ -136,11 +152,13 @@ impl SelectedOperation<'_> {
     }
 
     pub fn send<T>(self, sender: &Sender<T>, row: T) -> Result<(), SendError<T>> {
-        self.calls.end(self.real.index(), self.real.send(sender.parts().1, row))
+        self.calls
+            .end(self.real.index(), self.real.send(sender.parts().1, row))
     }
 
     pub fn recv<T>(self, receiver: &Receiver<T>) -> Result<T, RecvError> {
-        self.calls.end(self.real.index(), self.real.recv(receiver.parts().1))
+        self.calls
+            .end(self.real.index(), self.real.recv(receiver.parts().1))
     }
 }
 

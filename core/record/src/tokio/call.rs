@@ -19,7 +19,14 @@ failures! {
 impl<T> Tells for Option<T> {
     #[inline(always)]
     fn tell(&self, call: &mut Call, rows: usize) {
-        call.end(if self.is_some() { Outcome::Done } else { Outcome::Ended }, rows);
+        call.end(
+            if self.is_some() {
+                Outcome::Done
+            } else {
+                Outcome::Ended
+            },
+            rows,
+        );
     }
 }
 
@@ -28,7 +35,14 @@ impl Tells for usize {
     #[inline(always)]
     fn tell(&self, call: &mut Call, limit: usize) {
         let has_ended = *self == 0 && limit > 0;
-        call.end(if has_ended { Outcome::Ended } else { Outcome::Done }, *self);
+        call.end(
+            if has_ended {
+                Outcome::Ended
+            } else {
+                Outcome::Done
+            },
+            *self,
+        );
     }
 }
 

@@ -10,19 +10,28 @@ pub mod mpsc {
     pub use real::{Permit, PermitIterator, error};
 
     pub use super::receivers::{Receiver, UnboundedReceiver};
-    pub use super::senders::{OwnedPermit, Sender, UnboundedSender, WeakSender, WeakUnboundedSender};
+    pub use super::senders::{
+        OwnedPermit, Sender, UnboundedSender, WeakSender, WeakUnboundedSender,
+    };
     use crate::end;
 
     #[track_caller]
     pub fn channel<T>(buffer: usize) -> (Sender<T>, Receiver<T>) {
         let (sending, receiving, buffer) = end::bounded(buffer);
         let (sender, receiver) = real::channel(buffer);
-        (Sender::new(sending, sender), Receiver::new(receiving, receiver))
+        (
+            Sender::new(sending, sender),
+            Receiver::new(receiving, receiver),
+        )
     }
 
     #[track_caller]
     pub fn unbounded_channel<T>() -> (UnboundedSender<T>, UnboundedReceiver<T>) {
-        let ((sending, receiving), (sender, receiver)) = (end::unbounded(), real::unbounded_channel());
-        (UnboundedSender::new(sending, sender), UnboundedReceiver::new(receiving, receiver))
+        let ((sending, receiving), (sender, receiver)) =
+            (end::unbounded(), real::unbounded_channel());
+        (
+            UnboundedSender::new(sending, sender),
+            UnboundedReceiver::new(receiving, receiver),
+        )
     }
 }

@@ -4,8 +4,8 @@ use std::fmt;
 use std::task::{Context, Poll, ready};
 
 use forebay::record::{Call, here};
-use tokio::sync::mpsc as real;
 use real::error::TryRecvError;
+use tokio::sync::mpsc as real;
 
 use super::call::recorded;
 use crate::end::{End, Tells, queries};
@@ -13,7 +13,12 @@ use crate::end::{End, Tells, queries};
 /// Polls a receiver whose call lasts from one poll to the next.
 #[inline(always)]
 #[track_caller]
-fn poll<R: Tells>(end: &End, polled: &mut Option<Call>, rows: usize, real: impl FnOnce() -> Poll<R>) -> Poll<R> {
+fn poll<R: Tells>(
+    end: &End,
+    polled: &mut Option<Call>,
+    rows: usize,
+    real: impl FnOnce() -> Poll<R>,
+) -> Poll<R> {
     if !end.tap.is_on() {
         return real();
     }

@@ -4,9 +4,9 @@ use std::fmt;
 use std::time::Duration;
 
 use forebay::record::{Tap, here};
-use tokio::sync::mpsc as real;
 use real::error::{SendError, SendTimeoutError, TrySendError};
 use real::{Permit, PermitIterator};
+use tokio::sync::mpsc as real;
 
 use super::call::recorded as future;
 use crate::end::{End, queries, recorded, wrapper};
@@ -90,7 +90,11 @@ impl<T> Sender<T> {
     }
 
     #[track_caller]
-    pub fn send_timeout(&self, row: T, timeout: Duration) -> impl Future<Output = Result<(), SendTimeoutError<T>>> {
+    pub fn send_timeout(
+        &self,
+        row: T,
+        timeout: Duration,
+    ) -> impl Future<Output = Result<(), SendTimeoutError<T>>> {
         future(&self.end, 1, self.real.send_timeout(row, timeout))
     }
 
@@ -101,13 +105,17 @@ impl<T> Sender<T> {
     }
 
     #[track_caller]
-    pub fn reserve_many(&self, rows: usize) -> impl Future<Output = Result<PermitIterator<'_, T>, SendError<()>>> {
+    pub fn reserve_many(
+        &self,
+        rows: usize,
+    ) -> impl Future<Output = Result<PermitIterator<'_, T>, SendError<()>>> {
         future(&self.end, rows, self.real.reserve_many(rows))
     }
 
     #[track_caller]
     pub fn try_reserve_many(&self, rows: usize) -> Result<PermitIterator<'_, T>, TrySendError<()>> {
-        self.end.run_for(rows, here(), || self.real.try_reserve_many(rows))
+        self.end
+            .run_for(rows, here(), || self.real.try_reserve_many(rows))
     }
 
     #[track_caller]

@@ -56,6 +56,10 @@ impl Seeded {
     pub fn read() -> Result<Self> {
         let mut seeded = Self::default();
         for path in files("core/src")? {
+            // The recorder works under one lock, and the models are built without it.
+            if path.starts_with("core/src/record/") {
+                continue;
+            }
             let source = seeded.seed(&path["core/src/".len()..], read(&path)?);
             seeded.sources.push((path, source));
         }
