@@ -52,6 +52,7 @@
 //! ```
 #![forbid(unsafe_code)]
 
+pub mod probe;
 #[doc(hidden)]
 pub mod report;
 #[doc(hidden)]

@@ -17,6 +17,8 @@ pub mod format;
 mod plan;
 #[cfg(feature = "record")]
 mod recorder;
+#[cfg(feature = "record")]
+mod site;
 #[cfg_attr(not(feature = "record"), path = "no_tap.rs")]
 mod tap;
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::tap::Site;
+use super::site::Site;
 
 #[derive(Default)]
 pub(super) struct Plan(HashMap<String, usize>);

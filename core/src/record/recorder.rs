@@ -11,7 +11,7 @@ use super::actors::{Actors, Ticket};
 use super::file::Words;
 use super::format::{self, Act, Outcome, header, kind};
 use super::plan::Plan;
-use super::tap::Site;
+use super::site::Site;
 
 static RECORDER: LazyLock<Option<Mutex<Recorder>>> = LazyLock::new(Recorder::start);
 

@@ -6,9 +6,7 @@ use std::panic::Location;
 use super::actors::Ticket;
 use super::format::{Act, Outcome};
 use super::recorder::{self, Event};
-
-/// A place in the user's source.
-pub type Site = &'static Location<'static>;
+pub use super::site::Site;
 
 #[inline]
 #[track_caller]

@@ -139,6 +139,7 @@ fn has_known_ties(feature: Feature) -> bool {
             | S::Break
             | S::Repeat
             | S::Each
+            | S::LoneArm
             | S::ReceiveArm
             | S::SendArm
             | S::EndArm

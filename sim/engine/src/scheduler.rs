@@ -214,17 +214,7 @@ impl<'a> Scheduler<'a> {
             }
             Request::Decide(
                 Decision::Drop { .. } | Decision::Route { .. } | Decision::Merge { .. },
-            ) => {
-                let usual = self
-                    .move_of(state, thread, habit)
-                    .and_then(|next| allowed(next.choice));
-                return usual.or_else(|| {
-                    machine
-                        .choices(state, thread, &request)
-                        .next()
-                        .and_then(allowed)
-                });
-            }
+            ) => return self.move_of(state, thread, habit),
             Request::Decide(_) => habit.output,
             _ => habit.input,
         };
@@ -278,7 +268,16 @@ impl<'a> Scheduler<'a> {
             Request::Select { arms, .. } => preferred(&mut choices, arms.len())?,
             _ => choices.next()?,
         };
-        self.decisions[self.machine.node_of(thread)] += u64::from(is_decision);
+        let wanted = Move { thread, choice };
+        if !is_decision {
+            return Some(wanted);
+        }
+        self.decisions[self.machine.node_of(thread)] += 1;
+        // In a guided run, the habit's ration may be used up.
+        if self.machine.allows(state, wanted, &request) {
+            return Some(wanted);
+        }
+        let choice = self.machine.choices(state, thread, &request).next()?;
         Some(Move { thread, choice })
     }
 

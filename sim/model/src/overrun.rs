@@ -115,6 +115,7 @@ fn is_blind_to_order(feature: Feature) -> bool {
             | S::Break
             | S::Repeat
             | S::Each
+            | S::LoneArm
             | S::ReceiveArm
             | S::SendArm
             | S::EndArm

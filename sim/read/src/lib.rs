@@ -25,6 +25,8 @@ pub mod limits;
 mod load;
 mod loaded;
 mod oddities;
+#[doc(hidden)]
+pub mod recording;
 mod remark;
 mod service;
 mod settings;

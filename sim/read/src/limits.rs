@@ -24,3 +24,7 @@ pub const SQL_TOKENS: usize = 20_000;
 pub const SQL_DEPTH: usize = 50;
 /// The tables of one SQL statement, with each use of a CTE expanded.
 pub const SQL_TABLES: usize = 256;
+/// The calls and rows of one recording, with its loops unfolded.
+pub const RECORDED_ROWS: u64 = 10_000_000;
+/// How deep a recording's loops may nest.
+pub const RECORDED_DEPTH: usize = 40;

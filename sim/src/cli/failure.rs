@@ -14,11 +14,13 @@ pub const SLIPS_SHOWN: usize = 10;
 #[derive(Debug)]
 pub struct Failure {
     pub message: String,
-    pub place: Option<Place>,
+    pub place: Option<Box<Place>>,
     pub help: Option<String>,
     pub status: Status,
     /// Further faults of the same input.
-    pub more: Vec<Failure>,
+    pub more: Box<[Failure]>,
+    /// The last lines of a program that was run.
+    pub output: Box<[String]>,
 }
 
 impl Failure {
@@ -28,7 +30,8 @@ impl Failure {
             place: None,
             help: None,
             status: Status::BadInput,
-            more: Vec::new(),
+            more: Box::default(),
+            output: Box::default(),
         }
     }
 
@@ -67,10 +70,11 @@ impl From<read::Error> for Failure {
     fn from(error: read::Error) -> Self {
         Self {
             message: error.message,
-            place: error.place,
+            place: error.place.map(Box::new),
             help: error.help,
             status: Status::BadInput,
-            more: Vec::new(),
+            more: Box::default(),
+            output: Box::default(),
         }
     }
 }

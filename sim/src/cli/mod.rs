@@ -9,6 +9,7 @@ mod fix;
 mod flags;
 mod fuzz;
 mod picture;
+mod probe;
 mod render;
 mod replay;
 mod run;
@@ -28,6 +29,7 @@ Examples:
   forebay check src --rows any                 Check a folder, for inputs of any size
   forebay fix src/exposure.strm                Find what to change
   forebay check pipeline.yaml --html hang.html Draw the hang
+  forebay probe -- ./report --rows {rows}      Find where a real program will hang
 
 Exit status: 0 safe, 1 hangs or may hang, 2 bad input or usage, 3 unknown.";
 
@@ -43,6 +45,7 @@ struct Cli {
 enum Command {
     Check(check::Check),
     Fix(fix::Fix),
+    Probe(probe::Probe),
     Fuzz(fuzz::Fuzz),
     Replay(replay::Replay),
     Run(run::Run),
@@ -53,6 +56,7 @@ pub fn main() -> ExitCode {
     let (ended, json) = match Cli::parse().command {
         Command::Check(command) => (command.run(), command.json),
         Command::Fix(command) => (command.run(), command.json),
+        Command::Probe(command) => (command.run(), command.json),
         Command::Fuzz(command) => (command.run(), command.json),
         Command::Replay(command) => (command.run(), command.json),
         Command::Run(command) => (command.run(), command.json),

@@ -128,7 +128,7 @@ impl Run {
         };
         match why {
             Refusal::OpenSizes(sources) => Failure {
-                place: process.nodes()[sources[0]].place.clone(),
+                place: process.nodes()[sources[0]].place.clone().map(Box::new),
                 ..Failure::new(format!(
                     "a run needs a size for {}",
                     words::nodes(process, &sources)
@@ -186,7 +186,7 @@ impl MeterFlags {
             for limit in or_own(&self.sweep_queuelimit, process.draft().queuelimit) {
                 let variant = process.to_draft().system(bufferlen, limit).build();
                 variants.push(variant.map_err(|invalid| Failure {
-                    place: invalid.place,
+                    place: invalid.place.map(Box::new),
                     ..Failure::new(format!("in the sweep, {}", invalid.message))
                 })?);
             }

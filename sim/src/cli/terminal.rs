@@ -6,6 +6,7 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use forebay_sim::probe::Run;
 use forebay_sim::read::Counting;
 use forebay_sim::{Spent, words};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -106,16 +107,25 @@ impl Progress {
     pub fn of_run() -> impl FnMut(u64) -> ControlFlow<()> {
         catch_interrupt();
         let mut progress = Self::new();
-        move |moves| {
-            if progress.started.elapsed() >= QUIET_START {
-                let spinner = progress.bar.get_or_insert_with(ProgressBar::new_spinner);
-                spinner.set_message(format!("running: {}", words::count(moves, "move")));
-            }
-            if was_interrupted() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
+        move |moves| progress.spin(|| format!("running: {}", words::count(moves, "move")))
+    }
+
+    /// The callback for the runs of a probe. Ctrl-C stops it likewise.
+    pub fn of_probe() -> impl FnMut(usize, &Run) -> ControlFlow<()> {
+        catch_interrupt();
+        let mut progress = Self::new();
+        move |number, run| progress.spin(|| format!("run {number}: {run}"))
+    }
+
+    fn spin(&mut self, task: impl FnOnce() -> String) -> ControlFlow<()> {
+        if self.started.elapsed() >= QUIET_START {
+            let spinner = self.bar.get_or_insert_with(ProgressBar::new_spinner);
+            spinner.set_message(task());
+        }
+        if was_interrupted() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
         }
     }
 

@@ -79,7 +79,7 @@ pub fn refusal(path: &Path, error: WitnessError) -> Failure {
         width: 1,
     };
     Failure {
-        place: Some(place),
+        place: Some(Box::new(place)),
         ..failure
     }
 }

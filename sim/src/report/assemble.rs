@@ -85,13 +85,29 @@ pub struct Report {
 impl Report {
     pub fn new(
         file: &Path,
+        loaded: Loaded,
+        budget: Budget,
+        depth: Depth,
+        progress: &mut Progress<'_>,
+    ) -> Self {
+        let finding = check_with(
+            &loaded.process,
+            budget,
+            &mut progress("checking", budget.steps),
+        );
+        Self::of(file, loaded, finding, budget, depth, progress)
+    }
+
+    /// For a process that has been checked.
+    pub fn of(
+        file: &Path,
         mut loaded: Loaded,
+        finding: Finding,
         budget: Budget,
         depth: Depth,
         progress: &mut Progress<'_>,
     ) -> Self {
         let process = &loaded.process;
-        let finding = check_with(process, budget, &mut progress("checking", budget.steps));
         let mut questions = Questions {
             budget,
             depth,

@@ -16,8 +16,8 @@ fn joined(words: &Value, between: &str) -> String {
 #[test]
 fn the_smallest_capacity_is_safe_and_one_less_is_not() {
     let folder = Folder::with(&[("pool.yaml", POOL)]);
-    let sized = json!({"kind": "capacities", "capacities": {"results": 26}, "lowest": true, "any_size": false});
-    let open = json!({"capacities": {"results": "unbounded"}, "any_size": true});
+    let sized = json!({"kind": "capacities", "capacities": {"jobs": 26}, "lowest": true, "any_size": false});
+    let open = json!({"capacities": {"jobs": "unbounded"}, "any_size": true});
     let fix = folder.reports(
         "fix pool.yaml --rows 40",
         1,
@@ -30,11 +30,11 @@ fn the_smallest_capacity_is_safe_and_one_less_is_not() {
             .says(0, &[]);
     }
     folder
-        .run("check pool.yaml --rows 40 --capacity results=25")
-        .says(1, &["`--capacity results=26`"]);
+        .run("check pool.yaml --rows 40 --capacity jobs=25")
+        .says(1, &["`--capacity jobs=26`"]);
     let told = folder
         .run("fix pool.yaml --rows 40")
-        .says(1, &["raise the capacity of `results` to 26"]);
+        .says(1, &["raise the capacity of `jobs` to 26"]);
     told.omits("queuelimit");
 }
 

@@ -89,7 +89,6 @@ channels: {never: 0}
 permits: {a: 1, b: 1}
 nodes:
   waiter: {script: {receive: never}}
-  quitter: {out: never, script: []}
   east: {script: [acquire: a, acquire: b, release: b, release: a]}
   west: {script: [acquire: b, acquire: a, release: a, release: b]}";
     assert_has(&others(forgotten), json!([{"after_cure": false}]));

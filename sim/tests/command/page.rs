@@ -68,7 +68,7 @@ fn a_large_process_opens_on_its_hang_and_the_keyboard_reaches_the_rest() {
     let Some(mut browser) = opened(&folder, "p.yaml --rows 1e9 --steps 3e6") else {
         return;
     };
-    let waits = browser.eval("document.querySelectorAll('[data-show]').length");
+    let waits = browser.eval("document.querySelectorAll('ol [data-show]').length");
     assert_eq!(
         in_sight(&mut browser, ".node.hung .name")
             .as_array()

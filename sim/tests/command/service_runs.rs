@@ -22,7 +22,7 @@ fn a_pool_hangs_on_real_threads_exactly_where_it_is_said_to() {
     }
     folder
         .run("run pool.yaml --rows 25")
-        .says(1, &["(10 of 10 items)", "fullest channel"])
+        .says(1, &["(10 of 10 items)", "the fullest"])
         .omits("queuelimit");
 }
 

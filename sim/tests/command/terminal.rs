@@ -11,13 +11,22 @@ use crate::support::{BINARY, Folder, JOIN, Ran, assert_has, lacks};
 const COLOUR: &str = "\u{1b}[";
 const SIGINT_BIT: u64 = 1 << 1;
 
-/// No size hangs, but only a search shows that, and with so many threads none ends.
+/// No size hangs, but only a search shows that, and with such capacities none ends.
 fn endless() -> Folder {
-    let dispatcher = include_str!("../../gallery/build-hook-dispatcher-fixed.yaml");
-    let large = dispatcher
-        .replace("threads: 2", "threads: 200")
-        .replace("queuelimit: 1", "queuelimit: 1000000");
-    Folder::with(&[("p.yaml", &large)])
+    let sweeping = "
+like: rust
+channels: {jobs: 100000, results: 500000}
+queues: {input: {bufferlen: 1}}
+nodes:
+  load: {out: input}
+  main:
+    script:
+      - each: input
+        do: [send: jobs, {repeat: forever, do: {select: [receive: results, default: break]}}]
+      - close: jobs
+      - drain: results
+  worker: {in: jobs, out: results, threads: 4}";
+    Folder::with(&[("p.yaml", sweeping)])
 }
 
 #[test]

@@ -113,6 +113,7 @@ fn is_covered(feature: Feature) -> bool {
             | S::Break
             | S::Repeat
             | S::Each
+            | S::LoneArm
             | S::ReceiveArm
             | S::SendArm
             | S::EndArm

@@ -76,6 +76,7 @@ pub(super) fn is_monotone(process: &Process) -> bool {
             | S::Break
             | S::Repeat
             | S::Each
+            | S::LoneArm
             | S::ReceiveArm
             | S::SendArm
             | S::EndArm

@@ -54,6 +54,8 @@ pub enum ScriptFeature {
     Break,
     Repeat,
     Each,
+    /// The only arm of a select receives. So the thread waits for that input alone, as in `each`.
+    LoneArm,
     ReceiveArm,
     SendArm,
     EndArm,
@@ -123,7 +125,8 @@ impl Process {
                 | S::Stop
                 | S::Break
                 | S::Repeat
-                | S::Each,
+                | S::Each
+                | S::LoneArm,
             )
             | Feature::Queue(Q::Groups | Q::Initial) => true,
             Feature::Node(N::Threads | N::ReadAny | N::Sorted | N::KeepAny | N::WriteAny)
@@ -213,6 +216,7 @@ fn is_plain(feature: Feature) -> bool {
             | S::Break
             | S::Repeat
             | S::Each
+            | S::LoneArm
             | S::ReceiveArm
             | S::SendArm
             | S::EndArm
@@ -338,6 +342,7 @@ fn of_step(step: &Step, found: &mut impl FnMut(Feature)) {
             }
             for Arm { on, then: _ } in arms {
                 found(match on {
+                    Event::Receive(_) if arms.len() == 1 => Script(S::LoneArm),
                     Event::Receive(_) => Script(S::ReceiveArm),
                     Event::Send(_) => Script(S::SendArm),
                     Event::End(_) => Script(S::EndArm),

@@ -328,7 +328,10 @@ fn by_name<T: Copy>(entries: &[(String, T)], value: impl Fn(T) -> Value) -> Map<
 
 pub fn failure(why: &Failure) -> Value {
     let mut keys =
-        json!({"message": why.message, "place": place(why.place.as_ref()), "help": why.help});
+        json!({"message": why.message, "place": place(why.place.as_deref()), "help": why.help});
+    if !why.output.is_empty() {
+        keys["output"] = json!(why.output);
+    }
     if !why.more.is_empty() {
         keys["more"] = why.more.iter().map(failure).collect();
     }

@@ -5,6 +5,7 @@ pub mod capacities;
 pub mod change;
 pub mod json;
 pub mod json_text;
+pub mod probed;
 pub mod prose;
 pub mod ran;
 pub mod sarif;

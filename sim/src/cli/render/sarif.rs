@@ -185,7 +185,7 @@ fn bad_input(file: &Path, failure: &Failure) -> Value {
         "bad-input",
         "error",
         &lines,
-        location(file, failure.place.as_ref()),
+        location(file, failure.place.as_deref()),
     )
 }
 

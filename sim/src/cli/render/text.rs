@@ -36,7 +36,7 @@ pub fn check(report: &Report) -> String {
     told.render() + &other_hangs(report)
 }
 
-fn other_hangs(report: &Report) -> String {
+pub fn other_hangs(report: &Report) -> String {
     let (process, others) = (&report.loaded.process, &report.other_hangs);
     let mut text = String::new();
     for (other, number) in others.iter().zip(1..=OTHER_HANGS_SHOWN) {
@@ -55,7 +55,7 @@ fn other_hangs(report: &Report) -> String {
     text
 }
 
-fn level(verdict: Verdict) -> Level<'static> {
+pub fn level(verdict: Verdict) -> Level<'static> {
     let level = match verdict {
         Verdict::Safe => Level::NOTE,
         Verdict::Unknown => Level::WARNING,
@@ -288,7 +288,11 @@ pub fn slips(loaded: &Loaded) -> String {
 
 fn fault(level: Level<'static>, failure: &Failure) -> String {
     let mut told = Diagnostic::new(level, &failure.message);
-    told.point(failure.place.as_ref(), "");
+    told.point(failure.place.as_deref(), "");
+    if let [first, rest @ ..] = &failure.output[..] {
+        told.line("it printed", first);
+        rest.iter().for_each(|line| told.continued(line));
+    }
     if let Some(help) = &failure.help {
         told.line("help", help);
     }

@@ -1,0 +1,137 @@
+//! `forebay probe`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use forebay_sim::probe::{self, Probed};
+use forebay_sim::report::{Depth, Report};
+use forebay_sim::{Budget, export, read, words};
+
+use super::failure::Failure;
+use super::render::probed;
+use super::status::Status;
+use super::terminal::{self, Progress};
+use super::{files, flags};
+
+const EXAMPLES: &str = "\
+The program is run several times, so it must be safe to repeat. Its channels must come from
+`forebay_record`, or from `forebay` with the feature `record`.
+
+Examples:
+  forebay probe -- target/release/report --rows {rows}
+  forebay probe --confirm --model report.yaml -- target/release/report --rows {rows}
+
+Exit status: 0 safe, 1 may hang, 2 bad input or usage, 3 unknown.";
+
+/// Runs a real program at small sizes, and finds the size at which it will hang
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Probe {
+    /// The sizes to run it at, three or more [default: five, from 4,003 to 19,997]
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = flags::count)]
+    sizes: Vec<u64>,
+    /// Then runs it at the size where it is predicted to hang, and one below
+    #[arg(long)]
+    confirm: bool,
+    /// Writes its model as YAML, for `check`
+    #[arg(long, value_name = "FILE")]
+    model: Option<PathBuf>,
+    /// Prints one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// The program and its arguments, with {rows} for the size of its input
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+impl Probe {
+    pub fn run(&self) -> Result<Status, Failure> {
+        let program = Path::new(&self.command[0]);
+        if let Some(path) = self
+            .model
+            .as_deref()
+            .filter(|path| !files::has_extension(path, &["yaml", "yml"]))
+        {
+            return Err(Failure::cannot(
+                "write a model to",
+                path,
+                "its name must end in .yaml",
+            ));
+        }
+        let mut probe = probe::Probe::new(program)
+            .args(&self.command[1..])
+            .confirm(self.confirm);
+        if !self.sizes.is_empty() {
+            probe = probe.sizes(self.sizes.iter().copied());
+        }
+        let who = words::name(&program.to_string_lossy());
+        terminal::complain(&format!(
+            "{who} will be run several times, some with smaller capacities\n"
+        ));
+        let probed = probe.run_with(&mut Progress::of_probe())?;
+        let report = report(program, &probed, probe.budget())?;
+        // A failure must be the only object printed.
+        if !self.json {
+            terminal::print(&probed::text(program, &probed, report.as_ref()))?;
+        }
+        self.save(program, &probed)?;
+        if self.json {
+            terminal::print_json(probed::json(program, &probed, report.as_ref()))?;
+        }
+        Ok(probed.verdict.into())
+    }
+
+    fn save(&self, program: &Path, probed: &Probed) -> Result<(), Failure> {
+        let told = match (&self.model, &probed.model) {
+            (None, _) => return Ok(()),
+            (Some(path), None) => {
+                format!("there is no model, so {} was not written", path.display())
+            }
+            (Some(path), Some(model)) => {
+                let warning = match probed.finding {
+                    Some(_) => "",
+                    None => {
+                        "# The probe could not bear this model out. Mend it before you trust its verdict.\n"
+                    }
+                };
+                files::save(
+                    path,
+                    &(warning.to_owned() + &export::to_yaml(model)),
+                    program,
+                )?;
+                format!("wrote the model to {}", path.display())
+            }
+        };
+        terminal::complain(&(words::printable(&told) + "\n"));
+        Ok(())
+    }
+}
+
+/// What `check` would say of a model that held.
+fn report(program: &Path, probed: &Probed, budget: Budget) -> Result<Option<Report>, Failure> {
+    let (Some(model), Some(finding)) = (&probed.model, &probed.finding) else {
+        return Ok(None);
+    };
+    let mut loaded = read::from_yaml(&export::to_yaml(model))?;
+    // The text has none of the program's places, and its remarks are about no file of the user's.
+    (loaded.process, loaded.remarks) = (model.clone(), Vec::new());
+    let progress = &mut |task, steps| Box::new(Progress::of_search(task, steps)) as _;
+    Ok(Some(Report::of(
+        program,
+        loaded,
+        finding.clone(),
+        budget,
+        Depth::Full,
+        progress,
+    )))
+}
+
+impl From<probe::Error> for Failure {
+    fn from(error: probe::Error) -> Self {
+        Self {
+            output: error.output.into(),
+            ..Self::new(error.message).help(error.help)
+        }
+    }
+}

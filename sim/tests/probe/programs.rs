@@ -1,0 +1,310 @@
+//! Programs as people write them. `shapes` has what each should get.
+
+use std::sync::{Arc, Barrier, Mutex};
+use std::thread::{self, sleep, spawn};
+use std::time::Duration;
+
+use forebay::{Options, queue};
+use forebay_record::crossbeam_channel::{Receiver, Sender, bounded, select};
+use forebay_record::sync::mpsc::{self, sync_channel};
+use forebay_record::tokio::mpsc as tasks;
+
+/// Stands for data that follows no pattern.
+fn chance(row: u64, one_in: u64) -> bool {
+    fastrand::Rng::with_seed(row).u64(..one_in) == 0
+}
+
+fn fill(rows: u64, out: Sender<u64>) -> thread::JoinHandle<()> {
+    spawn(move || _ = (0..rows).try_for_each(|row| out.send(row)))
+}
+
+fn tee(rows: u64, left: Sender<u64>, right: Sender<u64>) {
+    spawn(move || (0..rows).try_for_each(|row| left.send(row).and_then(|()| right.send(row))));
+}
+
+fn pool(jobs: usize, results: usize) -> (Sender<u64>, Receiver<u64>) {
+    let ((jobs, to_do), (done, results)) = (bounded(jobs), bounded(results));
+    for _ in 0..4 {
+        let (to_do, done) = (to_do.clone(), done.clone());
+        spawn(move || to_do.iter().try_for_each(|job| done.send(job)));
+    }
+    (jobs, results)
+}
+
+fn on_tokio(work: impl Future) {
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    runtime
+        .worker_threads(2)
+        .enable_time()
+        .build()
+        .unwrap()
+        .block_on(work);
+}
+
+pub fn run(name: &str, rows: u64) {
+    match name {
+        "pool" | "small-pool" => {
+            let (jobs, results) = pool(if name == "pool" { 30_000 } else { 300 }, 600);
+            (0..rows).for_each(|job| jobs.send(job).unwrap());
+            drop(jobs);
+            results.iter().count();
+        }
+        "pool-by-count" => {
+            let (jobs, results) = pool(30_000, 600);
+            (0..rows).for_each(|job| jobs.send(job).unwrap());
+            (0..rows).for_each(|_| _ = results.recv());
+        }
+        "pool-fed-aside" => {
+            let (jobs, results) = pool(8, 8);
+            fill(rows, jobs);
+            results.iter().count();
+        }
+        "pool-by-select" => {
+            let ((jobs, results), mut next) = (pool(8, 8), 0);
+            while next < rows {
+                select! {
+                    send(jobs, next) -> _ => next += 1,
+                    recv(results) -> _ => {}
+                }
+            }
+            drop(jobs);
+            results.iter().count();
+        }
+        "pool-behind-a-lock" => {
+            let ((jobs, to_do), (done, results)) = (sync_channel(5_000), sync_channel(5_000));
+            let to_do = Arc::new(Mutex::new(to_do));
+            for _ in 0..4 {
+                let (to_do, done) = (to_do.clone(), done.clone());
+                // The guard lives through the body, so only one works at a time.
+                spawn(move || {
+                    while let Ok(job) = to_do.lock().unwrap().recv() {
+                        done.send(job).unwrap();
+                    }
+                });
+            }
+            drop(done);
+            (0..rows).for_each(|job| jobs.send(job).unwrap());
+            drop(jobs);
+            results.iter().count();
+        }
+        "late-workers" => {
+            let (jobs, to_do) = bounded(9_000);
+            (0..rows).for_each(|job| jobs.send(job).unwrap());
+            drop(jobs);
+            thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(|| to_do.iter().count())));
+        }
+        "sharded-join" => {
+            let (out, results) = sync_channel(8_000);
+            thread::scope(|scope| {
+                for shard in 0..4 {
+                    let out = out.clone();
+                    scope.spawn(move || (shard..rows).step_by(4).try_for_each(|row| out.send(row)));
+                }
+            });
+            drop(out);
+            results.iter().count();
+        }
+        "barrier-halfway" => {
+            let ((out, results), barrier) = (sync_channel(5_000), Barrier::new(2));
+            thread::scope(|scope| {
+                let barrier = &barrier;
+                scope.spawn(move || {
+                    (0..rows / 2).for_each(|row| out.send(row).unwrap());
+                    barrier.wait();
+                    (rows / 2..rows).for_each(|row| out.send(row).unwrap());
+                });
+                barrier.wait();
+                results.iter().count();
+            });
+        }
+        "lock-each-row" => {
+            let ((out, results), lock) = (sync_channel(50_000), Mutex::new(()));
+            thread::scope(|scope| {
+                let lock = &lock;
+                scope.spawn(move || {
+                    for row in 0..rows / 10 {
+                        let _held = lock.lock();
+                        (0..10).for_each(|_| out.send(row).unwrap());
+                    }
+                });
+                results.iter().for_each(|_| drop(lock.lock()));
+            });
+        }
+        "header-batches-trailer" => {
+            let ((out, input), (batches, results), (other, others)) =
+                (bounded(10), bounded(700), bounded(10));
+            tee(rows, out, other);
+            spawn(move || {
+                batches.send(0).unwrap();
+                while input.iter().take(10).count() > 0 {
+                    batches.send(1).unwrap();
+                }
+                batches.send(2).unwrap();
+            });
+            _ = (others.iter().count(), results.iter().count());
+        }
+        "data-filter" | "data-filter-zipped" => {
+            let ((out, input), (kept, results), (other, others)) =
+                (bounded(10), bounded(10), bounded(5_000));
+            tee(rows, other, out);
+            spawn(move || {
+                input
+                    .iter()
+                    .filter(|&row| !chance(row, 3))
+                    .try_for_each(|row| kept.send(row))
+            });
+            if name == "data-filter" {
+                spawn(move || results.iter().count());
+                others.iter().count();
+            } else {
+                others.iter().for_each(|_| _ = results.recv());
+            }
+        }
+        "route-and-merge" => {
+            let ((left, lefts), (right, rights)) = (bounded(4), bounded(4));
+            spawn(move || {
+                (0..rows).try_for_each(|row| if chance(row, 2) { &left } else { &right }.send(row))
+            });
+            for _ in 0..rows {
+                select! {
+                    recv(lefts) -> row => if row.is_err() { rights.recv().unwrap(); },
+                    recv(rights) -> row => if row.is_err() { lefts.recv().unwrap(); },
+                }
+            }
+        }
+        "first-ten" | "first-ten-then-join" => {
+            let (out, results) = bounded(7_000);
+            let producer = fill(rows, out);
+            results.iter().take(10).count();
+            if name != "first-ten" {
+                producer.join().unwrap();
+            }
+        }
+        "shedding" => {
+            let (out, results) = sync_channel(50);
+            spawn(move || (0..rows).for_each(|row| _ = out.try_send(row)))
+                .join()
+                .unwrap();
+            results.iter().count();
+        }
+        "polling" => {
+            let (out, results) = sync_channel(50);
+            spawn(move || (0..rows).try_for_each(|row| out.send(row)));
+            while results.recv_timeout(Duration::from_micros(50))
+                != Err(mpsc::RecvTimeoutError::Disconnected)
+            {}
+        }
+        "replies" => {
+            let (requests, asked) = sync_channel::<mpsc::SyncSender<()>>(4);
+            spawn(move || asked.iter().try_for_each(|reply| reply.send(())));
+            for _ in 0..rows {
+                let (reply, answer) = sync_channel(1);
+                requests.send(reply).unwrap();
+                answer.recv().unwrap();
+            }
+        }
+        "sized-to-fit" => {
+            let (out, results) = bounded(rows as usize);
+            fill(rows, out).join().unwrap();
+            results.iter().count();
+        }
+        "squares" => {
+            let ((out, results), (other, others)) = (bounded(90_000), bounded(1));
+            spawn(move || {
+                (0..rows * rows / 1_000).for_each(|row| out.send(row).unwrap());
+                other.send(0).unwrap();
+            });
+            _ = (others.recv(), results.iter().count());
+        }
+        "tasks-merged" => on_tokio(async {
+            let ((left, mut lefts), (right, mut rights)) = (tasks::channel(4), tasks::channel(4));
+            tokio::spawn(async move {
+                for row in 0..rows {
+                    left.send(row).await.unwrap();
+                    right.reserve().await.unwrap().send(row);
+                }
+            });
+            loop {
+                tokio::select! {
+                    Some(_) = lefts.recv() => {}
+                    Some(_) = rights.recv() => {}
+                    else => break,
+                }
+            }
+        }),
+        "task-for-each" | "task-for-each-awaited" => on_tokio(async {
+            let ((out, mut results), mut all) = (tasks::channel(6_000), Vec::new());
+            for row in 0..rows {
+                let out = out.clone();
+                all.push(tokio::spawn(async move { out.send(row).await }));
+            }
+            drop(out);
+            if name != "task-for-each" {
+                for task in all {
+                    task.await.unwrap().unwrap();
+                }
+            }
+            while results.recv_many(&mut Vec::new(), 64).await > 0 {}
+        }),
+        "futures-joined" => on_tokio(async {
+            let (out, mut results) = tasks::channel(16);
+            let producing = async move {
+                for row in 0..rows {
+                    out.send(row).await.unwrap();
+                }
+            };
+            tokio::join!(producing, async { while results.recv().await.is_some() {} });
+        }),
+        "queues-share" | "queues-zip" | "queues-drift" => {
+            let options = Options::new().buffer_len(10).limit(3_000);
+            let ((left, lefts), (right, rights), (kept, results)) =
+                (queue(options), queue(options), queue(options));
+            spawn(move || {
+                let (mut left, mut right) = (left.into_writer(), right.into_writer());
+                for row in 0..rows {
+                    left.push(row).unwrap();
+                    right.push(row).unwrap();
+                }
+                left.finish().unwrap();
+                right.finish().unwrap();
+            });
+            let drifts = name == "queues-drift";
+            spawn(move || {
+                let mut kept = kept.into_writer();
+                let all = rights.iter().flatten();
+                all.filter(|row| !drifts || row % 20 != 19)
+                    .for_each(|row| kept.push(row).unwrap());
+                kept.finish().unwrap();
+            });
+            let mut results = results.iter().flatten().fuse();
+            if name == "queues-share" {
+                results.by_ref().count();
+            }
+            lefts.iter().flatten().for_each(|_| _ = results.next());
+        }
+        "slow" => {
+            let (out, results) = bounded(4);
+            spawn(move || {
+                sleep(Duration::from_millis(if rows == 401 { 2_500 } else { 0 }));
+                fill(rows, out);
+            });
+            results.iter().count();
+        }
+        "stuck" => {
+            let (_kept, results) = bounded::<u64>(4);
+            results.iter().count();
+        }
+        "fails" => {
+            println!("no such \u{1b}[31mtable");
+            std::process::exit(7);
+        }
+        "crashes" => {
+            let (out, _results) = bounded(5_000);
+            fill(rows, out).join().unwrap();
+            std::process::abort();
+        }
+        "deaf" => run("pool", 100),
+        "silent" => {}
+        _ => panic!("no program is called {name}"),
+    }
+}
