@@ -7,6 +7,7 @@ pub mod batching;
 pub mod processes;
 pub mod queue;
 pub mod readers;
+pub mod recordings;
 pub mod threads;
 
 /// The cases that one input met.

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use forebay_fuzz::{Met, batching, processes, queue, readers, threads};
+use forebay_fuzz::{Met, batching, processes, queue, readers, recordings, threads};
 
 fn replay(target: &str, check: fn(&[u8]) -> Met, expected: &[&str]) {
     let corpora = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus");
@@ -69,4 +69,13 @@ fn processes() {
 fn readers() {
     let cases = ["stream", "yaml", "error", "witness", "witness refused"];
     replay("readers", readers::check, &cases);
+}
+
+#[test]
+fn recordings() {
+    replay(
+        "recordings",
+        recordings::check,
+        &["refused", "steady", "varied"],
+    );
 }

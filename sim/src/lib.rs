@@ -13,6 +13,8 @@
 //! # Ok::<(), forebay_sim::read::Error>(())
 //! ```
 //!
+//! [`probe`] gets the process from runs of a real program.
+//!
 //! [`check`] gives the verdict itself and, for a hang, who waits for whom:
 //!
 //! ```

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use forebay::record::Outcome;
 use forebay_engine::{Budget, Finding, Verdict, check_with};
 use forebay_model::words::{count, name};
 use forebay_model::{Process, Wait};
@@ -103,7 +104,15 @@ impl Inquiry<'_> {
                 .iter()
                 .map(|ran| ran.recording.sent().iter().sum::<u64>()),
         );
-        if totals.iter().all(|&total| total == totals[0]) {
+        let sheds = |ran: &Rc<Ran>| {
+            let mut made = ran
+                .recording
+                .actors
+                .iter()
+                .flat_map(|actor| ran.recording.history(actor));
+            made.any(|call| call.act.is_sending() && call.outcome != Outcome::Done)
+        };
+        if totals.iter().all(|&total| total == totals[0]) && !self.finished.iter().any(sheds) {
             let message = format!(
                 "{} sent {} at every size",
                 name(&self.title),

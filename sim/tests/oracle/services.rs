@@ -78,7 +78,7 @@ pub fn stuck_below(draft: &Draft, rows: u64) -> Option<u64> {
 
 #[test]
 fn what_is_proved_of_a_modest_service_survives_unfair_runs() {
-    let tally = campaign(12, services::modest, |draft| {
+    let tally = campaign(30, services::modest, |draft| {
         let process = draft.clone().build().unwrap();
         let finding = check_briefly(&process);
         witness_holds(&process, &finding)?;

@@ -11,7 +11,7 @@ fn forebay(folder: &Path, words: &[&str], program: Option<&str>) -> (i32, String
     command
         .current_dir(folder)
         .args(words)
-        .args(program.map(crate::command).unwrap_or_default());
+        .args(program.map(crate::player::command).unwrap_or_default());
     let output = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     (
@@ -163,4 +163,26 @@ fn a_hung_run_is_ended_with_its_children_and_nothing_else_is() {
         };
         assert!(!sleeps(), "{child} lives on");
     }
+}
+
+#[test]
+fn the_readmes_example_prints_what_it_shows() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    let example = Path::new(env!("CARGO_BIN_EXE_forebay")).with_file_name("examples/report");
+    if !example.exists() && std::env::var_os("FOREBAY_REQUIRE_TOOLS").is_none() {
+        return println!("skipped: only the whole workspace's tests build the example");
+    }
+    let (_, out, _) = forebay(
+        root,
+        &["probe", "--", example.to_str().unwrap(), "{rows}"],
+        None,
+    );
+    let readme = std::fs::read_to_string(root.join("README.md")).unwrap();
+    let shown = readme
+        .split("```text\n")
+        .nth(1)
+        .unwrap()
+        .lines()
+        .take_while(|line| *line != "```");
+    assert_says(&out, &Vec::from_iter(shown));
 }

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use forebay_record::{crossbeam_channel as crossbeam, sync::mpsc, tokio::mpsc as tokio};
 use forebay_sim::Verdict;
 
-use crate::probe;
+use crate::player::probe;
 
 type Out = Box<dyn Fn() + Send + Sync>;
 /// `false` at the end.

@@ -6,7 +6,10 @@ use forebay_sim::read::recording::Recording;
 
 /// The recording of a program, as far as its header says that it goes.
 fn recorded(program: &str, rows: u64) -> Vec<u8> {
-    let (folder, mut words) = (tempfile::tempdir().unwrap(), crate::command(program));
+    let (folder, mut words) = (
+        tempfile::tempdir().unwrap(),
+        crate::player::command(program),
+    );
     *words.last_mut().unwrap() = rows.to_string().into();
     Command::new(&words[0])
         .args(&words[1..])

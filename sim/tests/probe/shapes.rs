@@ -3,7 +3,7 @@
 use forebay_sim::probe::{Confirmation, Probed};
 use forebay_sim::{Verdict, check, export, read};
 
-use crate::probe;
+use crate::player::probe;
 
 fn probed(program: &str, confirms: bool) -> (Probed, String) {
     let probed = probe(program).confirm(confirms).run().unwrap();

@@ -2,11 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use num_integer::Integer;
+
 /// Two sizes fit any line, so a fit needs more.
 const LEAST_SIZES: usize = 3;
 /// The slopes tried are `k/n` up to this n, and `1/n` up to the next.
 const FINEST_SHARE: u64 = 100;
 const RAREST: u64 = 4_096;
+/// A count that rises by so much over the sizes tells its slope.
+const TELLING_RISE: u64 = 40;
 
 /// A count: after `skip` rows, the first `kept` of every `of` give `copies` each. Then add `extra`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,6 +33,28 @@ impl Fit {
     /// `points` are sizes with their counts. They must lie in a band about a line that is less than
     /// `band` high: 1 allows for rounding alone.
     pub(super) fn of(points: &[(u64, u64)], band: u64) -> Option<Self> {
+        Self::singly(points, band).or_else(|| Self::in_batches(points))
+    }
+
+    /// For counts that go up by whole batches, whose line is as thick as a batch.
+    fn in_batches(points: &[(u64, u64)]) -> Option<Self> {
+        let least = points.iter().map(|point| point.1).min()?;
+        let batch = points
+            .iter()
+            .fold(0, |batch: u64, point| batch.gcd(&(point.1 - least)));
+        let batches = points
+            .iter()
+            .map(|&(rows, count)| Some((rows, count.checked_div(batch)?)));
+        let fit = Self::singly(&batches.collect::<Option<Vec<_>>>()?, 1)?;
+        Some(Self {
+            slack: fit.slack * batch,
+            copies: fit.copies * batch,
+            extra: fit.extra * batch + least % batch,
+            ..fit
+        })
+    }
+
+    fn singly(points: &[(u64, u64)], band: u64) -> Option<Self> {
         if BTreeSet::from_iter(points.iter().map(|point| point.0)).len() < LEAST_SIZES {
             return None;
         }
@@ -47,9 +73,10 @@ impl Fit {
             let (least, most) = extremes(heights);
             up > 0 && most - least < scaled(band, of)
         };
-        // A rare event fits many periods, of which people choose round ones.
-        let (up, of) =
-            (slopes.chain(rare).filter(holds)).min_by_key(|&(_, of)| (oddness(of), of))?;
+        // A small count fits many slopes by chance, and people choose round ones.
+        let is_likely = |&(up, of): &(u64, u64)| rise >= TELLING_RISE || (up == 1 && is_round(of));
+        let fitting = slopes.chain(rare).filter(holds).filter(is_likely);
+        let (up, of) = fitting.min_by_key(|&(_, of)| (of > FINEST_SHARE && !is_round(of), of))?;
         (0..of).map(|skip| Self::along(points, up, of, skip)).min()
     }
 
@@ -79,15 +106,9 @@ fn extremes(values: impl Iterator<Item = i128>) -> (i128, i128) {
     })
 }
 
-/// The digits that a period needs, less its zeros.
-fn oddness(period: u64) -> usize {
-    if period <= FINEST_SHARE {
-        0
-    } else if period.is_power_of_two() {
-        2
-    } else {
-        period.to_string().trim_end_matches('0').len()
-    }
+fn is_round(period: u64) -> bool {
+    let digits = period.to_string();
+    period.is_power_of_two() || matches!(digits.trim_end_matches('0').as_bytes(), [_] | b"25")
 }
 
 #[cfg(test)]
@@ -102,7 +123,8 @@ mod tests {
 
     #[test]
     fn a_fit_holds_far_beyond_its_sizes() {
-        let counts: [fn(u64) -> u64; 7] = [
+        let counts: [fn(u64) -> u64; 8] = [
+            |n| n / 50 * 50 + 1,
             |n| n,
             |n| 3 * n + 2,
             |n| n - 100,

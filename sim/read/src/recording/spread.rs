@@ -14,22 +14,27 @@ const MOST_FOR_A_ROW: usize = 64;
 pub(super) fn spread(calls: &[(Op, usize)]) -> Vec<Op> {
     // Built from the end, so that what follows a buffer has been spread already.
     let mut reversed: Vec<Op> = Vec::new();
-    // For each pipe: the length of `reversed` once its next receive was in.
-    let mut next_receive: HashMap<usize, usize> = HashMap::new();
     for &(op, rows) in calls.iter().rev() {
-        let from = next_receive.get(&op.pipe()).copied().unwrap_or(0);
-        if op.deed == Deed::Receive && rows > 1 && reversed.len() - from <= rows * MOST_FOR_A_ROW {
-            let work = Vec::from_iter(reversed.drain(from..).rev());
-            reversed.extend(interleave(op, rows, &work).into_iter().rev());
-        } else {
+        let Some(length) = work_after(op, rows, &reversed) else {
             reversed.extend(std::iter::repeat_n(op, rows));
-        }
-        if matches!(op.deed, Deed::Receive | Deed::End) {
-            next_receive.insert(op.pipe(), reversed.len());
-        }
+            continue;
+        };
+        let work = Vec::from_iter(reversed.drain(reversed.len() - length..).rev());
+        reversed.extend(interleave(op, rows, &work).into_iter().rev());
     }
     reversed.reverse();
     reversed
+}
+
+/// The ops between a received buffer and the next receive from its pipe.
+fn work_after(op: Op, rows: usize, reversed: &[Op]) -> Option<usize> {
+    if op.deed != Deed::Receive || rows < 2 {
+        return None;
+    }
+    let is_next = |own: &Op| own.is(Deed::Receive, op.pipe()) || own.is(Deed::End, op.pipe());
+    let most = rows * MOST_FOR_A_ROW;
+    let next = reversed.iter().rev().take(most).position(is_next);
+    next.or((reversed.len() <= most).then_some(reversed.len()))
 }
 
 fn interleave(receive: Op, rows: usize, work: &[Op]) -> Vec<Op> {

@@ -96,11 +96,15 @@ impl<'a> Study<'a> {
         // The place of a hidden wait is counted in the blocking reading.
         let is_waiter = |wait: &HiddenWait| matches!(wait, HiddenWait::For { crew: own, .. } if *own == crew.name);
         let trying = tries(crew).filter(|_| !waits.iter().any(is_waiter));
-        let exact = trying.and_then(|(line, deed)| {
-            shape::find(&traces(Reading::Tries(line, deed)), Rigour::Exact)
+        let tried = trying.and_then(|(line, deed)| {
+            // A sender whose last try was in vain sheds rows, however many it has.
+            let sheds =
+                deed == Deed::TrySend && crew.members.iter().any(|own| own.gave_up_at(line));
+            let rigour = if sheds { Rigour::Varied } else { Rigour::Exact };
+            shape::find(&traces(Reading::Tries(line, deed)), rigour)
         });
         let mut rigours = [Rigour::Exact, Rigour::Ragged, Rigour::Varied].into_iter();
-        exact.or_else(|| rigours.find_map(|rigour| shape::find(&blocking, rigour)))
+        tried.or_else(|| rigours.find_map(|rigour| shape::find(&blocking, rigour)))
     }
 
     fn traces(&self, crew: &Crew<'a>, reading: Reading<'_>) -> Vec<Trace> {

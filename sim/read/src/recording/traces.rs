@@ -86,6 +86,11 @@ impl<'a> Member<'a> {
         lost
     }
 
+    pub(super) fn gave_up_at(&self, line: Line<'_>) -> bool {
+        let last = self.calls.iter().rfind(|call| call.line() == Some(line));
+        self.actor.has_ended && last.is_some_and(|call| call.is_miss())
+    }
+
     /// Whether each success at this line is followed by another call there.
     pub(super) fn sweeps(&self, line: Line<'_>) -> bool {
         self.calls.windows(2).all(|pair| {

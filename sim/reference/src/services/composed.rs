@@ -31,7 +31,7 @@ pub fn modest(dice: &mut Dice) -> Draft {
         threads: 12,
     };
     let stages = dice.pick(&[1, 2, 2, 3]);
-    compose(Plan::new(dice, scale, 60), Rows::Any, stages, 0)
+    compose(Plan::new(dice, scale, 100), Rows::Any, stages, 0)
 }
 
 /// A service of 10 to 100 threads, not counting tasks, with capacities up to 10,000.

@@ -1,0 +1,4 @@
+//! See [`forebay_fuzz::recordings`].
+#![cfg_attr(fuzzing, no_main)]
+
+forebay_fuzz::target!(recordings);
