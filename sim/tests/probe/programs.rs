@@ -87,6 +87,26 @@ pub fn run(name: &str, rows: u64) {
             drop(jobs);
             results.iter().count();
         }
+        "fused-workers" => {
+            let ((jobs, to_do), (done, results)) = (bounded(8), bounded(8));
+            let to_do = Arc::new(Mutex::new(to_do.into_iter().fuse()));
+            for _ in 0..3 {
+                let (to_do, done) = (to_do.clone(), done.clone());
+                let next = move || to_do.lock().unwrap().next();
+                spawn(move || std::iter::from_fn(next).try_for_each(|job| done.send(job)));
+            }
+            drop(done);
+            fill(rows, jobs);
+            results.iter().count();
+        }
+        "recycled-blocks" => {
+            let ((empty, to_fill), (full, filled)) = (bounded(4), bounded(4));
+            spawn(move || {
+                (0..rows.div_ceil(10)).try_for_each(|_| full.send(to_fill.recv().unwrap()))
+            });
+            (0..3).for_each(|block| empty.send(block).unwrap());
+            filled.iter().for_each(|block| _ = empty.send(block));
+        }
         "late-workers" => {
             let (jobs, to_do) = bounded(9_000);
             (0..rows).for_each(|job| jobs.send(job).unwrap());

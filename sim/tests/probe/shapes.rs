@@ -57,6 +57,8 @@ hang_from! {
 
 safe! {
     a_pool_fed_by_another_thread: "pool-fed-aside",
+    a_pool_that_shares_one_iterator: "fused-workers",
+    blocks_that_go_round: "recycled-blocks",
     a_pool_fed_by_a_select: "pool-by-select",
     a_filter_that_the_data_decides: "data-filter",
     a_reader_that_stops_and_leaves: "first-ten",

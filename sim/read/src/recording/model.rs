@@ -85,7 +85,7 @@ pub(super) fn assemble(
     Ok(Model {
         slack: slacks
             .chain(uneven.filter_map(|pipe| pipe.buffer_len))
-            .sum(),
+            .fold(0, u64::saturating_add),
         leaves_to_data: own.leaves_to_data,
         sites,
         process: own.draft.build().map_err(|invalid| Gap {
@@ -102,7 +102,7 @@ impl Assembly {
     fn add(&mut self, worker: &Worker<'_>, names: &[String], pipes: &[Pipe], waits: &[HiddenWait]) {
         let (name, pieces) = (&worker.crew.name, &worker.shape.pieces);
         self.leaves_to_data |= pieces.iter().any(|piece| match piece {
-            Piece::Varied { rounds, .. } => rounds.len() > 1,
+            Piece::Varied { rounds, .. } | Piece::Either(rounds) => rounds.len() > 1,
             Piece::Merge { arms, .. } => arms.values().any(|rounds| rounds.len() > 1),
             _ => false,
         });
@@ -158,7 +158,7 @@ impl Assembly {
     /// Adds a source of so many rows, and gives the name of its queue.
     fn feed(&mut self, count: Count, reader: &str) -> String {
         let queue = unused_name(&mut self.queue_names, &format!("{INPUT} for {reader}"));
-        let mut source = Node::new(unused_name(&mut self.node_names, INPUT)).outputs([&queue]);
+        let mut source = Node::new(INPUT);
         let mut settings = QueueSettings::default();
         settings.bufferlen = Some(1);
         match count {
@@ -182,7 +182,18 @@ impl Assembly {
             }
         }
         self.draft.queues.insert(queue.clone(), settings);
-        self.draft.nodes.push(source);
+        // One source for equal counts lets the engine see that they are equal.
+        let is_twin = |node: &&mut Node| {
+            node.dataset.is_some()
+                && (node.skip, node.keep, node.copies) == (source.skip, source.keep, source.copies)
+        };
+        match self.draft.nodes.iter_mut().find(is_twin) {
+            Some(twin) => twin.outputs.push(queue.clone()),
+            None => {
+                source.name = unused_name(&mut self.node_names, INPUT);
+                self.draft.nodes.push(source.outputs([&queue]));
+            }
+        }
         queue
     }
 
@@ -266,7 +277,9 @@ impl Assembly {
 }
 
 fn has_no_loop(pieces: &[Piece]) -> bool {
-    pieces.iter().all(|own| matches!(own, Piece::Straight(_)))
+    pieces
+        .iter()
+        .all(|own| matches!(own, Piece::Straight(_) | Piece::Either(_)))
 }
 
 /// Takes out the closes that say nothing: those of channels at the end, which finishing does, and

@@ -9,6 +9,8 @@ use super::op::Op;
 pub(super) enum Piece {
     /// The same in every run.
     Straight(Vec<Op>),
+    /// One of these, once: the data decides.
+    Either(Rounds),
     /// A loop whose rounds are all alike. Its body begins with a tick.
     Steady {
         driver: Driver,

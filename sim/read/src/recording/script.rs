@@ -41,6 +41,7 @@ impl Writer<'_> {
     fn piece(&mut self, piece: &Piece) -> Vec<Step> {
         match piece {
             Piece::Straight(ops) => self.steps(ops, ""),
+            Piece::Either(rounds) => self.one_of(rounds),
             Piece::Steady {
                 driver,
                 body,

@@ -3,15 +3,17 @@
 //! Where the traces part, some have left a loop that others go on with. Each loop that could be is
 //! tried, until the rest can be explained too.
 
-use super::op::Trace;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::op::{Op, Trace};
 use super::piece::{Piece, Rest, at_several_sizes};
 use super::{steady, varied};
 
 /// The loops that one thread may have, one after another.
 const MOST_LOOPS: usize = 24;
-/// The ops that one search may look at.
-const FUEL: usize = 40_000_000;
-/// Traces that were all cut, and that differ by no more ops than this, were cut in their last steps.
+/// How often one search may look for loops.
+const FUEL: usize = 80;
+/// Traces that differ only in so many ops at their ends have no loop there.
 const LAST_STEPS: usize = 16;
 
 /// How closely the pieces must follow the traces.
@@ -54,13 +56,16 @@ impl Search {
             let pieces = vec![Piece::Straight(longest.to_vec())];
             return Some(Shape { pieces, slack: 0 });
         };
-        let size: usize = rests.iter().map(|rest| rest.ops.len() + 1).sum();
+        let is_near_the_end = longest.len() - fork <= LAST_STEPS && !grows(rests);
+        if self.rigour == Rigour::Varied && is_near_the_end {
+            return Some(one_of_a_few(rests, &longest[..fork]));
+        }
         let loops = loops.checked_sub(1)?;
         for rigour in [Rigour::Exact, Rigour::Ragged, Rigour::Varied] {
             if rigour > self.rigour || self.fuel == 0 {
                 break;
             }
-            self.fuel = self.fuel.saturating_sub(size);
+            self.fuel -= 1;
             let all = match rigour {
                 Rigour::Varied => varied::find(rests, fork),
                 _ => steady::find(rests, fork, rigour == Rigour::Ragged),
@@ -81,6 +86,28 @@ impl Search {
         }
         None
     }
+}
+
+/// Whether the traces get longer with the size, however slowly.
+fn grows(rests: &[Rest<'_>]) -> bool {
+    let mut longest: BTreeMap<u64, usize> = BTreeMap::new();
+    for rest in rests {
+        let known = longest.entry(rest.rows).or_default();
+        *known = rest.ops.len().max(*known);
+    }
+    let lengths = Vec::from_iter(longest.into_values());
+    lengths.is_sorted() && BTreeSet::from_iter(lengths).len() > 2
+}
+
+/// For traces that part only in their last steps, as where a batch may be left to send.
+fn one_of_a_few(rests: &[Rest<'_>], shared: &[Op]) -> Shape {
+    let telling = rests.iter().filter(|rest| !rest.is_out_at(shared.len()));
+    let endings = telling.map(|rest| rest.from(shared.len()).to_vec());
+    let pieces = vec![
+        Piece::Straight(shared.to_vec()),
+        Piece::Either(endings.collect()),
+    ];
+    Shape { pieces, slack: 0 }
 }
 
 /// Where the traces first differ, if they do.

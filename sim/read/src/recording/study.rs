@@ -1,6 +1,6 @@
 //! All that a set of runs shows about a program.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use forebay_model::words::name;
 
@@ -128,6 +128,7 @@ impl<'a> Study<'a> {
         for trace in &mut traces {
             trace.ops.retain(|op| !op.is_close() || always.contains(op));
         }
+        share_last_ends(&mut traces);
         traces
     }
 
@@ -177,6 +178,30 @@ impl<'a> Study<'a> {
             standing
         };
         self.crews.iter().enumerate().map(standing).collect()
+    }
+}
+
+/// Workers that share a fused iterator all stop at its end, but only the first of them sees it.
+fn share_last_ends(traces: &mut [Trace]) {
+    let work = |trace: &Trace| {
+        trace
+            .ops
+            .iter()
+            .rposition(|op| !op.is_close())
+            .map_or(0, |last| last + 1)
+    };
+    let last_end = |trace: &Trace| {
+        let last = *trace.ops[..work(trace)].last()?;
+        (last.deed == Deed::End).then_some((trace.sample, last))
+    };
+    let ends = BTreeMap::from_iter(traces.iter().filter_map(last_end));
+    for trace in traces.iter_mut().filter(|trace| !trace.is_cut) {
+        if let Some(&end) = ends
+            .get(&trace.sample)
+            .filter(|end| !trace.ops.contains(end))
+        {
+            trace.ops.insert(work(trace), end);
+        }
     }
 }
 

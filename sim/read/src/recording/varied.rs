@@ -53,7 +53,7 @@ pub(super) fn find(rests: &[Rest<'_>], fork: usize) -> Vec<Found> {
     let moves = those(|op| op.deed != Deed::End && !op.is_close());
     let mut found = Vec::from_iter(receives.iter().filter_map(|&head| stretch.reading(head)));
     let alone = moves.iter().map(|&head| BTreeSet::from([head]));
-    for heads in alone.chain([moves.clone()]) {
+    for heads in alone {
         found.extend(stretch.counting(&heads, false));
     }
     // With a receive among them, "any of these in any order" would hang for no reason.
