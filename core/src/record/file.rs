@@ -54,7 +54,8 @@ impl Words {
         assert!(at < self.backed);
         // SAFETY: `grow_to` keeps `backed` within both the file and the map, which starts at a page
         // and lives as long as `self`. This process reaches it only through these atomics, and the
-        // file is one that it created, which `probe` only reads.
+        // file is one that it created, which `probe` only reads. If another process shortened it, an
+        // access would end this one with SIGBUS.
         unsafe { AtomicU64::from_ptr(self.map.as_mut_ptr().cast::<u64>().add(at)) }
     }
 

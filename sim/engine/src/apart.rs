@@ -232,10 +232,15 @@ fn may_be_cut(machine: &Machine, queue: &Queue) -> bool {
             _ => {}
         });
     }
-    let one_steady_writer =
-        matches!(queue.writers[..], [writer] if process.nodes()[writer].threads == 1) && !flushes;
-    let has_usual_buffers = one_steady_writer || (queue.bufferlen == 1 && queue.groups.is_empty());
+    let has_one_thread =
+        matches!(queue.writers[..], [writer] if process.nodes()[writer].threads == 1);
+    let has_usual_buffers =
+        (has_one_thread && !flushes) || (queue.bufferlen == 1 && queue.groups.is_empty());
+    // A stand-in is at most one buffer further with one copy than with the next. Several threads can
+    // be a buffer further each.
+    let keeps_copies_abreast = has_one_thread || queue.copies.len() <= 1;
     queue.capacity.is_none()
+        && keeps_copies_abreast
         && !queue.split
         && queue.initial == 0
         && queue.writers.iter().all(must_finish)

@@ -332,7 +332,7 @@ impl<'m> Player<'m> {
             let skipped = now.abs_diff(start).saturating_mul(rounds);
             let (end, slack_down, slack_up) = match slack_up {
                 _ if now < start => (
-                    now.strict_sub(skipped),
+                    now.saturating_sub(skipped),
                     slack_down.strict_sub(skipped),
                     slack_up,
                 ),
@@ -343,7 +343,8 @@ impl<'m> Player<'m> {
                     slack_up.strict_sub(skipped),
                 ),
             };
-            self.state.overflowed |= end > CEILING;
+            // No guard keeps a variable from falling out of its range.
+            self.state.overflowed |= end > CEILING || (now < start && skipped > now);
             self.state.values[slot] = end.min(CEILING);
             self.spans.bound(
                 slot,

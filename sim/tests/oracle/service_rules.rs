@@ -152,3 +152,31 @@ fn a_spawner_holds_the_shares_of_its_tasks() {
         [Hangs, Safe],
     );
 }
+
+#[test]
+fn two_senders_can_both_be_between_two_copies() {
+    let nodes = [
+        "produce: {threads: 2, script: [send: q]}",
+        "first: {script: [{each: q, do: {add: {v: 1}}}, add: {v: 10}]}",
+        "second: {script: [when: v >= 2, select: [receive: q, end: q, default: [when: v < 0]]]}",
+    ];
+    assert_verdicts(
+        &format!("system: {{bufferlen: 1}}\n{TRAP}"),
+        &nodes,
+        [MayHang; 2],
+    );
+}
+
+#[test]
+fn a_variable_may_fall_without_end() {
+    let text = "
+system: {bufferlen: 1}
+variables: {v: 0}
+queues: {q: {queuelimit: 1}}
+nodes:
+  a: {script: [set: {v: 0}]}
+  b:
+    daemon: true
+    script: {repeat: forever, do: [drain: q, add: {v: -1}, choose: [[break], [drain: q, receive: q]]]}";
+    assert_eq!(check(&read::from_yaml(text).unwrap().process).hang, None);
+}
