@@ -14,7 +14,7 @@ use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 const FIRST_BITS: u32 = if MODEL { 1 } else { 3 };
 
 /// Indices stay below `2^30`.
-const SEGMENTS: usize = if MODEL { 8 } else { 31 - FIRST_BITS as usize };
+pub(crate) const SEGMENTS: usize = if MODEL { 8 } else { 31 - FIRST_BITS as usize };
 
 pub(crate) struct Arena<T> {
     /// Filled from the front. Each goes from null to a boxed slice once.
@@ -29,13 +29,31 @@ const fn start_of(segment: usize) -> u32 {
     ((1 << segment) >> 1) << FIRST_BITS
 }
 
+#[inline]
 const fn len_of(segment: usize) -> usize {
-    (start_of(segment + 1) - start_of(segment)) as usize
+    1 << offset_bits(segment)
 }
 
 #[inline]
 const fn segment_of(index: u32) -> usize {
     (u32::BITS - (index >> FIRST_BITS).leading_zeros()) as usize
+}
+
+/// The bits that an offset in `segment` needs.
+#[inline]
+pub(crate) const fn offset_bits(segment: usize) -> u32 {
+    FIRST_BITS + segment.saturating_sub(1) as u32
+}
+
+/// The segment of an index, and its offset there.
+#[inline]
+pub(crate) const fn locate(index: u32) -> (usize, u64) {
+    let segment = segment_of(index);
+    (segment, (index - start_of(segment)) as u64)
+}
+
+pub(crate) const fn index_of(segment: usize, offset: u64) -> u32 {
+    start_of(segment) + offset as u32
 }
 
 impl<T: Default> Arena<T> {
@@ -48,15 +66,21 @@ impl<T: Default> Arena<T> {
 
     #[inline]
     pub(crate) fn get(&self, index: u32) -> Option<&T> {
-        let segment = segment_of(index);
+        let (segment, offset) = locate(index);
+        self.get_in(segment, offset)
+    }
+
+    /// The higher bits of `offset` are ignored.
+    #[inline]
+    pub(crate) fn get_in(&self, segment: usize, offset: u64) -> Option<&T> {
         // Ordering: pairs with the Release in `grow`, so the items are initialised.
         let first = self.segments.get(segment)?.load(Acquire);
         if first.is_null() {
             return None;
         }
         // SAFETY: `first` heads a slice of `len_of(segment)` items that lives as long as `self`,
-        // and `segment_of` chose the segment whose range holds `index`.
-        Some(unsafe { &*first.add((index - start_of(segment)) as usize) })
+        // and that length is a power of two, so the mask keeps the offset below it.
+        Some(unsafe { &*first.add(offset as usize & (len_of(segment) - 1)) })
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (u32, &T)> {

@@ -7,13 +7,16 @@ use std::time::{Duration, Instant};
 
 use crate::buffer::{Batch, Buffer};
 use crate::error::SendError;
+use crate::fair::InLine;
 use crate::grouping::Grouping;
 use crate::groups::Starts;
 use crate::list::Refusal;
 use crate::record::Act;
 use crate::rules;
 use crate::sender::Sender;
+use crate::sync::atomic::Ordering::Relaxed;
 use crate::sync::{now, prefetch_for_write};
+use crate::want::Want;
 
 /// A new buffer starts no larger than this, however long buffers may get.
 const FIRST_ALLOCATION: usize = 1 << 20;
@@ -37,6 +40,10 @@ pub(crate) struct Batcher<T> {
     all: Measure,
     open: Measure,
     backlog: VecDeque<Batch<T>>,
+    /// While a task waits in a fair queue's line, the backlog's first batch is here, and empty there.
+    in_line: Option<InLine<T>>,
+    /// The queue closed before it had all the rows.
+    fell_short: bool,
     /// Rows over the size cap, until they have been handed back.
     refused: Option<Buffer<T>>,
     pub(crate) sender: Sender<T>,
@@ -61,6 +68,8 @@ impl<T> Batcher<T> {
     pub(crate) fn new(sender: Sender<T>) -> Self {
         let shared = &sender.shared;
         shared.spares.want();
+        // Ordering: see `Receiver::may_have_missed_rows`.
+        shared.unfinished.fetch_add(1, Relaxed);
         let unmeasured_len = match shared.row_size {
             Some(_) => 0,
             // A recording notes each row, so none may take the unchecked way.
@@ -84,6 +93,8 @@ impl<T> Batcher<T> {
             open: Measure::default(),
             refused: None,
             backlog: VecDeque::new(),
+            in_line: None,
+            fell_short: false,
             sender,
         }
     }
@@ -115,6 +126,35 @@ impl<T> Batcher<T> {
             return Some(row);
         }
         None
+    }
+
+    /// Cuts the buffer that `row` would follow as a new group. Gives the room that is needed if the
+    /// row would itself complete a buffer.
+    pub(crate) fn make_way_for<G: Grouping<T>>(
+        &mut self,
+        row: &T,
+        grouping: &mut G,
+    ) -> Option<Want> {
+        if G::GROUPED {
+            if grouping.differs(&self.rows, row) {
+                self.end_group();
+            }
+            if self.last_group == LastGroup::Complete && self.is_due(self.rows.len()) {
+                self.cut();
+            }
+            return None;
+        }
+        let (shared, rows) = (&self.sender.shared, self.rows.len() + 1);
+        let bytes = || {
+            shared
+                .bytes_of(&self.rows)
+                .saturating_add(shared.bytes_of(std::slice::from_ref(row)))
+        };
+        self.is_due(rows).then(|| Want::Room {
+            rows: rows as u64,
+            weight: shared.limit.weigh(rows, bytes),
+            behind: None,
+        })
     }
 
     /// Reads the length again after a call that may have changed it. With that, the compiler keeps
@@ -302,7 +342,7 @@ impl<T> Batcher<T> {
         shared.tap.note(Act::Cut, batch.rows().len());
         if !self.backlog.is_empty() {
             self.hold(batch);
-        } else if let Err((_, batch)) = shared.push(batch, shared.limit) {
+        } else if let Err((_, batch)) = shared.push(batch) {
             self.hold(batch);
         }
     }
@@ -322,6 +362,10 @@ impl<T> Batcher<T> {
     #[inline]
     pub(crate) fn is_settled(&self) -> bool {
         self.backlog.is_empty() && self.refused.is_none()
+    }
+
+    pub(crate) fn has_refused(&self) -> bool {
+        self.refused.is_some()
     }
 
     /// Sends the backlog with `send`, and reports any refusal. Gives no result if the queue is full.
@@ -344,13 +388,57 @@ impl<T> Batcher<T> {
         }
     }
 
-    /// The rows of the buffer that is next to be sent.
-    pub(crate) fn due_rows(&self) -> usize {
-        self.backlog.front().map_or(0, |batch| batch.rows().len())
+    /// What the backlog's first batch waits for. In a fair queue, it takes its place in line.
+    pub(crate) fn begin_to_wait(&mut self) -> Want {
+        let shared = &self.sender.shared;
+        let want = shared.room_for(self.backlog.front().map_or(&[], Batch::rows));
+        match self.backlog.front_mut().filter(|_| shared.has_a_line()) {
+            Some(first) => {
+                self.in_line
+                    .insert(shared.line_up(mem::take(first), want.claim()))
+                    .want
+            }
+            None => want,
+        }
+    }
+
+    /// Whether that batch has left the backlog, or been refused for good.
+    pub(crate) fn try_first(&mut self, want: Want) -> bool {
+        let shared = &self.sender.shared;
+        let result = match &self.in_line {
+            Some(own) => shared.turn_of(own),
+            None => {
+                let mut held = self.backlog.front_mut().map(mem::take);
+                let result = shared.offer(&mut held, want);
+                self.backlog
+                    .iter_mut()
+                    .zip(held)
+                    .for_each(|(first, held)| *first = held);
+                result
+            }
+        };
+        result.map(|result| self.end_turn(result.err())).is_some()
+    }
+
+    /// Takes that batch back out of the line, if it is there and no receiver has it.
+    pub(crate) fn leave_line(&mut self) {
+        if let Some(own) = &self.in_line {
+            let turn = self.sender.shared.turn_of(own);
+            self.end_turn(turn.map_or_else(|| own.parcel.open(), Result::err));
+        }
+    }
+
+    fn end_turn(&mut self, unsent: Option<Batch<T>>) {
+        self.in_line = None;
+        self.backlog.pop_front();
+        unsent
+            .into_iter()
+            .for_each(|batch| self.backlog.push_front(batch));
     }
 
     #[cold]
     pub(crate) fn take_all(&mut self) -> Buffer<T> {
+        self.fell_short = true;
         let (rows, starts) = self.take_rows();
         let batches = self.backlog.drain(..).chain([Batch::Many(rows, starts)]);
         let mut all = Buffer::default();
@@ -370,13 +458,23 @@ impl<T> Batcher<T> {
                 .sum::<usize>()
     }
 
+    pub(crate) fn finish(&self) {
+        // Ordering: see `Receiver::may_have_missed_rows`.
+        self.sender
+            .shared
+            .unfinished
+            .fetch_sub(u64::from(!self.fell_short), Relaxed);
+    }
+
     /// Sends all but the open group, past the limit, and tells the receivers that rows may be
     /// missing.
     pub(crate) fn abandon(&mut self) {
         self.sender.shared.abandon();
         self.cut();
         for batch in mem::take(&mut self.backlog) {
-            drop(self.sender.shared.push(batch, 0));
+            let shared = &self.sender.shared;
+            let weight = shared.weigh(batch.rows());
+            drop(shared.push_under(&shared.limit.lifted(), batch, weight));
         }
     }
 }

@@ -53,7 +53,7 @@ impl<T> Builder<T> {
         self
     }
 
-    /// The bytes that a row counts for under [`Options::size_cap`].
+    /// The bytes that a row counts for under [`Options::size_cap`] and [`Options::byte_limit`].
     pub fn row_size(mut self, size: impl Fn(&T) -> usize + Send + Sync + 'static) -> Self {
         self.row_size = Some(Box::new(size));
         self

@@ -4,9 +4,10 @@ use std::error::Error;
 use std::fmt;
 use std::time::Instant;
 
+use crate::coop;
 use crate::error::SendError;
 use crate::grouping::{Grouping, Ungrouped};
-use crate::record;
+use crate::record::{self, Act, Site};
 use crate::writer::Writer;
 
 /// Gives each row to several writers, in their order. Each keeps its own queue's buffer length.
@@ -30,13 +31,18 @@ use crate::writer::Writer;
 pub struct Fanout<T, G = Ungrouped> {
     /// Each with its place in the original order.
     writers: Vec<(usize, Writer<T, G>)>,
+    /// Not yet reported, since the future that met them was dropped.
+    failures: Vec<(usize, SendError<T>)>,
 }
 
 impl<T: Clone, G: Grouping<T>> Fanout<T, G> {
     /// Takes over `writers`.
     pub fn new(writers: impl IntoIterator<Item = Writer<T, G>>) -> Self {
         let writers = writers.into_iter().enumerate().collect();
-        Self { writers }
+        Self {
+            writers,
+            failures: Vec::new(),
+        }
     }
 
     /// Pushes a clone of `row` to each writer, and the row itself to the last.
@@ -45,7 +51,9 @@ impl<T: Clone, G: Grouping<T>> Fanout<T, G> {
     #[cfg_attr(feature = "record", track_caller)]
     pub fn push(&mut self, row: T) -> Result<(), FanoutError<T>> {
         if self.writers.is_empty() {
-            return outcome(vec![(0, SendError::Disconnected([row].into()))]);
+            self.failures
+                .push((0, SendError::Disconnected([row].into())));
+            return outcome(std::mem::take(&mut self.failures));
         }
         let mut rows = std::iter::repeat_n(row, self.writers.len());
         let site = record::here();
@@ -79,17 +87,93 @@ impl<T: Clone, G: Grouping<T>> Fanout<T, G> {
     pub fn finish(mut self) -> Result<(), FanoutError<T>> {
         self.end_group();
         let result = self.flush();
+        self.conclude(result)
+    }
+
+    /// Like [`push`](Self::push), for a task, and safe to cancel as [`Writer::push_from`] is. Once the
+    /// buffers of earlier rows are sent, every writer gets the row at the same moment, and `row` is `None`.
+    #[cfg_attr(feature = "record", track_caller)]
+    pub fn push_from(
+        &mut self,
+        row: &mut Option<T>,
+    ) -> impl Future<Output = Result<(), FanoutError<T>>> {
+        let site = record::here();
+        async move {
+            self.settle(site).await;
+            match row.take() {
+                Some(row) if self.writers.is_empty() => self
+                    .failures
+                    .push((0, SendError::Disconnected([row].into()))),
+                Some(row) => {
+                    let rows = std::iter::repeat_n(row, self.writers.len());
+                    let mut was_checked = false;
+                    for ((_, writer), row) in self.writers.iter_mut().zip(rows) {
+                        was_checked |= writer.push_async_at(row, site).was_checked();
+                    }
+                    if was_checked {
+                        coop::spend().await;
+                    }
+                }
+                None => {}
+            }
+            self.settle(site).await;
+            outcome(std::mem::take(&mut self.failures))
+        }
+    }
+
+    /// Like [`flush`](Self::flush), for a task. If the future is dropped, unsent rows stay in their writers.
+    #[cfg_attr(feature = "record", track_caller)]
+    pub fn flush_async(&mut self) -> impl Future<Output = Result<(), FanoutError<T>>> {
+        self.flush_async_at(record::here())
+    }
+
+    async fn flush_async_at(&mut self, site: Site) -> Result<(), FanoutError<T>> {
+        self.writers
+            .iter_mut()
+            .for_each(|(_, writer)| drop(writer.flush_async_at(site)));
+        self.settle(site).await;
+        outcome(std::mem::take(&mut self.failures))
+    }
+
+    /// Like [`finish`](Self::finish), for a task. If the future is dropped, the writers count as abandoned.
+    #[cfg_attr(feature = "record", track_caller)]
+    pub fn finish_async(mut self) -> impl Future<Output = Result<(), FanoutError<T>>> {
+        self.end_group();
+        let site = record::here();
+        async move {
+            let result = self.flush_async_at(site).await;
+            self.conclude(result)
+        }
+    }
+
+    fn conclude<R>(self, result: R) -> R {
         self.writers
             .into_iter()
             .for_each(|(_, writer)| writer.conclude(()));
         result
     }
 
+    /// Waits for each writer in turn to send what is due.
+    async fn settle(&mut self, site: Site) {
+        let mut next = 0;
+        while let Some((place, writer)) = self.writers.get_mut(next) {
+            if writer.batcher.is_settled() {
+                next += 1;
+            } else if let Err(error) = writer.settle_async(writer.begin(Act::Send, site)).await {
+                let is_closed = error.is_disconnected();
+                self.failures.push((*place, error));
+                if is_closed {
+                    drop(self.writers.remove(next));
+                }
+            }
+        }
+    }
+
     fn for_each(
         &mut self,
         mut act: impl FnMut(&mut Writer<T, G>) -> Result<(), SendError<T>>,
     ) -> Result<(), FanoutError<T>> {
-        let mut failures = Vec::new();
+        let mut failures = std::mem::take(&mut self.failures);
         self.writers.retain_mut(|(place, writer)| {
             let Err(error) = act(writer) else {
                 return true;

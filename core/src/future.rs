@@ -1,7 +1,7 @@
 //! Sending and receiving from tasks, on any runtime.
 //!
-//! No future here owns a row between two polls, so dropping one at any point loses nothing. And
-//! since every wake-up reaches every task, a dropped future cannot swallow one.
+//! Dropping a future at any point loses no row and no wake-up: its rows are the caller's or the
+//! writer's again, and its turn passes on.
 
 use std::future::poll_fn;
 use std::mem;
@@ -9,7 +9,9 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use crate::buffer::Buffer;
+use crate::coop;
 use crate::error::{RecvError, SendError};
+use crate::fair::InLine;
 use crate::grouping::Grouping;
 use crate::list::Refusal;
 use crate::receiver::Receiver;
@@ -19,24 +21,28 @@ use crate::sender::Sender;
 use crate::shared::Shared;
 use crate::sync::Arc;
 use crate::wait::Wait;
-use crate::waitable::Want;
+use crate::want::Want;
 use crate::writer::Writer;
 
 /// A task's wait, withdrawn if its future is dropped.
-struct Waiting<'a, T> {
+pub(crate) struct Waiting<'a, T> {
     shared: &'a Shared<T>,
     wait: Wait,
 }
 
 impl<'a, T> Waiting<'a, T> {
     #[inline]
-    fn new(shared: &'a Shared<T>, want: Want) -> Self {
+    pub(crate) fn new(shared: &'a Shared<T>, want: Want) -> Self {
         let wait = Wait::new(want);
         Self { shared, wait }
     }
 
     #[inline]
-    fn poll<R>(&mut self, context: &Context<'_>, attempt: impl FnMut() -> Option<R>) -> Poll<R> {
+    pub(crate) fn poll<R>(
+        &mut self,
+        context: &mut Context<'_>,
+        attempt: impl FnMut() -> Option<R>,
+    ) -> Poll<R> {
         self.wait.poll(self.shared, context, attempt)
     }
 }
@@ -128,29 +134,79 @@ impl<T> Sender<T> {
         if count == 0 {
             return self.send(Buffer::default());
         }
-        let mut attempt = || match self
-            .shared
-            .push(mem::take(rows).into().into_batch(), self.shared.limit)
-        {
+        let (shared, want) = (&*self.shared, self.shared.room_for(rows.as_ref()));
+        let attempt = |rows: &mut R| match shared.push_under(
+            &shared.limit,
+            mem::take(rows).into().into_batch(),
+            want.claim(),
+        ) {
             Ok(()) => Some(Ok(())),
-            Err((Refusal::Closed, batch)) => {
-                Some(Err(SendError::Disconnected(Buffer::loose(batch))))
-            }
+            Err((Refusal::Closed, batch)) => Some(Err(batch)),
             Err((Refusal::Full, batch)) => {
                 *rows = Buffer::loose(batch).into();
                 None
             }
         };
-        let mut waiting = Waiting::new(&self.shared, Want::Room { rows: count });
         call.begin();
-        let result = poll_fn(|context| waiting.poll(context, &mut attempt)).await;
+        let result = if !shared.has_a_line() {
+            let mut waiting = Waiting::new(shared, want);
+            poll_fn(|context| waiting.poll(context, || attempt(rows))).await
+        } else if let Some(result) = {
+            coop::spend().await;
+            attempt(rows)
+        } {
+            result
+        } else {
+            let own = shared.line_up(mem::take(rows).into().into_batch(), want.claim());
+            let mut waiting = Waiting::new(shared, own.want);
+            let mut lent = Lent {
+                own: Some(own),
+                rows,
+            };
+            let mut turn = || {
+                shared
+                    .turn_of(lent.own.as_ref()?)
+                    .inspect(|_| lent.own = None)
+            };
+            poll_fn(|context| waiting.poll(context, &mut turn)).await
+        };
+        let result = result.map_err(|batch| SendError::Disconnected(Buffer::loose(batch)));
         recorded::written(&mut call, count as usize, &result);
         result
+    }
+
+    /// Waits until the queue is closed, as it is once the last receiver has gone.
+    ///
+    /// ```
+    /// # tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
+    /// let (tx, rx) = forebay::queue::<u32>(forebay::Options::new());
+    /// std::thread::spawn(move || drop(rx));
+    /// tx.closed().await;
+    /// # });
+    /// ```
+    pub async fn closed(&self) {
+        let mut waiting = Waiting::new(&self.shared, Want::End);
+        poll_fn(|context| waiting.poll(context, || self.is_closed().then_some(()))).await;
+    }
+}
+
+/// A caller's rows while they wait in a fair queue's line. They go back if the future is dropped.
+struct Lent<'a, T, R: From<Buffer<T>>> {
+    own: Option<InLine<T>>,
+    rows: &'a mut R,
+}
+
+impl<T, R: From<Buffer<T>>> Drop for Lent<'_, T, R> {
+    fn drop(&mut self) {
+        if let Some(batch) = self.own.as_ref().and_then(|own| own.parcel.open()) {
+            *self.rows = Buffer::loose(batch).into();
+        }
     }
 }
 
 impl<T, G: Grouping<T>> Writer<T, G> {
-    /// Like [`push`](Self::push), for a task.
+    /// Like [`push`](Self::push), for a task. Where it may be cancelled and tried again, use
+    /// [`push_from`](Self::push_from).
     ///
     /// The row joins the writer in this call, and the future only waits for room. If it is dropped,
     /// a due buffer or an error stays in the writer, for a later push or flush.
@@ -167,10 +223,15 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     #[inline]
     #[cfg_attr(feature = "record", track_caller)]
     pub fn push_async(&mut self, row: T) -> impl Future<Output = Result<(), SendError<T>>> {
+        self.push_async_at(row, record::here())
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_async_at(&mut self, row: T, site: Site) -> Settle<'_, T, G> {
         let Some(row) = self.batcher.add_unchecked(row, &mut self.grouping) else {
             return Settle(None);
         };
-        let call = self.add_checked(row, record::here());
+        let call = self.add_checked(row, site);
         self.batcher.reload();
         Settle(Some((self, call)))
     }
@@ -191,9 +252,13 @@ impl<T, G: Grouping<T>> Writer<T, G> {
         self.flush_async_at(record::here())
     }
 
-    fn flush_async_at(&mut self, site: Site) -> Settle<'_, T, G> {
+    pub(crate) fn flush_async_at(&mut self, site: Site) -> Settle<'_, T, G> {
         let call = self.begin(Act::Flush, site);
         self.batcher.cut();
+        self.settle_async(call)
+    }
+
+    pub(crate) fn settle_async(&mut self, call: Call) -> Settle<'_, T, G> {
         Settle(Some((self, call)))
     }
 
@@ -210,22 +275,33 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     }
 
     #[cold]
-    fn poll_settle(&mut self, context: &Context<'_>) -> Poll<Result<(), SendError<T>>> {
+    pub(crate) fn poll_settle(
+        &mut self,
+        context: &mut Context<'_>,
+    ) -> Poll<Result<(), SendError<T>>> {
         let shared = Arc::clone(&self.batcher.sender.shared);
-        let rows = self.batcher.due_rows() as u64;
-        let wait = self.wait.get_or_insert(Wait::new(Want::Room { rows }));
-        let result = wait.poll(&*shared, context, || {
-            self.batcher.settle(Sender::try_send_batch)
-        });
-        if result.is_ready() {
+        // An error comes before a wait, and each batch has a wait of its own.
+        loop {
+            if self.wait.is_none() || self.batcher.has_refused() {
+                self.end_wait();
+                if let Some(result) = self.batcher.settle(Sender::try_send_batch) {
+                    return Poll::Ready(result);
+                }
+            }
+            let wait = self
+                .wait
+                .get_or_insert_with(|| Wait::new(self.batcher.begin_to_wait()));
+            let want = wait.want();
+            ready!(wait.poll(&*shared, context, || {
+                self.batcher.try_first(want).then_some(())
+            }));
             self.wait = None;
         }
-        result
     }
 }
 
-/// Sends a writer's backlog. All its state is in the writer, so that a row costs next to nothing.
-struct Settle<'a, T, G>(Option<(&'a mut Writer<T, G>, Call)>);
+/// Sends a writer's backlog. Its wait is in the writer, so that a row costs next to nothing.
+pub(crate) struct Settle<'a, T, G>(Option<(&'a mut Writer<T, G>, Call)>);
 
 impl<T, G: Grouping<T>> Future for Settle<'_, T, G> {
     type Output = Result<(), SendError<T>>;
@@ -236,11 +312,27 @@ impl<T, G: Grouping<T>> Future for Settle<'_, T, G> {
             return Poll::Ready(Ok(()));
         };
         let result = match writer.batcher.is_settled() {
-            true => Ok(()),
+            true => ready!(coop::budgeted(context, |_| Poll::Ready(Ok(())))),
             false => ready!(writer.poll_settle(context)),
         };
         recorded::written(call, 0, &result);
         Poll::Ready(result)
+    }
+}
+
+impl<T, G> Settle<'_, T, G> {
+    /// Whether the row took the slow way, as at least one of each buffer does.
+    pub(crate) fn was_checked(&self) -> bool {
+        self.0.is_some()
+    }
+}
+
+impl<T, G> Drop for Settle<'_, T, G> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some((writer, _)) = &mut self.0 {
+            writer.end_wait();
+        }
     }
 }
 

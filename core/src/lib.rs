@@ -6,13 +6,19 @@
 mod arena;
 mod batcher;
 mod block;
+mod blocked;
 mod buffer;
 mod builder;
+mod coop;
+mod crowd;
 mod error;
+mod fair;
 mod fanout;
+mod feed;
 mod future;
 mod grouping;
 mod groups;
+mod limit;
 #[allow(unsafe_code)]
 mod list;
 #[cfg(feature = "meters")]
@@ -29,6 +35,8 @@ mod sender;
 #[cfg(feature = "serde")]
 mod settings;
 mod shared;
+#[cfg(feature = "sink")]
+mod sink;
 #[allow(unsafe_code)]
 mod sleepers;
 mod spares;
@@ -37,6 +45,7 @@ mod sync;
 mod trace;
 mod wait;
 mod waitable;
+mod want;
 mod writer;
 
 pub use block::{BlockError, BlockFailure};
@@ -52,6 +61,8 @@ pub use options::Options;
 pub use receiver::Receiver;
 pub use select::Select;
 pub use sender::Sender;
+#[cfg(feature = "sink")]
+pub use sink::WriterSink;
 pub use stats::Stats;
 pub use writer::Writer;
 

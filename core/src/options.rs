@@ -14,6 +14,8 @@ use crate::rules;
 pub struct Options {
     pub(crate) buffer_len: usize,
     pub(crate) limit: usize,
+    pub(crate) byte_limit: usize,
+    pub(crate) fair: bool,
     pub(crate) size_cap: usize,
     pub(crate) spare_bytes: usize,
 }
@@ -24,6 +26,8 @@ impl Options {
         Self {
             buffer_len: rules::DEFAULT_BUFFER_LEN as usize,
             limit: 0,
+            byte_limit: 0,
+            fair: false,
             size_cap: rules::DEFAULT_SIZE_CAP as usize,
             spare_bytes: 16 << 20,
         }
@@ -41,6 +45,28 @@ impl Options {
     /// when the queue is empty.
     pub const fn limit(mut self, rows: usize) -> Self {
         self.limit = rows;
+        self
+    }
+
+    /// The bytes that may wait in the queue, beside the [`limit`](Self::limit) on rows. **Zero means
+    /// no limit.** A row counts as under the [`size_cap`](Self::size_cap).
+    ///
+    /// It is not raised to a buffer's size, but a larger buffer is admitted when the queue is empty.
+    /// With a size function, at most 2^30 rows wait, and a limit above 1 GiB rounds each buffer up to
+    /// a unit of about a billionth of it.
+    pub const fn byte_limit(mut self, bytes: usize) -> Self {
+        self.byte_limit = bytes;
+        self
+    }
+
+    /// Whether senders that wait go in order of arrival, and nobody passes them, `try_send` included.
+    ///
+    /// A waiting sender's buffer is in the queue already, beyond the limit, so `len` and the statistics
+    /// count it. If the send is cancelled or times out, or the queue closes, it gets its rows back
+    /// unless a receiver has taken them, in which case they were sent. Their place in the line counts
+    /// against later senders until the receivers reach it.
+    pub const fn fair(mut self, fair: bool) -> Self {
+        self.fair = fair;
         self
     }
 

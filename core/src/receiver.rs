@@ -15,8 +15,10 @@ use crate::shared::Shared;
 use crate::sleepers::Wake;
 use crate::stats::Stats;
 use crate::sync::Arc;
+use crate::sync::atomic::Ordering::Relaxed;
 use crate::wait::{self, Blocking, Interest};
-use crate::waitable::{Waitable, Want};
+use crate::waitable::{Waitable, gave_up};
+use crate::want::Want;
 
 /// Receives whole buffers. Each buffer reaches one receiver.
 ///
@@ -74,7 +76,11 @@ impl<T> Receiver<T> {
         site: Site,
         extend: impl FnOnce(Buffer<T>) -> Buffer<T>,
     ) -> Result<Buffer<T>, TryRecvError> {
-        self.take_or(site, || None, extend)
+        let give_up = || {
+            gave_up(&*self.shared, Want::Buffer);
+            None
+        };
+        self.take_or(site, give_up, extend)
             .ok_or(TryRecvError::Empty)?
             .map_err(TryRecvError::ended)
     }
@@ -182,6 +188,21 @@ impl<T> Receiver<T> {
     /// after an iterator or a stream ends.
     pub fn is_abandoned(&self) -> bool {
         self.shared.ending() == Some(Ending::Abandoned)
+    }
+
+    /// Whether the queue is closed, and some writer has not finished with all its rows sent. Ask this
+    /// after the end: one that follows `close` is clean even if a writer still held rows.
+    ///
+    /// ```
+    /// let (tx, rx) = forebay::queue(forebay::Options::new());
+    /// let mut out = tx.into_writer();
+    /// out.push(1).unwrap();
+    /// rx.close();
+    /// assert!(rx.recv().is_err() && rx.may_have_missed_rows());
+    /// ```
+    pub fn may_have_missed_rows(&self) -> bool {
+        // Ordering: what a writer did before the close has been seen with the close.
+        self.is_closed() && self.shared.unfinished.load(Relaxed) != 0
     }
 
     /// The rows waiting in the queue.

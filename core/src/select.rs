@@ -1,5 +1,6 @@
 //! Waiting on several queues at once.
 
+use std::cell::Cell;
 use std::fmt;
 use std::time::{Duration, Instant};
 
@@ -7,8 +8,18 @@ use crate::receiver::Receiver;
 use crate::record::{self, Act, Call};
 use crate::sender::Sender;
 use crate::sleepers::Wake;
+use crate::sync::MODEL;
 use crate::wait::{self, Blocking, Interest};
-use crate::waitable::Want;
+use crate::waitable::gave_up;
+use crate::want::Want;
+
+/// As a fraction of 2^32. Steps of the golden ratio spread evenly, even if only every nth is used.
+const GOLDEN_STEP: u32 = 0x9e37_79b9;
+
+thread_local! {
+    /// How far round its operations this thread's next selection begins, as a fraction of 2^32.
+    static NEXT_START: Cell<u32> = const { Cell::new(0) };
+}
 
 /// Waits until one of several sends and receives could go ahead.
 ///
@@ -36,12 +47,13 @@ pub struct Select<'a> {
     numbers: Vec<usize>,
     added: usize,
     biased: bool,
-    /// Where the next search begins.
-    first: usize,
+    /// Where the next search begins. The first search decides it.
+    first: Option<usize>,
 }
 
 impl<'a> Select<'a> {
-    /// A selection in which ready operations take turns, so that none starves.
+    /// A selection in which ready operations take turns, so that none starves. A thread's first begins
+    /// at its first operation, and later ones at others, so it may be made afresh in a loop.
     pub fn new() -> Self {
         Self::default()
     }
@@ -59,9 +71,23 @@ impl<'a> Select<'a> {
         self.add(receiver.interest(Wake::Always))
     }
 
-    /// Adds a send of a buffer of `rows` rows, and returns its number.
+    /// Adds a send of a buffer of `rows` rows, and returns its number. Under a byte limit each counts
+    /// as `size_of::<T>()`, so with a size function use [`send_of`](Self::send_of).
     pub fn send<T>(&mut self, sender: &'a Sender<T>, rows: usize) -> usize {
-        self.add(sender.interest(rows))
+        let weight = sender
+            .shared
+            .limit
+            .weigh(rows, || rows.saturating_mul(size_of::<T>()));
+        self.add(sender.interest(Want::Room {
+            rows: rows as u64,
+            weight,
+            behind: None,
+        }))
+    }
+
+    /// Adds a send of these rows as one buffer, and returns its number.
+    pub fn send_of<T>(&mut self, sender: &'a Sender<T>, rows: &[T]) -> usize {
+        self.add(sender.interest(sender.shared.room_for(rows)))
     }
 
     fn add(&mut self, interest: Interest<'a>) -> usize {
@@ -101,7 +127,14 @@ impl<'a> Select<'a> {
 
     /// The number of an operation that is ready now. This is lock-free.
     pub fn try_ready(&mut self) -> Option<usize> {
-        self.find_ready().map(|index| self.choose(index))
+        self.begin_somewhere();
+        let ready = self.find_ready();
+        if ready.is_none() {
+            self.interests
+                .iter()
+                .for_each(|own| gave_up(own.queue, own.want));
+        }
+        ready.map(|index| self.choose(index))
     }
 
     /// Like [`ready`](Self::ready), but waits no longer than `timeout`.
@@ -118,6 +151,7 @@ impl<'a> Select<'a> {
 
     #[cfg_attr(feature = "record", track_caller)]
     fn ready_until(&mut self, deadline: Option<Instant>) -> Option<usize> {
+        self.begin_somewhere();
         let mut calls = self.calls();
         let index = self.find_ready().or_else(|| {
             let mut waits: Vec<_> = self.interests.iter().copied().map(Blocking::new).collect();
@@ -134,7 +168,7 @@ impl<'a> Select<'a> {
         let site = record::here();
         let call = |interest: &Interest<'_>| match interest.want {
             Want::Buffer => interest.queue.tap().begin(Act::Receive, site),
-            Want::Room { .. } => interest.queue.tap().begin(Act::SendBuffer, site),
+            _ => interest.queue.tap().begin(Act::SendBuffer, site),
         };
         let recorded = self
             .interests
@@ -143,15 +177,24 @@ impl<'a> Select<'a> {
         recorded.map(call).collect()
     }
 
+    fn begin_somewhere(&mut self) {
+        // A model's threads all share one real thread, and each execution must be like the last.
+        if self.first.is_none() && !self.biased && !MODEL {
+            let start = NEXT_START.replace(NEXT_START.get().wrapping_add(GOLDEN_STEP));
+            self.first =
+                Some(((u64::from(start) * self.interests.len() as u64) >> u32::BITS) as usize);
+        }
+    }
+
     fn find_ready(&self) -> Option<usize> {
-        let len = self.interests.len();
-        let mut turn = (self.first..self.first + len).map(|index| index % len);
+        let (first, len) = (self.first.unwrap_or(0), self.interests.len());
+        let mut turn = (first..first + len).map(|index| index % len);
         turn.find(|&index| self.interests[index].is_ready())
     }
 
     fn choose(&mut self, index: usize) -> usize {
         if !self.biased {
-            self.first = index + 1;
+            self.first = Some(index + 1);
         }
         self.numbers[index]
     }

@@ -15,7 +15,8 @@ use crate::sleepers::Wake;
 use crate::stats::Stats;
 use crate::sync::Arc;
 use crate::wait::{self, Blocking, Interest};
-use crate::waitable::{Waitable, Want};
+use crate::waitable::{Waitable, gave_up};
+use crate::want::Want;
 
 /// Sends whole buffers. To send row by row, turn it into a [`Writer`](crate::Writer).
 ///
@@ -28,8 +29,8 @@ pub struct Sender<T> {
 impl<T> Sender<T> {
     /// Sends `rows` as one buffer, and waits for room if need be. No rows send nothing.
     ///
-    /// Waiting senders have no order: any whose buffer fits may go, so small buffers can overtake
-    /// a large one.
+    /// Unless the queue is [fair](crate::Options::fair), waiting senders have no order: any whose
+    /// buffer fits may go, so small buffers can overtake a large one.
     ///
     /// ```
     /// let (tx, rx) = forebay::queue(forebay::Options::new());
@@ -61,7 +62,10 @@ impl<T> Sender<T> {
         };
         self.noted(batch, |batch| self.try_send_batch(batch))
             .map_err(|(refusal, batch)| match refusal {
-                Refusal::Full => TrySendError::Full(Buffer::loose(batch)),
+                Refusal::Full => {
+                    gave_up(&*self.shared, Want::ANY_ROOM);
+                    TrySendError::Full(Buffer::loose(batch))
+                }
                 Refusal::Closed => TrySendError::Disconnected(Buffer::loose(batch)),
             })
     }
@@ -139,7 +143,7 @@ impl<T> Sender<T> {
 
     #[inline]
     pub(crate) fn try_send_batch(&self, batch: Batch<T>) -> Result<(), (Refusal, Batch<T>)> {
-        self.shared.push(batch, self.shared.limit)
+        self.shared.push(batch)
     }
 
     fn send_batch(
@@ -159,18 +163,31 @@ impl<T> Sender<T> {
         batch: Batch<T>,
         deadline: Option<Instant>,
     ) -> Result<(), (Refusal, Batch<T>)> {
-        let wait = Blocking::new(self.interest(batch.rows().len()));
-        let mut held = Some(batch);
-        match wait::block(&mut [wait], deadline, || self.shared.offer(&mut held)) {
+        let (shared, want) = (&*self.shared, self.shared.room_for(batch.rows()));
+        let (result, unsent) = if shared.has_a_line() {
+            let own = shared.line_up(batch, want.claim());
+            let wait = Blocking::new(self.interest(own.want));
+            let result = wait::block(&mut [wait], deadline, || shared.turn_of(&own));
+            let result = result.or_else(|| shared.turn_of(&own));
+            let unsent = result.is_none().then(|| own.parcel.open());
+            (result, unsent.flatten())
+        } else {
+            let (wait, mut held) = (Blocking::new(self.interest(want)), Some(batch));
+            (
+                wait::block(&mut [wait], deadline, || shared.offer(&mut held, want)),
+                held,
+            )
+        };
+        match result {
             Some(result) => result.map_err(|batch| (Refusal::Closed, batch)),
-            None => Err((Refusal::Full, held.unwrap_or_default())),
+            None => unsent.map_or(Ok(()), |batch| Err((Refusal::Full, batch))),
         }
     }
 
-    pub(crate) fn interest(&self, rows: usize) -> Interest<'_> {
+    pub(crate) fn interest(&self, want: Want) -> Interest<'_> {
         Interest {
             queue: &*self.shared,
-            want: Want::Room { rows: rows as u64 },
+            want,
             wake: Wake::Always,
             watch: self.watch.as_ref(),
         }

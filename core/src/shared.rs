@@ -3,6 +3,8 @@
 use crossbeam_utils::CachePadded;
 
 use crate::buffer::{Batch, Buffer};
+use crate::fair::{Entry, InLine, Parcel};
+use crate::limit::Limit;
 use crate::list::{Ending, List, Miss, Refusal};
 use crate::monitor::Probe;
 use crate::options::Options;
@@ -10,28 +12,32 @@ use crate::record::Tap;
 use crate::rules;
 use crate::spares::Spares;
 use crate::stats::Stats;
-use crate::sync::Arc;
 use crate::sync::atomic::Ordering::{AcqRel, Relaxed};
 use crate::sync::atomic::{AtomicBool, AtomicUsize};
+use crate::sync::{Arc, Counter};
 use crate::trace;
-use crate::waitable::{Side, Waitable, Want};
+use crate::waitable::{Side, Waitable};
+use crate::want::{Readiness, Want};
 
 pub(crate) type RowSize<T> = Box<dyn Fn(&T) -> usize + Send + Sync>;
 
 pub(crate) struct Shared<T> {
-    list: List<Batch<T>>,
+    list: List<Entry<T>>,
     pub(crate) spares: Arc<Spares<T>>,
     pub(crate) options: Options,
     pub(crate) row_size: Option<RowSize<T>>,
-    /// The limit in force, with zero for none.
-    pub(crate) limit: u64,
+    pub(crate) limit: Limit,
     pub(crate) tap: Tap,
     name: String,
     sending: CachePadded<Side>,
     receiving: CachePadded<Side>,
+    /// Those who wait only for the end.
+    closing: Side,
     pub(crate) senders: EndCount,
     pub(crate) receivers: EndCount,
     abandoned: AtomicBool,
+    /// The writers that have not finished with all their rows sent.
+    pub(crate) unfinished: Counter,
 }
 
 pub(crate) struct EndCount(AtomicUsize);
@@ -56,38 +62,86 @@ impl<T> Shared<T> {
     pub(crate) fn new(options: Options, name: String, row_size: Option<RowSize<T>>) -> Self {
         let asked = (options.limit != 0).then_some(options.limit);
         let (tap, limit) = Tap::open(&name, asked, options.buffer_len);
+        let rows = rules::effective_limit(limit.unwrap_or(0) as u64, options.buffer_len as u64);
+        let row_bytes = row_size.is_none().then_some(size_of::<T>() as u64);
         Self {
             list: List::new(),
             spares: Arc::new(Spares::new(options.spare_bytes)),
             options,
             row_size,
-            limit: rules::effective_limit(limit.unwrap_or(0) as u64, options.buffer_len as u64),
+            limit: Limit::new(rows, options.byte_limit as u64, row_bytes),
             tap,
             name,
             sending: CachePadded::new(Side::new()),
             receiving: CachePadded::new(Side::new()),
+            closing: Side::new(),
             senders: EndCount(AtomicUsize::new(1)),
             receivers: EndCount(AtomicUsize::new(1)),
             abandoned: AtomicBool::new(false),
+            unfinished: Counter::new(0),
         }
     }
 
-    /// Sends a batch that has rows, under `limit`.
+    /// This may call the user's size function.
     #[inline(always)]
-    pub(crate) fn push(&self, batch: Batch<T>, limit: u64) -> Result<(), (Refusal, Batch<T>)> {
-        let rows = batch.rows().len() as u64;
-        if !self.tap.admits(rows as usize) {
+    pub(crate) fn weigh(&self, rows: &[T]) -> u64 {
+        self.limit.weigh(rows.len(), || self.bytes_of(rows))
+    }
+
+    pub(crate) fn room_for(&self, rows: &[T]) -> Want {
+        Want::Room {
+            rows: rows.len() as u64,
+            weight: self.weigh(rows),
+            behind: None,
+        }
+    }
+
+    /// Sends a batch that has rows, under the limit.
+    #[inline(always)]
+    pub(crate) fn push(&self, batch: Batch<T>) -> Result<(), (Refusal, Batch<T>)> {
+        let weight = self.weigh(batch.rows());
+        self.push_under(&self.limit, batch, weight)
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_under(
+        &self,
+        limit: &Limit,
+        batch: Batch<T>,
+        weight: u64,
+    ) -> Result<(), (Refusal, Batch<T>)> {
+        if !self.tap.admits(batch.rows().len()) {
             return Err((Refusal::Full, batch));
         }
-        if self.list.push(batch, rows, limit)? {
-            self.receiving.sleepers.wake(1);
+        match self.link(Entry::Rows(batch), weight, limit) {
+            Ok(_) => Ok(()),
+            Err((refusal, Entry::Rows(batch))) => Err((refusal, batch)),
+            Err((_, Entry::Parcel(_))) => unreachable!("the list hands back what it was given"),
         }
-        Ok(())
+    }
+
+    /// Gives the running total before the entry.
+    #[inline(always)]
+    fn link(
+        &self,
+        entry: Entry<T>,
+        weight: u64,
+        limit: &Limit,
+    ) -> Result<u64, (Refusal, Entry<T>)> {
+        let (marked, before) = self.list.push(entry, weight, limit)?;
+        if marked {
+            self.receiving.wake(self, 1);
+        }
+        Ok(before)
     }
 
     /// Sends the batch in `held`, or leaves it there. Gives no result while the queue is full.
-    pub(crate) fn offer(&self, held: &mut Option<Batch<T>>) -> Option<Result<(), Batch<T>>> {
-        match self.push(held.take()?, self.limit) {
+    pub(crate) fn offer(
+        &self,
+        held: &mut Option<Batch<T>>,
+        want: Want,
+    ) -> Option<Result<(), Batch<T>>> {
+        match self.push_under(&self.limit, held.take()?, want.claim()) {
             Ok(()) => Some(Ok(())),
             Err((Refusal::Closed, batch)) => Some(Err(batch)),
             Err((Refusal::Full, batch)) => {
@@ -97,13 +151,57 @@ impl<T> Shared<T> {
         }
     }
 
+    /// Whether a sender that finds no room is to [`line_up`](Self::line_up). A recording's plan holds
+    /// senders back where no total shows it, so there they wait in no order.
+    #[inline]
+    pub(crate) fn has_a_line(&self) -> bool {
+        self.options.fair && !self.tap.is_on()
+    }
+
+    /// Puts a batch in line, past the limit. If the queue has closed, its turn has come at once.
+    pub(crate) fn line_up(&self, batch: Batch<T>, weight: u64) -> InLine<T> {
+        let rows = batch.rows().len() as u64;
+        let (parcel, listed) = Parcel::pair(batch);
+        let behind = self
+            .link(Entry::Parcel(listed), weight, &self.limit.lifted())
+            .ok();
+        InLine {
+            parcel,
+            want: Want::Room {
+                rows,
+                weight,
+                behind,
+            },
+        }
+    }
+
+    /// How a wait in line ended, if it has. Rows that a closed queue still holds are handed back.
+    pub(crate) fn turn_of(&self, own: &InLine<T>) -> Option<Result<(), Batch<T>>> {
+        // In this order, since the last receiver makes room as it drops the rows of a closed queue.
+        let is_ready = self.is_ready(own.want);
+        match self.ending() {
+            Some(_) => Some(own.parcel.open().map_or(Ok(()), Err)),
+            None => is_ready.then_some(Ok(())),
+        }
+    }
+
     /// Receives the next buffer, unless it has more than `at_most` rows.
     #[inline(always)]
     pub(crate) fn pop(&self, at_most: Option<u64>) -> Result<Buffer<T>, Miss> {
-        let (batch, marked) = self.list.pop(at_most)?;
-        if marked {
-            self.sending.sleepers.wake(usize::MAX);
-        }
+        let fits = at_most.map(|most| move |weight: u64| self.limit.rows_of(weight) <= most);
+        let batch = loop {
+            let (entry, marked) = self.list.pop(fits.as_ref().map(|fits| fits as _))?;
+            let batch = match entry {
+                Entry::Rows(batch) => Some(batch),
+                Entry::Parcel(parcel) => parcel.open(),
+            };
+            if marked {
+                self.sending.wake(self, usize::MAX);
+            }
+            if let Some(batch) = batch {
+                break batch;
+            }
+        };
         let recycle = batch.is_allocated() && self.spares.are_wanted();
         Ok(Buffer::new(
             batch,
@@ -133,8 +231,9 @@ impl<T> Shared<T> {
         let closed = self.list.close(ending);
         if closed {
             self.list.mark_head();
-            self.sending.sleepers.wake(usize::MAX);
-            self.receiving.sleepers.wake(usize::MAX);
+            self.sending.wake(self, usize::MAX);
+            self.receiving.wake(self, usize::MAX);
+            self.closing.wake(self, usize::MAX);
             trace::closed(&self.name, ending);
         }
         closed
@@ -152,12 +251,15 @@ impl<T> Shared<T> {
         drop(batches.collect::<Vec<_>>());
     }
 
-    pub(crate) fn exceeds_size_cap(&self, rows: &[T]) -> bool {
-        let bytes = match &self.row_size {
+    pub(crate) fn bytes_of(&self, rows: &[T]) -> usize {
+        match &self.row_size {
             Some(size) => rows.iter().map(size).fold(0, usize::saturating_add),
             None => size_of_val(rows),
-        };
-        bytes > self.options.size_cap
+        }
+    }
+
+    pub(crate) fn exceeds_size_cap(&self, rows: &[T]) -> bool {
+        self.bytes_of(rows) > self.options.size_cap
     }
 
     pub(crate) fn ending(&self) -> Option<Ending> {
@@ -165,19 +267,31 @@ impl<T> Shared<T> {
     }
 
     pub(crate) fn depth(&self) -> usize {
-        usize::try_from(self.list.waiting()).unwrap_or(usize::MAX)
+        usize::try_from(self.limit.rows_of(self.list.waiting())).unwrap_or(usize::MAX)
     }
 
     pub(crate) fn stats(&self) -> Stats {
         let depth = self.depth();
         let high_water = usize::try_from(self.list.high_water()).unwrap_or(usize::MAX);
+        let (send_blocked, senders_waiting) = self.sending.blocked.read();
+        let (recv_blocked, receivers_waiting) = self.receiving.blocked.read();
         Stats {
             depth,
             high_water: high_water.max(depth),
-            limit: (self.limit != 0).then_some(self.limit as usize),
-            send_blocked: self.sending.blocked(),
-            recv_blocked: self.receiving.blocked(),
+            limit: self.limit.rows().map(|rows| rows as usize),
+            send_blocked,
+            recv_blocked,
+            senders_waiting,
+            receivers_waiting,
         }
+    }
+
+    /// Whether a buffer in line is within the limit, or has been taken.
+    fn is_in(&self, before: u64, weight: u64) -> bool {
+        let (total, waiting) = self.list.totals();
+        let from_it_on = total.wrapping_sub(before);
+        self.limit.rows_of(from_it_on) > self.limit.rows_of(waiting)
+            || self.limit.admits(waiting.wrapping_sub(from_it_on), weight)
     }
 }
 
@@ -194,25 +308,39 @@ impl<T> Waitable for Shared<T> {
         match want {
             Want::Buffer => &self.receiving,
             Want::Room { .. } => &self.sending,
+            Want::End => &self.closing,
         }
     }
+}
 
+impl<T> Readiness for Shared<T> {
     fn mark(&self, want: Want) {
         match want {
             Want::Buffer => self.list.mark_last(),
-            Want::Room { .. } => self.list.mark_head(),
+            Want::Room { .. } | Want::End => self.list.mark_head(),
         }
     }
 
-    fn is_ready(&self, want: Want) -> bool {
-        match want {
-            Want::Buffer => self.list.can_pop(),
-            Want::Room { rows } => {
-                rows == 0
-                    || rules::admits(self.list.waiting(), rows, self.limit)
-                    || self.ending().is_some()
-            }
-        }
+    fn is_ready_after(&self, want: Want, promised: u64) -> bool {
+        let is_served = match want {
+            // Nothing counts the buffers, so one is all that is known to be there.
+            Want::Buffer if promised == 0 => return self.list.can_pop(),
+            Want::Room { rows: 0, .. } => true,
+            Want::Room {
+                weight,
+                behind: Some(before),
+                ..
+            } => self.is_in(before, weight),
+            Want::Room { weight, .. } => self
+                .limit
+                .admits(self.list.waiting().saturating_add(promised), weight),
+            Want::Buffer | Want::End => false,
+        };
+        is_served || self.ending().is_some()
+    }
+
+    fn has_two_limits(&self) -> bool {
+        self.limit.has_two_sides()
     }
 }
 

@@ -1,4 +1,4 @@
-//! The threads and tasks asleep on one side of a queue. Waking them takes no lock.
+//! The first few threads and tasks asleep on one side of a queue. Nothing here takes a lock.
 //!
 //! Each sits in a slot, whose state is a phase and a count of the slot's uses:
 //!
@@ -21,7 +21,10 @@ use std::task::Waker;
 use crate::arena::Arena;
 use crate::sync::atomic::AtomicU64;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use crate::sync::{UnsafeCell, thread};
+use crate::sync::{MODEL, UnsafeCell, thread};
+
+/// A wake-up looks at each, so further sleepers go to the crowd.
+const SLOTS: u32 = if MODEL { 3 } else { 8 };
 
 const FREE: u64 = 0;
 const BUSY: u64 = 1;
@@ -32,6 +35,17 @@ const PHASE: u64 = 3;
 pub enum Sleeper {
     Thread(thread::Thread),
     Task(Waker),
+}
+
+impl Sleeper {
+    pub fn wake(self) {
+        match self {
+            Self::Thread(thread) => thread.unpark(),
+            // A waker's panic has been through the panic hook. To unwind further would strand the
+            // later sleepers, and drop the buffer that the caller has taken.
+            Self::Task(waker) => drop(catch_unwind(|| waker.wake())),
+        }
+    }
 }
 
 /// Which wake-ups reach a sleeper.
@@ -121,7 +135,8 @@ impl Sleepers {
         }
     }
 
-    pub fn arm(&self, sleeper: Sleeper, wake: Wake) -> Ticket {
+    /// Hands the sleeper back if every slot is taken.
+    pub fn arm(&self, sleeper: Sleeper, wake: Wake) -> Result<Ticket, Sleeper> {
         let phase = if wake == Wake::Always {
             ALWAYS
         } else {
@@ -129,16 +144,17 @@ impl Sleepers {
         };
         let mut sleeper = Some(sleeper);
         let mut index = 0;
-        loop {
+        while index < SLOTS {
             let Some(slot) = self.slots.get(index) else {
                 self.slots.grow(index);
                 continue;
             };
             if let Some(armed) = slot.try_arm(&mut sleeper, phase) {
-                return Ticket { index, armed };
+                return Ok(Ticket { index, armed });
             }
             index += 1;
         }
+        Err(sleeper.expect("no slot took it"))
     }
 
     /// Withdraws a sleeper. Returns whether it had been woken first.
@@ -164,10 +180,7 @@ impl Sleepers {
             let in_turn = state & PHASE == IN_TURN;
             if state & PHASE == ALWAYS || (in_turn && turns > 0) {
                 match slot.take(state) {
-                    Some(Sleeper::Thread(thread)) => thread.unpark(),
-                    // A waker's panic has been through the panic hook. To unwind further would
-                    // strand the later sleepers, and drop the buffer that the caller has taken.
-                    Some(Sleeper::Task(waker)) => drop(catch_unwind(|| waker.wake())),
+                    Some(sleeper) => sleeper.wake(),
                     None => continue,
                 }
                 turns -= usize::from(in_turn);

@@ -3,6 +3,7 @@
 //! They travel on a second list of the same kind, whose weights are bytes.
 
 use crate::groups::Starts;
+use crate::limit::Limit;
 use crate::list::List;
 use crate::sync::atomic::AtomicBool;
 use crate::sync::atomic::Ordering::Relaxed;
@@ -44,10 +45,11 @@ impl<T> Spares<T> {
         starts.clear();
         let bytes = rows.capacity() * size_of::<T>() + starts.heap_bytes() + OVERHEAD;
         if bytes <= self.cap {
-            drop(
-                self.list
-                    .push((rows, starts), bytes as u64, self.cap as u64),
-            );
+            drop(self.list.push(
+                (rows, starts),
+                bytes as u64,
+                &Limit::of_rows(self.cap as u64),
+            ));
         }
     }
 

@@ -12,8 +12,12 @@ pub struct Stats {
     pub high_water: usize,
     /// The limit in force, in rows.
     pub limit: Option<usize>,
-    /// The time that all senders together have waited for room. A wait counts once it is over.
+    /// The time that all senders together have waited for room, waits under way included.
     pub send_blocked: Duration,
-    /// The time that all receivers together have waited for rows. A wait counts once it is over.
+    /// The time that all receivers together have waited for rows, waits under way included.
     pub recv_blocked: Duration,
+    /// The threads and tasks that are asleep in a send.
+    pub senders_waiting: usize,
+    /// The threads and tasks that are asleep in a receive.
+    pub receivers_waiting: usize,
 }

@@ -5,14 +5,17 @@
 use std::time::Duration;
 
 use crate::list::Ending;
-use crate::waitable::Want;
+use crate::want::Want;
 
 #[inline]
 pub(crate) fn stalled(queue: &str, want: Want) {
     #[cfg(feature = "tracing")]
     match want {
         Want::Buffer => tracing::trace!(target: "forebay", queue, "receiver stalled"),
-        Want::Room { rows } => tracing::debug!(target: "forebay", queue, rows, "sender stalled"),
+        Want::Room { rows, .. } => {
+            tracing::debug!(target: "forebay", queue, rows, "sender stalled")
+        }
+        Want::End => {}
     }
 }
 
@@ -22,6 +25,7 @@ pub(crate) fn resumed(queue: &str, want: Want, blocked: Duration) {
     match want {
         Want::Buffer => tracing::trace!(target: "forebay", queue, ?blocked, "receiver resumed"),
         Want::Room { .. } => tracing::debug!(target: "forebay", queue, ?blocked, "sender resumed"),
+        Want::End => {}
     }
 }
 

@@ -7,15 +7,20 @@
 //! A pop wakes every sender, since any of them may be the one that fits. A push wakes every task
 //! and selection, but only one of the threads in a plain receive. That thread inherits the debt:
 //! it either goes back to sleep, which marks again, or *relays* when it leaves.
+//!
+//! That holds for the few who find a slot. The others take a seat in the [crowd](crate::crowd).
 
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
+use crate::coop;
+use crate::crowd::Seat;
 use crate::monitor::{Sleep, Watch};
 use crate::sleepers::{Sleeper, Sleepers, Ticket, Wake};
 use crate::sync::{MODEL, now, spin_loop, thread};
 use crate::trace;
-use crate::waitable::{Waitable, Want};
+use crate::waitable::{Waitable, gave_up};
+use crate::want::Want;
 
 /// Before it sleeps, a thread tries again so many times: about 10 µs in all.
 const RETRIES: u32 = if MODEL { 0 } else { 16 };
@@ -23,11 +28,18 @@ const RETRIES: u32 = if MODEL { 0 } else { 16 };
 /// Long enough for the other side to get a few buffers ahead, off the cache line being polled.
 const SPINS: u32 = 20;
 
+/// Where a waiter sleeps.
+#[derive(Clone, Copy, Debug)]
+enum Bed {
+    Slot(Ticket),
+    Crowd(Seat),
+}
+
 /// The state of one wait on one queue. Its owner must call [`Wait::end`].
 #[derive(Debug)]
 pub(crate) struct Wait {
     want: Want,
-    ticket: Option<Ticket>,
+    bed: Option<Bed>,
     since: Option<Instant>,
     slept: bool,
 }
@@ -36,27 +48,42 @@ impl Wait {
     pub(crate) fn new(want: Want) -> Self {
         Self {
             want,
-            ticket: None,
+            bed: None,
             since: None,
             slept: false,
         }
     }
 
+    pub(crate) fn want(&self) -> Want {
+        self.want
+    }
+
     fn arm(&mut self, queue: &dyn Waitable, sleeper: Sleeper, wake: Wake) {
-        self.ticket = Some(queue.side(self.want).sleepers.arm(sleeper, wake));
+        let side = queue.side(self.want);
+        // Beside a crowd the slots stay empty, since those in them are woken every time.
+        let slot = match side.crowd.is_empty() {
+            true => side.sleepers.arm(sleeper, wake),
+            false => Err(sleeper),
+        };
+        let seat = |sleeper: Sleeper| Bed::Crowd(side.crowd.join(queue, self.want, sleeper));
+        self.bed = Some(slot.map_or_else(seat, Bed::Slot));
         queue.mark(self.want);
     }
 
     /// Returns whether a wake-up had arrived.
     fn disarm(&mut self, queue: &dyn Waitable) -> bool {
-        let sleepers = &queue.side(self.want).sleepers;
-        self.ticket
-            .take()
-            .is_some_and(|ticket| sleepers.disarm(ticket))
+        let side = queue.side(self.want);
+        match self.bed.take() {
+            Some(Bed::Slot(ticket)) => side.sleepers.disarm(ticket),
+            Some(Bed::Crowd(seat)) => side.crowd.leave(queue, seat),
+            None => false,
+        }
     }
 
     fn note_sleep(&mut self, queue: &dyn Waitable) {
-        if !std::mem::replace(&mut self.slept, true) {
+        if let (Some(since), false) = (self.since, self.slept) {
+            self.slept = true;
+            queue.side(self.want).blocked.falls_asleep(since);
             trace::stalled(queue.name(), self.want);
         }
     }
@@ -66,35 +93,72 @@ impl Wait {
     pub(crate) fn poll<R>(
         &mut self,
         queue: &dyn Waitable,
-        context: &Context<'_>,
+        context: &mut Context<'_>,
         mut attempt: impl FnMut() -> Option<R>,
     ) -> Poll<R> {
-        let result = attempt().or_else(|| {
-            self.disarm(queue);
-            self.since.get_or_insert_with(now);
-            self.arm(queue, Sleeper::Task(context.waker().clone()), Wake::Always);
-            attempt()
-        });
-        let Some(result) = result else {
+        coop::budgeted(context, |context| {
+            let Some(result) = attempt().or_else(|| self.rest(queue, context, &mut attempt)) else {
+                return Poll::Pending;
+            };
+            self.finish(queue);
+            Poll::Ready(result)
+        })
+    }
+
+    /// Arranges for the task to be woken, unless a last try gives a result.
+    fn rest<R>(
+        &mut self,
+        queue: &dyn Waitable,
+        context: &Context<'_>,
+        attempt: &mut impl FnMut() -> Option<R>,
+    ) -> Option<R> {
+        self.disarm(queue);
+        let is_new = self.since.is_none();
+        self.since.get_or_insert_with(now);
+        // At first it only yields, as those who have the turn have had no chance to run.
+        if faces_a_crowd(queue, self.want) && (is_new || rouse(queue, self.want)) {
+            context.waker().wake_by_ref();
+            return None;
+        }
+        self.arm(queue, Sleeper::Task(context.waker().clone()), Wake::Always);
+        attempt().or_else(|| {
             self.note_sleep(queue);
-            return Poll::Pending;
-        };
-        self.end(queue);
-        Poll::Ready(result)
+            None
+        })
+    }
+
+    /// Ends a wait that may not have got what it wanted.
+    #[inline]
+    pub(crate) fn end(&mut self, queue: &dyn Waitable) {
+        if self.since.is_some() {
+            self.finish(queue);
+            gave_up(queue, self.want);
+        }
     }
 
     #[inline]
-    pub(crate) fn end(&mut self, queue: &dyn Waitable) {
+    fn finish(&mut self, queue: &dyn Waitable) {
         let Some(since) = self.since.take() else {
             return;
         };
         self.disarm(queue);
-        let blocked = now().saturating_duration_since(since);
-        queue.side(self.want).add_blocked(blocked);
+        let blocked = queue.side(self.want).blocked.ends(since, self.slept);
         if std::mem::take(&mut self.slept) {
             trace::resumed(queue.name(), self.want, blocked);
         }
     }
+}
+
+fn faces_a_crowd(queue: &dyn Waitable, want: Want) -> bool {
+    want.opposite()
+        .is_some_and(|opposite| !queue.side(opposite).crowd.is_empty())
+}
+
+/// Wakes one more of the crowd on the other side, and returns whether there was one that could go
+/// ahead. If so the caller must not sleep, for those who have the turn may have been forgotten.
+fn rouse(queue: &dyn Waitable, want: Want) -> bool {
+    let crowd = want.opposite().map(|opposite| &queue.side(opposite).crowd);
+    crowd.is_some_and(|crowd| !crowd.is_empty() && crowd.rouse(queue))
 }
 
 /// An operation that a thread may wait for.
@@ -148,23 +212,37 @@ impl<'a> Blocking<'a> {
     }
 
     fn is_armed(&self) -> bool {
-        self.wait
-            .ticket
-            .is_some_and(|ticket| self.interest.sleepers().is_armed(ticket))
+        let Interest { queue, want, .. } = self.interest;
+        match self.wait.bed {
+            Some(Bed::Slot(ticket)) => self.interest.sleepers().is_armed(ticket),
+            Some(Bed::Crowd(seat)) => queue.side(want).crowd.is_asleep(queue, seat),
+            None => false,
+        }
+    }
+
+    fn is_in_a_crowd(&self) -> bool {
+        matches!(self.wait.bed, Some(Bed::Crowd(_)))
     }
 
     fn disarm(&mut self) {
-        self.woken |= self.wait.disarm(self.interest.queue);
+        let was_in_a_crowd = self.is_in_a_crowd();
+        let woken = self.wait.disarm(self.interest.queue);
+        self.woken |= woken && !was_in_a_crowd;
     }
 }
 
 impl Drop for Blocking<'_> {
     fn drop(&mut self) {
+        let was_in_a_crowd = self.is_in_a_crowd();
         self.disarm();
         if self.woken && self.interest.wake == Wake::InTurn {
             self.interest.relay();
         }
-        self.wait.end(self.interest.queue);
+        self.wait.finish(self.interest.queue);
+        // As in a relay, the others sleep on, and did not count as hung while they might be served.
+        if let Some(watch) = self.interest.watch.filter(|_| was_in_a_crowd) {
+            Watch::look_for_hang(watch);
+        }
     }
 }
 
@@ -183,6 +261,8 @@ pub(crate) fn block<R>(
     while deadline.is_none_or(|deadline| now() < deadline) {
         if let Some(round) = retries.next() {
             back_off(round);
+        } else if leave_and_rouse(waits) {
+            thread::yield_now();
         } else {
             for Blocking { interest, wait, .. } in &mut *waits {
                 wait.arm(
@@ -200,7 +280,20 @@ pub(crate) fn block<R>(
             return Some(result);
         }
     }
+    waits
+        .iter()
+        .for_each(|own| gave_up(own.interest.queue, own.interest.want));
     None
+}
+
+/// Returns whether any of the waits has roused a crowd.
+fn leave_and_rouse(waits: &mut [Blocking<'_>]) -> bool {
+    let mut has_roused = false;
+    for own in waits {
+        own.disarm();
+        has_roused |= rouse(own.interest.queue, own.interest.want);
+    }
+    has_roused
 }
 
 /// The first round spins, since a yield would hand the core to a thread that may only wait too.
@@ -213,7 +306,7 @@ fn back_off(round: u32) {
     }
 }
 
-/// Parks until one of the armed `waits` is woken or the deadline passes, and disarms them.
+/// Parks until one of the armed `waits` is woken or the deadline passes.
 fn sleep(waits: &mut [Blocking<'_>], deadline: Option<Instant>) {
     for Blocking { interest, wait, .. } in &mut *waits {
         wait.note_sleep(interest.queue);
@@ -231,5 +324,7 @@ fn sleep(waits: &mut [Blocking<'_>], deadline: Option<Instant>) {
         }
     }
     drop(monitored);
-    waits.iter_mut().for_each(Blocking::disarm);
+    // A seat is kept until after the next try, or its turn would pass to another for the same buffer.
+    let in_slots = waits.iter_mut().filter(|own| !own.is_in_a_crowd());
+    in_slots.for_each(Blocking::disarm);
 }

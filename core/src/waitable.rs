@@ -1,51 +1,47 @@
-//! A queue as its waiters and the monitor see it: what can be waited for, and who waits.
+//! A queue as its waiters and the monitor see it.
 
-use std::time::Duration;
-
+use crate::blocked::Blocked;
+use crate::crowd::Crowd;
 use crate::record::Tap;
 use crate::sleepers::Sleepers;
-use crate::sync::Counter;
-use crate::sync::atomic::Ordering::Relaxed;
+use crate::want::{Readiness, Want};
 
-/// What a waiter waits for. The end of the queue satisfies both.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Want {
-    Buffer,
-    Room { rows: u64 },
-}
-
-/// The waiters on one side of a queue.
+/// The waiters on one side of a queue: a few in slots, and the rest in a crowd.
 pub(crate) struct Side {
     pub(crate) sleepers: Sleepers,
-    blocked_nanos: Counter,
+    pub(crate) crowd: Crowd,
+    pub(crate) blocked: Blocked,
 }
 
 impl Side {
     pub(crate) fn new() -> Self {
         Self {
             sleepers: Sleepers::new(),
-            blocked_nanos: Counter::new(0),
+            crowd: Crowd::new(),
+            blocked: Blocked::new(),
         }
     }
 
-    pub(crate) fn blocked(&self) -> Duration {
-        // Ordering: a statistic.
-        Duration::from_nanos(self.blocked_nanos.load(Relaxed))
-    }
-
-    #[inline]
-    pub(crate) fn add_blocked(&self, time: Duration) {
-        // Ordering: a statistic.
-        self.blocked_nanos
-            .fetch_add(time.as_nanos() as u64, Relaxed);
+    /// Follows a call that found the mark. `turns` is as in [`Sleepers::wake`].
+    #[cold]
+    pub(crate) fn wake(&self, queue: &dyn Readiness, turns: usize) {
+        self.sleepers.wake(turns);
+        self.crowd.call(queue);
     }
 }
 
 /// A queue with its row type erased.
-pub(crate) trait Waitable {
+pub(crate) trait Waitable: Readiness {
     fn name(&self) -> &str;
     fn tap(&self) -> Tap;
     fn side(&self, want: Want) -> &Side;
-    fn mark(&self, want: Want);
-    fn is_ready(&self, want: Want) -> bool;
+}
+
+/// Follows a call that did not get what it wanted, and will not wait. Whoever had the turn on the
+/// other side may have been forgotten, so one more is woken there.
+#[inline]
+pub(crate) fn gave_up(queue: &dyn Waitable, want: Want) {
+    if let Some(opposite) = want.opposite() {
+        queue.side(opposite).crowd.call(queue);
+    }
 }

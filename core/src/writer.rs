@@ -12,6 +12,8 @@ use crate::record::{self, Act, Call, Outcome, Site};
 use crate::recorded;
 use crate::sender::Sender;
 use crate::wait::Wait;
+use crate::waitable::gave_up;
+use crate::want::Want;
 
 /// Gathers rows into buffers, and sends each when it is due.
 ///
@@ -279,6 +281,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     /// Ends the writer cleanly: each of its rows has been sent, or is in `result`.
     pub(crate) fn conclude<R>(mut self, result: R) -> R {
         self.finished = true;
+        self.batcher.finish();
         result
     }
 
@@ -312,7 +315,11 @@ impl<T, G: Grouping<T>> Writer<T, G> {
             return Some(Ok(()));
         }
         self.end_wait();
-        self.batcher.settle(Sender::try_send_batch)
+        let result = self.batcher.settle(Sender::try_send_batch);
+        if result.is_none() {
+            gave_up(&*self.batcher.sender.shared, Want::ANY_ROOM);
+        }
+        result
     }
 }
 
@@ -322,6 +329,7 @@ impl<T, G> Writer<T, G> {
         if let Some(wait) = &mut self.wait {
             wait.end(&*self.batcher.sender.shared);
             self.wait = None;
+            self.batcher.leave_line();
         }
     }
 }

@@ -7,49 +7,43 @@
 use super::List;
 use super::node::Node;
 use super::word::Word;
+use crate::arena;
 use crate::sync::prefetch_for_write;
 
 impl<P> List<P> {
     /// Claims a node, looking first at the one after `tail`.
-    #[inline]
-    pub(super) fn claim(&self, tail: Word) -> (u32, &Node<P>) {
-        let next = tail.target() + 1;
-        let (index, node) = match self.nodes.get(next) {
-            Some(node) => (next, node),
-            None => (0, self.node(0)),
-        };
-        prefetch_for_write(std::ptr::from_ref(node).wrapping_add(1));
-        if node.try_claim() {
-            (index, node)
-        } else {
-            self.sweep(index + 1)
+    #[inline(always)]
+    pub(super) fn claim(&self, tail: Word) -> (Word, &Node<P>) {
+        let (mut segment, mut offset) = (tail.segment(), tail.offset() + 1);
+        if offset >> arena::offset_bits(segment) != 0 {
+            let has_more = self.nodes.get_in(segment + 1, 0).is_some();
+            (segment, offset) = (if has_more { segment + 1 } else { 0 }, 0);
         }
+        self.try_claim(segment, offset)
+            .unwrap_or_else(|| self.sweep(arena::index_of(segment, offset) + 1))
     }
 
-    /// Tries each node in turn. The arena doubles only if the list fills three quarters of it,
-    /// or if a whole turn found nothing although the list stood still. So its size follows the
-    /// longest list and the number of threads, and a turn is repeated only after others' progress.
+    #[inline(always)]
+    fn try_claim(&self, segment: usize, offset: u64) -> Option<(Word, &Node<P>)> {
+        let node = self.nodes.get_in(segment, offset)?;
+        prefetch_for_write(std::ptr::from_ref(node).wrapping_add(1));
+        Some((Word::place(segment, offset, node.try_claim()?), node))
+    }
+
+    /// Tries each node in turn, and doubles the arena when half of it in a row is in use. So its
+    /// size follows the longest list and the number of threads.
     #[cold]
-    fn sweep(&self, mut start: u32) -> (u32, &Node<P>) {
+    fn sweep(&self, mut start: u32) -> (Word, &Node<P>) {
         loop {
             let len = self.nodes.len();
-            let (first, last) = self.span();
-            if last.wrapping_sub(first) < len - len / 4 {
-                let mut turn = (start..start + len).map(|index| index % len);
-                if let Some(index) = turn.find(|&index| self.node(index).try_claim()) {
-                    return (index, self.node(index));
-                }
+            let mut half = (start..start + len / 2).map(|index| arena::locate(index % len));
+            if let Some(claimed) =
+                half.find_map(|(segment, offset)| self.try_claim(segment, offset))
+            {
+                return claimed;
             }
-            if self.span().0 == first {
-                self.nodes.grow(len);
-                start = len;
-            }
+            self.nodes.grow(len);
+            start = len;
         }
-    }
-
-    /// The positions of the head and of the last node.
-    fn span(&self) -> (u32, u32) {
-        let (head, _) = self.first();
-        (head.position(), self.last().place.position())
     }
 }

@@ -28,9 +28,9 @@
 //!    first is still the last total and the head can only have advanced, so no more is waiting
 //!    than it assumed. For the same reason an old reading of the head is safe to reuse.
 //! 2. **Late threads are harmless.** Nodes are recycled but not freed, and all that a thread reads
-//!    of a node that it does not own is atomic. A link holds the position after its node's, and a
-//!    node's position only grows, so a link from another life is recognised and fails every
-//!    compare-and-swap. The bound: no thread may stall inside one call for 2^32 pushes.
+//!    of a node that it does not own is atomic. Every compare-and-swap expects a word that names one
+//!    life of one node, so it fails once that node has been recycled. A result that rests on loads
+//!    alone is checked by reading such a word again. `word.rs` says when a life comes back.
 //! 3. **An item has one owner.** The sender owns it from its claim until the link is made, and
 //!    then the one receiver that moves the head to that node. The node cannot be claimed again
 //!    until that receiver has said that the item is out.
@@ -50,15 +50,14 @@ mod word;
 use crossbeam_utils::CachePadded;
 
 use crate::arena::Arena;
-use crate::rules;
+use crate::limit::Limit;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use crate::sync::atomic::{AtomicU64, fence};
 use node::Node;
 pub(crate) use word::Ending;
 use word::{MARK, Word};
 
-/// Both counters start just short of their wrap, so that every test and model crosses it.
-const FIRST_POSITION: u32 = u32::MAX - 1;
+/// Just short of its wrap, so that every test and model crosses that.
 const FIRST_TOTAL: u64 = u64::MAX - 1;
 
 pub(crate) struct List<P> {
@@ -73,13 +72,12 @@ struct Back {
     tail: AtomicU64,
     /// A total that the head has reached.
     taken: AtomicU64,
-    /// The most weight that any push found waiting, its own included.
+    /// The most rows that any push found waiting, its own included.
     high_water: AtomicU64,
 }
 
 /// A node that was the last when `link` was read from it.
 struct Last<'a, P> {
-    place: Word,
     node: &'a Node<P>,
     link: Word,
 }
@@ -108,49 +106,57 @@ unsafe impl<P: Send> Sync for List<P> {}
 
 impl<P> List<P> {
     pub(crate) fn new() -> Self {
-        let place = Word::new(FIRST_POSITION, 0);
-        let list = Self {
+        let nodes: Arena<Node<P>> = Arena::new();
+        nodes.grow(0);
+        let first = nodes.get(0).expect("the arena has grown");
+        let place = Word::place(0, 0, first.try_claim().expect("a new node is free"));
+        first.prepare(place, FIRST_TOTAL);
+        first.vacate(true);
+        Self {
             head: CachePadded::new(AtomicU64::new(place.0)),
             back: CachePadded::new(Back {
                 tail: AtomicU64::new(place.0),
                 taken: AtomicU64::new(FIRST_TOTAL),
                 high_water: AtomicU64::new(0),
             }),
-            nodes: Arena::new(),
-        };
-        list.nodes.grow(0);
-        let first = list.node(0);
-        assert!(first.try_claim());
-        first.prepare(place, FIRST_TOTAL);
-        first.vacate();
-        list
+            nodes,
+        }
     }
 
-    /// Appends `item` if [`rules::admits`] lets its `weight` in under `limit`.
+    /// Appends `item` if `limit` lets its `weight` in. Also gives the running total before it.
     ///
     /// This and `pop` are always inlined, so that an item moves once, straight to its place.
     #[inline(always)]
-    pub(crate) fn push(&self, item: P, weight: u64, limit: u64) -> Result<Marked, (Refusal, P)> {
-        // The claim comes first, so that the last node that `link` finds is later than the claimed
-        // node's previous place.
-        let (index, node) = self.claim(self.tail());
+    pub(crate) fn push(
+        &self,
+        item: P,
+        weight: u64,
+        limit: &Limit,
+    ) -> Result<(Marked, u64), (Refusal, P)> {
+        let (place, node) = self.claim(self.tail());
         // SAFETY: the claim made this thread the node's only owner.
         node.item.with_mut(|cell| unsafe { cell.write(Some(item)) });
-        self.link(index, node, weight, limit).map_err(|refusal| {
+        self.link(place, node, weight, limit).map_err(|refusal| {
             // SAFETY: the node was never linked, so this thread still owns it.
-            let item = unsafe { take(node) };
+            let item = unsafe { take(node, false) };
             node.unlist();
             (refusal, item)
         })
     }
 
     /// Makes a claimed node the last one.
-    fn link(&self, index: u32, node: &Node<P>, weight: u64, limit: u64) -> Result<Marked, Refusal> {
+    #[inline]
+    fn link(
+        &self,
+        place: Word,
+        node: &Node<P>,
+        weight: u64,
+        limit: &Limit,
+    ) -> Result<(Marked, u64), Refusal> {
         loop {
             let (last, total, waiting) = self.admit(weight, limit)?;
-            let place = Word::new(last.link.position(), index);
             node.prepare(place, total.wrapping_add(weight));
-            // Ordering: Release publishes the node to `link_at`. Acquire pairs with `mark_last`,
+            // Ordering: Release publishes the node to `Node::link`. Acquire pairs with `mark_last`,
             // so a push that finds the mark also finds the sleeper.
             let race = last
                 .node
@@ -159,35 +165,35 @@ impl<P> List<P> {
             if race.is_ok() {
                 // Ordering: pairs with `tail`, which reaches the node without reading its link.
                 self.back.tail.store(place.0, Release);
-                self.note_depth(waiting.saturating_add(weight));
-                return Ok(last.link.is_marked());
+                self.note_depth(limit.rows_of(waiting.saturating_add(weight)));
+                return Ok((last.link.is_marked(), total));
             }
         }
     }
 
     /// Finds the last node, its total, and no less than the weight waiting, if `weight` may join.
     #[inline(always)]
-    fn admit(&self, weight: u64, limit: u64) -> Result<(Last<'_, P>, u64, u64), Refusal> {
+    fn admit(&self, weight: u64, limit: &Limit) -> Result<(Last<'_, P>, u64, u64), Refusal> {
         let mut fenced = false;
         loop {
             let last = self.last();
             if last.link.ending().is_some() {
                 return Err(Refusal::Closed);
             }
-            let Some(total) = last.node.total_at(last.place) else {
-                continue;
-            };
+            // If this is from a later life, the link has changed, and the push or the check below fails.
+            let total = last.node.total();
             // Ordering: pairs with the store below. A sender that is admitted on another's reading
             // of the head must not see an older head afterwards.
             let at_most = total.wrapping_sub(self.back.taken.load(Acquire));
-            let no_record = at_most.saturating_add(weight) <= self.high_water();
-            if no_record && rules::admits(at_most, weight, limit) {
+            let no_record =
+                limit.rows_of(at_most).saturating_add(limit.rows_of(weight)) <= self.high_water();
+            if no_record && limit.admits(at_most, weight) {
                 return Ok((last, total, at_most));
             }
             let Some(waiting) = self.waiting_before(&last, total) else {
                 continue;
             };
-            if rules::admits(waiting, weight, limit) {
+            if limit.admits(waiting, weight) {
                 // Ordering: pairs with the load above.
                 self.back.taken.store(total.wrapping_sub(waiting), Release);
                 return Ok((last, total, waiting));
@@ -205,27 +211,27 @@ impl<P> List<P> {
     /// The weight that was waiting at one instant, if `last` is still the last node.
     fn waiting_before(&self, last: &Last<'_, P>, total: u64) -> Option<u64> {
         let head = self.head();
-        let taken = self.node(head.target()).total_at(head)?;
-        let link = last.node.link_at(last.place)?;
-        (link.target() == last.link.target()).then_some(total.wrapping_sub(taken))
+        let taken = self.node(head).total();
+        let stood_still = self.head().is_like(head) && last.node.link().is_like(last.link);
+        stood_still.then_some(total.wrapping_sub(taken))
     }
 
-    /// Removes the first item, unless it weighs more than `at_most`.
+    /// Removes the first item, if its weight `fits`.
     #[inline(always)]
-    pub(crate) fn pop(&self, at_most: Option<u64>) -> Result<(P, Marked), Miss> {
-        let (node, marked) = self.advance(at_most)?;
+    pub(crate) fn pop(&self, fits: Option<&dyn Fn(u64) -> bool>) -> Result<(P, Marked), Miss> {
+        let (node, marked) = self.advance(fits)?;
         // SAFETY: only this thread moved the head to `node`, so it alone owns the item, which
         // `link_at` saw published.
-        Ok((unsafe { take(node) }, marked))
+        Ok((unsafe { take(node, true) }, marked))
     }
 
     /// Moves the head to the next node.
     #[inline]
-    fn advance(&self, at_most: Option<u64>) -> Result<(&Node<P>, Marked), Miss> {
+    fn advance(&self, fits: Option<&dyn Fn(u64) -> bool>) -> Result<(&Node<P>, Marked), Miss> {
         let mut fenced = false;
         loop {
             let head = self.head();
-            let passed = self.node(head.target());
+            let passed = self.node(head);
             let Some(next) = passed.link_at(head) else {
                 continue;
             };
@@ -241,14 +247,12 @@ impl<P> List<P> {
                 fenced = true;
                 continue;
             }
-            let node = self.node(next.target());
-            if let Some(at_most) = at_most {
-                let Some((before, after)) = passed.total_at(head).zip(node.total_at(next)) else {
-                    continue;
-                };
-                if after.wrapping_sub(before) > at_most {
+            let node = self.node(next);
+            if fits.is_some_and(|fits| !fits(node.total().wrapping_sub(passed.total()))) {
+                if self.head().is_like(head) {
                     return Err(Miss::Empty);
                 }
+                continue;
             }
             // Ordering: Release hands what this thread saw of the node to `head`. Acquire pairs
             // with `mark_head`, so a pop that finds the mark also finds the sleeper.
@@ -265,7 +269,7 @@ impl<P> List<P> {
 
     /// Refuses all further pushes. Returns whether this call was the one that did so.
     pub(crate) fn close(&self, ending: Ending) -> bool {
-        self.replace_open_link(|link| Word::closed(link.position(), ending))
+        self.replace_open_link(|link| link.closed(ending))
     }
 
     /// Makes the next push report [`Marked`].
@@ -302,19 +306,28 @@ impl<P> List<P> {
 
     /// The weight waiting. Unlike "full" and "empty", it may lag behind unsynchronised calls.
     pub(crate) fn waiting(&self) -> u64 {
+        self.totals().1
+    }
+
+    /// The running total of the last node, and the weight waiting, at one instant.
+    pub(crate) fn totals(&self) -> (u64, u64) {
         loop {
             let last = self.last();
-            let total = last.node.total_at(last.place);
-            if let Some(waiting) = total.and_then(|total| self.waiting_before(&last, total)) {
-                return waiting;
+            let total = last.node.total();
+            if let Some(waiting) = self.waiting_before(&last, total) {
+                return (total, waiting);
             }
         }
     }
 
-    /// Whether a pop would find an item or the end.
+    /// Whether a pop would find an item or the end, or would have a moment ago.
     pub(crate) fn can_pop(&self) -> bool {
-        let (_, link) = self.first();
-        link.has_node() || link.ending().is_some()
+        loop {
+            let head = self.head();
+            if let Some(link) = self.node(head).link_at(head) {
+                return link.has_node() || link.ending().is_some();
+            }
+        }
     }
 
     pub(crate) fn ending(&self) -> Option<Ending> {
@@ -335,25 +348,15 @@ impl<P> List<P> {
         }
     }
 
-    /// The head, and the link of its node.
-    fn first(&self) -> (Word, Word) {
-        loop {
-            let head = self.head();
-            if let Some(link) = self.node(head.target()).link_at(head) {
-                return (head, link);
-            }
-        }
-    }
-
     /// Walks from the tail to the last node.
     #[inline(always)]
     fn last(&self) -> Last<'_, P> {
         let mut place = self.tail();
         loop {
-            let node = self.node(place.target());
+            let node = self.node(place);
             place = match node.link_at(place) {
                 Some(link) if link.has_node() => link,
-                Some(link) => return Last { place, node, link },
+                Some(link) => return Last { node, link },
                 None => self.head(),
             };
         }
@@ -372,10 +375,9 @@ impl<P> List<P> {
     }
 
     #[inline]
-    fn node(&self, index: u32) -> &Node<P> {
-        self.nodes
-            .get(index)
-            .expect("a published index is in the arena")
+    fn node(&self, place: Word) -> &Node<P> {
+        let node = self.nodes.get_in(place.segment(), place.offset());
+        node.expect("a published place is in the arena")
     }
 }
 
@@ -385,9 +387,9 @@ impl<P> List<P> {
 ///
 /// The caller must be the item's only owner.
 #[inline(always)]
-unsafe fn take<P>(node: &Node<P>) -> P {
+unsafe fn take<P>(node: &Node<P>, was_linked: bool) -> P {
     // SAFETY: no other thread touches the cell before `vacate`.
     let item = node.item.with_mut(|cell| unsafe { (*cell).take() });
-    node.vacate();
+    node.vacate(was_linked);
     item.expect("a claimed node holds an item")
 }

@@ -1,92 +1,104 @@
-//! A node of the list, and the two flags that say when it may be used again.
+//! A node of the list, and the two words that say when it may be used again.
 
 use super::word::Word;
 use crate::sync::UnsafeCell;
+use crate::sync::atomic::AtomicU64;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use crate::sync::atomic::{AtomicBool, AtomicU64};
+
+/// In `uses`, from the claim until the item has been taken.
+const FILLED: u64 = 1;
 
 /// Late threads may read the atomics of a node at any time. Only its owner touches `item`.
 #[repr(C, align(64))]
 pub(super) struct Node<P> {
-    /// A [`Word`] for the position after this node's.
+    /// A [`Word`]. It is free once the head has moved past the node.
     pub(super) link: AtomicU64,
     /// The weight of everything ever linked, up to and including this node. It wraps.
     total: AtomicU64,
-    /// Set from the claim until the head has moved past the node.
-    listed: AtomicBool,
-    /// Set from the claim until the item has been taken. Another receiver may move the head on
-    /// before that, so the two flags clear in either order.
-    filled: AtomicBool,
+    /// Twice the node's life, plus [`FILLED`]. Another receiver may move the head on before the item
+    /// is out, so this and the link come free in either order.
+    uses: AtomicU64,
     pub(super) item: UnsafeCell<Option<P>>,
 }
 
 impl<P> Default for Node<P> {
     fn default() -> Self {
         Self {
-            link: AtomicU64::new(0),
+            link: AtomicU64::new(Word::FREE.0),
             total: AtomicU64::new(0),
-            listed: AtomicBool::new(false),
-            filled: AtomicBool::new(false),
+            // The life starts at its wrap, so that every test and model crosses it.
+            uses: AtomicU64::new(!FILLED),
             item: UnsafeCell::new(None),
         }
     }
 }
 
 impl<P> Node<P> {
-    /// Makes the caller the node's only owner, if both flags are clear.
+    /// Makes the caller the node's only owner if it is free, and gives its life.
     #[inline]
-    pub(super) fn try_claim(&self) -> bool {
-        // Ordering: pairs with `unlist`, so the claimer sees every link up to this node's own,
-        // and can only give it a later position than it had.
-        if self.listed.swap(true, Acquire) {
-            return false;
-        }
+    pub(super) fn try_claim(&self) -> Option<u64> {
+        // Ordering: pairs with `unlist`, so the claimer comes after the pop that passed the node.
+        self.link
+            .compare_exchange(Word::FREE.0, Word::CLAIMED.0, Acquire, Relaxed)
+            .ok()?;
         // Ordering: pairs with `vacate`, so the last item is out before the next goes in.
-        if self.filled.load(Acquire) {
+        let uses = self.uses.load(Acquire);
+        if uses & FILLED != 0 {
             self.unlist();
-            return false;
+            return None;
         }
         // Ordering: the next claimer reads this only after an `unlist` that comes after it.
-        self.filled.store(true, Relaxed);
-        true
+        self.uses.store(uses | FILLED, Relaxed);
+        Some(uses >> 1)
     }
 
     #[inline]
     pub(super) fn unlist(&self) {
-        // Ordering: pairs with the swap in `try_claim`.
-        self.listed.store(false, Release);
+        // Ordering: pairs with `try_claim`. A late thread that finds the node free also sees the head
+        // that moved past it, so its retry gets further.
+        self.link.store(Word::FREE.0, Release);
     }
 
+    /// Says that the item is out. A life that the list never saw is not used up, or a sender that
+    /// polls a full queue would run through them.
     #[inline]
-    pub(super) fn vacate(&self) {
+    pub(super) fn vacate(&self, was_linked: bool) {
+        // Ordering: only the item's owner writes this word, and it has seen the claim.
+        let unfilled = self.uses.load(Relaxed) & !FILLED;
+        let next = unfilled.wrapping_add(u64::from(was_linked) << 1);
         // Ordering: pairs with the load in `try_claim`.
-        self.filled.store(false, Release);
+        self.uses.store(next, Release);
     }
 
     /// Readies a claimed node to be the last one, at `place`.
     #[inline]
     pub(super) fn prepare(&self, place: Word, total: u64) {
-        // Ordering: pairs with the Acquire in `link_at`. A late thread that finds the node
-        // recycled then also sees the head that moved past it, so its retry gets further.
-        self.link
-            .store(Word::open(place.next_position()).0, Release);
-        // Ordering: pairs with the Acquire in `total_at`: who sees this total sees that link.
+        // Ordering: a late thread gets nowhere by this link but to a retry, and `unlist` or the next
+        // push brings it up to date. Others reach the node through the link that publishes it.
+        self.link.store(place.open().0, Relaxed);
+        // Ordering: pairs with `total`, so who reads this in place of an earlier life's total then
+        // sees that the head has moved and the link has changed.
         self.total.store(total, Release);
     }
 
-    /// The node's link, unless the node has been recycled since it stood at `place`.
     #[inline]
-    pub(super) fn link_at(&self, place: Word) -> Option<Word> {
+    pub(super) fn link(&self) -> Word {
         // Ordering: pairs with the Release that wrote the link, so the next node is complete.
-        let link = Word(self.link.load(Acquire));
-        link.follows(place).then_some(link)
+        Word(self.link.load(Acquire))
     }
 
-    /// The node's running total, unless the node has been recycled since it stood at `place`.
+    /// The link of the node at `place`, unless that shows it to have been recycled. One that names a
+    /// node may be from a later life, but then that node too has been in the list.
     #[inline]
-    pub(super) fn total_at(&self, place: Word) -> Option<u64> {
-        // Ordering: pairs with `prepare`, so a total from a later life fails the check below.
-        let total = self.total.load(Acquire);
-        self.link_at(place).map(|_| total)
+    pub(super) fn link_at(&self, place: Word) -> Option<Word> {
+        let link = self.link();
+        (link.has_node() || link.is_last_at(place)).then_some(link)
+    }
+
+    /// The running total, of whichever life. The caller checks afterwards that it was the right one.
+    #[inline]
+    pub(super) fn total(&self) -> u64 {
+        // Ordering: pairs with `prepare`.
+        self.total.load(Acquire)
     }
 }

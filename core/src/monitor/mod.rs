@@ -19,7 +19,7 @@ use std::marker::PhantomData;
 use std::sync::{Arc, PoisonError};
 
 use crate::sync::{Mutex, MutexGuard, thread};
-use crate::waitable::Want;
+use crate::want::Want;
 pub use hang::{Blocked, Hang, Operation, Waiting};
 pub(crate) use state::Probe;
 use state::State;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::hang::{Blocked, Hang, Operation, Waiting};
 use crate::stats::Stats;
 use crate::sync::thread::ThreadId;
-use crate::waitable::{Waitable, Want};
+use crate::waitable::Waitable;
+use crate::want::Want;
 
 /// A watched queue, with its row type erased.
 pub(crate) trait Probe: Send + Sync {
@@ -258,7 +259,8 @@ impl State {
             queue: probe.queue().name().to_owned(),
             operation: match want {
                 Want::Buffer => Operation::Receive,
-                Want::Room { rows } => Operation::Send {
+                Want::End => unreachable!("only tasks wait for the end alone"),
+                Want::Room { rows, .. } => Operation::Send {
                     rows: rows as usize,
                 },
             },

@@ -2,9 +2,12 @@
 
 mod batching;
 mod blocks;
+mod crowds;
 mod faults;
 #[cfg(all(feature = "meters", feature = "serde", feature = "tracing"))]
 mod features;
+mod feeding;
+mod limits;
 mod memory;
 mod monitor;
 mod panics;

@@ -9,7 +9,8 @@ use forebay::slots::{Sleeper, Sleepers, Ticket, Wake};
 use crate::harness::{Depth, check, race};
 
 fn arm(sleepers: &Sleepers) -> Ticket {
-    sleepers.arm(Sleeper::Task(Waker::noop().clone()), Wake::InTurn)
+    let ticket = sleepers.arm(Sleeper::Task(Waker::noop().clone()), Wake::InTurn);
+    ticket.ok().expect("a free slot")
 }
 
 /// With one sleeper armed, races `waker` against `owner`, which has that sleeper's ticket.

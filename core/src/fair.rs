@@ -1,0 +1,36 @@
+//! A fair queue's waiting senders.
+//!
+//! One that finds no room links its buffer at once, past the limit, and then waits until the running
+//! totals say that it is in. So the list itself is the line, nobody can pass, and a sender that is
+//! frozen holds nobody up. The buffer travels in a parcel, from which the sender can take it back.
+
+use crate::buffer::Batch;
+use crate::sync::{Arc, Mutex};
+use crate::want::Want;
+
+/// An item of the list.
+pub(crate) enum Entry<T> {
+    Rows(Batch<T>),
+    Parcel(Parcel<T>),
+}
+
+/// Has two holders, the sender and the list, of which the first to open it gets the rows.
+pub(crate) struct Parcel<T>(Arc<Mutex<Option<Batch<T>>>>);
+
+/// A sender's place in the line.
+pub(crate) struct InLine<T> {
+    pub(crate) parcel: Parcel<T>,
+    pub(crate) want: Want,
+}
+
+impl<T> Parcel<T> {
+    pub(crate) fn pair(batch: Batch<T>) -> (Self, Self) {
+        let shared = Arc::new(Mutex::new(Some(batch)));
+        (Self(Arc::clone(&shared)), Self(shared))
+    }
+
+    /// This never waits: if the lock is held, the other holder is taking the rows.
+    pub(crate) fn open(&self) -> Option<Batch<T>> {
+        self.0.try_lock().ok()?.take()
+    }
+}

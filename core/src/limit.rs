@@ -1,0 +1,100 @@
+//! What a buffer weighs, and how much weight may wait.
+//!
+//! A weight is a number of rows. Where bytes are measured too, they ride in its upper half, so the
+//! list still keeps one running total and admits a buffer in one step.
+
+use crate::rules;
+
+const BYTES_SHIFT: u32 = 32;
+/// Each half stays below this, which leaves room for what is sent past the limit.
+const MOST: u64 = 1 << 30;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limit {
+    /// The bits of a weight that are rows.
+    row_bits: u64,
+    /// Zero for none.
+    rows: u64,
+    /// The most weight in all, or zero.
+    weight: u64,
+    /// Bytes are counted in units of two to this power.
+    unit: u32,
+}
+
+impl Limit {
+    pub(crate) const NONE: Self = Self::of_rows(0);
+
+    pub(crate) const fn of_rows(rows: u64) -> Self {
+        Self {
+            row_bits: u64::MAX,
+            rows,
+            weight: 0,
+            unit: 0,
+        }
+    }
+
+    /// For rows that all have `row_bytes`, or with `None` are measured. Zero means no limit.
+    pub(crate) fn new(rows: u64, bytes: u64, row_bytes: Option<u64>) -> Self {
+        let at_most = |most: u64| if rows == 0 { most } else { rows.min(most) };
+        match row_bytes {
+            _ if bytes == 0 => Self::of_rows(rows),
+            Some(0) => Self::of_rows(rows),
+            // A limit of one row admits nothing but into an empty queue, as one of no rows would.
+            Some(each) => Self::of_rows(at_most((bytes / each).max(1))),
+            None => {
+                let unit = bytes.div_ceil(MOST).next_power_of_two().ilog2();
+                let row_bits = (1 << BYTES_SHIFT) - 1;
+                Self {
+                    row_bits,
+                    rows: at_most(MOST),
+                    weight: (bytes >> unit) << BYTES_SHIFT | row_bits,
+                    unit,
+                }
+            }
+        }
+    }
+
+    /// The same weights, of which any amount is let in.
+    pub(crate) fn lifted(self) -> Self {
+        Self {
+            row_bits: self.row_bits,
+            ..Self::NONE
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn counts_bytes(&self) -> bool {
+        self.weight != 0
+    }
+
+    /// Whether a buffer that does not fit may be lighter than one that does.
+    pub(crate) fn has_two_sides(&self) -> bool {
+        self.counts_bytes() && self.rows < MOST
+    }
+
+    #[inline(always)]
+    pub(crate) fn weigh(&self, rows: usize, bytes: impl FnOnce() -> usize) -> u64 {
+        if !self.counts_bytes() {
+            return rows as u64;
+        }
+        // All that are over the limit are alike.
+        let units = (bytes() as u64).div_ceil(1 << self.unit);
+        units.min((self.weight >> BYTES_SHIFT) + 1) << BYTES_SHIFT | (rows as u64).min(2 * MOST)
+    }
+
+    #[inline(always)]
+    pub(crate) fn rows_of(&self, weight: u64) -> u64 {
+        weight & self.row_bits
+    }
+
+    #[inline(always)]
+    pub(crate) fn admits(&self, waiting: u64, weight: u64) -> bool {
+        rules::admits(self.rows_of(waiting), self.rows_of(weight), self.rows)
+            && rules::admits(waiting, weight, self.weight)
+    }
+
+    /// The rows that may wait, unless only their bytes are limited.
+    pub(crate) fn rows(&self) -> Option<u64> {
+        Some(self.rows).filter(|&rows| rows != 0 && (rows < MOST || !self.counts_bytes()))
+    }
+}

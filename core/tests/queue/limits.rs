@@ -1,0 +1,144 @@
+//! The options `fair` and `byte_limit`.
+
+use std::pin::pin;
+use std::task::Poll;
+use std::time::Duration;
+
+use forebay::{Builder, Options, Receiver, Select, Sender};
+use proptest::prelude::*;
+
+use crate::support::{Task, blocked, seeded, waiting};
+
+/// With room for three rows, of which two are taken.
+fn fair() -> (Sender<u8>, Receiver<u8>) {
+    let (tx, rx) = forebay::queue(Options::new().buffer_len(2).limit(3).fair(true));
+    tx.send([1, 1]).unwrap();
+    (tx, rx)
+}
+
+#[test]
+fn nobody_passes_a_sender_that_waits() {
+    let (tx, rx) = fair();
+    let [first, second] = [tx.clone(), tx.clone()];
+    let large = blocked(move || first.send([2; 4]));
+    while tx.len() < 6 {
+        std::thread::yield_now();
+    }
+    assert!(tx.try_send([9]).unwrap_err().is_full());
+    let small = blocked(move || second.send([3]));
+    assert_eq!(rx.recv().unwrap(), [1, 1]);
+    large.result().unwrap();
+    small.assert_blocked();
+    assert_eq!(rx.recv().unwrap(), [2; 4]);
+    small.result().unwrap();
+    assert_eq!(waiting(&rx), [[3]]);
+}
+
+#[test]
+fn a_sender_that_leaves_the_line_gets_its_rows_back() {
+    let (tx, rx) = fair();
+    assert_eq!(
+        tx.send_timeout([2, 2], Duration::from_millis(1))
+            .unwrap_err()
+            .into_inner(),
+        [2, 2]
+    );
+    let mut rows = vec![3, 3];
+    assert!(
+        Task::new()
+            .poll(pin!(tx.send_async(&mut rows)))
+            .is_pending()
+    );
+    let mut out = tx.clone().into_writer();
+    out.push(4).unwrap();
+    assert!(Task::new().poll(pin!(out.push_async(4))).is_pending());
+    assert_eq!(
+        (rows, out.len(), waiting(&rx)),
+        (vec![3, 3], 2, vec![vec![1, 1]])
+    );
+    out.finish().unwrap();
+    assert_eq!(waiting(&rx), [[4, 4]]);
+}
+
+#[test]
+fn rows_that_a_receiver_took_from_the_line_were_sent() {
+    let (tx, rx) = fair();
+    let (mut rows, mut out) = (vec![2, 2], tx.clone().into_writer());
+    out.push(3).unwrap();
+    {
+        let (mut sending, mut pushing) = (pin!(tx.send_async(&mut rows)), pin!(out.push_async(3)));
+        assert!(
+            Task::new().poll(sending.as_mut()).is_pending()
+                && Task::new().poll(pushing.as_mut()).is_pending()
+        );
+        assert_eq!(waiting(&rx), [[1, 1], [2, 2], [3, 3]]);
+    }
+    assert!(rows.is_empty() && out.is_empty());
+    out.finish().unwrap();
+    assert!(waiting(&rx).is_empty());
+}
+
+#[test]
+fn the_end_of_a_fair_queue_hands_back_the_rows_in_line() {
+    let (tx, rx) = fair();
+    let mut out = tx.clone().into_writer();
+    out.push(3).unwrap();
+    let (task, mut pushing) = (Task::new(), pin!(out.push_async(3)));
+    assert!(task.poll(pushing.as_mut()).is_pending());
+    let sending = blocked(move || tx.send([2, 2]));
+    drop(rx);
+    assert_eq!(sending.result().unwrap_err().into_inner(), [2, 2]);
+    assert!(matches!(task.poll(pushing), Poll::Ready(Err(error)) if error.is_disconnected()));
+}
+
+#[test]
+fn without_a_size_function_bytes_are_rows_times_their_size() {
+    let (tx, _rx) = forebay::queue::<u64>(Options::new().byte_limit(39));
+    tx.try_send([0; 3]).unwrap();
+    assert!(tx.try_send([0; 2]).is_err() && tx.try_send([0]).is_ok());
+    assert_eq!(tx.stats().limit, Some(4));
+}
+
+#[test]
+fn a_sender_and_a_selection_wait_for_bytes() {
+    let (tx, rx) = Builder::new(Options::new().byte_limit(10))
+        .row_size(|row: &usize| *row)
+        .build();
+    tx.send([4]).unwrap();
+    tx.send([4]).unwrap();
+    let mut select = Select::new_biased();
+    let [_large, small] = [[3], [2]].map(|rows| select.send_of(&tx, &rows));
+    assert_eq!(select.try_ready(), Some(small));
+    let other = tx.clone();
+    let sending = blocked(move || other.send([6]));
+    rx.recv().unwrap();
+    sending.result().unwrap();
+    assert_eq!(rx.recv_block(2).unwrap(), [4, 6]);
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn rows_and_bytes_must_both_fit(
+        limit in 0..6usize,
+        bytes in 1..30usize,
+        scale in prop::sample::select(vec![1usize, 1 << 25, 1 << 40]),
+        calls in prop::collection::vec(prop::collection::vec(0..12usize, 0..4), 0..200),
+    ) {
+        let options = Options::new().buffer_len(1).limit(limit).byte_limit(bytes * scale).size_cap(usize::MAX);
+        let (tx, rx) = Builder::new(options).row_size(move |row: &usize| row * scale).build();
+        let mut model: std::collections::VecDeque<Vec<usize>> = Default::default();
+        for rows in calls {
+            if rows.is_empty() {
+                prop_assert_eq!(rx.try_recv().ok().map(Vec::from), model.pop_front());
+                continue;
+            }
+            let all = model.iter().flatten().chain(&rows);
+            let fits = model.is_empty() || ((limit == 0 || all.clone().count() <= limit) && all.sum::<usize>() <= bytes);
+            prop_assert_eq!(tx.try_send(rows.clone()).is_ok(), fits);
+            model.extend(fits.then_some(rows));
+            prop_assert_eq!(rx.len(), model.iter().flatten().count());
+        }
+    }
+}
