@@ -1,6 +1,6 @@
 //! The inputs and outputs that a scripted node has without listing them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::draft::Draft;
 use super::script::Mention;
@@ -48,8 +48,8 @@ impl Draft {
             spawners.entry(task).or_default().push(*spawner);
         }
         // A spawner may be a task itself, so it passes on what it gains.
-        let mut changed: Vec<usize> = (0..self.nodes.len()).collect();
-        while let Some(task) = changed.pop() {
+        let mut changed: VecDeque<usize> = (0..self.nodes.len()).collect();
+        while let Some(task) = changed.pop_front() {
             for &spawner in spawners.get(&self.nodes[task].name).into_iter().flatten() {
                 let channels = |names: &[String]| {
                     Vec::from_iter(
@@ -65,7 +65,7 @@ impl Draft {
                 );
                 let node = &mut self.nodes[spawner];
                 if add_new(&mut node.inputs, inputs) | add_new(&mut node.outputs, outputs) {
-                    changed.push(spawner);
+                    changed.push_back(spawner);
                 }
             }
         }
