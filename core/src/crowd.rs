@@ -23,8 +23,8 @@ use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use crate::sync::{MODEL, Mutex, MutexGuard};
 use crate::want::{Readiness, Want};
 
-/// So many waiters are no crowd.
-const FEW: usize = if MODEL { 1 } else { 8 };
+/// Fewer waiters than this take no turns.
+const MANY: usize = if MODEL { 1 } else { 9 };
 
 /// A waiter's entry, from its joining until it leaves.
 #[derive(Clone, Copy, Debug)]
@@ -198,7 +198,7 @@ impl Line {
         };
         // A call from here on finds the mark, and an earlier one is seen below.
         queue.mark(want);
-        while let Some(rank) = self.next(queue, calls > 0 || self.asleep.len() <= FEW) {
+        while let Some(rank) = self.next(queue, calls > 0 || self.asleep.len() < MANY) {
             let (seat, want, sleeper) = self.asleep.remove(&rank).expect("it was just found");
             self.promised += u128::from(want.claim());
             self.seats[seat.0] = State::Woken(self.promised);

@@ -9,10 +9,12 @@
 
 mod channels;
 mod contenders;
+mod crowds;
 mod latency;
 mod load;
+mod summary;
 mod tables;
-mod targets;
+
 mod throughput;
 
 use std::process::ExitCode;
@@ -29,8 +31,8 @@ fn main() -> ExitCode {
         .into_iter()
         .filter(|cell| selected(&cell.name()))
         .collect();
-    if cells.is_empty() && !selected("latency") {
-        eprintln!("no cell matches: names are `latency`, or like `4x1/len50/8B`");
+    if cells.is_empty() && !selected("latency") && !selected("crowds") {
+        eprintln!("no cell matches: names are `latency`, `crowds`, or like `4x1/len50/8B`");
         return ExitCode::from(2);
     }
     crossfire::detect_backoff_cfg();
@@ -40,10 +42,13 @@ fn main() -> ExitCode {
     };
     let results: Vec<_> = cells.into_iter().map(measure).collect();
     if !results.is_empty() {
-        targets::report(&results);
+        summary::report(&results);
         tables::against_rivals(&results);
         tables::other_uses(&results);
         tables::every_contender(&results);
+    }
+    if selected("crowds") {
+        crowds::report(ROUNDS);
     }
     if selected("latency") {
         latency::report(ROUNDS);

@@ -73,9 +73,8 @@ impl<P> Node<P> {
     /// Readies a claimed node to be the last one, at `place`.
     #[inline]
     pub(super) fn prepare(&self, place: Word, total: u64) {
-        // Ordering: a late thread gets nowhere by this link but to a retry, and `unlist` or the next
-        // push brings it up to date. Others reach the node through the link that publishes it.
-        self.link.store(place.open().0, Relaxed);
+        // Ordering: as in `unlist`, for a late thread that finds the node in its next life.
+        self.link.store(place.open().0, Release);
         // Ordering: pairs with `total`, so who reads this in place of an earlier life's total then
         // sees that the head has moved and the link has changed.
         self.total.store(total, Release);

@@ -24,6 +24,8 @@ pub enum Op {
     SendAsync(&'static str),
     /// Polls a send once, and drops it.
     SendCancelled(&'static str),
+    /// Polls a send once, and leaks it.
+    SendForgotten(&'static str),
     TryRecv,
     Recv,
     RecvTimeout,
@@ -57,7 +59,12 @@ impl Op {
         use Op::*;
         let sends = matches!(
             self,
-            TrySend(_) | Send(_) | SendTimeout(_) | SendAsync(_) | SendCancelled(_)
+            TrySend(_)
+                | Send(_)
+                | SendTimeout(_)
+                | SendAsync(_)
+                | SendCancelled(_)
+                | SendForgotten(_)
         );
         sends
             || matches!(
@@ -168,6 +175,7 @@ impl Actor {
             | Op::Send(name)
             | Op::SendTimeout(name)
             | Op::SendAsync(name)
+            | Op::SendForgotten(name)
             | Op::SendCancelled(name) => {
                 let rows = Rows {
                     id: name.as_bytes()[0].into(),
@@ -246,7 +254,12 @@ impl Actor {
             Op::Send(_) => sender.send(buffer).map_err(closed),
             Op::SendAsync(_) => block_on(sender.send_async(&mut buffer)).map_err(closed),
             _ => {
-                let result = poll_once(pin!(sender.send_async(&mut buffer)));
+                let mut future = Box::pin(sender.send_async(&mut buffer));
+                let result = poll_once(future.as_mut());
+                match op {
+                    Op::SendForgotten(_) => std::mem::forget(future),
+                    _ => drop(future),
+                }
                 result.map_or(Err((false, buffer)), |result| result.map_err(closed))
             }
         };

@@ -18,6 +18,7 @@ pub struct Script {
     before: Vec<Op>,
     threads: Vec<Vec<Op>>,
     asleep: usize,
+    is_fair: bool,
     depth: Depth,
 }
 
@@ -28,6 +29,7 @@ impl Script {
             before: vec![],
             threads: vec![],
             asleep: 0,
+            is_fair: false,
             depth: Depth::Usual,
         }
     }
@@ -50,6 +52,11 @@ impl Script {
         self
     }
 
+    pub fn fair(mut self) -> Self {
+        self.is_fair = true;
+        self
+    }
+
     pub fn exhaustive(mut self) -> Self {
         self.depth = Depth::Exhaustive;
         self
@@ -69,7 +76,12 @@ impl Script {
 
     fn execute(&self) -> String {
         let stage = Stage::new(self.limit);
-        let (sender, receiver) = forebay::queue(Options::new().buffer_len(1).limit(self.limit));
+        let (sender, receiver) = forebay::queue(
+            Options::new()
+                .buffer_len(1)
+                .limit(self.limit)
+                .fair(self.is_fair),
+        );
         let mut main = Actor::new(self.threads.len(), &stage);
         (main.sender, main.receiver) = (Some(sender), Some(receiver));
         self.before.iter().for_each(|&op| main.perform(op));

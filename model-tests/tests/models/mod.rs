@@ -5,6 +5,8 @@
 
 mod blocks;
 mod closing;
+mod crowds;
+mod fair;
 mod flow;
 mod monitor;
 mod select;

@@ -23,51 +23,49 @@ macro_rules! faults {
 
 pub const LOGIC: &[Logic] = faults! {
     "list/mod.rs" {
-        "the limit is one too high": "if «rules::admits(waiting, weight, limit)» {" => "rules::admits(waiting, weight, limit + u64::from(limit != 0))",
-        "the limit is one too low": "«rules::admits(waiting, weight, limit)» }" => "rules::admits(waiting, weight + 1, limit)",
-        "an old head lets anything in": "no_record && «rules::admits(at_most, weight, limit)»" => "true",
-        "the depth mixes two instants": "(«link.target() == last.link.target()»).then_some" => "true",
+        "the limit is one too high": "if «limit.admits(waiting, weight)» {" => "limit.admits(waiting, weight - 1)",
+        "the limit is one too low": "«limit.admits(waiting, weight)» }" => "limit.admits(waiting, weight + 1)",
+        "an old head lets anything in": "no_record && «limit.admits(at_most, weight)»" => "true",
+        "the depth mixes two instants": "&& «last.node.link().is_like(last.link)»" => "true",
+        "a total from another life is trusted": "= «self.head().is_like(head)» &&" => "true",
+        "a block is refused for another life's weight": "if «self.head().is_like(head)» {" => "true",
         "a push ignores the mark": "Ok(«last.link.is_marked()»)" => "false",
         "a pop ignores the mark": "node, «head.is_marked()»)" => "false",
         "a push ignores the end": "if «last.link.ending().is_some()»" => "false",
         "a second close takes effect": "if «link.ending().is_some()» { return false" => "false",
         "a marked link is not marked again": "«replace(link).0»" => "if replace(link) == link { return true } replace(link).0",
         "a marked head is not marked again": "fetch_or(«MARK»" => "if self.head().is_marked() { return } MARK",
-        "a block takes one row too many": "after.wrapping_sub(before) > «at_most»" => "at_most + 1",
-        "a block stops one row short": "«after.wrapping_sub(before)»>" => "after.wrapping_sub(before) + 1",
+        "a block stops one row short": "«node.total().wrapping_sub(passed.total())»" => "node.total().wrapping_sub(passed.total()).wrapping_add(1)",
         "the total does not wrap": "«total.wrapping_add(weight)»" => "total.saturating_add(weight)",
         "a passed node is never freed": "«passed.unlist()»" => "",
         "a refused node is never freed": "«node.unlist()»; (refusal" => "",
         "a send that lost the race takes a second node": "if «race.is_ok()» {" => "race.is_ok() || { self.claim(self.tail()); false }",
     }
     "list/node.rs" {
-        "a link from another life is trusted": "«link.follows(place)».then_some" => "true",
-        "a total from another life is trusted": "«self.link_at(place).map(|_| total)»" => "Some(total)",
-        "a node is reused with its item inside": "if «self.filled.load(Acquire)» {" => "false",
-        "a claim takes two steps": "«self.listed.swap(true, Acquire)»" => "self.listed.load(ACQUIRE) || { self.listed.store(true, RELEASE); false }",
+        "a link from another life is trusted": "«link.is_last_at(place)»" => "!link.is_like(Word::FREE)",
+        "a node is reused with its item inside": "if «uses & FILLED != 0» {" => "false",
+        "a node's life never ends": "«u64::from(was_linked)»" => "0",
         "a node that was stepped over is never freed": "«self.unlist()»; return false" => "",
-        "a total is written before its link": "«self.link.store(Word::open(place.next_position()).0, Release)»" => "self.total.store(total, RELEASE); self.link.store(Word::open(place.next_position()).0, RELEASE)",
-    }
-    "list/word.rs" {
-        "the position tag is never incremented": "«self.position().wrapping_add(1)»" => "self.position()",
-        "the position tag does not wrap": "«self.position().wrapping_add(1)»" => "self.position().saturating_add(1)",
     }
     "list/claim.rs" {
-        "a sender waits for a held node": "«self.nodes.grow(len)»" => "if last.wrapping_sub(first) >= len - len / 4 { self.nodes.grow(len) }",
+        "a sender waits for a held node": "«self.nodes.grow(len)»" => "",
     }
     "sleepers.rs" {
         "a slot's uses are not counted": "«(armed | PHASE).wrapping_add(1)»" => "armed & !PHASE",
         "a slot is never freed": "«(armed | PHASE).wrapping_add(1)»" => "busy",
         "a sleeper that left uses up the wake-up": "None => «continue»," => "",
         "a task uses up the wake-up": "turns -= «usize::from(in_turn)»" => "turns.min(1)",
-        "a wake-up reaches one sender": "=> «thread.unpark()»," => "thread.unpark(); if turns > 1 { return }",
+        "a wake-up reaches one sender": "=> «sleeper.wake()»," => "sleeper.wake(); if turns > 1 { return }",
         "a task is never woken": "«waker.wake()»" => "",
     }
     "shared.rs" {
-        "a pop wakes no sender": "if marked { «self.sending.sleepers.wake(usize::MAX)»" => "",
-        "a close wakes no sender": "mark_head(); «self.sending.sleepers.wake(usize::MAX)»" => "",
+        "a pop wakes no sender": "if marked { «self.sending.wake(self, usize::MAX)»" => "",
+        "a block takes one row too many": "self.limit.rows_of(weight) <= «most»" => "most + 1",
+        "a sender in line is in at once": "«self.is_in(before, weight)»" => "true",
+        "a closed queue keeps the rows in line": "«own.parcel.open().map_or(Ok(()), Err)»" => "Ok(())",
+        "a close wakes no sender": "mark_head(); «self.sending.wake(self, usize::MAX)»" => "",
         "a close does not meet a sender on its way to sleep": "if closed { «self.list.mark_head()»" => "",
-        "a close wakes no receiver": "«self.receiving.sleepers.wake(usize::MAX)»" => "",
+        "a close wakes no receiver": "«self.receiving.wake(self, usize::MAX)»" => "",
         "any end closes as it goes": "«self.0.fetch_sub(1, AcqRel) == 1»" => "true",
         "a selection misses the end of its output": "|| «self.ending().is_some()»" => "false",
     }
@@ -79,12 +77,27 @@ pub const LOGIC: &[Logic] = faults! {
         "a relay does not mark": "any_in_turn() { «self.queue.mark(self.want)»" => "",
         "a relay does not wake": "«self.sleepers().wake(1)»" => "",
         "a relay does not look for a hang": "«watch.look_for_hang()»" => "",
+        "a thread sleeps behind a forgotten turn": "if «leave_and_rouse(waits)» {" => "{ waits.iter_mut().for_each(Blocking::disarm); false }",
+        "a task sleeps behind a forgotten turn": "if «faces_a_crowd(queue, self.want)» &&" => "false",
         "a thread sleeps without a last try": "if let Some(result) = «attempt()» { return Some(result); } sleep(" => "None",
-        "a task sleeps without a last try": "Wake::Always); «attempt()»" => "None",
+        "a task sleeps without a last try": "Wake::Always); «attempt()»" => "None::<R>",
         "a task waits its turn": "context.waker().clone()), «Wake::Always»" => "Wake::InTurn",
         "a second poll leaves no waker": "Sleeper::Task(«context.waker().clone()»)" => "if self.slept { std::task::Waker::noop() } else { context.waker() }.clone()",
         "a selection sleeps until all are ready": "«waits.iter().all(Blocking::is_armed)»" => "waits.iter().any(Blocking::is_armed)",
         "a timed wait counts as hung": "«deadline.is_none()».then(" => "true",
+    }
+    "crowd.rs" {
+        "a turn is not passed on": "«line.serve(queue, 0)»" => "Woken::default()",
+        "the crowd does not mark again": "«queue.mark(want)»" => "",
+        "the holder of the lock does not pay": "«self.pay(queue, 0)»; unwoken" => "",
+        "a call gives no turn beyond the promises": "«calls > 0»" => "false",
+        "the heaviest is woken first": "1 << 64 | «u128::from(want.claim())»" => "u128::from(!want.claim())",
+    }
+    "waitable.rs" {
+        "a try in vain wakes nobody": "«queue.side(opposite).crowd.call(queue)»" => "",
+    }
+    "sender.rs" {
+        "a sender that times out leaves its rows in line": "then(|| «own.parcel.open()»)" => "Some(Batch::default())",
     }
     "select.rs" {
         "a selection waits its turn": "receiver.interest(«Wake::Always»)" => "Wake::InTurn",
@@ -99,7 +112,7 @@ pub const LOGIC: &[Logic] = faults! {
     "batcher.rs" {
         "a dropped writer sends its open group": "abandon(); «self.cut()»" => "self.end_group(); self.cut()",
         "a dropped writer goes unnoticed": "«self.sender.shared.abandon()»" => "",
-        "a dropped writer's last buffer obeys the limit": "push(batch, «0»)" => "self.sender.shared.limit",
+        "a dropped writer's last buffer obeys the limit": "«shared.limit.lifted()»" => "shared.limit",
     }
     "fanout.rs" {
         "a finished fan-out counts as abandoned": "«writer.conclude(())»" => "",

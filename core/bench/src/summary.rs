@@ -1,10 +1,10 @@
-//! The speeds that Forebay aims for, and whether this run reached them.
+//! The headline ratios.
 
 use crate::contenders::Style::{self, *};
 use crate::tables::{Measured, header, over_crossbeam, ratio, shapes};
 use crate::throughput::{Series, Timing};
 
-/// Numbers of senders and receivers. Several are judged by their geometric mean.
+/// Numbers of senders and receivers. Several give their geometric mean.
 type Shapes = &'static [(usize, usize)];
 
 const ONE: Shapes = &[(1, 1)];
@@ -15,55 +15,47 @@ const ONE_RECEIVER: Shapes = &[(1, 1), (4, 1)];
 
 pub fn report(results: &[Measured]) {
     header(
-        "Targets, for 8-byte rows",
-        &["ratio", "length", "shapes", "measured", "target", ""],
+        "In short, for 8-byte rows",
+        &["ratio", "length", "shapes", "measured"],
     );
-    let styles = |label: &str, ours: Style, theirs: Style, goals: &[(Shapes, Option<f64>)]| {
-        for &goal in goals {
-            judge(results, label, 50, goal, |cell| ratio(cell, ours, theirs));
+    let styles = |label: &str, ours: Style, theirs: Style, all: &[Shapes]| {
+        for &shapes in all {
+            line(results, label, 50, shapes, |cell| ratio(cell, ours, theirs));
         }
     };
-    let level = Some(1.0);
+    styles("Forebay ÷ best row by row", Plain, RowByRow, &[ONE, FOUR]);
     styles(
-        "Forebay ÷ best row by row",
+        "Forebay ÷ best hand-batched",
         Plain,
-        RowByRow,
-        &[(ONE, level), (FOUR, level)],
+        Batched,
+        &[ONE, FOUR, ALL],
     );
-    let goals = [(ONE, Some(1.5)), (FOUR, level), (ALL, Some(1.25))];
-    styles("Forebay ÷ best hand-batched", Plain, Batched, &goals);
+    styles("Forebay ÷ best recycling", Plain, Recycling, &[ONE, ALL]);
+    styles("Forebay ÷ rtrb", Plain, Ceiling, &[ONE]);
+    styles("grouped ÷ plain", Grouped, Plain, &[ONE, ALL]);
     styles(
-        "Forebay ÷ best recycling",
-        Plain,
-        Recycling,
-        &[(ONE, level), (ALL, level)],
+        "async ÷ hand-batched tokio",
+        Async,
+        AsyncBatched,
+        &[ONE, ONE_RECEIVER],
     );
-    styles("Forebay ÷ rtrb", Plain, Ceiling, &[(ONE, None)]);
-    styles(
-        "grouped ÷ plain",
-        Grouped,
-        Plain,
-        &[(ONE, Some(0.8)), (ALL, Some(0.8))],
-    );
-    let goals = [(ONE, level), (ONE_RECEIVER, level)];
-    styles("async ÷ hand-batched tokio", Async, AsyncBatched, &goals);
-    for goal in [(ONE, Some(0.5)), (ALL, Some(0.5))] {
-        judge(
+    for shapes in [ONE, ALL] {
+        line(
             results,
             "Forebay ÷ crossbeam-channel",
             1,
-            goal,
+            shapes,
             over_crossbeam,
         );
     }
 }
 
 /// Prints one line, if all of the `wanted` shapes were measured.
-fn judge(
+fn line(
     results: &[Measured],
     label: &str,
     buffer_len: usize,
-    (wanted, target): (Shapes, Option<f64>),
+    wanted: Shapes,
     compare: impl Fn(&[Timing]) -> Option<Series>,
 ) {
     let ratios: Vec<Series> = shapes(results, buffer_len)
@@ -76,13 +68,8 @@ fn judge(
     }
     let mean = geometric_mean(&ratios);
     let names: Vec<String> = wanted.iter().map(|(s, r)| format!("{s}x{r}")).collect();
-    let verdict = match target {
-        Some(target) if mean.median() >= target => format!("{target:.2} | met"),
-        Some(target) => format!("{target:.2} | **missed**"),
-        None => "none |".to_owned(),
-    };
     let (names, measured) = (names.join(", "), mean.spread());
-    println!("| {label} | {buffer_len} | {names} | {measured} | {verdict} |");
+    println!("| {label} | {buffer_len} | {names} | {measured} |");
 }
 
 fn geometric_mean(all: &[Series]) -> Series {
