@@ -17,7 +17,13 @@ pub enum Depth {
 
 /// The most preemptions and stale loads of one execution. `None` is no bound.
 fn bounds(threads: usize, depth: Depth) -> (Option<usize>, Option<usize>) {
-    let preemptions = Some(if threads < 4 { 3 } else { 2 });
+    // CI has no time for a third preemption among three threads, which takes ten times as long.
+    let most_threads = if setting("FOREBAY_QUICK_MODELS") == 0 {
+        3
+    } else {
+        2
+    };
+    let preemptions = Some(if threads <= most_threads { 3 } else { 2 });
     match depth {
         _ if crate::CHECKER == "steps" => (Some(5 - threads), Some(0)),
         Depth::Usual => (preemptions, Some(usize::from(threads == 2))),
