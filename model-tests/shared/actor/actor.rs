@@ -41,7 +41,7 @@ pub enum Op {
     SelectOnly,
     Len,
     Close,
-    /// Closes if this thread's last call received a buffer.
+    /// Closes if this thread's last call sent or received a buffer.
     CloseIfServed,
     /// Clones the sender, and drops the original.
     ReplaceSender,
@@ -216,10 +216,10 @@ impl Actor {
         vec![call]
     }
 
-    /// Whether the last call received a buffer.
-    /// Whether its last call received a buffer.
+    /// Whether its last call sent or received a buffer.
     pub fn was_served(&self) -> bool {
-        (self.events.last()).is_some_and(|event| matches!(event.reply, Reply::Received(_)))
+        (self.events.last())
+            .is_some_and(|event| matches!(event.reply, Reply::Received(_) | Reply::Done))
     }
 
     fn signal(&mut self, op: Op) {

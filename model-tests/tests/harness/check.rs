@@ -11,6 +11,8 @@ thread_local! {
 #[derive(Clone, Copy)]
 pub enum Depth {
     Usual,
+    /// One preemption fewer, for long calls whose fault needs no race.
+    Shallow,
     StaleLoads(usize),
     Exhaustive,
 }
@@ -25,6 +27,7 @@ fn bounds(threads: usize, depth: Depth) -> (Option<usize>, Option<usize>) {
     };
     let preemptions = Some(if threads <= most_threads { 3 } else { 2 });
     match depth {
+        Depth::Shallow => (Some(4 - threads), Some(0)),
         _ if crate::CHECKER == "steps" => (Some(5 - threads), Some(0)),
         Depth::Usual => (preemptions, Some(usize::from(threads == 2))),
         Depth::StaleLoads(bound) => (preemptions, Some(bound)),

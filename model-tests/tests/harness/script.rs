@@ -57,6 +57,11 @@ impl Script {
         self
     }
 
+    pub fn shallow(mut self) -> Self {
+        self.depth = Depth::Shallow;
+        self
+    }
+
     pub fn exhaustive(mut self) -> Self {
         self.depth = Depth::Exhaustive;
         self

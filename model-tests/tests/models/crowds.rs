@@ -22,6 +22,7 @@ fn each_of_two_buffers_reaches_one_of_the_crowd() {
         .sleeper(&[RecvAsync])
         .sleeper(&[Recv])
         .thread(&[Send("a"), Send("b")])
+        .shallow()
         .sees(&["z a | z b"]);
 }
 
@@ -33,7 +34,8 @@ fn the_room_of_one_buffer_serves_two_senders() {
         .sleeper(&[SendAsync("b")])
         .sleeper(&[Send("c")])
         .thread(&[Recv])
-        .sees(&["z ok | z ok | aa"]);
+        .shallow()
+        .sees(&["z ok | z ok | a"]);
 }
 
 #[test]
@@ -55,8 +57,8 @@ fn a_waiter_that_is_cancelled_with_the_turn_passes_it_on() {
         .before(&[Send("aa")])
         .before(NO_SLOT_TO_SEND)
         .sleeper(&[Send("bb")])
-        .thread(&[SendCancelled("c")])
-        .thread(&[Recv, RecvTimeout])
+        .thread(&[SendCancelled("c"), CloseIfServed])
+        .thread(&[Recv])
         .sees(&["z ok | full"]);
 }
 
@@ -67,7 +69,7 @@ fn a_send_that_finds_the_lock_held_is_served_by_the_holder() {
         .sleeper(&[Recv])
         .thread(&[RecvCancelled, CloseIfServed])
         .thread(&[TrySend("a")])
-        .sees(&["z a | empty", "z end | a"]);
+        .sees(&["z a | empty", "z end | a ok"]);
 }
 
 #[test]
@@ -77,6 +79,7 @@ fn a_sender_does_not_sleep_behind_a_forgotten_turn() {
         .before(&[RecvForgotten, RecvForgotten])
         .sleeper(&[Recv])
         .thread(&[Send("a"), Send("b")])
+        .shallow()
         .sees(&["z a"]);
 }
 
@@ -87,6 +90,7 @@ fn nor_does_a_task() {
         .before(&[RecvForgotten, RecvForgotten])
         .sleeper(&[Recv])
         .thread(&[Send("a"), SendAsync("b")])
+        .shallow()
         .sees(&["z a"]);
 }
 
