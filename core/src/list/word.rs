@@ -46,7 +46,7 @@ impl Word {
     pub(super) const CLAIMED: Self = Self(UNLISTED | MARK);
 
     #[inline]
-    pub(super) const fn place(segment: usize, offset: u64, life: u64) -> Self {
+    pub(super) fn place(segment: usize, offset: u64, life: u64) -> Self {
         let name = life << arena::offset_bits(segment) | offset;
         Self(name << OFFSET_SHIFT | (segment as u64) << 1)
     }
@@ -72,7 +72,7 @@ impl Word {
     }
 
     #[inline]
-    pub(super) const fn offset(self) -> u64 {
+    pub(super) fn offset(self) -> u64 {
         self.0 >> OFFSET_SHIFT & ((1 << arena::offset_bits(self.segment())) - 1)
     }
 

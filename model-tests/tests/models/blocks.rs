@@ -31,6 +31,16 @@ fn a_block_weighs_the_next_buffer_while_nodes_are_recycled() {
 }
 
 #[test]
+fn a_block_is_not_cut_short_by_the_weight_of_a_recycled_node() {
+    Script::limit(0)
+        .before(&[Send("a"), Send("b"), Send("c")])
+        .thread(&[RecvBlock(2)])
+        .thread(&[TryRecv, Send("d"), Send("e")])
+        .shallow()
+        .sees(&["a b", "a c"]);
+}
+
+#[test]
 fn the_room_that_a_block_leaves_wakes_a_sender() {
     Script::limit(2)
         .before(&[Send("a"), Send("b")])

@@ -79,3 +79,12 @@ fn a_slot_is_reused_as_soon_as_it_is_free() {
         |_, _| {},
     );
 }
+
+#[test]
+fn a_slot_that_was_left_is_free_again() {
+    check(1, Depth::Exhaustive, &["free"], || {
+        let sleepers = Sleepers::new();
+        (0..8).for_each(|_| assert!(!sleepers.disarm(arm(&sleepers))));
+        "free".into()
+    });
+}

@@ -29,7 +29,7 @@ pub const LOGIC: &[Logic] = faults! {
         "the depth mixes two instants": "&& «last.node.link().is_like(last.link)»" => "true",
         "a total from another life is trusted": "= «self.head().is_like(head)» &&" => "true",
         "a block is refused for another life's weight": "if «self.head().is_like(head)» {" => "true",
-        "a push ignores the mark": "Ok(«last.link.is_marked()»)" => "false",
+        "a push ignores the mark": "«last.link.is_marked()», total" => "false",
         "a pop ignores the mark": "node, «head.is_marked()»)" => "false",
         "a push ignores the end": "if «last.link.ending().is_some()»" => "false",
         "a second close takes effect": "if «link.ending().is_some()» { return false" => "false",
@@ -45,7 +45,7 @@ pub const LOGIC: &[Logic] = faults! {
         "a link from another life is trusted": "«link.is_last_at(place)»" => "!link.is_like(Word::FREE)",
         "a node is reused with its item inside": "if «uses & FILLED != 0» {" => "false",
         "a node's life never ends": "«u64::from(was_linked)»" => "0",
-        "a node that was stepped over is never freed": "«self.unlist()»; return false" => "",
+        "a node that was stepped over is never freed": "«self.unlist()»; return None" => "",
     }
     "list/claim.rs" {
         "a sender waits for a held node": "«self.nodes.grow(len)»" => "",
@@ -133,8 +133,20 @@ pub const LOGIC: &[Logic] = faults! {
 };
 
 /// Each survivor's name, and why no check can catch it.
-pub const ARGUED: &[(&str, &str)] = &[(
-    "select.rs: a selection waits its turn",
-    "it is slower but not wrong, since a selection that was woken in turn then either marks again \
-     or relays, as a plain receive does",
-)];
+pub const ARGUED: &[(&str, &str)] = &[
+    (
+        "select.rs: a selection waits its turn",
+        "it is slower but not wrong, since a selection that was woken in turn then either marks again \
+         or relays, as a plain receive does",
+    ),
+    ("crowd.rs pay: AcqRel to Acquire", STALE_LOCK),
+    ("crowd.rs pay: AcqRel to Release", STALE_LOCK),
+    (
+        "crowd.rs pay: Acquire to Relaxed",
+        "the mark that follows would have to come before the call that was just counted, which is \
+         load buffering, and loom has none",
+    ),
+];
+
+const STALE_LOCK: &str =
+    "it lets `try_lock` find a lock held that has been released, and loom's locks are never stale";
