@@ -34,3 +34,13 @@ impl<T> Parcel<T> {
         self.0.try_lock().ok()?.take()
     }
 }
+
+impl<T> Entry<T> {
+    /// Its rows, unless their sender has taken them back.
+    pub(crate) fn open(self) -> Option<Batch<T>> {
+        match self {
+            Self::Rows(batch) => Some(batch),
+            Self::Parcel(parcel) => parcel.open(),
+        }
+    }
+}

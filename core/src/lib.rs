@@ -41,6 +41,7 @@ mod sink;
 mod sleepers;
 mod spares;
 mod stats;
+mod store;
 mod sync;
 mod trace;
 mod wait;

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use crate::buffer::Buffer;
 use crate::error::{RecvError, RecvTimeoutError, TryRecvError};
-use crate::list::Ending;
+use crate::list::{Ending, Miss};
 use crate::monitor::{Watch, Watched};
-use crate::record::{self, Act, Site};
+use crate::record::{self, Act, Outcome, Site};
 use crate::recorded;
 use crate::shared::Shared;
 use crate::sleepers::Wake;
@@ -51,9 +51,10 @@ impl<T> Receiver<T> {
         site: Site,
         extend: impl FnOnce(Buffer<T>) -> Buffer<T>,
     ) -> Result<Buffer<T>, RecvError> {
-        self.take_or(site, || self.wait_to_recv(None), extend)
-            .expect("only a deadline cuts a wait short")
-            .map_err(RecvError::ended)
+        let error = |ending: Option<Ending>| {
+            RecvError::ended(ending.expect("only a deadline cuts a wait short"))
+        };
+        self.take_or(site, || self.wait_to_recv(None), extend, error)
     }
 
     /// Takes the next buffer if one is waiting. This is lock-free.
@@ -80,9 +81,9 @@ impl<T> Receiver<T> {
             gave_up(&*self.shared, Want::Buffer);
             None
         };
-        self.take_or(site, give_up, extend)
-            .ok_or(TryRecvError::Empty)?
-            .map_err(TryRecvError::ended)
+        let error =
+            |ending: Option<Ending>| ending.map_or(TryRecvError::Empty, TryRecvError::ended);
+        self.take_or(site, give_up, extend, error)
     }
 
     /// Like [`recv`](Self::recv), but waits no longer than `timeout`.
@@ -108,26 +109,46 @@ impl<T> Receiver<T> {
         deadline: Option<Instant>,
         extend: impl FnOnce(Buffer<T>) -> Buffer<T>,
     ) -> Result<Buffer<T>, RecvTimeoutError> {
-        self.take_or(record::here(), || self.wait_to_recv(deadline), extend)
-            .ok_or(RecvTimeoutError::Timeout)?
-            .map_err(RecvTimeoutError::ended)
+        let error = |ending: Option<Ending>| {
+            ending.map_or(RecvTimeoutError::Timeout, RecvTimeoutError::ended)
+        };
+        self.take_or(
+            record::here(),
+            || self.wait_to_recv(deadline),
+            extend,
+            error,
+        )
     }
 
+    /// `error` is given the ending, or `None` if there is just no buffer.
     #[inline(always)]
-    fn take_or(
+    fn take_or<E>(
         &self,
         site: Site,
         wait: impl FnOnce() -> Option<Result<Buffer<T>, Ending>>,
         extend: impl FnOnce(Buffer<T>) -> Buffer<T>,
-    ) -> Option<Result<Buffer<T>, Ending>> {
+        error: impl FnOnce(Option<Ending>) -> E,
+    ) -> Result<Buffer<T>, E> {
         let mut call = self.shared.tap.begin(Act::Receive, site);
-        let result = self
-            .shared
-            .take()
-            .or_else(wait)
-            .map(|taken| taken.map(extend));
-        recorded::received(&mut call, result.as_ref());
-        result
+        self.shared.pop_then(
+            None,
+            #[inline(always)]
+            |popped| {
+                let later = match popped {
+                    Ok(buffer) => {
+                        let buffer = extend(buffer);
+                        call.end(Outcome::Done, buffer.len());
+                        return Ok(buffer);
+                    }
+                    Err(Miss::Ended(ending)) => Some(Err(ending)),
+                    Err(Miss::Empty) => wait().map(|taken| taken.map(extend)),
+                };
+                recorded::received(&mut call, later.as_ref());
+                later
+                    .map_or(Err(None), |taken| taken.map_err(Some))
+                    .map_err(error)
+            },
+        )
     }
 
     #[cold]

@@ -12,6 +12,7 @@ use crate::record::Tap;
 use crate::rules;
 use crate::spares::Spares;
 use crate::stats::Stats;
+use crate::store::{Store, on_list};
 use crate::sync::atomic::Ordering::{AcqRel, Relaxed};
 use crate::sync::atomic::{AtomicBool, AtomicUsize};
 use crate::sync::{Arc, Counter};
@@ -22,7 +23,7 @@ use crate::want::{Readiness, Want};
 pub(crate) type RowSize<T> = Box<dyn Fn(&T) -> usize + Send + Sync>;
 
 pub(crate) struct Shared<T> {
-    list: List<Entry<T>>,
+    store: Store<T>,
     pub(crate) spares: Arc<Spares<T>>,
     pub(crate) options: Options,
     pub(crate) row_size: Option<RowSize<T>>,
@@ -65,7 +66,10 @@ impl<T> Shared<T> {
         let rows = rules::effective_limit(limit.unwrap_or(0) as u64, options.buffer_len as u64);
         let row_bytes = row_size.is_none().then_some(size_of::<T>() as u64);
         Self {
-            list: List::new(),
+            store: match options.fair {
+                true => Store::Fair(List::new()),
+                false => Store::Plain(List::new()),
+            },
             spares: Arc::new(Spares::new(options.spare_bytes)),
             options,
             row_size,
@@ -113,26 +117,16 @@ impl<T> Shared<T> {
         if !self.tap.admits(batch.rows().len()) {
             return Err((Refusal::Full, batch));
         }
-        match self.link(Entry::Rows(batch), weight, limit) {
-            Ok(_) => Ok(()),
-            Err((refusal, Entry::Rows(batch))) => Err((refusal, batch)),
-            Err((_, Entry::Parcel(_))) => unreachable!("the list hands back what it was given"),
-        }
+        let marked = self.store.push(batch, weight, limit)?;
+        self.gave(marked);
+        Ok(())
     }
 
-    /// Gives the running total before the entry.
     #[inline(always)]
-    fn link(
-        &self,
-        entry: Entry<T>,
-        weight: u64,
-        limit: &Limit,
-    ) -> Result<u64, (Refusal, Entry<T>)> {
-        let (marked, before) = self.list.push(entry, weight, limit)?;
+    fn gave(&self, marked: bool) {
         if marked {
             self.receiving.wake(self, 1);
         }
-        Ok(before)
     }
 
     /// Sends the batch in `held`, or leaves it there. Gives no result while the queue is full.
@@ -162,9 +156,14 @@ impl<T> Shared<T> {
     pub(crate) fn line_up(&self, batch: Batch<T>, weight: u64) -> InLine<T> {
         let rows = batch.rows().len() as u64;
         let (parcel, listed) = Parcel::pair(batch);
-        let behind = self
-            .link(Entry::Parcel(listed), weight, &self.limit.lifted())
+        let Store::Fair(list) = &self.store else {
+            unreachable!("only a fair queue has a line")
+        };
+        let linked = list
+            .push(Entry::Parcel(listed), weight, &self.limit.lifted())
             .ok();
+        self.gave(linked.is_some_and(|(marked, _)| marked));
+        let behind = linked.map(|(_, before)| before);
         InLine {
             parcel,
             want: Want::Room {
@@ -188,35 +187,72 @@ impl<T> Shared<T> {
     /// Receives the next buffer, unless it has more than `at_most` rows.
     #[inline(always)]
     pub(crate) fn pop(&self, at_most: Option<u64>) -> Result<Buffer<T>, Miss> {
+        self.pop_then(at_most, |popped| popped)
+    }
+
+    /// `then` is compiled once for each way here, so that a buffer is not copied to where they meet.
+    #[inline(always)]
+    pub(crate) fn pop_then<R>(
+        &self,
+        at_most: Option<u64>,
+        then: impl FnOnce(Result<Buffer<T>, Miss>) -> R,
+    ) -> R {
         let fits = at_most.map(|most| move |weight: u64| self.limit.rows_of(weight) <= most);
-        let batch = loop {
-            let (entry, marked) = self.list.pop(fits.as_ref().map(|fits| fits as _))?;
-            let batch = match entry {
-                Entry::Rows(batch) => Some(batch),
-                Entry::Parcel(parcel) => parcel.open(),
-            };
-            if marked {
-                self.sending.wake(self, usize::MAX);
-            }
-            if let Some(batch) = batch {
-                break batch;
-            }
-        };
+        let fits = fits.as_ref().map(|fits| fits as _);
+        match &self.store {
+            Store::Plain(list) => match list.pop(fits) {
+                Ok((batch, marked)) => {
+                    self.took(marked);
+                    then(Ok(self.buffer_of(batch)))
+                }
+                Err(miss) => then(Err(miss)),
+            },
+            Store::Fair(list) => then(self.pop_entry(list, fits)),
+        }
+    }
+
+    #[inline(always)]
+    fn took(&self, marked: bool) {
+        if marked {
+            self.sending.wake(self, usize::MAX);
+        }
+    }
+
+    #[inline(always)]
+    fn buffer_of(&self, batch: Batch<T>) -> Buffer<T> {
         let recycle = batch.is_allocated() && self.spares.are_wanted();
-        Ok(Buffer::new(
-            batch,
-            recycle.then(|| Arc::clone(&self.spares)),
-        ))
+        Buffer::new(batch, recycle.then(|| Arc::clone(&self.spares)))
+    }
+
+    /// Passes over the parcels whose rows have been taken back.
+    #[inline(never)]
+    fn pop_entry(
+        &self,
+        list: &List<Entry<T>>,
+        fits: Option<&dyn Fn(u64) -> bool>,
+    ) -> Result<Buffer<T>, Miss> {
+        loop {
+            let (entry, marked) = list.pop(fits)?;
+            let batch = entry.open();
+            self.took(marked);
+            if let Some(batch) = batch {
+                return Ok(self.buffer_of(batch));
+            }
+        }
     }
 
     /// Receives a buffer or the end. Gives no result while the queue is empty.
     #[inline(always)]
     pub(crate) fn take(&self) -> Option<Result<Buffer<T>, Ending>> {
-        match self.pop(None) {
-            Ok(buffer) => Some(Ok(buffer)),
-            Err(Miss::Ended(ending)) => Some(Err(ending)),
-            Err(Miss::Empty) => None,
-        }
+        self.pop_then(
+            None,
+            #[inline(always)]
+            |popped| match popped {
+                Ok(buffer) => Some(Ok(buffer)),
+                Err(Miss::Ended(ending)) => Some(Err(ending)),
+                Err(Miss::Empty) => None,
+            },
+        )
     }
 
     pub(crate) fn close(&self) -> bool {
@@ -228,9 +264,9 @@ impl<T> Shared<T> {
         } else {
             Ending::Clean
         };
-        let closed = self.list.close(ending);
+        let closed = on_list!(self.store, close(ending));
         if closed {
-            self.list.mark_head();
+            on_list!(self.store, mark_head());
             self.sending.wake(self, usize::MAX);
             self.receiving.wake(self, usize::MAX);
             self.closing.wake(self, usize::MAX);
@@ -246,9 +282,7 @@ impl<T> Shared<T> {
 
     /// Drops the rows of a closed queue.
     pub(crate) fn discard(&self) {
-        // Gathered first, so that a destructor that panics does not strand the later buffers.
-        let batches = std::iter::from_fn(|| self.list.pop(None).ok());
-        drop(batches.collect::<Vec<_>>());
+        self.store.discard();
     }
 
     pub(crate) fn bytes_of(&self, rows: &[T]) -> usize {
@@ -263,16 +297,16 @@ impl<T> Shared<T> {
     }
 
     pub(crate) fn ending(&self) -> Option<Ending> {
-        self.list.ending()
+        on_list!(self.store, ending())
     }
 
     pub(crate) fn depth(&self) -> usize {
-        usize::try_from(self.limit.rows_of(self.list.waiting())).unwrap_or(usize::MAX)
+        usize::try_from(self.limit.rows_of(on_list!(self.store, waiting()))).unwrap_or(usize::MAX)
     }
 
     pub(crate) fn stats(&self) -> Stats {
         let depth = self.depth();
-        let high_water = usize::try_from(self.list.high_water()).unwrap_or(usize::MAX);
+        let high_water = usize::try_from(on_list!(self.store, high_water())).unwrap_or(usize::MAX);
         let (send_blocked, senders_waiting) = self.sending.blocked.read();
         let (recv_blocked, receivers_waiting) = self.receiving.blocked.read();
         Stats {
@@ -288,7 +322,7 @@ impl<T> Shared<T> {
 
     /// Whether a buffer in line is within the limit, or has been taken.
     fn is_in(&self, before: u64, weight: u64) -> bool {
-        let (total, waiting) = self.list.totals();
+        let (total, waiting) = on_list!(self.store, totals());
         let from_it_on = total.wrapping_sub(before);
         self.limit.rows_of(from_it_on) > self.limit.rows_of(waiting)
             || self.limit.admits(waiting.wrapping_sub(from_it_on), weight)
@@ -316,24 +350,25 @@ impl<T> Waitable for Shared<T> {
 impl<T> Readiness for Shared<T> {
     fn mark(&self, want: Want) {
         match want {
-            Want::Buffer => self.list.mark_last(),
-            Want::Room { .. } | Want::End => self.list.mark_head(),
+            Want::Buffer => on_list!(self.store, mark_last()),
+            Want::Room { .. } | Want::End => on_list!(self.store, mark_head()),
         }
     }
 
     fn is_ready_after(&self, want: Want, promised: u64) -> bool {
         let is_served = match want {
             // Nothing counts the buffers, so one is all that is known to be there.
-            Want::Buffer if promised == 0 => return self.list.can_pop(),
+            Want::Buffer if promised == 0 => return on_list!(self.store, can_pop()),
             Want::Room { rows: 0, .. } => true,
             Want::Room {
                 weight,
                 behind: Some(before),
                 ..
             } => self.is_in(before, weight),
-            Want::Room { weight, .. } => self
-                .limit
-                .admits(self.list.waiting().saturating_add(promised), weight),
+            Want::Room { weight, .. } => self.limit.admits(
+                on_list!(self.store, waiting()).saturating_add(promised),
+                weight,
+            ),
             Want::Buffer | Want::End => false,
         };
         is_served || self.ending().is_some()

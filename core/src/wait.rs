@@ -96,13 +96,30 @@ impl Wait {
         context: &mut Context<'_>,
         mut attempt: impl FnMut() -> Option<R>,
     ) -> Poll<R> {
-        coop::budgeted(context, |context| {
-            let Some(result) = attempt().or_else(|| self.rest(queue, context, &mut attempt)) else {
-                return Poll::Pending;
-            };
-            self.finish(queue);
-            Poll::Ready(result)
-        })
+        coop::budgeted(
+            context,
+            #[inline(always)]
+            |context| match attempt() {
+                Some(result) => {
+                    self.finish(queue);
+                    Poll::Ready(result)
+                }
+                None => self.poll_in_vain(queue, context, &mut attempt),
+            },
+        )
+    }
+
+    #[inline(never)]
+    fn poll_in_vain<R>(
+        &mut self,
+        queue: &dyn Waitable,
+        context: &Context<'_>,
+        attempt: &mut impl FnMut() -> Option<R>,
+    ) -> Poll<R> {
+        let result = self.rest(queue, context, attempt);
+        result
+            .inspect(|_| self.finish(queue))
+            .map_or(Poll::Pending, Poll::Ready)
     }
 
     /// Arranges for the task to be woken, unless a last try gives a result.

@@ -324,7 +324,8 @@ impl<T, G: Grouping<T>> Writer<T, G> {
 }
 
 impl<T, G> Writer<T, G> {
-    #[inline]
+    #[cold]
+    #[inline(never)]
     pub(crate) fn end_wait(&mut self) {
         if let Some(wait) = &mut self.wait {
             wait.end(&*self.batcher.sender.shared);

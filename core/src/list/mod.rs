@@ -376,7 +376,7 @@ impl<P> List<P> {
 
     #[inline]
     fn node(&self, place: Word) -> &Node<P> {
-        let node = self.nodes.get_in(place.segment(), place.offset());
+        let node = self.nodes.get_in(place.segment(), place.life_and_offset());
         node.expect("a published place is in the arena")
     }
 }

@@ -72,8 +72,13 @@ impl Word {
     }
 
     #[inline]
+    pub(super) const fn life_and_offset(self) -> u64 {
+        self.0 >> OFFSET_SHIFT
+    }
+
+    #[inline]
     pub(super) fn offset(self) -> u64 {
-        self.0 >> OFFSET_SHIFT & ((1 << arena::offset_bits(self.segment())) - 1)
+        self.life_and_offset() & ((1 << arena::offset_bits(self.segment())) - 1)
     }
 
     #[inline]

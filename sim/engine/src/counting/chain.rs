@@ -4,6 +4,7 @@
 //! down to a multiple of 50. No link falls as its argument rises. So a lower bound on the argument is
 //! enough to give a lower bound on the result.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use forebay_model::routine::Stage;
@@ -97,7 +98,14 @@ impl Chain {
 
     /// The same chain for arguments up to `most`, less each [`Stage::Take`] that those never exhaust.
     /// No rising line lies under such a stage, so it would stop every leap.
-    pub fn up_to(&self, most: Option<i128>) -> Self {
+    pub fn up_to(&self, most: Option<i128>) -> Cow<'_, Self> {
+        if !self
+            .0
+            .iter()
+            .any(|link| matches!(link, Link::Through(Stage::Take(_))))
+        {
+            return Cow::Borrowed(self);
+        }
         let mut rows = most.unwrap_or(HUGE);
         let matters = |link: &&Link| {
             let is_idle =
@@ -105,7 +113,7 @@ impl Chain {
             rows = link.apply(rows).clamp(0, HUGE);
             !is_idle
         };
-        Self(self.0.iter().filter(matters).cloned().collect())
+        Cow::Owned(Self(self.0.iter().filter(matters).cloned().collect()))
     }
 
     pub fn add(self, amount: impl Into<i128>) -> Self {
