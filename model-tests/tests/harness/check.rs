@@ -19,13 +19,7 @@ pub enum Depth {
 
 /// The most preemptions and stale loads of one execution. `None` is no bound.
 fn bounds(threads: usize, depth: Depth) -> (Option<usize>, Option<usize>) {
-    // CI has no time for a third preemption among three threads, which takes ten times as long.
-    let most_threads = if setting("FOREBAY_QUICK_MODELS") == 0 {
-        3
-    } else {
-        2
-    };
-    let preemptions = Some(if threads <= most_threads { 3 } else { 2 });
+    let preemptions = Some(if threads < 4 { 3 } else { 2 });
     match depth {
         Depth::Shallow => (Some(4 - threads), Some(0)),
         _ if crate::CHECKER == "steps" => (Some(5 - threads), Some(0)),
@@ -38,7 +32,7 @@ fn bounds(threads: usize, depth: Depth) -> (Option<usize>, Option<usize>) {
 /// Explores `model`, which returns a line that describes how its execution went. Each of the
 /// `expected` lines must begin some outcome, where `*` stands for any one part between bars.
 ///
-/// `FOREBAY_EXTRA_PREEMPTIONS` and `FOREBAY_EXTRA_STALE_LOADS` are added to the bounds. The seeded
+/// `FOREBAY_EXTRA_PREEMPTIONS` and `FOREBAY_EXTRA_STALE_LOADS` are added to the bounds. CI and the seeded
 /// faults make the first negative for a quick look, in which outcomes may be missing.
 pub fn check(
     threads: usize,
