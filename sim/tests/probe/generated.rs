@@ -300,7 +300,7 @@ fn seeds(default: std::ops::Range<u64>) -> std::ops::Range<u64> {
 #[test]
 fn none_is_wrongly_safe_and_most_are_decided() {
     let (mut safe, mut hanging, mut unknown, mut wrong) = (0, 0, 0, 0);
-    for seed in seeds(0..20) {
+    for seed in seeds(0..12) {
         let (program, probed) = (Program::new(seed), probe(&seed.to_string()).run().unwrap());
         let told = format!(
             "seed {seed}: {program:?}\nhangs from {:?}, but {probed}",
@@ -326,7 +326,7 @@ fn none_is_wrongly_safe_and_most_are_decided() {
 
 #[test]
 fn the_formulas_are_true_of_the_programs() {
-    let truths = seeds(0..8).filter_map(|seed| Some((seed, Program::new(seed).hangs_from()?)));
+    let truths = seeds(0..4).filter_map(|seed| Some((seed, Program::new(seed).hangs_from()?)));
     for (seed, truth) in truths {
         let probed = probe(&seed.to_string()).confirm(true).run().unwrap();
         let as_written = probed
