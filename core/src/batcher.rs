@@ -392,7 +392,7 @@ impl<T> Batcher<T> {
     pub(crate) fn begin_to_wait(&mut self) -> Want {
         let shared = &self.sender.shared;
         let want = shared.room_for(self.backlog.front().map_or(&[], Batch::rows));
-        match self.backlog.front_mut().filter(|_| shared.has_a_line()) {
+        match self.backlog.front_mut().filter(|_| shared.options.fair) {
             Some(first) => {
                 self.in_line
                     .insert(shared.line_up(mem::take(first), want.claim()))

@@ -148,7 +148,7 @@ impl<T> Sender<T> {
             }
         };
         call.begin();
-        let result = if !shared.has_a_line() {
+        let result = if !shared.options.fair {
             let mut waiting = Waiting::new(shared, want);
             poll_fn(|context| waiting.poll(context, || attempt(rows))).await
         } else if let Some(result) = {

@@ -164,7 +164,7 @@ impl<T> Sender<T> {
         deadline: Option<Instant>,
     ) -> Result<(), (Refusal, Batch<T>)> {
         let (shared, want) = (&*self.shared, self.shared.room_for(batch.rows()));
-        let (result, unsent) = if shared.has_a_line() {
+        let (result, unsent) = if shared.options.fair {
             let own = shared.line_up(batch, want.claim());
             let wait = Blocking::new(self.interest(own.want));
             let result = wait::block(&mut [wait], deadline, || shared.turn_of(&own));

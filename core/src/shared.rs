@@ -61,6 +61,9 @@ impl EndCount {
 impl<T> Shared<T> {
     #[cfg_attr(feature = "record", track_caller)]
     pub(crate) fn new(options: Options, name: String, row_size: Option<RowSize<T>>) -> Self {
+        if options.fair || options.byte_limit != 0 {
+            Tap::refuse();
+        }
         let asked = (options.limit != 0).then_some(options.limit);
         let (tap, limit) = Tap::open(&name, asked, options.buffer_len);
         let rows = rules::effective_limit(limit.unwrap_or(0) as u64, options.buffer_len as u64);
@@ -143,13 +146,6 @@ impl<T> Shared<T> {
                 None
             }
         }
-    }
-
-    /// Whether a sender that finds no room is to [`line_up`](Self::line_up). A recording's plan holds
-    /// senders back where no total shows it, so there they wait in no order.
-    #[inline]
-    pub(crate) fn has_a_line(&self) -> bool {
-        self.options.fair && !self.tap.is_on()
     }
 
     /// Puts a batch in line, past the limit. If the queue has closed, its turn has come at once.

@@ -26,9 +26,16 @@ pub mod header {
     pub const USED: usize = 2;
     /// Grows with each event but a miss.
     pub const PROGRESS: usize = 3;
-    /// Set once a limit was reached, and events were lost.
-    pub const OVERFLOW: usize = 4;
+    /// Why the recording was [given up](super::given_up), or 0.
+    pub const GIVEN_UP: usize = 4;
     pub const WORDS: usize = 5;
+}
+
+/// Why a recording was given up, with the program left to run on.
+pub mod given_up {
+    pub const AT_A_LIMIT: u64 = 1;
+    /// A queue has an option that a recording cannot hold. A model without it could be wrongly safe.
+    pub const FOR_AN_OPTION: u64 = 2;
 }
 
 /// The low byte of a record's first word. The rest of it counts the words that follow.

@@ -15,6 +15,9 @@ pub struct Tap;
 
 impl Tap {
     #[inline(always)]
+    pub fn refuse() {}
+
+    #[inline(always)]
     pub fn open(_: &str, capacity: Option<usize>, _: usize) -> (Self, Option<usize>) {
         (Self, capacity)
     }

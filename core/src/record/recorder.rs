@@ -9,7 +9,7 @@ use std::{env, fs, process};
 
 use super::actors::{Actors, Ticket};
 use super::file::Words;
-use super::format::{self, Act, Outcome, header, kind};
+use super::format::{self, Act, Outcome, given_up, header, kind};
 use super::plan::Plan;
 use super::site::Site;
 
@@ -37,12 +37,12 @@ pub(super) fn with<R>(work: impl FnOnce(&mut Recorder) -> Option<R>) -> Option<R
     // The first use arms the destructor. It fails only once that has run.
     let _ = THREAD_END.try_with(|_| ());
     let recorder = &mut *recorder.lock().unwrap_or_else(PoisonError::into_inner);
-    if recorder.words.get(header::OVERFLOW) != 0 {
+    if recorder.words.get(header::GIVEN_UP) != 0 {
         return None;
     }
     let result = work(recorder);
     if result.is_none() {
-        recorder.words.set(header::OVERFLOW, 1);
+        recorder.give_up(given_up::AT_A_LIMIT);
     }
     result
 }
@@ -106,6 +106,10 @@ impl Recorder {
             channels: 0,
             gates: HashMap::new(),
         }))
+    }
+
+    pub(super) fn give_up(&mut self, why: u64) {
+        self.words.set(header::GIVEN_UP, why);
     }
 
     /// The channel's place, and its capacity in this run.

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::panic::Location;
 
 use super::actors::Ticket;
-use super::format::{Act, Outcome};
+use super::format::{Act, Outcome, given_up};
 use super::recorder::{self, Event};
 pub use super::site::Site;
 
@@ -20,6 +20,14 @@ pub struct Tap(Option<NonZeroU32>);
 
 impl Tap {
     pub const OFF: Self = Self(None);
+
+    /// Gives up the recording, for a queue that it cannot describe.
+    pub fn refuse() {
+        recorder::with(|recorder| {
+            recorder.give_up(given_up::FOR_AN_OPTION);
+            Some(())
+        });
+    }
 
     /// Notes a new channel, and gives the capacity that it is to have in this run. `buffer_len` is
     /// 0 unless it is Forebay's own queue.

@@ -96,7 +96,9 @@ fn the_json_is_that_of_check_and_the_model_gives_the_same() {
 
 #[test]
 fn a_program_that_cannot_be_probed_gets_an_error_with_its_output() {
-    let cases: [(&str, &[&str]); 3] = [
+    let cases: [(&str, &[&str]); 5] = [
+        ("byte-limit", &["`fair` or `byte_limit`"]),
+        ("fair", &["`fair` or `byte_limit`"]),
         (
             "fails",
             &[

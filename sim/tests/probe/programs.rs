@@ -323,6 +323,14 @@ pub fn run(name: &str, rows: u64) {
             fill(rows, out).join().unwrap();
             std::process::abort();
         }
+        "byte-limit" | "fair" => {
+            let bytes = if name == "fair" { 0 } else { 800_000 };
+            let (out, results) =
+                queue::<u64>(Options::new().byte_limit(bytes).fair(name == "fair"));
+            (0..rows).for_each(|row| out.send([row]).unwrap());
+            drop(out);
+            results.iter().count();
+        }
         "deaf" => run("pool", 100),
         "silent" => {}
         _ => panic!("no program is called {name}"),

@@ -7,7 +7,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use forebay::record::format::{self, Act, Outcome, actor, header, kind};
+use forebay::record::format::{self, Act, Outcome, actor, given_up, header, kind};
 use forebay_model::process::Place;
 use forebay_model::words::number;
 
@@ -136,7 +136,12 @@ impl Recording {
             let (found, known) = (words[header::VERSION], format::VERSION);
             let message = format!("the recording has version {found}, and only {known} is known");
             return Err(Error::new(message).help("upgrade `forebay`".to_owned()));
-        } else if words[header::OVERFLOW] != 0 {
+        } else if words[header::GIVEN_UP] == given_up::FOR_AN_OPTION {
+            let message = "a queue has `fair` or `byte_limit`, which a model cannot have yet";
+            return Err(
+                Error::new(message).help("probe it with a `limit` in rows instead".to_owned())
+            );
+        } else if words[header::GIVEN_UP] != 0 {
             return Err(too_large(&format!(
                 "{} MiB or {} channels",
                 format::MOST_BYTES >> 20,
