@@ -150,11 +150,7 @@ impl<T> Batcher<T> {
                 .bytes_of(&self.rows)
                 .saturating_add(shared.bytes_of(std::slice::from_ref(row)))
         };
-        self.is_due(rows).then(|| Want::Room {
-            rows: rows as u64,
-            weight: shared.limit.weigh(rows, bytes),
-            behind: None,
-        })
+        self.is_due(rows).then(|| shared.room(rows, bytes))
     }
 
     /// Reads the length again after a call that may have changed it. With that, the compiler keeps

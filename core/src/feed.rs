@@ -57,13 +57,13 @@ impl<T, G: Grouping<T>> Writer<T, G> {
         if !self.batcher.is_settled() {
             self.settle_async(self.begin(Act::Send, site)).await?;
         }
-        let shared = Arc::clone(&self.batcher.sender.shared);
-        let Some(want) = due.filter(|_| !shared.options.fair) else {
+        let Some(want) = due.filter(|_| !self.batcher.sender.shared.options.fair) else {
             return match row.take() {
                 Some(row) => self.push_async_at(row, site).await,
                 None => Ok(()),
             };
         };
+        let shared = Arc::clone(&self.batcher.sender.shared);
         let (mut call, mut waiting) = (self.begin(Act::Send, site), Waiting::new(&shared, want));
         // The row goes in before the wait ends, or its turn would pass to another for the same room.
         let mut add = || {

@@ -74,15 +74,8 @@ impl<'a> Select<'a> {
     /// Adds a send of a buffer of `rows` rows, and returns its number. Under a byte limit each counts
     /// as `size_of::<T>()`, so with a size function use [`send_of`](Self::send_of).
     pub fn send<T>(&mut self, sender: &'a Sender<T>, rows: usize) -> usize {
-        let weight = sender
-            .shared
-            .limit
-            .weigh(rows, || rows.saturating_mul(size_of::<T>()));
-        self.add(sender.interest(Want::Room {
-            rows: rows as u64,
-            weight,
-            behind: None,
-        }))
+        let bytes = || rows.saturating_mul(size_of::<T>());
+        self.add(sender.interest(sender.shared.room(rows, bytes)))
     }
 
     /// Adds a send of these rows as one buffer, and returns its number.

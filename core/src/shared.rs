@@ -96,9 +96,14 @@ impl<T> Shared<T> {
     }
 
     pub(crate) fn room_for(&self, rows: &[T]) -> Want {
+        self.room(rows.len(), || self.bytes_of(rows))
+    }
+
+    /// `bytes` is called only if they are limited.
+    pub(crate) fn room(&self, rows: usize, bytes: impl FnOnce() -> usize) -> Want {
         Want::Room {
-            rows: rows.len() as u64,
-            weight: self.weigh(rows),
+            rows: rows as u64,
+            weight: self.limit.weigh(rows, bytes),
             behind: None,
         }
     }

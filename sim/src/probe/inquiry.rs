@@ -13,7 +13,7 @@ use forebay_read::recording::{HiddenWait, Model, Pipe, Sample, Site, Study};
 use super::answer::{Confirmation, Note, Probed, Purpose};
 use super::confirm::confirm;
 use super::explain::{Explainer, unexplained, waits_of};
-use super::plan::{Capacities, Plan};
+use super::plan::{Capacities, Plan, all_tight};
 use super::predict::Predictor;
 use super::runner::{ROWS, Ran, Runner};
 use super::stop::{Error, Stop};
@@ -124,12 +124,7 @@ impl Inquiry<'_> {
         // Backpressure shows what plenty of room hides: a select's other arms, a pool's other workers.
         let (samples, rows) = (self.samples(), self.sizes[self.sizes.len() - 1]);
         let study = Study::new(&samples)?;
-        let tight = Vec::from_iter(
-            study
-                .pipes()
-                .iter()
-                .map(|pipe| pipe.capacity.and(Some(pipe.tightest))),
-        );
+        let tight = all_tight(study.pipes());
         let ran = self
             .runner
             .once(&Plan::tightened(rows, study.pipes(), &tight))?;

@@ -8,6 +8,11 @@ use super::answer::{Purpose, Run};
 /// A capacity for each pipe, or `None` where it has no bound.
 pub(super) type Capacities = Vec<Option<u64>>;
 
+pub(super) fn all_tight(pipes: &[Pipe]) -> Capacities {
+    let tight = |pipe: &Pipe| pipe.capacity.and(Some(pipe.tightest));
+    pipes.iter().map(tight).collect()
+}
+
 #[derive(Clone)]
 pub(super) struct Plan {
     pub(super) run: Run,

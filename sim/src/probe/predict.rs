@@ -1,11 +1,11 @@
 //! What a model says of the program at one size, with other capacities.
 
-use forebay_engine::{Budget, Verdict, check_with};
+use forebay_engine::{Budget, check_with};
 use forebay_model::Process;
 use forebay_model::process::{Capacity, Rows};
 use forebay_read::recording::Pipe;
 
-use super::plan::Capacities;
+use super::plan::{Capacities, all_tight};
 use super::stop::Stop;
 
 /// A hang may come and go with the size. Below the least that a bisection finds, so many sizes in a
@@ -46,7 +46,7 @@ impl Predictor<'_> {
         self.pipes.iter().map(capacity).collect()
     }
 
-    pub(super) fn verdict(&self, rows: u64, capacities: &Capacities) -> Verdict {
+    pub(super) fn hangs(&self, rows: u64, capacities: &Capacities) -> bool {
         let mut draft = self.process.to_draft();
         for source in self.process.open_sources() {
             draft.nodes[source].rows = Rows::Exactly(rows);
@@ -64,26 +64,13 @@ impl Predictor<'_> {
         let mut budget = self.budget;
         (budget.steps, budget.first_hang) = (budget.steps / PARTS, true);
         let watch = &mut |_| std::ops::ControlFlow::Continue(());
-        (draft.build()).map_or(Verdict::Unknown, |process| {
-            check_with(&process, budget, watch).verdict
-        })
-    }
-
-    pub(super) fn hangs(&self, rows: u64, capacities: &Capacities) -> bool {
-        matches!(
-            self.verdict(rows, capacities),
-            Verdict::Hangs | Verdict::MayHang
-        )
+        (draft.build()).is_ok_and(|process| check_with(&process, budget, watch).hang.is_some())
     }
 
     /// Ways to leave the model just enough room to finish, each at most `ample`. Where two channels
     /// can stand in for each other, each is the tight one in some.
     pub(super) fn tightest(&self, rows: u64, ample: &Capacities) -> Result<Vec<Capacities>, Stop> {
-        let tight = Vec::from_iter(
-            self.pipes
-                .iter()
-                .map(|pipe| pipe.capacity.and(Some(pipe.tightest))),
-        );
+        let tight = all_tight(self.pipes);
         if !self.hangs(rows, &tight) {
             return Ok(vec![tight]);
         }

@@ -135,14 +135,12 @@ impl<'a> Runner<'a> {
                 break Some(status);
             } else if (self.watch)(self.runs.len() + 1, &plan.run).is_break() {
                 return Err(Stop::doubt("the probe was stopped"));
-            } else if let [file] = &self.recordings()?[..] {
-                if stall.hangs(file, patience) {
-                    break None;
-                }
-            } else if self.recordings()?.len() > 1 {
-                break None;
             }
-            std::thread::sleep(LOOK_EVERY);
+            match &self.recordings()?[..] {
+                [file] if stall.hangs(file, patience) => break None,
+                [_, _, ..] => break None,
+                _ => std::thread::sleep(LOOK_EVERY),
+            }
         };
         drop(child);
         let run = Run {

@@ -202,14 +202,12 @@ impl Assembly {
         let close = Step::CloseOutput(signal.into());
         let place = |node: &Node| node.script.as_ref()?.iter().position(|step| *step == close);
         let is_last = |node: &Node| {
-            let after = node
+            let mut after = node
                 .script
                 .iter()
                 .flatten()
                 .skip(place(node).unwrap_or(usize::MAX));
-            after
-                .clone()
-                .all(|step| matches!(step, Step::CloseOutput(_) | Step::CloseInput(_)))
+            after.all(|step| matches!(step, Step::CloseOutput(_) | Step::CloseInput(_)))
         };
         let nodes = &mut self.draft.nodes;
         let mut awaited = Vec::from_iter(

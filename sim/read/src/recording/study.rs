@@ -60,7 +60,8 @@ impl<'a> Study<'a> {
 
     /// The process that the runs and the hidden waits add up to.
     pub fn model(&self, title: &str, waits: &[HiddenWait]) -> Result<Model, Gap> {
-        let worker = |crew: &'_ Crew<'a>| {
+        let worker = |crew: usize| {
+            let crew = &self.crews[crew];
             let shape = self.shape(crew, waits).ok_or_else(|| Gap {
                 message: format!(
                     "what {} does follows no pattern over the sizes",
@@ -70,17 +71,15 @@ impl<'a> Study<'a> {
             })?;
             let sizes = self.samples.iter().map(|sample| sample.rows);
             let headcounts = sizes.zip(crew.headcounts(self.samples.len())).collect();
-            Ok((shape, headcounts))
-        };
-        let mut workers = Vec::new();
-        for crew in &self.crews {
-            let (shape, headcounts) = worker(crew)?;
-            workers.push(Worker {
+            Ok(Worker {
                 crew,
                 shape,
                 headcounts,
-            });
-        }
+            })
+        };
+        let workers: Vec<Worker<'_>> = (0..self.crews.len())
+            .map(worker)
+            .collect::<Result<_, Gap>>()?;
         model::assemble(title, &self.pipes, &workers, waits)
     }
 
