@@ -35,18 +35,15 @@ impl Limit {
 
     /// For rows that all have `row_bytes`, or with `None` are measured. Zero means no limit.
     pub(crate) fn new(rows: u64, bytes: u64, row_bytes: Option<u64>) -> Self {
-        let at_most = |most: u64| if rows == 0 { most } else { rows.min(most) };
         match row_bytes {
             _ if bytes == 0 => Self::of_rows(rows),
-            Some(0) => Self::of_rows(rows),
-            // A limit of one row admits nothing but into an empty queue, as one of no rows would.
-            Some(each) => Self::of_rows(at_most((bytes / each).max(1))),
+            Some(each) => Self::of_rows(rules::limit_in_rows(rows, bytes, each)),
             None => {
                 let unit = bytes.div_ceil(MOST).next_power_of_two().ilog2();
                 let row_bits = (1 << BYTES_SHIFT) - 1;
                 Self {
                     row_bits,
-                    rows: at_most(MOST),
+                    rows: if rows == 0 { MOST } else { rows.min(MOST) },
                     weight: (bytes >> unit) << BYTES_SHIFT | row_bits,
                     unit,
                 }

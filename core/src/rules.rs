@@ -23,6 +23,23 @@ pub const fn effective_limit(limit: u64, buffer_len: u64) -> u64 {
     }
 }
 
+/// The one limit that does the work of a limit in rows and one in bytes, where each row has
+/// `row_bytes`. Zero means none.
+///
+/// ```
+/// use forebay::rules::limit_in_rows;
+/// assert_eq!((limit_in_rows(100, 500, 8), limit_in_rows(100, 0, 8)), (62, 100));
+/// ```
+pub const fn limit_in_rows(limit: u64, byte_limit: u64, row_bytes: u64) -> u64 {
+    match byte_limit.checked_div(row_bytes) {
+        Some(_) if byte_limit == 0 => limit,
+        // A limit of one row admits nothing but into an empty queue, as one of no rows would.
+        Some(0) => 1,
+        Some(rows) if limit == 0 || rows < limit => rows,
+        _ => limit,
+    }
+}
+
 /// Whether a buffer of `rows` may join the `waiting` rows, under a `limit` of zero for none.
 ///
 /// An empty queue admits any buffer, or a group larger than the limit would wait for ever.

@@ -159,6 +159,7 @@ fn has_known_ties(feature: Feature) -> bool {
             | V::Default
             | V::Timeout,
         ) => true,
+        Feature::Queue(Q::Fair) => false,
     }
 }
 
@@ -291,7 +292,7 @@ fn ignores_buffers(machine: &Machine, queue: &Queue) -> bool {
 fn part(machine: &Machine, nodes: Vec<usize>) -> Option<Part> {
     let (process, whole) = (machine.process, machine.process.draft());
     let mut draft = Draft::new(&whole.name).system(whole.bufferlen, whole.queuelimit);
-    draft.like = whole.like;
+    (draft.like, draft.bytelimit, draft.rowbytes) = (whole.like, whole.bytelimit, whole.rowbytes);
     let mut is_lenient = true;
     for &index in &nodes {
         let (node, wiring) = (&process.nodes()[index], process.wiring(index));

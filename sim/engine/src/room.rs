@@ -79,7 +79,7 @@ pub(crate) fn with_room(process: &Process, room: &Room) -> Draft {
         } else if let Some(channel) = draft.channels.get_mut(name) {
             channel.capacity = size.map_or(Capacity::Unbounded, Capacity::Items);
         } else {
-            draft.queues.entry(name.clone()).or_default().queuelimit = Some(size.unwrap_or(0));
+            draft.set_limit(name, size.unwrap_or(0));
         }
     }
     draft

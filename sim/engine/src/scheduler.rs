@@ -321,7 +321,12 @@ impl Audience for Scheduler<'_> {
         self.wake(node);
         self.arrived(next.thread);
         match effect {
-            Effect::Sent { copy, .. } => self.wake_all(machine.readers(copy)),
+            Effect::Sent { copy, .. } => {
+                self.wake_all(machine.readers(copy));
+                if machine.process.queue_of(copy).has_line {
+                    self.wake_all(machine.writers(copy));
+                }
+            }
             Effect::Took { copy, .. } | Effect::ClosedInput { copy } => {
                 self.wake_all(machine.writers(copy));
                 // Its last buffer ends a copy for all who share it.
@@ -362,6 +367,7 @@ impl Audience for Scheduler<'_> {
             Effect::Internal
             | Effect::Discarded { .. }
             | Effect::Queued { .. }
+            | Effect::LinedUp { .. }
             | Effect::Acquired { .. } => {}
             other => unreachable!("{other:?} wakes nobody"),
         }

@@ -248,11 +248,12 @@ impl Rivals<'_> {
         }
     }
 
-    /// Room only enables a send, unless it saves a buffer from being dropped or wins a priority.
+    /// Room only enables a send, unless it saves a buffer from being dropped or from a line, or wins a priority.
     fn of_making_room(&mut self, copy: usize) {
-        let drops = self.of_channel(copy) || self.machine.process.queue_of(copy).drops;
+        let queue = self.machine.process.queue_of(copy);
+        let changes_a_send = self.of_channel(copy) || queue.drops || queue.has_line;
         for &writer in self.machine.writers(copy) {
-            if drops || self.machine.programs[writer].prefers {
+            if changes_a_send || self.machine.programs[writer].prefers {
                 self.add(writer);
             }
         }
@@ -262,11 +263,11 @@ impl Rivals<'_> {
         let queue = self.machine.process.queue_of(copy);
         if self.of_channel(copy) {
             return;
-        } else if !self.machine.lets_send(self.state, copy, rows) {
+        } else if !queue.has_line && !self.machine.lets_send(self.state, copy, rows) {
             return self.add_all(self.machine.readers(copy));
         }
         self.add_all(&queue.writers);
-        self.add_readers(copy, queue.drops);
+        self.add_readers(copy, queue.drops || queue.has_line);
     }
 
     fn of_ending(&mut self, queue: usize) {

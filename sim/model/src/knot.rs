@@ -145,7 +145,12 @@ fn helpers<'a>(
         Wait::Receive { copy } if machine.waiting(state, copy) > 0 => process.readers(copy),
         _ => &[],
     };
-    main.iter().chain(closers).chain(sharers).copied()
+    let head = match *wait {
+        Wait::Send { copy, .. } => machine.head_of_senders(state, copy),
+        _ => None,
+    };
+    let others = main.iter().chain(closers).chain(sharers).copied();
+    others.chain(head.map(|thread| machine.node_of(thread)))
 }
 
 /// For each node that no run from this state moves again, its waits: only such nodes could end them.

@@ -79,7 +79,7 @@ pub fn may_be_overrun(
 }
 
 /// A script could notice the other order, and so could a queue that drops. The argument does
-/// not cover the turns that the readers of a split queue take.
+/// not cover the turns that the readers of a split queue take, or the senders to a fair one.
 fn is_blind_to_order(feature: Feature) -> bool {
     use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S, ServiceFeature as V};
     match feature {
@@ -122,7 +122,7 @@ fn is_blind_to_order(feature: Feature) -> bool {
             | S::Prefer
             | S::Choose,
         )
-        | Feature::Queue(Q::Drops | Q::Split)
+        | Feature::Queue(Q::Drops | Q::Split | Q::Fair)
         | Feature::Service(
             V::Channel
             | V::Permits

@@ -112,6 +112,7 @@ impl<'a> Retelling<'a> {
                     match effect {
                         Effect::Sent { copy, .. }
                         | Effect::Discarded { copy, .. }
+                        | Effect::LinedUp { copy, .. }
                         | Effect::Took { copy, .. }
                         | Effect::ClosedInput { copy } => *copy = self.copies[*copy],
                         Effect::ClosedOutput { queue } => *queue = self.queues[*queue]?,

@@ -109,9 +109,14 @@ fn for_what(process: &Process, wait: &Wait, waiting: &[u64]) -> String {
                     count(queue.limit, "item")
                 ),
                 None => format!(
-                    "for {whom} to make room in {own} ({full} of {}, {} more to send)",
+                    "for {whom} to make room in {own} ({full} of {}, {} more to send{})",
                     count(queue.limit, "row"),
-                    number(rows)
+                    number(rows),
+                    match queue.has_line && forebay::rules::admits(waiting[copy], rows, queue.limit)
+                    {
+                        true => ", in line behind a larger buffer",
+                        false => "",
+                    }
                 ),
             }
         }

@@ -74,6 +74,10 @@ impl Assembly<'_> {
         }
         (self.draft.bufferlen, self.draft.queuelimit) =
             (self.system.bufferlen.value, self.system.queuelimit.value);
+        let system = &self.keys.document.system;
+        self.draft.bytelimit = system.bytelimit.as_ref().map_or(0, |limit| limit.0);
+        self.draft.rowbytes = system.rowbytes.as_ref().map(|bytes| bytes.value.0);
+        self.draft.fair = system.fair.unwrap_or(false);
         self.draft.complete_ports();
         self.check_awaited()?;
         service::check_names(&self.draft, self.keys)?;

@@ -44,6 +44,8 @@ pub use assumption::{Alternative, Assumption};
 pub use error::Error;
 pub use folder::find_processes;
 #[doc(hidden)]
+pub use form::bytes;
+#[doc(hidden)]
 pub use form::flow::scalar as yaml_scalar;
 pub use form::schema;
 pub use load::{from_texts, from_yaml, load, load_with, process};

@@ -22,6 +22,9 @@ pub struct Graph<'a> {
 pub struct QueueCopy {
     pub bufferlen: u64,
     pub limit: Option<u64>,
+    /// The most bytes, and those of one row.
+    pub bytes: Option<(u64, u64)>,
+    pub is_fair: bool,
     pub drops: bool,
     pub initial: u64,
     /// Each thread that writes the queue, and which of its outputs that is.
@@ -125,6 +128,9 @@ impl<'a> Graph<'a> {
             QueueCopy {
                 bufferlen: bufferlen(name),
                 limit: (limit > 0).then(|| limit.max(bufferlen(name))),
+                bytes: (Some(own.bytelimit.unwrap_or(draft.bytelimit)).filter(|&most| most > 0))
+                    .zip(own.rowbytes.or(draft.rowbytes)),
+                is_fair: own.fair.unwrap_or(draft.fair) && channel.is_none(),
                 drops: own.drops,
                 initial: channel.map_or(own.initial, |channel| channel.initial),
                 writers: users(name, |node| &node.outputs),

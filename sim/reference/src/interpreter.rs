@@ -26,6 +26,8 @@ pub struct State<'a> {
 pub struct Common<'a> {
     /// The Go channels that a thread has closed.
     pub closed: BTreeSet<usize>,
+    /// Each copy of a fair queue with a thread that waits to send to it, in order of arrival.
+    pub in_line: Vec<(usize, usize)>,
     pub permits: BTreeMap<&'a String, Permits<usize>>,
     pub variables: BTreeMap<&'a String, i64>,
     /// A spawn found no free thread, so what follows says nothing about the process.
@@ -248,6 +250,7 @@ impl<'a> Graph<'a> {
             copies: self.copies.iter().map(initial).collect(),
             common: Shared::new(Common {
                 closed: BTreeSet::new(),
+                in_line: Vec::new(),
                 permits: (permits.map(|(name, own)| (name, Permits::new(own.count)))).collect(),
                 variables: variables.map(|(name, own)| (name, own.first)).collect(),
                 lacks_a_thread: false,
@@ -258,15 +261,29 @@ impl<'a> Graph<'a> {
     }
 
     fn admits(&self, state: &State, copy: usize, rows: u64) -> bool {
-        self.copies[copy].limit.is_none_or(|limit| {
-            let waiting = state.waiting(copy);
-            waiting == 0 || waiting + rows <= limit
-        })
+        let (own, waiting) = (&self.copies[copy], state.waiting(copy));
+        let fits = own.limit.is_none_or(|most| waiting + rows <= most)
+            && own
+                .bytes
+                .is_none_or(|(most, each)| (waiting + rows) * each <= most);
+        waiting == 0 || fits
+    }
+
+    fn first_in_line(&self, state: &State, copy: usize) -> Option<usize> {
+        let line = &state.common.in_line;
+        line.iter().find(|own| own.0 == copy).map(|own| own.1)
+    }
+
+    /// Whether a thread that may be in line can hand over.
+    fn is_served(&self, state: &State, copy: usize, thread: usize, rows: u64) -> bool {
+        self.can_hand_over(state, copy, rows)
+            || self.first_in_line(state, copy) == Some(thread) && self.admits(state, copy, rows)
     }
 
     pub fn can_hand_over(&self, state: &State, copy: usize, rows: u64) -> bool {
         match self.copies[copy].channel.as_ref().map(|own| own.capacity) {
-            None => self.copies[copy].drops || self.admits(state, copy, rows),
+            None if self.copies[copy].drops || state.copies[copy].is_none() => true,
+            None => self.first_in_line(state, copy).is_none() && self.admits(state, copy, rows),
             Some(Capacity::Unbounded) => true,
             Some(Capacity::Items(room)) => {
                 state.waiting(copy) < room || self.loses_items(state, copy)
@@ -299,7 +316,11 @@ impl<'a> Graph<'a> {
             Some(Task::PickSorted) => inputs_with(&|input| own.hand[input]),
             Some(Task::KeepOrNot) => vec![0, 1],
             Some(Task::Route) => (0..own.open.len()).collect(),
-            Some(Task::HandOver { copy, rows }) => only_if(self.can_hand_over(state, copy, rows)),
+            Some(Task::HandOver { copy, rows }) => {
+                let may_join =
+                    self.copies[copy].is_fair && !state.common.in_line.contains(&(copy, thread));
+                only_if(may_join || self.is_served(state, copy, thread, rows))
+            }
             Some(Task::Script(task)) => self.script_ways(state, thread, task),
             Some(_) => vec![0],
         }
@@ -330,7 +351,23 @@ impl<'a> Graph<'a> {
                     state.thread(thread).next([Task::UseUp(way), Task::TakeAny]);
                 }
             }
+            task @ Task::HandOver { copy, rows }
+                if self.copies[copy].is_fair && !self.is_served(state, copy, thread, rows) =>
+            {
+                let line = &mut state.common.change().in_line;
+                line.push((copy, thread));
+                // The order of different copies' lines means nothing.
+                line.sort_by_key(|own| own.0);
+                state.thread(thread).next([task]);
+            }
             Task::HandOver { copy, rows } => {
+                if state.common.in_line.contains(&(copy, thread)) {
+                    state
+                        .common
+                        .change()
+                        .in_line
+                        .retain(|&own| own != (copy, thread));
+                }
                 let arrives = match self.copies[copy].channel {
                     Some(_) => !self.loses_items(state, copy),
                     None => self.admits(state, copy, rows),

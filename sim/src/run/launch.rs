@@ -41,7 +41,8 @@ pub fn run(
         }
     };
     let forecast = Forecast::new(process, plan, foretold, progress);
-    if process.is_service() {
+    // A witness has a sender join a line and stop there, which a blocking send cannot do.
+    if process.is_service() || process.queues().iter().any(|queue| queue.has_line) {
         service::run(&machine, &sizes, plan, forecast)
     } else {
         pipeline(&machine, &sizes, plan, forecast)

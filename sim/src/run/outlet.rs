@@ -38,18 +38,25 @@ pub(super) struct Outlet<'a> {
 
 const PRIVATE: &str = "the private queue is open and has no limit";
 
-/// The settings of a queue. The rules know no size in bytes, so there is no cap on it.
+/// How a queue's rows are cut. The rules know no cap on a buffer's size.
+fn cutting(queue: &Queue) -> Options {
+    let rows = usize::try_from(queue.bufferlen).unwrap_or(usize::MAX);
+    Options::new().buffer_len(rows).size_cap(usize::MAX)
+}
+
+/// The settings of a queue. A limit in rows would be raised to the buffer length, so one below
+/// that is given in bytes.
 pub(super) fn options(queue: &Queue) -> Options {
-    let rows = |rows: u64| usize::try_from(rows).unwrap_or(usize::MAX);
-    Options::new()
-        .buffer_len(rows(queue.bufferlen))
-        .limit(rows(queue.limit))
-        .size_cap(usize::MAX)
+    let limit = usize::try_from(queue.limit).unwrap_or(usize::MAX);
+    match queue.limit < queue.bufferlen {
+        true => cutting(queue).byte_limit(limit.saturating_mul(size_of::<Row>())),
+        false => cutting(queue).limit(limit),
+    }
 }
 
 impl<'a> Outlet<'a> {
     pub fn new(queue: &'a Queue, senders: Vec<Sender<Row>>) -> Self {
-        let (private, cut) = forebay::queue(options(queue).limit(0));
+        let (private, cut) = forebay::queue(cutting(queue));
         let cutter = if queue.groups.is_empty() {
             Cutter::Plain(private.into_writer())
         } else {

@@ -7,7 +7,7 @@ use crate::campaign::{Outcome, campaign};
 use crate::methods::{STEPS, ending};
 use crate::require;
 
-use forebay_reference::{Dice, realistic, scaled};
+use forebay_reference::{Dice, realistic, scaled, with_options};
 
 /// A hang must come with a witness that replays, and nothing else may.
 pub fn witness_holds(process: &Process, finding: &Finding) -> Result<(), String> {
@@ -62,6 +62,41 @@ fn small_processes_get_the_exact_verdict() {
     tally.assert_common(&["safe", "hangs", "may-hang"], 12.0);
     tally.assert_common(&["backpressure", "starvation", "livelock"], 0.3);
     assert_eq!(tally.percent("unexplored"), 0.0);
+}
+
+#[test]
+fn fair_queues_and_byte_limits_get_the_exact_verdict() {
+    let tally = campaign(300, with_options, |draft| {
+        let verdict = |draft: &Draft| check(&draft.clone().build().unwrap()).verdict;
+        let (mut unfair, mut weightless) = (draft.clone(), draft.clone());
+        (unfair.fair, weightless.bytelimit) = (false, 0);
+        let turned = [("by-fairness", unfair), ("by-bytes", weightless)];
+        let turned = turned
+            .iter()
+            .filter(|(_, other)| verdict(other) != verdict(draft));
+        Ok(turned.fold(compare_known_sizes(draft)?, |told, (word, _)| {
+            told + " " + word
+        }))
+    });
+    tally.assert_common(&["safe", "hangs", "may-hang"], 10.0);
+    tally.assert_common(&["by-fairness", "by-bytes"], 0.5);
+}
+
+#[test]
+fn a_line_can_hang_a_process_of_any_size() {
+    let verdict = |fair: bool, rows: u64| {
+        let yaml = format!(
+            "system: {{bufferlen: 50, queuelimit: 1010, fair: {fair}}}
+nodes:
+  large: {{out: shared, rows: {rows}}}
+  small: {{out: [shared, awaited], rows: 10}}
+  reader: {{in: [shared, awaited], read: join}}"
+        );
+        check(&forebay_sim::read::from_yaml(&yaml).unwrap().process).verdict
+    };
+    assert_eq!(verdict(false, 2_000), Verdict::Safe);
+    assert_eq!(verdict(true, 2_000), Verdict::MayHang);
+    assert_eq!(verdict(true, 1_000_000_000), Verdict::MayHang);
 }
 
 #[test]

@@ -107,6 +107,13 @@ fn spin_agrees() {
 }
 
 #[test]
+fn spin_agrees_on_fair_queues_and_byte_limits() {
+    if !spin_is_missing() {
+        campaign(2, forebay_reference::with_options, compare);
+    }
+}
+
+#[test]
 fn spin_agrees_on_services() {
     if !spin_is_missing() {
         campaign(3, services::searchable, compare);

@@ -10,7 +10,7 @@ use crate::campaign::{Outcome, campaign};
 use crate::methods::ending;
 use crate::require;
 
-use forebay_reference::{Truth, medium, run_once, services};
+use forebay_reference::{Truth, medium, run_once, services, with_options};
 
 fn on_threads(process: &Process, seed: u64, witness: Option<&Witness>) -> Ran {
     let plan = Plan {
@@ -120,6 +120,12 @@ fn compare_service(draft: &Draft) -> Outcome {
 #[test]
 fn services_end_on_real_threads_as_they_can_in_the_interpreter() {
     let tally = campaign(150, services::searchable, compare_service);
+    tally.assert_common(&["safe", "hangs", "may-hang"], 10.0);
+}
+
+#[test]
+fn fair_queues_and_byte_limits_end_on_real_threads_as_they_can_in_the_interpreter() {
+    let tally = campaign(100, with_options, compare_service);
     tally.assert_common(&["safe", "hangs", "may-hang"], 10.0);
 }
 

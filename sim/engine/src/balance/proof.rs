@@ -133,6 +133,7 @@ fn is_covered(feature: Feature) -> bool {
             | V::Default
             | V::Timeout,
         ) => true,
+        Feature::Queue(Q::Fair) => false,
     }
 }
 

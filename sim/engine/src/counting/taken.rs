@@ -104,7 +104,15 @@ impl Ports<'_> {
     /// would pass the limit, so with it the writers are at least `limit + 1` rows ahead.
     pub fn refused(&self, taken: Chain, node: usize, output: usize, flushing: bool) -> Chain {
         let queue = self.queue(node, output);
-        let (len, limit) = (full_rows(queue), i128::from(queue.limit));
+        // In a line it may be another's buffer that does not fit. With a limit of 1,000 and buffers
+        // of up to 50 rows, 951 are waiting then, as if the limit were that.
+        let shortfall = if queue.has_line {
+            queue.largest_buffer().strict_sub(1)
+        } else {
+            0
+        };
+        let limit = i128::from(queue.limit.saturating_sub(shortfall).max(1));
+        let len = full_rows(queue);
         let (ahead, single) = (limit.strict_add(1), self.threads(node) == 1);
         match self.cuts(node, output) {
             // The other writers and the initial rows may account for some of that.

@@ -150,12 +150,7 @@ impl Remedy {
         };
         let mut rows = 0_u128;
         for queue in process.queues() {
-            let group = queue
-                .groups
-                .iter()
-                .max()
-                .map_or(0, |largest| largest.strict_sub(1));
-            let buffer = u128::from(queue.bufferlen.strict_add(group));
+            let buffer = u128::from(queue.largest_buffer());
             // A sender keeps its buffer until the last copy has taken it.
             rows = rows.strict_add(buffer.strict_mul(threads(&queue.writers)));
             for &copy in &queue.copies {

@@ -189,5 +189,15 @@ fn with_one_limit(process: &Process) -> Process {
     {
         own.queuelimit = own.queuelimit.filter(|&limit| limit == 0);
     }
+    for queue in process.queues() {
+        if draft.bytelimit_of(&queue.name) > 0
+            && queue.capacity.is_none()
+            && !queue.drops
+            && queue.initial == 0
+        {
+            let own = draft.queues.entry(queue.name.clone()).or_default();
+            (own.queuelimit, own.bytelimit) = (None, Some(0));
+        }
+    }
     draft.build().expect("only initial rows constrain a limit")
 }

@@ -3,7 +3,7 @@
 use forebay_model::process::feature::{
     Feature, NodeFeature, QueueFeature, ScriptFeature, ServiceFeature,
 };
-use forebay_model::process::limits;
+use forebay_model::process::{Queue, limits};
 use forebay_model::{Draft, Node, Process};
 
 use super::answer::{Limit, SafeLimit};
@@ -83,7 +83,7 @@ pub(super) fn is_monotone(process: &Process) -> bool {
             | S::Prefer
             | S::Choose,
         )
-        | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Drops)
+        | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Drops | Q::Fair)
         | Feature::Service(
             V::Channel
             | V::Permits
@@ -145,8 +145,9 @@ fn floor(process: &Process) -> u64 {
 fn limits_only_add_hangs(process: &Process) -> bool {
     // With plain keys and no limit at all, only a directed cycle hangs, and it does so always.
     let plain = process.is_plain();
-    let mut own = process.draft().queues.values();
-    is_monotone(process) || (plain && own.all(|own| own.drops || own.queuelimit.unwrap_or(0) == 0))
+    let unlimited = with_limit(process, 0).build();
+    let never_blocks = |process: Process| !process.queues().iter().any(Queue::can_block);
+    is_monotone(process) || (plain && unlimited.is_ok_and(never_blocks))
 }
 
 /// The largest limit that hangs, if it is far past anything that a constant need could be.

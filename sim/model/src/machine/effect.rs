@@ -62,6 +62,13 @@ pub enum Effect {
         /// How many it asks for.
         count: u64,
     },
+    /// The thread's buffer did not fit a fair copy, so it now waits ahead of all other senders.
+    LinedUp {
+        /// The copy.
+        copy: usize,
+        /// The rows of the buffer.
+        rows: u64,
+    },
     /// The thread got permits.
     Acquired {
         /// The permits.

@@ -35,6 +35,8 @@ pub struct Machine<'a> {
     /// For each node, the nodes that have it in their `after`, or start, spawn or wait for it.
     pub awaited_by: Vec<Vec<usize>>,
     pub(super) copies: Vec<SimulatedCopy>,
+    /// For each copy with a line, the counter that is 1 while a sender has the turn.
+    pub(super) turns: Vec<Option<Slot>>,
     pub(super) permits: Vec<Pool>,
     /// The counter of the threads that have yet to finish, leaving out daemons and nodes not started.
     pub owed: Slot,
@@ -112,6 +114,9 @@ impl<'a> Machine<'a> {
             slots += count;
             slots - count
         };
+        let turns = (0..copies.len())
+            .map(|copy| process.queue_of(copy).has_line.then(|| take(1)))
+            .collect();
         let owed = take(1);
         let started = (0..nodes)
             .map(|node| (process.wiring(node).launch == Launch::Started).then(|| take(1)))
@@ -152,6 +157,7 @@ impl<'a> Machine<'a> {
             closers,
             awaited_by,
             copies,
+            turns,
             permits,
             owed,
             started,

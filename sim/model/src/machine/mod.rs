@@ -10,6 +10,7 @@ mod effect;
 mod ending;
 mod irregular;
 mod layout;
+mod line;
 mod meeting;
 mod moves;
 mod observed;

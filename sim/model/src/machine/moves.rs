@@ -76,7 +76,7 @@ impl Machine<'_> {
             Request::Select { arms, .. } => self.may_select(at, request, arms, choice),
             Request::Act(act) => self.may_act(at, next, *act),
             _ if choice != 0 => false,
-            Request::Send { copy, rows } => self.copies[*copy].lets_send(at, *rows),
+            Request::Send { copy, rows } => self.may_offer(at, next.thread, *copy, *rows),
             Request::After(nodes) => nodes.iter().all(|&node| at.is_zero(node)),
             Request::CloseInput(_) | Request::CloseOutput(_) | Request::Finish => true,
             Request::Done => false,
@@ -109,6 +109,11 @@ impl Machine<'_> {
         if let Some(meeting) = Meeting::of(&request, next.choice) {
             self.leave_parked(at, meeting.receiver);
             return Some(self.meet(at, next.thread, &request, meeting));
+        }
+        if let Request::Send { copy, rows } = request
+            && let Some(effect) = self.line_up(at, next.thread, copy, rows)
+        {
+            return Some(effect);
         }
         let effect = self.carry_out(at, next, &request);
         let rows = match effect {

@@ -16,6 +16,8 @@ use crate::routine::Holding;
 pub struct Observation {
     /// For each copy, its rows, and whether it is closed: a queue by its reader, a Go channel by anybody.
     pub copies: Vec<(u64, bool)>,
+    /// Each fair copy at which senders wait, with the first of them.
+    pub heads: Vec<(usize, usize)>,
     /// The nodes that a script has started.
     pub started: Vec<usize>,
     pub permits: Vec<ObservedPermits>,
@@ -135,6 +137,9 @@ impl Machine<'_> {
             if !matches!(cursor.ops_ahead()[0], Op::Done) {
                 self.count_unfinished(&mut state, thread);
             }
+        }
+        for &(copy, thread) in &seen.heads {
+            self.observe_head(&mut state, copy, thread);
         }
         for (permits, own) in seen.permits.iter().enumerate() {
             self.observe_line(&mut state, permits, own.free, &own.line, &own.served);

@@ -11,10 +11,10 @@ use super::layout::Machine;
 use super::request::{Act, Request};
 
 /// A ticket is 0 before the thread arrives, this once it is served, and one more for each place in line.
-const SERVED: u64 = 1;
+pub(super) const SERVED: u64 = 1;
 const HEAD: u64 = 2;
 
-/// Where a thread stands with the permits that it asks for.
+/// Where a thread stands with the permits that it asks for. A sender that has the turn at a fair copy counts as served.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Ticket {
     None,
@@ -78,7 +78,7 @@ impl Machine<'_> {
         }
     }
 
-    fn ticket_slot(&self, thread: usize) -> Option<Slot> {
+    pub(super) fn ticket_slot(&self, thread: usize) -> Option<Slot> {
         let thread = self.thread(thread);
         thread.program.ticket.map(|slot| thread.slot(slot))
     }

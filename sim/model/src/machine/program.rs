@@ -36,7 +36,7 @@ pub struct Program {
     pub(super) given_up: Vec<Option<Slot>>,
     /// In a task, the counter of those parked behind it.
     pub(super) parked: Option<Slot>,
-    /// The counter of its place in a line for permits, if it ever acquires any.
+    /// The counter of its place in a line, if it ever waits for permits or a fair copy.
     pub(super) ticket: Option<Slot>,
     pub routine: Routine,
     /// The counter of the first stage. Those of the others follow it.
@@ -83,11 +83,10 @@ impl Program {
             .iter()
             .map(|&copy| slot_if(is_shared(copy)))
             .collect();
-        let ticket = slot_if(
-            node.mentions()
-                .iter()
-                .any(|own| matches!(own, Mention::Acquires(.., false))),
-        );
+        let acquires = |own: &Mention| matches!(own, Mention::Acquires(.., false));
+        let has_line = |&queue: &usize| process.queues()[queue].has_line;
+        let ticket =
+            slot_if(node.mentions().iter().any(acquires) || wiring.outputs.iter().any(has_line));
         let parked = slot_if(wiring.launch == Launch::Spawned);
         let context = Context {
             process,

@@ -23,7 +23,9 @@ impl Machine<'_> {
                 self.copies[copy].has_rows(at) || self.copies[copy].has_ended(at)
             }
             Want::End(copy) => self.copies[copy].has_ended(at),
-            Want::Send { copy, rows } => self.copies[copy].lets_send(at, rows),
+            Want::Send { copy, rows } => {
+                self.is_line_clear(at, copy) && self.copies[copy].lets_send(at, rows)
+            }
             Want::Acquire { permits, count } => self.are_free(at, permits, count),
             Want::When {
                 variable,

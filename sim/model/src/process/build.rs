@@ -40,6 +40,7 @@ impl Process {
         process.feed_unwritten_queues();
         process.keep_unread_channels();
         process.wire_scripts();
+        process.form_lines();
         process.is_service = !process.uses_only(|feature| !matches!(feature, Feature::Service(_)));
         validate::wired(&process)?;
         Ok(process)
@@ -168,6 +169,31 @@ impl Process {
         }
     }
 
+    /// A lone sender has nobody to pass. Single rows need no line either, since each fits as well as
+    /// any other; only a script's `select` could tell.
+    fn form_lines(&mut self) {
+        let Self {
+            draft,
+            queues,
+            wiring,
+            ..
+        } = self;
+        for queue in queues.iter_mut().filter(|queue| queue.capacity.is_none()) {
+            let own = draft.queues.get(&queue.name).and_then(|own| own.fair);
+            let is_crowd = |&node: &usize| {
+                draft.nodes[node].threads > 1 || wiring[node].launch == Launch::Spawned
+            };
+            let is_scripted = |&node: &usize| draft.nodes[node].script.is_some();
+            queue.has_line = own.unwrap_or(draft.fair)
+                && queue.can_block()
+                && !queue.copies.is_empty()
+                && (queue.writers.len() > 1 || queue.writers.iter().any(is_crowd))
+                && (queue.bufferlen > 1
+                    || !queue.groups.is_empty()
+                    || queue.writers.iter().any(is_scripted));
+        }
+    }
+
     fn feed_unwritten_queues(&mut self) {
         let mut taken: std::collections::HashSet<String> = self
             .draft
@@ -212,14 +238,23 @@ impl Queue {
             });
         }
         let bufferlen = own.bufferlen.unwrap_or(draft.bufferlen);
+        let by_rows =
+            forebay::rules::effective_limit(own.queuelimit.unwrap_or(draft.queuelimit), bufferlen);
+        let bytes = if channel.is_some() {
+            0
+        } else {
+            draft.bytelimit_of(name)
+        };
         Self {
             name: name.to_owned(),
             capacity: channel.map(|channel| channel.capacity),
             bufferlen,
-            limit: forebay::rules::effective_limit(
-                own.queuelimit.unwrap_or(draft.queuelimit),
-                bufferlen,
+            limit: forebay::rules::limit_in_rows(
+                by_rows,
+                bytes,
+                draft.rowbytes_of(name).unwrap_or(0),
             ),
+            has_line: false,
             groups: own.groups,
             drops: own.drops,
             initial: own.initial,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::corrections::Corrections;
+use super::limits;
 use super::node::Node;
 use super::place::Place;
 use super::service::{Capacity, Channel, Like, Permits, Variable};
@@ -18,6 +19,12 @@ pub struct Draft {
     pub bufferlen: u64,
     /// The `system` limit; zero means none.
     pub queuelimit: u64,
+    /// The `system` limit in bytes; zero means none.
+    pub bytelimit: u64,
+    /// The `system` size of a row in bytes.
+    pub rowbytes: Option<u64>,
+    /// Whether queues that do not say are [fair](QueueSettings::fair).
+    pub fair: bool,
     /// The settings of single queues.
     pub queues: BTreeMap<String, QueueSettings>,
     /// Whose rules the channels follow. A process with channels must say.
@@ -42,6 +49,13 @@ pub struct QueueSettings {
     pub bufferlen: Option<u64>,
     /// Replaces the `system` limit; zero means none.
     pub queuelimit: Option<u64>,
+    /// Replaces the `system` limit in bytes; zero means none. It needs a `rowbytes`, and is not
+    /// raised to the buffer length.
+    pub bytelimit: Option<u64>,
+    /// Replaces the `system` size of a row.
+    pub rowbytes: Option<u64>,
+    /// Whether senders that wait go in order of arrival, and no new one passes them.
+    pub fair: Option<bool>,
     /// The group sizes that each writing thread produces, repeated. Empty on a plain queue.
     pub groups: Vec<u64>,
     /// Whether a buffer that a copy does not admit is discarded, so that its sender never waits.
@@ -64,6 +78,9 @@ impl Draft {
             name: name.into(),
             bufferlen: forebay::rules::DEFAULT_BUFFER_LEN,
             queuelimit: 0,
+            bytelimit: 0,
+            rowbytes: None,
+            fair: false,
             queues: BTreeMap::new(),
             like: None,
             channels: BTreeMap::new(),
@@ -80,6 +97,33 @@ impl Draft {
             bufferlen,
             queuelimit,
             ..self
+        }
+    }
+
+    /// The size of a queue's rows, if it or `system` gives one.
+    #[doc(hidden)]
+    pub fn rowbytes_of(&self, queue: &str) -> Option<u64> {
+        let own = self.queues.get(queue).and_then(|own| own.rowbytes);
+        own.or(self.rowbytes)
+    }
+
+    /// A queue's limit in bytes; zero means none.
+    #[doc(hidden)]
+    pub fn bytelimit_of(&self, queue: &str) -> u64 {
+        let own = self.queues.get(queue).and_then(|own| own.bytelimit);
+        own.unwrap_or(self.bytelimit)
+    }
+
+    /// Gives one queue a limit of so many rows, or none for zero. Its `bytelimit` is raised as far
+    /// as that needs.
+    #[doc(hidden)]
+    pub fn set_limit(&mut self, queue: &str, rows: u64) {
+        let (bytes, each) = (self.bytelimit_of(queue), self.rowbytes_of(queue));
+        let needed = rows.saturating_mul(each.unwrap_or(1));
+        let own = self.queues.entry(queue.to_owned()).or_default();
+        own.queuelimit = Some(rows);
+        if bytes > 0 && (rows == 0 || bytes < needed) {
+            own.bytelimit = Some(if needed > limits::ROWS { 0 } else { needed });
         }
     }
 

@@ -70,6 +70,8 @@ pub enum QueueFeature {
     Groups,
     Drops,
     Initial,
+    /// Senders wait in a line.
+    Fair,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,7 +133,7 @@ impl Process {
             | Feature::Queue(Q::Groups | Q::Initial) => true,
             Feature::Node(N::Threads | N::ReadAny | N::Sorted | N::KeepAny | N::WriteAny)
             | Feature::Script(S::ReceiveArm | S::SendArm | S::EndArm | S::Prefer | S::Choose)
-            | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Drops)
+            | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Drops | Q::Fair)
             | Feature::Service(
                 V::Channel
                 | V::Permits
@@ -204,6 +206,8 @@ fn is_plain(feature: Feature) -> bool {
             | N::WriteAny,
         )
         | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Groups | Q::Drops | Q::Initial) => true,
+        // A line is stuck only while its head is, so its copy has rows that the reader does not take.
+        Feature::Queue(Q::Fair) => true,
         Feature::Script(
             S::Inputs
             | S::Receive
@@ -376,6 +380,7 @@ fn of_queue(queue: &Queue) -> impl Iterator<Item = Feature> {
         drops,
         initial,
         split,
+        has_line,
         capacity,
     } = *queue;
     let features = [
@@ -383,6 +388,7 @@ fn of_queue(queue: &Queue) -> impl Iterator<Item = Feature> {
         (!groups.is_empty()).then_some(QueueFeature::Groups),
         split.then_some(QueueFeature::Split),
         drops.then_some(QueueFeature::Drops),
+        has_line.then_some(QueueFeature::Fair),
         (initial > 0).then_some(QueueFeature::Initial),
     ];
     let channel = capacity.map(|_| Feature::Service(ServiceFeature::Channel));

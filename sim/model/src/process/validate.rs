@@ -64,6 +64,20 @@ pub(super) fn draft(draft: &Draft) -> Result<(), Invalid> {
 
 /// The checks that need the settings in force.
 pub(super) fn wired(process: &Process) -> Result<(), Invalid> {
+    let draft = &process.draft;
+    let lacks_a_size = |queue: &&Queue| {
+        queue.capacity.is_none()
+            && draft.bytelimit_of(&queue.name) > 0
+            && draft.rowbytes_of(&queue.name).is_none()
+    };
+    if let Some(queue) = process.queues().iter().find(lacks_a_size) {
+        let settings = draft.queues.get(&queue.name).cloned().unwrap_or_default();
+        return in_queue(
+            &queue.name,
+            &settings,
+            Err("its `bytelimit` needs `rowbytes`, here or under `system`".into()),
+        );
+    }
     for queue in process
         .queues()
         .iter()
@@ -129,7 +143,13 @@ fn whole(draft: &Draft) -> Checked {
         0..=limits::PORTS as u64,
     )?;
     within("`bufferlen`", draft.bufferlen, 1..=limits::STRETCH)?;
+    bytes(draft.bytelimit, draft.rowbytes)?;
     within("`queuelimit`", draft.queuelimit, 0..=limits::ROWS)
+}
+
+fn bytes(limit: u64, of_a_row: Option<u64>) -> Checked {
+    within("`bytelimit`", limit, 0..=limits::ROWS)?;
+    within("`rowbytes`", of_a_row.unwrap_or(1), 1..=limits::STRETCH)
 }
 
 fn queue(settings: &QueueSettings) -> Checked {
@@ -143,6 +163,7 @@ fn queue(settings: &QueueSettings) -> Checked {
         settings.queuelimit.unwrap_or(0),
         0..=limits::ROWS,
     )?;
+    bytes(settings.bytelimit.unwrap_or(0), settings.rowbytes)?;
     within("`initial`", settings.initial, 0..=limits::ROWS)?;
     within(
         "the number of `groups`",

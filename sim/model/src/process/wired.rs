@@ -43,9 +43,12 @@ pub struct Queue {
     pub capacity: Option<Capacity>,
     /// The buffer length.
     pub bufferlen: u64,
-    /// The limit, raised to the buffer length; zero means none. A channel has its capacity here, so
-    /// [`Self::can_block`] tells whether there is a limit.
+    /// The limit, raised to the buffer length and then lowered to the rows that `bytelimit` allows;
+    /// zero means none. A channel has its capacity here, so [`Self::can_block`] tells whether there
+    /// is a limit.
     pub limit: u64,
+    /// Whether it is [fair](super::QueueSettings::fair), and one sender could otherwise pass another.
+    pub has_line: bool,
     /// See [`QueueSettings::groups`](super::QueueSettings::groups).
     pub groups: Vec<u64>,
     /// See [`QueueSettings::drops`](super::QueueSettings::drops).
@@ -233,6 +236,13 @@ impl Queue {
     /// Whether a sender can ever have to wait for it.
     pub fn can_block(&self) -> bool {
         (self.limit > 0 || self.is_rendezvous()) && !self.drops
+    }
+
+    /// The most rows in one buffer. One that is a row short of full still takes a whole group.
+    #[doc(hidden)]
+    pub fn largest_buffer(&self) -> u64 {
+        let group = self.groups.iter().copied().fold(1, u64::max);
+        self.bufferlen.strict_sub(1).strict_add(group)
     }
 
     /// Whether it is a channel of capacity 0.

@@ -24,6 +24,9 @@ pub(super) fn of(process: &Process) -> String {
         if queue.split {
             hash.text("split");
         }
+        if queue.has_line {
+            hash.text("fair");
+        }
         if let Some(capacity) = queue.capacity {
             let like = process.draft().like == Some(Like::Go);
             hash.text("channel")

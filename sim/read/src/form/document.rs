@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 
 use super::flow;
 use super::node::NodeKeys;
-use super::scalars::{Count, Length, Limit, Name, Number, Room, Supply, name};
+use super::scalars::{ByteLimit, Count, Length, Limit, Name, Number, Room, Supply, name};
 use super::service::{ChannelKeys, LikeWord};
 use super::shapes::{Either, List, Named};
 use crate::tree::At;
@@ -52,8 +52,12 @@ pub(crate) struct SystemKeys {
     pub bufferlen: Option<At<Length>>,
     /// The rows that may wait in a queue. Zero (the default) or less means no limit.
     pub queuelimit: Option<At<Limit>>,
-    /// The bytes in a row, to warn of a buffer or a group over 512 MiB.
+    /// The bytes that may wait in a queue. It needs `rowbytes`. Zero (the default) or less means no limit.
+    pub bytelimit: Option<ByteLimit>,
+    /// The bytes in a row.
     pub rowbytes: Option<At<Length>>,
+    /// Whether senders that wait go in order of arrival.
+    pub fair: Option<bool>,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -69,8 +73,12 @@ pub(crate) struct QueueKeys {
     drops: Option<bool>,
     /// The rows that wait in the queue at the start.
     initial: Option<Count>,
-    /// The bytes in a row, to warn of a buffer or a group over 512 MiB.
+    /// The bytes that may wait in this queue. It needs `rowbytes`. Zero or less means no limit.
+    bytelimit: Option<ByteLimit>,
+    /// The bytes in a row.
     pub rowbytes: Option<At<Length>>,
+    /// Whether senders that wait go in order of arrival.
+    fair: Option<bool>,
 }
 
 impl QueueKeys {
@@ -79,6 +87,9 @@ impl QueueKeys {
         let mut settings = QueueSettings::default();
         settings.bufferlen = self.bufferlen.as_ref().map(|length| length.0);
         settings.queuelimit = self.queuelimit.as_ref().map(|limit| limit.0);
+        settings.bytelimit = self.bytelimit.as_ref().map(|limit| limit.0);
+        settings.rowbytes = self.rowbytes.as_ref().map(|bytes| bytes.value.0);
+        settings.fair = self.fair;
         settings.groups = groups.map(|size| size.0).collect();
         settings.drops = self.drops.unwrap_or(false);
         settings.initial = self.initial.as_ref().map_or(0, |rows| rows.0);
@@ -94,7 +105,9 @@ impl QueueKeys {
                 .then(|| settings.groups.iter().copied().map(Length).collect()),
             drops: settings.drops.then_some(true),
             initial: (settings.initial > 0).then_some(Count(settings.initial)),
-            rowbytes: None,
+            bytelimit: settings.bytelimit.map(ByteLimit),
+            rowbytes: settings.rowbytes.map(|bytes| At::nowhere(Length(bytes))),
+            fair: settings.fair,
         }
     }
 }
@@ -129,7 +142,9 @@ impl Document {
             system: SystemKeys {
                 bufferlen: Some(At::nowhere(Length(draft.bufferlen))),
                 queuelimit: Some(At::nowhere(Limit(draft.queuelimit))),
-                rowbytes: None,
+                bytelimit: (draft.bytelimit > 0).then_some(ByteLimit(draft.bytelimit)),
+                rowbytes: draft.rowbytes.map(|bytes| At::nowhere(Length(bytes))),
+                fair: draft.fair.then_some(true),
             },
             queues: Named(queues),
             nodes: Named(declared.iter().enumerate().map(of_node).collect()),

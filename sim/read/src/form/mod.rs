@@ -14,6 +14,7 @@ pub(crate) use scalars::{Count, CountOrAll, Length, Limit, Share};
 
 mod schema;
 pub(crate) use document::{Document, SystemKeys, line};
+pub use scalars::bytes;
 pub use schema::schema;
 
 pub(crate) use script::{

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use bytesize::ByteSize;
 use forebay_model::process::{Capacity, Comparison, Keep, limits};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Serialize, Serializer};
@@ -38,6 +39,16 @@ fn count(text: &str) -> Option<u64> {
     u64::try_from(whole_number(text)?)
         .ok()
         .filter(|&count| count <= limits::ROWS)
+}
+
+/// A number of bytes, also as `64MiB` or `1.5 GB`.
+pub fn bytes(text: &str) -> Option<u64> {
+    let with_unit = || {
+        let size: ByteSize = text.trim().parse().ok()?;
+        let has_unit = text.trim().ends_with(char::is_alphabetic);
+        Some(size.as_u64()).filter(|&bytes| has_unit && bytes <= limits::ROWS)
+    };
+    count(text).or_else(with_unit)
 }
 
 fn count_or(word: &str, text: &str) -> Option<Option<u64>> {
@@ -200,6 +211,13 @@ scalar!(
     |text| count(&whole_number(text)?.max(0).to_string()),
     |&limit| limit.into(),
     number_schema(None, None)
+);
+scalar!(
+    ByteLimit(u64),
+    "a number of bytes up to 10^18, such as 65536 or 64KiB (0 for no limit)",
+    |text| bytes(text).or_else(|| whole_number(text).filter(|&bytes| bytes < 0).map(|_| 0)),
+    |&limit| limit.into(),
+    json_schema!({"type": ["integer", "string"]})
 );
 scalar!(
     CountOrAny(Option<u64>),

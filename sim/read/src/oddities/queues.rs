@@ -91,8 +91,7 @@ fn oversize(process: &Process, keys: &Keys) -> Vec<Remark> {
             .and_then(|bytes| bytes.as_ref())
             .or(document.system.rowbytes.as_ref())?;
         let group = queue.groups.iter().copied().max().unwrap_or(0);
-        // A buffer one row short of full still takes a whole further group.
-        let buffer = queue.bufferlen + group.saturating_sub(1);
+        let buffer = queue.largest_buffer();
         let bytes = |rows: u64| u128::from(rows) * u128::from(rowbytes.value.0);
         let (what, rows) = [("group", group), ("buffer", buffer)]
             .into_iter()

@@ -110,6 +110,11 @@ fn does(process: &Process, effect: Effect) -> String {
                 remark(again, " again")
             )
         }
+        Effect::LinedUp { copy, rows } => format!(
+            "is first in line for {}, with {}",
+            queue(copy),
+            count(rows, "row")
+        ),
         Effect::Queued { permits, count } => format!("joins the line for {}", some(permits, count)),
         Effect::Acquired { permits, count } => format!("acquires {}", some(permits, count)),
         Effect::Released {

@@ -3,6 +3,7 @@
 //! A real queue holds its rows. Its end is counted here, since a real queue stays closed, while a
 //! spawn can give a channel a writer again.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use forebay::rules::admits;
@@ -23,6 +24,8 @@ pub(super) struct Channel<'a> {
     pub readers: Option<u64>,
     /// A queue is closed by its reader, and a Go channel by anybody.
     pub closed: bool,
+    /// The threads that wait to send to a fair queue, first come first, each with its rows.
+    pub line: VecDeque<(usize, u64)>,
     pub send_blocked: Duration,
     pub receive_blocked: Duration,
 }
@@ -38,6 +41,7 @@ impl<'a> Channel<'a> {
             writers: 0,
             readers: (ending == Ending::Shares && !process.readers(copy).is_empty()).then_some(0),
             closed: false,
+            line: VecDeque::new(),
             send_blocked: Duration::ZERO,
             receive_blocked: Duration::ZERO,
         }
@@ -65,9 +69,26 @@ impl<'a> Channel<'a> {
         !self.queue.is_rendezvous() && admits(self.waiting(), rows, self.queue.limit)
     }
 
-    /// Whether a sender can go on alone.
+    /// Whether a new sender can go on alone.
     pub fn lets_send(&self, rows: u64) -> bool {
-        self.queue.drops || self.loses_all() || self.admits(rows)
+        self.queue.drops || self.loses_all() || (self.line.is_empty() && self.admits(rows))
+    }
+
+    /// The head of the line, if it can send now.
+    pub fn served(&self) -> Option<usize> {
+        let &(thread, rows) = self.line.front()?;
+        (self.loses_all() || self.admits(rows)).then_some(thread)
+    }
+
+    /// Puts a sender into the line or takes it out, and says whether it may send now.
+    pub fn take_turn(&mut self, thread: usize, rows: u64) -> bool {
+        if self.served() == Some(thread) {
+            self.line.pop_front();
+        } else if !self.lets_send(rows) {
+            self.line.push_back((thread, rows));
+            return false;
+        }
+        true
     }
 
     /// Takes a buffer that it `lets_send`, and returns the rows that are lost.

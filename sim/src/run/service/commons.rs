@@ -189,6 +189,9 @@ impl<'a> Commons<'a> {
                 .iter()
                 .map(|own| (own.waiting(), own.closed))
                 .collect(),
+            heads: (self.channels.iter().enumerate())
+                .filter_map(|(copy, own)| Some((copy, own.line.front()?.0)))
+                .collect(),
             started: self.started.iter().copied().collect(),
             permits: self.permits.iter().map(|own| own.now.clone()).collect(),
             values: self.values.clone(),

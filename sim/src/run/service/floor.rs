@@ -6,6 +6,7 @@ use forebay_model::holdings::Holdings;
 use forebay_model::machine::{Act, Meeting, Reply, Request, Want};
 
 use super::benches::Benches;
+use super::channels::Channel;
 use super::commons::Commons;
 use super::ways::{Way, Ways, has_arm};
 use crate::run::agenda::Agenda;
@@ -27,7 +28,7 @@ pub(super) enum Presence {
     Here,
     /// It sleeps on a bench.
     Benched,
-    /// It sleeps in the line for permits.
+    /// It sleeps in the line for permits or for a fair queue.
     InLine,
 }
 
@@ -149,6 +150,10 @@ impl<'a> Floor<'a> {
                 }
             }
             (_, Some(Want::Send { copy, rows })) => {
+                if !self.commons.channels[copy].take_turn(thread, rows) {
+                    self.retire(thread, Presence::InLine);
+                    return None;
+                }
                 let Some(buffer) = ports.give_up_buffer(request, copy, rows, how) else {
                     self.is_over = true;
                     return None;
@@ -285,7 +290,9 @@ impl<'a> Floor<'a> {
             .benches
             .all()
             .filter(|bench| ways.first(bench.threads[0], &bench.request).is_some());
-        for thread in Vec::from_iter(able.map(|bench| bench.threads[0])) {
+        let served = self.commons.channels.iter().filter_map(Channel::served);
+        let served = served.filter(|&thread| self.seats[thread].presence == Presence::InLine);
+        for thread in Vec::from_iter(able.map(|bench| bench.threads[0]).chain(served)) {
             self.wake(thread);
         }
     }

@@ -83,6 +83,7 @@ impl Ways<'_, '_> {
                 self.commons.idle[*node].contains(&(first + arm))
             }
             (Request::Act(_), _) | (_, None) => self.without_arms(thread, request) == Some(choice),
+            (Request::Send { .. }, _) if self.without_arms(thread, request).is_some() => true,
             (_, Some(Want::Timeout)) => true,
             (_, Some(Want::Default)) => !request.wants().any(|arm| self.commons.is_ready(arm)),
             (_, Some(want)) => self.commons.is_ready(want) && !self.is_shut_out(request, arm),
@@ -162,7 +163,7 @@ impl Ways<'_, '_> {
             })
     }
 
-    /// The choice that meets a request other than by one of its arms. To ask for permits is always a move.
+    /// The choice that meets a request other than by one of its arms. To join a line is always a move.
     fn without_arms(self, thread: usize, request: &Request) -> Option<u64> {
         let (commons, machine) = (self.commons, self.commons.machine);
         let is_over = |arm: Want| match arm {
@@ -173,7 +174,8 @@ impl Ways<'_, '_> {
             Request::Receive(_) | Request::Select { .. } => {
                 request.wants().all(is_over).then(|| request.arms() - 1)
             }
-            Request::Send { .. } | Request::Done => None,
+            Request::Send { copy, .. } => machine.process.queue_of(copy).has_line.then_some(0),
+            Request::Done => None,
             Request::After(nodes) => nodes
                 .iter()
                 .all(|&node| commons.has_finished(node))

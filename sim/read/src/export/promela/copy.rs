@@ -9,7 +9,7 @@ use forebay_model::process::{Queue, Step};
 use forebay_model::{Node, Process};
 
 use super::link::Link;
-use super::queries::{has_step, largest_buffer};
+use super::queries::has_step;
 use super::size::{TooLargeForSpin, at_most};
 use super::syntax::{atomic, comment_text, guarded, one_of, repeat_while, sequence, when};
 
@@ -106,6 +106,13 @@ impl<'a> Buffers<'a> {
         }
     }
 
+    fn is_line_clear(&self) -> String {
+        match (self.id, self.can_be_closed()) {
+            (id, true) => format!("(!has_head{id} || given_up{id})"),
+            (id, false) => format!("!has_head{id}"),
+        }
+    }
+
     /// A full channel must not pass for a full queue.
     fn put(&self, rows: &str) -> String {
         match (self.id, self.queue.limit) {
@@ -130,7 +137,7 @@ impl Link for Buffers<'_> {
 
     fn declaration(&self, _: &Process) -> String {
         let Self { id, queue, .. } = self;
-        let rows = match largest_buffer(queue) {
+        let rows = match queue.largest_buffer() {
             ..=255 => "byte",
             256..=32_767 => "short",
             _ => "int",
@@ -146,6 +153,9 @@ impl Link for Buffers<'_> {
         }
         if !self.exclusive {
             code += &format!(" int waiting{id};");
+        }
+        if queue.has_line {
+            code += &format!(" bool has_head{id};");
         }
         if self.can_be_closed() {
             code += &format!(" bool given_up{id};");
@@ -189,6 +199,8 @@ impl Link for Buffers<'_> {
     fn can_send(&self, rows: &str) -> String {
         if self.queue.drops {
             "true".into()
+        } else if self.queue.has_line {
+            format!("({} && {})", self.is_line_clear(), self.admits(rows))
         } else {
             self.admits(rows)
         }
@@ -212,6 +224,15 @@ impl Link for Buffers<'_> {
         }
         if self.can_be_closed() {
             put = when(&format!("!given_up{id}"), put);
+        }
+        if self.queue.has_line {
+            // Where the buffer does not fit, SPIN lets others run, who find the line taken.
+            let head = format!(
+                "has_head{id} = true; {}; has_head{id} = false",
+                self.admits(rows)
+            );
+            let wait = when(&format!("!{}", self.admits(rows)), head);
+            return atomic(guarded(&self.is_line_clear(), sequence([wait, put])));
         }
         atomic(guarded(&self.can_send(rows), put))
     }

@@ -1,6 +1,6 @@
 //! What the export asks of a process.
 
-use forebay_model::process::{Launch, Queue, Step};
+use forebay_model::process::{Launch, Step};
 use forebay_model::{Node, Process};
 
 /// The default number of tasks of one node that may be alive.
@@ -39,8 +39,4 @@ pub(super) fn variable(process: &Process, name: &str) -> String {
         .variables()
         .partition_point(|own| own.name.as_str() < name);
     format!("variable{index}")
-}
-
-pub(super) fn largest_buffer(queue: &Queue) -> u64 {
-    queue.bufferlen - 1 + queue.groups.iter().copied().fold(1, u64::max)
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use forebay_model::process::{Event, Step};
 use forebay_model::{Node, Process};
 
-use super::queries::{largest_buffer, most_threads};
+use super::queries::most_threads;
 
 /// SPIN numbers its processes and its channels in one byte each.
 pub(super) const MOST_OF_A_KIND: usize = 255;
@@ -94,7 +94,7 @@ pub(super) fn check_size(process: &Process) -> Result<(), TooLargeForSpin> {
         )?;
     }
     process.queues().iter().try_for_each(|queue| {
-        let count = largest_buffer(queue).max(queue.limit);
+        let count = queue.largest_buffer().max(queue.limit);
         let what = format!("a count of rows in queue `{}`", queue.name);
         at_most(&what, count.max(queue.initial), LARGEST_COUNT)
     })
