@@ -74,12 +74,12 @@ pub use forebay_engine::{
 };
 #[doc(hidden)]
 pub use forebay_engine::{Probes, methods, other_hangs, what_if};
-#[doc(hidden)]
-pub use forebay_model::cycles::awaited;
 #[doc(inline)]
 pub use forebay_model::{
     Activity, Blocked, Cause, Caution, Draft, Effect, Frame, Hang, Node, Passage, Process, Replay,
     Wait, Witness, WitnessError, frames, process,
 };
+#[doc(hidden)]
+pub use forebay_model::{cycles::awaited, replay::frames_of_round, replay::story};
 #[doc(inline)]
 pub use forebay_read::{self as read, export};

@@ -31,6 +31,11 @@ pub fn narrate(
     Ok((Replay { hang, story }, circling))
 }
 
+/// What happens in a witness that is known to be true.
+pub fn story(process: &Process, witness: &Witness) -> Result<Vec<Passage>, WitnessError> {
+    Ok(narrate(&witness.machine(process)?, witness)?.0.story)
+}
+
 /// Describes the end of a run that the engine has already proved hopeless.
 pub fn hang(machine: &Machine, witness: Witness) -> Result<Hang, WitnessError> {
     Ok(play(machine, witness, &mut ())?.0)
@@ -206,11 +211,31 @@ pub fn frames(
         let frames = frames(&earlier, witness, most)?;
         return Ok(frames.iter().map(|frame| retelling.frame(frame)).collect());
     }
+    frames_after(process, witness, &[], &witness.run, most)
+}
+
+/// The same for one round of a livelock, from the end of its run.
+pub fn frames_of_round(
+    process: &Process,
+    witness: &Witness,
+    most: usize,
+) -> Result<Vec<Frame>, WitnessError> {
+    frames_after(process, witness, &witness.run, &witness.forever, most)
+}
+
+fn frames_after(
+    process: &Process,
+    witness: &Witness,
+    before: &[Stretch],
+    shown: &[Stretch],
+    most: usize,
+) -> Result<Vec<Frame>, WitnessError> {
     let sizes = witness.sizes_in(process)?;
     let machine = witness.machine(process)?;
     let machine = overrunning_machine(&machine, witness)?.unwrap_or(machine);
     let mut player = Player::new(&machine, machine.start(&sizes));
-    let total = witness.moves();
+    player.play_all(before, &mut ()).ok_or_else(|| illegal(0))?;
+    let total = Stretch::moves_in(shown);
     let gaps = total.min(most.saturating_sub(1) as u128).max(1);
     let mut moments = (0..gaps)
         .map(|gap| {
@@ -221,7 +246,7 @@ pub fn frames(
         })
         .peekable();
     let (mut frames, mut played) = (Vec::new(), 0_u128);
-    for (position, stretch) in witness.run.iter().enumerate() {
+    for (position, stretch) in shown.iter().enumerate() {
         let end = played.saturating_add(stretch.moves());
         while let Some(moment) = moments.next_if(|&moment| moment < end) {
             let before = player.state.values.clone();

@@ -122,6 +122,7 @@ impl Assembly<'_> {
             opaque: Vec::new(),
             slips,
             subprocess_files: Vec::new(),
+            reading: None,
         })
     }
 

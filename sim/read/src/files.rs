@@ -1,5 +1,7 @@
 //! The files that a process is read from: on disk, or in memory.
 
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
@@ -12,29 +14,73 @@ use crate::limits;
 use crate::text::Text;
 
 #[derive(Clone, Copy)]
-pub(super) enum Files<'a> {
+pub(super) enum Store<'a> {
     Disk,
     Memory(&'a [(&'a str, &'a str)]),
 }
 
+/// What has been learned of the files.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Seen {
+    /// Those that were opened, or looked for and found.
+    pub found: BTreeSet<PathBuf>,
+    /// The records of each CSV file that has been counted, with its delimiter.
+    pub counted: BTreeMap<(PathBuf, u8), Option<u64>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Files<'a> {
+    pub store: Store<'a>,
+    /// These take the place of the store's files, and may add to them.
+    pub edited: &'a [(&'a Path, &'a [u8])],
+    pub seen: &'a RefCell<Seen>,
+}
+
 impl<'a> Files<'a> {
-    /// The file's bytes, and their number.
-    pub fn open(self, path: &Path) -> io::Result<(Box<dyn Read + 'a>, u64)> {
-        match self {
-            Self::Disk => {
-                let file = File::open(path)?;
-                let length = file.metadata()?.len();
-                Ok((Box::new(file), length))
-            }
-            Self::Memory(files) => {
-                let found = files.iter().find(|(name, _)| Path::new(name) == path);
-                let (_, text) = found.ok_or(io::ErrorKind::NotFound)?;
-                Ok((Box::new(text.as_bytes()), text.len() as u64))
-            }
+    pub fn new(store: Store<'a>, seen: &'a RefCell<Seen>) -> Self {
+        Self {
+            store,
+            edited: &[],
+            seen,
         }
     }
 
-    pub fn text(self, path: &Path, most_bytes: usize) -> Result<Text, Error> {
+    /// The file's bytes, and their number.
+    pub fn open(self, path: &Path) -> io::Result<(Box<dyn Read + 'a>, u64)> {
+        self.seen.borrow_mut().found.insert(path.to_owned());
+        if let Some(bytes) = self.in_memory(path) {
+            return Ok((Box::new(bytes), bytes.len() as u64));
+        }
+        let Store::Disk = self.store else {
+            return Err(io::ErrorKind::NotFound.into());
+        };
+        let file = File::open(path)?;
+        let length = file.metadata()?.len();
+        Ok((Box::new(file), length))
+    }
+
+    fn in_memory(self, path: &Path) -> Option<&'a [u8]> {
+        self.held()
+            .find(|&(own, _)| own == path)
+            .map(|(_, bytes)| bytes)
+    }
+
+    fn held(self) -> impl Iterator<Item = (&'a Path, &'a [u8])> {
+        let stored = match self.store {
+            Store::Disk => &[],
+            Store::Memory(files) => files,
+        };
+        let stored = stored
+            .iter()
+            .map(|&(name, text)| (Path::new(name), text.as_bytes()));
+        self.edited.iter().copied().chain(stored)
+    }
+
+    fn is_on_disk(self) -> bool {
+        matches!(self.store, Store::Disk)
+    }
+
+    pub fn bytes(self, path: &Path, most_bytes: usize) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();
         self.open(path)
             .and_then(|(file, _)| file.take(most_bytes as u64 + 1).read_to_end(&mut bytes))
@@ -43,6 +89,11 @@ impl<'a> Files<'a> {
             let message = format!("the file is over the limit of {} MiB", most_bytes >> 20);
             return Err(Error::at(&Text::new(path, String::new()).start(), message));
         }
+        Ok(bytes)
+    }
+
+    pub fn text(self, path: &Path, most_bytes: usize) -> Result<Text, Error> {
+        let bytes = self.bytes(path, most_bytes)?;
         let text = Text::new(path, encoding_rs::UTF_8.decode(&bytes).0.into_owned());
         // The YAML parser takes a NUL for the end of the file, and would lose the rest.
         match text.body.find('\0') {
@@ -56,21 +107,23 @@ impl<'a> Files<'a> {
     }
 
     pub fn is_file(self, path: &Path) -> bool {
-        match self {
-            Self::Disk => path.is_file(),
-            Self::Memory(_) => self.open(path).is_ok(),
-        }
+        let is_file = self.in_memory(path).is_some() || (self.is_on_disk() && path.is_file());
+        self.seen
+            .borrow_mut()
+            .found
+            .extend(is_file.then(|| path.to_owned()));
+        is_file
     }
 
     /// The names of the files and folders in a folder. None where it cannot be listed.
     pub fn names_in(self, folder: &Path) -> Vec<OsString> {
-        match self {
-            Self::Disk => {
+        match self.store {
+            Store::Disk => {
                 let entries = or_here(folder).read_dir().into_iter().flatten().flatten();
                 let names = entries.map(|entry| entry.file_name());
                 names.take(limits::FOLDER_ENTRIES).collect()
             }
-            Self::Memory(files) => files
+            Store::Memory(files) => files
                 .iter()
                 .filter_map(|(name, _)| Path::new(name).strip_prefix(folder).ok()?.iter().next())
                 .map(OsString::from)
@@ -80,28 +133,25 @@ impl<'a> Files<'a> {
 
     /// What is equal for all paths to one file.
     pub fn identity(self, path: &Path) -> PathBuf {
-        match self {
-            Self::Disk => path.canonicalize().unwrap_or_else(|_| path.to_owned()),
-            Self::Memory(_) => path.to_owned(),
+        match self.store {
+            Store::Disk => path.canonicalize().unwrap_or_else(|_| path.to_owned()),
+            Store::Memory(_) => path.to_owned(),
         }
     }
 
     pub fn is_folder(self, path: &Path) -> bool {
-        match self {
-            Self::Disk => path.is_dir(),
-            Self::Memory(files) => files
-                .iter()
-                .any(|(name, _)| folder_of(Path::new(name)).starts_with(path)),
-        }
+        self.held()
+            .any(|(file, _)| folder_of(file).starts_with(path))
+            || (self.is_on_disk() && path.is_dir())
     }
 
     /// The folder and those above it, nearest first, spelt the way the user began.
     pub fn upwards(self, folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-        let levels = match self {
-            Self::Disk => {
+        let levels = match self.store {
+            Store::Disk => {
                 std::path::absolute(or_here(folder)).map_or(1, |path| path.components().count())
             }
-            Self::Memory(_) => folder.components().count() + 1,
+            Store::Memory(_) => folder.components().count() + 1,
         };
         let up = |folder: &PathBuf| {
             Some(match folder.components().next_back() {
@@ -114,9 +164,9 @@ impl<'a> Files<'a> {
 
     /// The files down to `depth` levels below the folder, sorted, without hidden ones and builds.
     pub fn below(self, folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Error> {
-        let mut found = match self {
-            Self::Disk => walk(folder, depth)?,
-            Self::Memory(files) => {
+        let mut found = match self.store {
+            Store::Disk => walk(folder, depth)?,
+            Store::Memory(files) => {
                 let is_below = |path: &PathBuf| {
                     path.strip_prefix(folder)
                         .is_ok_and(|rest| rest.components().count() <= depth)
@@ -168,7 +218,7 @@ fn walk(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Error> {
     Ok(found)
 }
 
-fn or_here(folder: &Path) -> &Path {
+pub(super) fn or_here(folder: &Path) -> &Path {
     if folder.as_os_str().is_empty() {
         Path::new(".")
     } else {

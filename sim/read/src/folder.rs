@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::Error;
-use crate::files::{Files, ends_in, is_override_file};
+use crate::files::{Files, Store, ends_in, is_override_file};
 use crate::tree::Shape;
 use crate::{limits, tree, words};
 
 /// The stream files and YAML processes in a folder and below it, sorted. Hidden folders and those
 /// of builds are left out.
 pub fn find_processes(folder: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
-    let mut found = Files::Disk.below(folder.as_ref(), usize::MAX)?;
+    let mut found =
+        Files::new(Store::Disk, &Default::default()).below(folder.as_ref(), usize::MAX)?;
     found.retain(|path| ends_in(path, ".strm") || is_yaml_process(path));
     Ok(found)
 }
@@ -20,7 +21,8 @@ pub(super) fn is_yaml_process(path: &Path) -> bool {
     if !(ends_in(path, ".yaml") || ends_in(path, ".yml")) || is_override_file(path) {
         return false;
     }
-    let Ok(text) = Files::Disk.text(path, limits::YAML_BYTES) else {
+    let Ok(text) = Files::new(Store::Disk, &Default::default()).text(path, limits::YAML_BYTES)
+    else {
         return true;
     };
     let Ok(root) = tree::yaml(&text) else {

@@ -14,6 +14,8 @@
 
 mod assembly;
 mod assumption;
+#[doc(hidden)]
+pub mod edit;
 mod error;
 pub mod export;
 mod files;
@@ -28,8 +30,11 @@ mod oddities;
 #[doc(hidden)]
 pub mod recording;
 mod remark;
+#[doc(hidden)]
+pub mod row_sizes;
 mod service;
 mod settings;
+mod sheet;
 mod sizes;
 mod slips;
 mod split;

@@ -1,13 +1,14 @@
 //! Reads one process, in the format that its file's name says.
 
+use std::cell::RefCell;
 use std::path::Path;
 
 use forebay_model::Process;
 
 use crate::assembly;
 use crate::error::Error;
-use crate::files::{Files, ends_in, is_override_file};
-use crate::loaded::Loaded;
+use crate::files::{Files, Store, ends_in, is_override_file};
+use crate::loaded::{Loaded, Reading};
 use crate::settings::{Counting, Settings};
 
 #[cfg(feature = "stream")]
@@ -29,7 +30,12 @@ pub fn load_with(
     settings: &Settings,
     progress: &mut dyn FnMut(Counting<'_>),
 ) -> Result<Loaded, Error> {
-    load_from(Files::Disk, path.as_ref(), settings, progress)
+    load_from(
+        Files::new(Store::Disk, &RefCell::default()),
+        path.as_ref(),
+        settings,
+        progress,
+    )
 }
 
 /// Like [`load`], on files that are held in memory as pairs of a path and its text. The first is
@@ -38,7 +44,12 @@ pub fn from_texts(files: &[(&str, &str)], settings: &Settings) -> Result<Loaded,
     let (path, _) = files
         .first()
         .ok_or_else(|| Error::new("no file was given"))?;
-    load_from(Files::Memory(files), Path::new(path), settings, &mut |_| {})
+    load_from(
+        Files::new(Store::Memory(files), &RefCell::default()),
+        Path::new(path),
+        settings,
+        &mut |_| {},
+    )
 }
 
 /// Reads a YAML process from its text.
@@ -46,7 +57,7 @@ pub fn from_yaml(text: &str) -> Result<Loaded, Error> {
     from_texts(&[("process.yaml", text)], &Settings::default())
 }
 
-fn load_from(
+pub(crate) fn load_from(
     files: Files<'_>,
     path: &Path,
     settings: &Settings,
@@ -59,10 +70,16 @@ fn load_from(
         );
         return Err(Error::new(message).help("name the `.strm` file beside it".to_owned()));
     }
-    if ends_in(path, ".strm") {
-        return load_stream(files, path, settings, progress);
-    }
-    assembly::load_yaml(files, path, settings)
+    let mut loaded = match ends_in(path, ".strm") {
+        true => load_stream(files, path, settings, progress)?,
+        false => assembly::load_yaml(files, path, settings)?,
+    };
+    loaded.reading = matches!(files.store, Store::Disk).then(|| Reading {
+        file: path.to_owned(),
+        settings: settings.clone(),
+        seen: files.seen.take(),
+    });
+    Ok(loaded)
 }
 
 #[cfg(not(feature = "stream"))]

@@ -1,13 +1,15 @@
 //! A process, with all that was learned while reading it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use forebay_model::Process;
 use forebay_model::process::{Place, Rows};
 
 use crate::assumption::Assumption;
 use crate::error::Error;
+use crate::files::Seen;
 use crate::remark::Remark;
+use crate::settings::Settings;
 
 /// What [`load`](super::load) gives.
 #[derive(Clone, Debug)]
@@ -34,6 +36,24 @@ pub struct Loaded {
     pub slips: Vec<Error>,
     /// The other stream files that gave it a subprocess, and that are no process by themselves.
     pub subprocess_files: Vec<PathBuf>,
+    /// `None` for texts in memory.
+    pub(crate) reading: Option<Reading>,
+}
+
+/// What it takes to read a process again.
+#[derive(Clone, Debug)]
+pub(crate) struct Reading {
+    pub file: PathBuf,
+    pub settings: Settings,
+    pub seen: Seen,
+}
+
+impl Loaded {
+    /// The files on disk that were read for it, and those of its sources.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let found = self.reading.iter().flat_map(|own| &own.seen.found);
+        found.map(PathBuf::as_path)
+    }
 }
 
 /// The language of a process's file.

@@ -55,6 +55,28 @@ impl Text {
         }
     }
 
+    /// The bytes of a place in this text.
+    pub fn bytes_at(&self, place: &Place) -> Range<usize> {
+        let wanted = (place.line, place.column);
+        let mark = self
+            .marks
+            .partition_point(|&mark| mark < wanted)
+            .saturating_sub(1);
+        let is_there = |&at: &usize| {
+            self.body.is_char_boundary(at)
+                && self.advance(self.marks[mark], mark * STRIDE..at) >= wanted
+        };
+        let start = (mark * STRIDE..self.body.len())
+            .find(is_there)
+            .unwrap_or(self.body.len());
+        let width: usize = self.body[start..]
+            .chars()
+            .take(place.width)
+            .map(char::len_utf8)
+            .sum();
+        start..start + width
+    }
+
     pub fn start(&self) -> Place {
         self.place(0..0)
     }

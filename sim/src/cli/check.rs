@@ -95,9 +95,11 @@ impl Check {
     }
 
     fn one(&self, file: &Path, page: Option<&Path>) -> Result<Status, Failure> {
+        let loaded = self.process.load(file);
+        self.spare_inputs(page, loaded.iter().flat_map(Loaded::files))?;
         let report = self.report(
             file,
-            self.process.load(file),
+            loaded,
             if page.is_some() {
                 Depth::Full
             } else {
@@ -124,15 +126,36 @@ impl Check {
         Ok(report.finding.verdict.into())
     }
 
+    /// Refuses bad outputs before any is written.
+    fn spare_inputs<'a>(
+        &self,
+        page: Option<&Path>,
+        inputs: impl Iterator<Item = &'a Path>,
+    ) -> Result<(), Failure> {
+        let (inputs, witness) = (Vec::from_iter(inputs), self.witness.as_deref());
+        if let Some((page, witness)) = page.zip(witness)
+            && files::are_one(page, witness)
+        {
+            return Err(Failure::cannot(
+                "write",
+                page,
+                "it is named for both the page and the witness",
+            ));
+        }
+        page.into_iter()
+            .chain(witness)
+            .try_for_each(|output| files::spare(output, inputs.iter().copied()))
+    }
+
     fn save(&self, report: &Report, page: Option<&Path>) -> Result<(), Failure> {
         let tell = |what: String| terminal::complain(&(words::printable(&what) + "\n"));
         if let Some(page) = page {
-            files::save(page, &html::page(report), &report.file)?;
+            files::save(page, &html::page(report), report.loaded.files())?;
             tell(format!("wrote the page to {}", page.display()));
         }
         match (&self.witness, &report.finding.hang) {
             (Some(path), Some(hang)) => {
-                witness_file::save(path, &hang.witness.to_json(), &report.file)?;
+                witness_file::save(path, &hang.witness.to_json(), &report.loaded)?;
                 tell(format!("wrote the witness to {}", path.display()));
             }
             (Some(path), None) => tell(format!(
@@ -201,7 +224,10 @@ impl Check {
             for each in checked {
                 terminal::complain(&text::one_line(each));
             }
-            terminal::print_raw(&json_text::to_text(&sarif::log(checked)))?;
+            terminal::print_raw(json_text::to_text(&sarif::log(
+                checked,
+                !terminal::was_interrupted(),
+            )))?;
         } else if self.json {
             terminal::print_json(json::many(checked))?;
         } else {

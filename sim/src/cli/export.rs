@@ -54,16 +54,16 @@ impl Export {
         let format = self.format()?;
         let loaded = self.process.load(&self.file)?;
         terminal::complain(&text::slips(&loaded));
-        let process = loaded.process;
+        let process = &loaded.process;
         let text = match format {
-            Format::Yaml => export::to_yaml(&process),
-            Format::Promela => export::to_promela(&process)
+            Format::Yaml => export::to_yaml(process),
+            Format::Promela => export::to_promela(process)
                 .map_err(|why| Failure::cannot("export", &self.file, why))?,
-            Format::Svg => self.draw(&process, svg::file),
-            Format::Dot => self.draw(&process, dot::file),
+            Format::Svg => self.draw(process, svg::file),
+            Format::Dot => self.draw(process, dot::file),
         };
         match &self.output {
-            Some(path) => files::save(path, &text, &self.file)?,
+            Some(path) => files::save(path, &text, loaded.files())?,
             None => terminal::print_raw(&text)?,
         }
         Ok(Status::Fine)

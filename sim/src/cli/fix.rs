@@ -1,39 +1,49 @@
 //! `forebay fix`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use annotate_snippets::Level;
 use clap::Args;
+use forebay_sim::fix::memory::{self, Fitted};
 use forebay_sim::fix::{self, Limit};
-use forebay_sim::read::Loaded;
-use forebay_sim::{Verdict, words};
-use serde_json::json;
+use forebay_sim::read::{Format, Loaded, Origin, row_sizes};
+use forebay_sim::report::{Cures, wanted};
+use forebay_sim::words;
+use forebay_sim::{Probes, Verdict};
+use serde_json::{Value, json};
 
 use super::failure::Failure;
-use super::flags::{BudgetFlags, ProcessFlags};
-use super::render::snippet::Diagnostic;
-use super::render::{advice, json, json_text, prose, text};
+use super::flags::{self, BudgetFlags, ProcessFlags};
+use super::render::fixed::{self, Fixed};
+use super::render::memory::Budgeted;
+use super::render::{advice, json, json_text};
 use super::status::Status;
 use super::terminal::{self, Progress};
 
 const EXAMPLES: &str = "\
 Examples:
-  forebay fix src/exposure.strm               For the sizes of the playpen's CSV files
-  forebay fix src/exposure.strm --rows 5e6    For production's size
-  forebay fix pipeline.yaml --rows any --json
+  forebay fix src/exposure.strm                       For the sizes of the playpen's CSV files
+  forebay fix src/exposure.strm --rows any --patch | patch -p1
+  forebay fix src/exposure.strm --rows 5e6 --memory 2GiB
 
 It changes no file. Exit status: 0 a safe queuelimit was found, 1 there is none, 2 bad input or
-usage, 3 none was found. Capacities are listed as remedies, and do not change it.";
+usage, 3 none was found. Other remedies do not change it. With --patch, 0 means that one was printed.";
 
-/// Finds the smallest safe limits and capacities, and the changes of structure that need none
+/// Finds the cures for a hang, and prints each as a patch that is proved safe
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Fix {
     /// A stream file or a YAML process
-    file: PathBuf,
+    #[arg(required_unless_present = "patch")]
+    file: Option<PathBuf>,
     /// Prints one JSON object
     #[arg(long)]
     pub json: bool,
+    /// Prints only the patch of the Kth remedy, for `patch -p1` [default: the first that has one]
+    #[arg(long, value_name = "K", conflicts_with = "json")]
+    patch: Option<Option<String>>,
+    /// Chooses the longest buffers, and limits, that are safe and fit this size, such as 2GiB
+    #[arg(long, value_name = "SIZE", value_parser = flags::bytes)]
+    memory: Option<u64>,
     #[command(flatten)]
     process: ProcessFlags,
     #[command(flatten)]
@@ -42,28 +52,90 @@ pub struct Fix {
 
 impl Fix {
     pub fn run(&self) -> Result<Status, Failure> {
-        let loaded = Failure::unless_slipped(self.process.load(&self.file)?)?;
-        let budget = self.budget.budget();
-        let fix::Searched {
-            verdict,
-            fix,
-            complete,
-        } = fix::search_with(
-            &loaded.process,
-            budget,
-            &mut Progress::of_search("trying changes", budget.steps),
-        );
-        if self.json {
-            let mut report = json!({"queuelimit": fix.limit.rows(), "verdict": verdict.as_str()});
-            json_text::extend(&mut report, json::fix(&loaded, &fix));
-            json_text::extend(&mut report, json::inputs(&self.file, &loaded));
-            report["complete"] = complete.into();
-            report["interrupted"] = terminal::was_interrupted().into();
-            terminal::print_json(report)?;
+        let (file, number) = self.file_and_number()?;
+        let loaded = Failure::unless_slipped(self.process.load(file)?)?;
+        let fixed = self.search(&loaded)?;
+        let status = match &fixed.budgeted {
+            Some(budgeted) => budgeted_status(&budgeted.fitted),
+            None => status(fixed.cures.limit),
+        };
+        if self.patch.is_some() {
+            return print_patch(&loaded, &fixed, number);
+        } else if self.json {
+            terminal::print_json(to_json(file, &loaded, &fixed))?;
         } else {
-            terminal::print(&tell(&loaded, verdict, &fix, complete))?;
+            terminal::print(&fixed::text(&loaded, &fixed, status))?;
         }
-        Ok(status(fix.limit))
+        Ok(status)
+    }
+
+    /// In `--patch FILE`, the flag has taken the file for its value.
+    fn file_and_number(&self) -> Result<(&Path, Option<usize>), Failure> {
+        match (&self.file, self.patch.as_ref().and_then(Option::as_ref)) {
+            (Some(file), None) => Ok((file, None)),
+            (None, Some(file)) => Ok((Path::new(file), None)),
+            (None, None) => {
+                Err(Failure::new("no process is named").help("forebay fix FILE --patch"))
+            }
+            (Some(file), Some(number)) => match number.parse() {
+                Ok(number @ 1..) => Ok((file, Some(number))),
+                _ => Err(Failure::new(format!(
+                    "`--patch` takes the number of a remedy, from 1, not {}",
+                    words::name(number)
+                ))),
+            },
+        }
+    }
+
+    fn search(&self, loaded: &Loaded) -> Result<Fixed, Failure> {
+        let budget = self.budget.budget();
+        let progress = |task: &'static str| Progress::of_search(task, budget.steps);
+        let (searched, budgeted) = match self.memory {
+            None => (
+                fix::search_with(
+                    &loaded.process,
+                    wanted(loaded),
+                    budget,
+                    &mut progress("trying changes"),
+                ),
+                None,
+            ),
+            Some(bytes) => {
+                let sizes = row_sizes::of(loaded)?;
+                let request = memory::Request {
+                    bytes: bytes.into(),
+                    row_bytes: &sizes.bytes,
+                    has_single_limits: loaded.format == Format::Yaml,
+                    keeps_bufferlen: loaded.bufferlen.origin == Origin::Flag,
+                };
+                let (searched, fitted) = memory::search(
+                    &loaded.process,
+                    &request,
+                    budget,
+                    &mut progress("trying sizes"),
+                );
+                (
+                    searched,
+                    Some(Budgeted {
+                        bytes,
+                        sizes,
+                        fitted,
+                    }),
+                )
+            }
+        };
+        let cures = Cures::of(
+            loaded,
+            searched.fix,
+            &mut Probes::new(budget, &mut progress("proving patches")),
+        );
+        Ok(Fixed {
+            verdict: searched.verdict,
+            cures,
+            complete: searched.complete,
+            budgeted,
+            interrupted: terminal::was_interrupted(),
+        })
     }
 }
 
@@ -75,47 +147,72 @@ fn status(limit: Limit) -> Status {
     }
 }
 
-fn tell(loaded: &Loaded, verdict: Verdict, fix: &fix::Fix, complete: bool) -> String {
-    let level = match status(fix.limit) {
-        Status::Fine => Level::NOTE,
-        Status::Hang => Level::ERROR,
-        _ => Level::WARNING,
-    };
-    let mut head = Diagnostic::new(
-        level.with_name("fix"),
-        &advice::headline(loaded, verdict, fix),
+fn budgeted_status(fitted: &Fitted) -> Status {
+    match fitted {
+        Fitted::Fits(_) => Status::Fine,
+        Fitted::TooSmall(_) => Status::Hang,
+        Fitted::Unsafe(limit) => status(*limit),
+    }
+}
+
+fn to_json(file: &Path, loaded: &Loaded, fixed: &Fixed) -> Value {
+    let mut report =
+        json!({"queuelimit": fixed.cures.limit.rows(), "verdict": fixed.verdict.as_str()});
+    json_text::extend(
+        &mut report,
+        fixed.budgeted.as_ref().map(Budgeted::to_json).into(),
     );
-    let now = match verdict {
-        Verdict::Safe => "it is safe",
-        Verdict::Hangs | Verdict::MayHang => "it can hang",
-        Verdict::Unknown => "it was not decided",
-    };
-    let settings = prose::settings(loaded).map(|settings| format!(" with {settings}"));
-    head.line("now", &format!("{now}{}", settings.unwrap_or_default()));
-    for (topic, fact) in advice::facts(loaded, fix) {
-        head.line(topic, &fact);
-    }
-    if terminal::was_interrupted() {
-        head.line("note", "stopped by Ctrl-C; this is what was known by then");
-    } else if !complete && !fix.remedies.is_empty() {
-        head.line(
-            "note",
-            "some changes were not decided; a larger `--steps` may find more remedies",
-        );
-    }
-    text::remarks(&mut head, loaded);
-    if fix.remedies.is_empty() {
-        head.line("help", advice::no_remedy(loaded, verdict, fix));
-    }
-    let mut told = head.render();
-    for (remedy, number) in fix.remedies.iter().zip(1..) {
-        let advice = advice::remedy(loaded, fix, remedy);
-        told += &format!("\n{number}. {}", words::printable(&advice.title));
-        let details = advice.details.iter().map(|detail| (3, detail));
-        for (indent, line) in details.chain(advice.paste.iter().map(|line| (7, line))) {
-            told += &format!("\n{:indent$}{}", "", words::printable(line));
+    json_text::extend(&mut report, json::fix(loaded, &fixed.cures));
+    json_text::extend(&mut report, json::inputs(file, loaded));
+    json_text::extend(
+        &mut report,
+        json!({"complete": fixed.complete, "interrupted": fixed.interrupted}),
+    );
+    report
+}
+
+/// Standard output gets the patch alone. What it does, and asks of the user, goes beside it.
+fn print_patch(loaded: &Loaded, fixed: &Fixed, number: Option<usize>) -> Result<Status, Failure> {
+    let cures = &fixed.cures;
+    let first = cures.patches.iter().position(Result::is_ok);
+    let chosen = number
+        .map(|number| number - 1)
+        .or(first)
+        .and_then(|index| cures.each().nth(index));
+    let (remedy, patch) = match (chosen, number) {
+        (Some((remedy, Ok(patch))), _) => (remedy, patch),
+        (None, Some(number)) if !cures.remedies.is_empty() => {
+            let listed = cures.remedies.len();
+            return Err(Failure::new(format!(
+                "there is no remedy {number}: `forebay fix` lists {listed}"
+            )));
         }
-        told.push('\n');
-    }
-    told
+        _ => {
+            let is_undecided =
+                cures.remedies.is_empty() && fixed.verdict != Verdict::Safe && !fixed.complete;
+            let status = if is_undecided {
+                Status::Unknown
+            } else {
+                Status::Hang
+            };
+            terminal::complain(&format!(
+                "there is no patch to print\n{}",
+                fixed::text(loaded, fixed, status)
+            ));
+            return Ok(status);
+        }
+    };
+    terminal::print_quoted(&patch.diff)?;
+    let advice = advice::remedy(loaded, cures, remedy);
+    let notes = advice
+        .details
+        .into_iter()
+        .chain(fixed::where_to_apply(patch));
+    let lines = [advice.title]
+        .into_iter()
+        .chain(notes.map(|note| format!("  {note}")));
+    terminal::complain(&String::from_iter(
+        lines.map(|line| words::printable(&line) + "\n"),
+    ));
+    Ok(Status::Fine)
 }

@@ -127,6 +127,15 @@ pub fn count(text: &str) -> Result<u64, String> {
         .ok_or_else(|| "expected a whole number from 0 to 1e19, such as 2500, 2_500 or 1e9".into())
 }
 
+/// A size such as `2GiB`, `500 MB` or `1e9`.
+pub fn bytes(text: &str) -> Result<u64, String> {
+    let bytes = count(text)
+        .ok()
+        .or(read::bytes(text))
+        .filter(|&bytes| bytes > 0);
+    bytes.ok_or_else(|| "expected a size such as 2GiB, 500MB or 1e9".into())
+}
+
 fn limit(text: &str) -> Result<i64, String> {
     let (sign, digits) = text
         .strip_prefix('-')

@@ -78,7 +78,7 @@ impl Fuzz {
                 changes: found.changes.clone(),
                 witness: found.hang.witness.clone(),
             };
-            witness_file::save(path, &saved.to_json(), &self.file)
+            witness_file::save(path, &saved.to_json(), &loaded)
         });
         let varied = varied(&dials);
         if self.json {

@@ -59,6 +59,9 @@ impl Probe {
                 "its name must end in .yaml",
             ));
         }
+        self.model
+            .iter()
+            .try_for_each(|path| files::spare(path, self.inputs()))?;
         let mut probe = probe::Probe::new(program)
             .args(&self.command[1..])
             .confirm(self.confirm);
@@ -75,14 +78,23 @@ impl Probe {
         if !self.json {
             terminal::print(&probed::text(program, &probed, report.as_ref()))?;
         }
-        self.save(program, &probed)?;
+        self.save(&probed)?;
         if self.json {
             terminal::print_json(probed::json(program, &probed, report.as_ref()))?;
         }
         Ok(probed.verdict.into())
     }
 
-    fn save(&self, program: &Path, probed: &Probed) -> Result<(), Failure> {
+    /// The program, and whatever files its arguments may name.
+    fn inputs(&self) -> impl Iterator<Item = &Path> {
+        let values = self
+            .command
+            .iter()
+            .filter_map(|word| Some(Path::new(word.to_str()?.split_once('=')?.1)));
+        self.command.iter().map(Path::new).chain(values)
+    }
+
+    fn save(&self, probed: &Probed) -> Result<(), Failure> {
         let told = match (&self.model, &probed.model) {
             (None, _) => return Ok(()),
             (Some(path), None) => {
@@ -98,7 +110,7 @@ impl Probe {
                 files::save(
                     path,
                     &(warning.to_owned() + &export::to_yaml(model)),
-                    program,
+                    self.inputs(),
                 )?;
                 format!("wrote the model to {}", path.display())
             }

@@ -1,6 +1,6 @@
 //! Output, progress and Ctrl-C.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -25,19 +25,30 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// Prints a report, in colour only on a terminal and unless `NO_COLOR` is set.
 pub fn print(text: &str) -> Result<(), Failure> {
-    write_out(anstream::stdout().lock(), text)
+    write_out(anstream::stdout().lock(), text.as_bytes())
 }
 
 /// Prints a file's contents, byte for byte.
-pub fn print_raw(text: &str) -> Result<(), Failure> {
-    write_out(io::stdout().lock(), text)
+pub fn print_raw(contents: impl AsRef<[u8]>) -> Result<(), Failure> {
+    write_out(io::stdout().lock(), contents.as_ref())
+}
+
+/// The same for bytes of the user's own files, which a terminal must only show.
+pub fn print_quoted(contents: &[u8]) -> Result<(), Failure> {
+    if !io::stdout().is_terminal() {
+        return print_raw(contents);
+    }
+    let text = String::from_utf8_lossy(contents);
+    print_raw(String::from_iter(
+        text.lines().map(|line| words::printable(line) + "\n"),
+    ))
 }
 
 /// Prints the one object of `--json`, with its version in front.
 pub fn print_json(report: Value) -> Result<(), Failure> {
     let mut versioned = serde_json::json!({"version": 1});
     json_text::extend(&mut versioned, report);
-    print_raw(&json_text::to_text(&versioned))
+    print_raw(json_text::to_text(&versioned))
 }
 
 /// Prints on standard error.
@@ -46,8 +57,8 @@ pub fn complain(text: &str) {
     let _ = anstream::stderr().write_all(text.as_bytes());
 }
 
-fn write_out(mut out: impl Write, text: &str) -> Result<(), Failure> {
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+fn write_out(mut out: impl Write, bytes: &[u8]) -> Result<(), Failure> {
+    match out.write_all(bytes).and_then(|()| out.flush()) {
         // A reader such as `head` has seen enough. The exit status still tells the verdict.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::new(format!(
             "cannot write to standard output: {error}"

@@ -17,7 +17,7 @@ pub const EARLIER_READING: &str = "earlier-reading";
 const LARGEST: u64 = 256 << 20;
 
 /// Saves a witness's text, but not as YAML: `--witness` without its value takes the process for one.
-pub fn save(path: &Path, text: &str, process_file: &Path) -> Result<(), Failure> {
+pub fn save(path: &Path, text: &str, loaded: &Loaded) -> Result<(), Failure> {
     if files::has_extension(path, files::PROCESS_EXTENSIONS) {
         return Err(Failure::cannot(
             "write a witness to",
@@ -25,7 +25,7 @@ pub fn save(path: &Path, text: &str, process_file: &Path) -> Result<(), Failure>
             "it names a process",
         ));
     }
-    files::save(path, &json_text::harmless(text), process_file)
+    files::save(path, &json_text::harmless(text), loaded.files())
 }
 
 /// Reads a saved witness, and puts in `loaded` the process that it has yet to be checked against.

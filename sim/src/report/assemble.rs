@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use forebay_engine::fix::Fix;
+use forebay_engine::fix::{Fix, Wanted};
 use forebay_engine::other_hangs::{self, OtherHang};
 use forebay_engine::what_if::{self, Threshold, with_any_size};
 use forebay_engine::{Budget, Finding, Probes, Spent, Verdict, check_with};
@@ -13,6 +13,7 @@ use forebay_read::{Format, Loaded};
 
 use super::assumptions::{self, Relevant};
 use super::cautions;
+use super::cures::{Cures, wanted};
 
 /// Each question that follows the verdict gets one of so many parts of the budget for itself. All
 /// together they add about a fifth to a hard check.
@@ -75,7 +76,7 @@ pub struct Report {
     /// Whether the budget allowed every alternative to those to be decided.
     pub alternatives_decided: bool,
     /// For a hang, and for a safe process with no limit.
-    pub fix: Option<Fix>,
+    pub fix: Option<Cures>,
     /// For a safe process with no limit: whether a limit of one buffer was found to hang it.
     pub tightest_limit_hangs: bool,
     /// Whether a few more buffers of room would remove the hang of a VOR Stream process.
@@ -140,10 +141,17 @@ impl Report {
             && questions.ask(PARTS_FOR_A_REMARK, |probes| {
                 what_if::tightest_limit_hangs(process, probes)
             });
+        let wanted = if depth == Depth::Full {
+            wanted(&loaded)
+        } else {
+            Wanted::Best
+        };
         let fix = questions.ask(PARTS_FOR_REMEDIES, |probes| match &finding.hang {
-            Some(hang) => Some(Fix::of_hang(process, hang, depth == Depth::Full, probes)),
+            Some(hang) => Some(Fix::of_hang(process, hang, wanted, probes)),
             None => unlimited.then(|| Fix::of_limits(process, false, probes)),
         });
+        let fix = fix
+            .map(|fix| questions.ask(PARTS_FOR_REMEDIES, |probes| Cures::of(&loaded, fix, probes)));
         let other_hangs = finding.hang.as_ref().map_or_else(Vec::new, |hang| {
             questions.ask(PARTS_FOR_OTHER_HANGS, |probes| {
                 other_hangs::find(process, hang, probes)

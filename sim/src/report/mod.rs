@@ -4,8 +4,10 @@ mod assemble;
 mod assumptions;
 mod callers;
 mod cautions;
+mod cures;
 
 pub use assemble::{Depth, Progress, Report, SOFT_BUFFERS};
 pub use assumptions::{Relevant, Turn};
 
 pub use callers::callers;
+pub use cures::{Cures, Patched, wanted};

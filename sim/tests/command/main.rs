@@ -16,6 +16,8 @@ mod names;
 mod other_hangs;
 #[cfg(unix)]
 mod page;
+#[cfg(unix)]
+mod playpens;
 mod remedies;
 mod replay;
 mod run;

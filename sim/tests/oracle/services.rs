@@ -5,43 +5,10 @@ use forebay_reference::{Dice, services, stops_dead, with_rows};
 use forebay_sim::{Draft, Verdict, check, methods};
 
 use crate::campaign::{Outcome, campaign};
-use crate::engine::witness_holds;
+use crate::engine::{compare_known_sizes, witness_holds};
 use crate::methods::{STEPS, ending};
 use crate::require;
 use crate::sizes::{check_briefly, compare_open_sizes};
-
-fn compare_known_sizes(draft: &Draft) -> Outcome {
-    let Some(truth) = truth(draft) else {
-        return Ok("unexplored".into());
-    };
-    let process = draft.clone().build().unwrap();
-    let finding = check(&process);
-    let (verdict, basis) = (finding.verdict, finding.basis);
-    require!(
-        verdict == truth.verdict,
-        "{verdict:?} by {basis:?} against {truth:?}"
-    );
-    witness_holds(&process, &finding)?;
-    let searched = methods::search(&process, STEPS);
-    require!(
-        searched == truth.verdict,
-        "the search alone says {searched:?} against {truth:?}"
-    );
-    let Some(hang) = finding.hang else {
-        return Ok(format!("safe by {basis:?}"));
-    };
-    // The rules do not say whether a daemon that goes on moving makes a hang a livelock.
-    if !draft.nodes.iter().any(|node| node.daemon) {
-        require!(
-            truth.causes.contains(&hang.cause),
-            "{:?} against {truth:?}",
-            hang.cause
-        );
-        let last = ending(&hang.last);
-        require!(truth.hung.contains(&last), "no run ends in {:?}", hang.last);
-    }
-    Ok(format!("{} from {}", verdict.as_str(), hang.cause.as_str()))
-}
 
 #[test]
 fn small_services_get_the_exact_verdict() {

@@ -1,7 +1,7 @@
 //! What a search for remedies can answer.
 
 use forebay_model::Process;
-use forebay_model::process::Capacity;
+use forebay_model::process::{Capacity, Lineage};
 
 /// What [`search`](super::search) found.
 #[derive(Clone, Debug)]
@@ -68,6 +68,8 @@ pub struct Remedy {
     pub process: Process,
     /// Whether it was proved for sources of any size.
     pub any_size: bool,
+    #[doc(hidden)]
+    pub lineage: Lineage,
 }
 
 /// What a [`Remedy`] changes.
@@ -106,6 +108,90 @@ pub enum Change {
         /// The nodes between, which run again too.
         nodes: Vec<String>,
     },
+    /// Writes some queues to files, which their readers get back once they are complete.
+    #[non_exhaustive]
+    Spill {
+        /// Each queue, with the reader that gets it from the file.
+        inputs: Vec<(String, String)>,
+    },
+    /// Changes what some scripts do.
+    Scripts(Vec<Rewrite>),
+    /// Sets the buffer length and the limits, so that the queues fit a number of bytes.
+    #[non_exhaustive]
+    Memory {
+        /// The `system` buffer length.
+        bufferlen: u64,
+        /// The `system` limit.
+        queuelimit: u64,
+        /// The queues that get a limit of their own.
+        limits: Vec<(String, u64)>,
+        /// The most that the queues and buffers then hold.
+        bytes: u128,
+        /// Whether longer buffers are proved not to fit.
+        longest: bool,
+    },
+}
+
+/// One edit of a [`Change::Scripts`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Rewrite {
+    /// What it does.
+    pub kind: RewriteKind,
+    /// The node whose script changes, or that is added.
+    pub node: String,
+    /// The queue, channel or permits that it is about.
+    pub subject: String,
+}
+
+/// What a [`Rewrite`] does with its subject. The usual cures come first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum RewriteKind {
+    /// Receives from it on a thread of its own.
+    DrainApart,
+    /// Does not acquire a lock that the thread holds already.
+    LockOnce,
+    /// Takes the outer of two nested permits from a new pool.
+    OwnPool,
+    /// Releases it on a way out that kept it.
+    ReleaseOnExit,
+    /// Acquires it after another lock, and no longer before.
+    LockOrder,
+    /// Acquires it only after a receive.
+    AcquireLater,
+    /// Releases it before a step that waits.
+    ReleaseEarlier,
+    /// Closes it before a step that waits.
+    CloseEarlier,
+    /// Closes it on a way out.
+    CloseOnExit,
+    /// Drains it on a way out.
+    DrainOnExit,
+    /// Gives a channel of capacity 0 room for one item.
+    RoomForOne,
+    /// Makes a channel unbounded.
+    Unbounded,
+}
+
+impl RewriteKind {
+    /// The word for it in reports, such as `drain-apart`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::DrainApart => "drain-apart",
+            Self::LockOnce => "lock-once",
+            Self::OwnPool => "own-pool",
+            Self::ReleaseOnExit => "release-on-exit",
+            Self::LockOrder => "lock-order",
+            Self::AcquireLater => "acquire-later",
+            Self::ReleaseEarlier => "release-earlier",
+            Self::CloseEarlier => "close-earlier",
+            Self::CloseOnExit => "close-on-exit",
+            Self::DrainOnExit => "drain-on-exit",
+            Self::RoomForOne => "room-for-one",
+            Self::Unbounded => "unbounded",
+        }
+    }
 }
 
 impl Limit {
@@ -128,7 +214,15 @@ impl Change {
             Self::Capacities {
                 capacities, limits, ..
             } => (&capacities[..], limits),
-            Self::TurnJoins(_) | Self::ReadTwice { .. } => return false,
+            Self::Scripts(rewrites) => {
+                return rewrites
+                    .iter()
+                    .any(|own| own.kind == RewriteKind::Unbounded);
+            }
+            Self::TurnJoins(_)
+            | Self::ReadTwice { .. }
+            | Self::Spill { .. }
+            | Self::Memory { .. } => return false,
         };
         limits.iter().any(|&(_, limit)| limit == 0)
             || capacities
@@ -141,28 +235,30 @@ impl Remedy {
     /// The most rows that can be in the queues and in the buffers that threads are filling or
     /// reading, leaving out what nodes hold. `None` if a queue with a reader has no limit.
     pub fn rows_in_memory(&self) -> Option<u128> {
-        let process = &self.process;
-        let threads = |nodes: &[usize]| -> u128 {
-            nodes
-                .iter()
-                .map(|&node| u128::from(process.nodes()[node].threads))
-                .sum()
-        };
-        let mut rows = 0_u128;
-        for queue in process.queues() {
-            let buffer = u128::from(queue.largest_buffer());
-            // A sender keeps its buffer until the last copy has taken it.
-            rows = rows.strict_add(buffer.strict_mul(threads(&queue.writers)));
-            for &copy in &queue.copies {
-                let limit = (queue.limit > 0 || queue.is_rendezvous())
-                    .then_some(u128::from(queue.limit))?;
-                rows = rows.strict_add(
-                    limit
-                        .max(buffer)
-                        .strict_add(buffer.strict_mul(threads(process.readers(copy)))),
-                );
-            }
-        }
-        Some(rows)
+        in_memory(&self.process, |_| 1)
     }
+}
+
+/// The same, where a row of each queue has a `weight`.
+pub(super) fn in_memory(process: &Process, weight: impl Fn(usize) -> u64) -> Option<u128> {
+    let threads = |nodes: &[usize]| -> u128 {
+        nodes
+            .iter()
+            .map(|&node| u128::from(process.nodes()[node].threads))
+            .sum()
+    };
+    let mut total = 0_u128;
+    for (index, queue) in process.queues().iter().enumerate() {
+        let buffer = u128::from(queue.largest_buffer());
+        // A sender keeps its buffer until the last copy has taken it.
+        let mut rows = buffer.strict_mul(threads(&queue.writers));
+        for &copy in &queue.copies {
+            let limit =
+                (queue.limit > 0 || queue.is_rendezvous()).then_some(u128::from(queue.limit))?;
+            let in_hand = buffer.strict_mul(threads(process.readers(copy)));
+            rows = rows.strict_add(limit.max(buffer).strict_add(in_hand));
+        }
+        total = total.saturating_add(rows.saturating_mul(weight(index).into()));
+    }
+    Some(total)
 }

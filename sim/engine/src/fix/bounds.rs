@@ -2,10 +2,11 @@
 //! then lower them again.
 
 use forebay_model::process::Capacity;
-use forebay_model::{Blocked, Draft, Hang, Process};
+use forebay_model::{Hang, Process};
 
 use super::answer::Change;
 use super::ladder::Ladder;
+use super::proposal::{Proposal, blamed};
 use super::system;
 use crate::finding::Verdict;
 use crate::probes::{Outcome, Probes};
@@ -25,7 +26,7 @@ pub(super) fn raise(
     process: &Process,
     hang: &Hang,
     probes: &mut Probes<'_>,
-) -> Result<(Change, Draft), NoCure> {
+) -> Result<Proposal, NoCure> {
     let mut room = lift(process, hang, probes)?;
     let lifted: Vec<Bound> = room.keys().copied().collect();
     restore(process, &mut room, &lifted, probes);
@@ -38,7 +39,7 @@ pub(super) fn raise(
             break;
         }
     }
-    Ok((
+    Ok(Proposal::new(
         change(process, &room, lowest).ok_or(NoCure::NotFound)?,
         with_room(process, &room),
     ))
@@ -65,20 +66,6 @@ fn change(process: &Process, room: &Room, lowest: bool) -> Option<Change> {
             lowest,
         },
     })
-}
-
-/// What `pick` finds in the cycle of a hang or, if that is nothing, in any of its waits.
-pub(super) fn blamed<T>(hang: &Hang, pick: impl Fn(&Blocked) -> Option<T>) -> Vec<T> {
-    let in_cycle: Vec<T> = hang
-        .cycle
-        .iter()
-        .filter_map(|&index| pick(&hang.blocked[index]))
-        .collect();
-    if in_cycle.is_empty() {
-        hang.blocked.iter().filter_map(pick).collect()
-    } else {
-        in_cycle
-    }
 }
 
 /// Takes the blamed bounds off, hang after hang, until the process is safe.

@@ -18,12 +18,19 @@
 mod answer;
 mod bounds;
 mod ladder;
+#[doc(hidden)]
+pub mod memory;
+mod proposal;
+mod reading;
 mod remedies;
+mod rewrites;
+mod scripts;
+mod spill;
 mod structure;
 mod system;
 
-pub use answer::{Change, Fix, Limit, Remedy, SafeLimit};
+pub use answer::{Change, Fix, Limit, Remedy, Rewrite, RewriteKind, SafeLimit};
 pub use remedies::search;
 
 #[doc(hidden)]
-pub use remedies::{Searched, search_with};
+pub use remedies::{Searched, Wanted, search_with};

@@ -2,11 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use forebay_model::{Cause, Draft, Hang, Process};
+use forebay_model::{Cause, Hang, Process};
 
 use super::answer::{Change, Fix, Limit, Remedy};
 use super::bounds::{self, NoCure};
-use super::{structure, system};
+use super::proposal::Proposal;
+use super::{scripts, spill, structure, system};
 use crate::budget::{Budget, Spent};
 use crate::finding::Verdict;
 use crate::probes::{Outcome, Probes};
@@ -15,7 +16,22 @@ use crate::what_if::{limits_matter, with_any_size};
 /// Looks for the smallest safe limit and, if the process can hang, for every kind of remedy.
 /// All its checks share the one budget.
 pub fn search(process: &Process, budget: Budget) -> Fix {
-    search_with(process, budget, &mut |_| ControlFlow::Continue(())).fix
+    search_with(process, Wanted::All, budget, &mut |_| {
+        ControlFlow::Continue(())
+    })
+    .fix
+}
+
+/// Which remedies to look for.
+#[doc(hidden)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    /// Enough to name the best.
+    Best,
+    /// All but changes of the graph, where some limit serves every size.
+    All,
+    /// Those too, since the limit cannot be changed.
+    BesideLimits,
 }
 
 /// What [`search_with`] learned.
@@ -32,6 +48,7 @@ pub struct Searched {
 #[doc(hidden)]
 pub fn search_with(
     process: &Process,
+    wanted: Wanted,
     budget: Budget,
     progress: &mut dyn FnMut(Spent) -> ControlFlow<()>,
 ) -> Searched {
@@ -41,7 +58,7 @@ pub fn search_with(
         .as_ref()
         .map_or(Verdict::Unknown, |finding| finding.verdict);
     let fix = match finding.and_then(|finding| finding.hang) {
-        Some(hang) => Fix::of_hang(process, &hang, true, probes),
+        Some(hang) => Fix::of_hang(process, &hang, wanted, probes),
         None => Fix::of_limits(process, verdict != Verdict::Safe, probes),
     };
     Searched {
@@ -61,15 +78,33 @@ impl Fix {
         }
     }
 
-    /// The remedies for a hang: `all` of them, or enough to name the best.
+    /// The remedies for a hang.
     #[doc(hidden)]
-    pub fn of_hang(process: &Process, hang: &Hang, all: bool, probes: &mut Probes<'_>) -> Self {
-        if !limits_matter(process) {
-            return Self::of_capacities(process, hang, all, probes);
-        }
-        let mut fix = Self::of_limits(process, true, probes);
-        if all || fix.remedies.is_empty() {
-            fix.add_other_remedies(process, hang, probes);
+    pub fn of_hang(
+        process: &Process,
+        hang: &Hang,
+        wanted: Wanted,
+        probes: &mut Probes<'_>,
+    ) -> Self {
+        let all = wanted != Wanted::Best;
+        let mut fix = if limits_matter(process) {
+            let mut fix = Self::of_limits(process, true, probes);
+            if all || fix.remedies.is_empty() {
+                probes.spare(4, |probes| {
+                    fix.add_other_remedies(process, hang, wanted, probes)
+                });
+            }
+            fix
+        } else {
+            probes.share(2, |probes| Self::of_capacities(process, hang, all, probes))
+        };
+        if process.nodes().iter().any(|node| node.script.is_some()) || process.is_service() {
+            // They hold at any size and cost no memory, so they come first.
+            let others = std::mem::take(&mut fix.remedies);
+            for cure in scripts::search(&with_any_size(process), hang, all, probes) {
+                fix.offer(cure, probes);
+            }
+            fix.remedies.extend(others);
         }
         fix
     }
@@ -87,16 +122,15 @@ impl Fix {
             true => Limit::NotFound { hangs_at: None },
             false => Limit::NoneHelps,
         });
-        let Some((change, draft)) = probes.spare(4, |probes| fix.raise(process, hang, probes))
-        else {
+        let Some(raised) = probes.spare(4, |probes| fix.raise(process, hang, probes)) else {
             return fix;
         };
-        fix.offer(change, draft, probes);
+        fix.offer(raised, probes);
         if all
             && !fix.remedies.iter().any(|remedy| remedy.any_size)
-            && let Ok((change, draft)) = bounds::raise(&with_any_size(process), hang, probes)
+            && let Ok(raised) = bounds::raise(&with_any_size(process), hang, probes)
         {
-            fix.offer(change, draft, probes);
+            fix.offer(raised, probes);
         }
         fix
     }
@@ -106,7 +140,7 @@ impl Fix {
         process: &Process,
         hang: &Hang,
         probes: &mut Probes<'_>,
-    ) -> Option<(Change, Draft)> {
+    ) -> Option<Proposal> {
         let raised = bounds::raise(process, hang, probes);
         self.hangs_unbounded = matches!(raised, Err(NoCure::HangsUnbounded));
         raised.ok()
@@ -119,11 +153,7 @@ impl Fix {
         let limit = probes.spare(4, |probes| system::search(process, probes));
         let mut fix = Self::new(limit);
         if let Some(rows) = limit.rows().filter(|_| hangs) {
-            fix.offer(
-                Change::SystemLimit(rows),
-                system::with_limit(process, rows),
-                probes,
-            );
+            fix.offer(with_system_limit(process, rows), probes);
         }
         let open = with_any_size(process);
         let uniform = with_one_limit(&open);
@@ -137,34 +167,52 @@ impl Fix {
 
     /// The second half of [`search`]: limits for single queues and, unless some limit serves all
     /// sizes, changes of structure.
-    fn add_other_remedies(&mut self, process: &Process, hang: &Hang, probes: &mut Probes<'_>) {
+    fn add_other_remedies(
+        &mut self,
+        process: &Process,
+        hang: &Hang,
+        wanted: Wanted,
+        probes: &mut Probes<'_>,
+    ) {
         let parts = if self.remedies.is_empty() { 2 } else { 3 };
         let mut raised = probes.share(parts, |probes| self.raise(process, hang, probes));
-        if let Some((change, draft)) = raised.take_if(|(change, _)| !change.lifts_a_bound()) {
-            self.offer(change, draft, probes);
+        if let Some(raised) = raised.take_if(|own| !own.change.lifts_a_bound()) {
+            self.offer(raised, probes);
         }
-        if self.need.rows().is_some() && !self.remedies.is_empty() {
+        if self.need.rows().is_some() && !self.remedies.is_empty() && wanted != Wanted::BesideLimits
+        {
             return;
         }
         // A hang at the known sizes is a hang of the open process too, with the same indices.
         let open = with_any_size(process);
         let unlimited = raised.or_else(|| {
-            let wanted = open.draft() != process.draft();
-            wanted.then(|| probes.share(3, |probes| bounds::raise(&open, hang, probes).ok()))?
+            let is_new = open.draft() != process.draft();
+            is_new.then(|| probes.share(3, |probes| bounds::raise(&open, hang, probes).ok()))?
         });
+        let spilled = (!process.is_service())
+            .then(|| probes.share(2, |probes| spill::search(&open, hang, probes)));
         let turned = probes.share(3, |probes| structure::turn_joins(&open, hang, probes));
         let twice = probes.share(2, |probes| structure::read_twice(&open, hang, probes));
-        for (change, draft) in [turned, unlimited, twice].into_iter().flatten() {
-            self.offer(change, draft, probes);
+        let mut detours = Vec::from_iter(twice.into_iter().chain(spilled.flatten()));
+        detours.sort_by_key(|own| own.lineage.nodes.len());
+        for proposal in turned.into_iter().chain(unlimited).chain(detours) {
+            self.offer(proposal, probes);
         }
-        let no_limit = system::with_limit(process, 0);
-        if self.limit.rows().is_none() && probes.outcome(no_limit.clone()) == Outcome::Safe {
-            self.offer(Change::SystemLimit(0), no_limit, probes);
+        let no_limit = with_system_limit(process, 0);
+        if self.limit.rows().is_none() && probes.outcome(no_limit.draft.clone()) == Outcome::Safe {
+            self.offer(no_limit, probes);
         }
     }
 
-    /// Lists a draft that a check has just proved safe.
-    fn offer(&mut self, change: Change, draft: Draft, probes: &mut Probes<'_>) {
+    fn offer(
+        &mut self,
+        Proposal {
+            change,
+            draft,
+            lineage,
+        }: Proposal,
+        probes: &mut Probes<'_>,
+    ) {
         let Ok(process) = draft.build() else { return };
         let open = with_any_size(&process);
         let any_size = open.draft() == process.draft()
@@ -174,8 +222,13 @@ impl Fix {
             change,
             process,
             any_size,
+            lineage,
         });
     }
+}
+
+fn with_system_limit(process: &Process, rows: u64) -> Proposal {
+    Proposal::new(Change::SystemLimit(rows), system::with_limit(process, rows))
 }
 
 /// The process with its limited queues following `system`. Those that drop or start with rows keep

@@ -127,6 +127,18 @@ impl Draft {
         }
     }
 
+    /// The draft without the places of its parts, so that it equals the same process from another text.
+    #[doc(hidden)]
+    pub fn placeless(mut self) -> Self {
+        let places = (self.nodes.iter_mut().map(|own| &mut own.place))
+            .chain(self.queues.values_mut().map(|own| &mut own.place))
+            .chain(self.channels.values_mut().map(|own| &mut own.place))
+            .chain(self.permits.values_mut().map(|own| &mut own.place))
+            .chain(self.variables.values_mut().map(|own| &mut own.place));
+        places.for_each(|place| *place = None);
+        self
+    }
+
     /// Says whose rules the channels follow.
     pub fn like(self, like: Like) -> Self {
         Self {

@@ -8,6 +8,7 @@ mod earlier;
 #[doc(hidden)]
 pub mod feature;
 pub mod limits;
+mod lineage;
 mod node;
 mod place;
 mod ports;
@@ -32,4 +33,5 @@ pub use wired::{Process, Queue, QueueCopy, Shared, Wiring};
 pub use {
     corrections::Correction,
     dealer::{deal, dealt_queue},
+    lineage::{Added, Lineage},
 };

@@ -172,6 +172,29 @@ impl Comparison {
     }
 }
 
+impl Step {
+    /// The lists of steps within it.
+    #[doc(hidden)]
+    pub fn branches(&self) -> Vec<&Vec<Self>> {
+        match self {
+            Self::Repeat { body, .. } | Self::Each { body, .. } => vec![body],
+            Self::Select { arms, .. } => arms.iter().map(|arm| &arm.then).collect(),
+            Self::Choose(branches) => branches.iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn branches_mut(&mut self) -> Vec<&mut Vec<Self>> {
+        match self {
+            Self::Repeat { body, .. } | Self::Each { body, .. } => vec![body],
+            Self::Select { arms, .. } => arms.iter_mut().map(|arm| &mut arm.then).collect(),
+            Self::Choose(branches) => branches.iter_mut().collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
 impl Event {
     /// The queue that it is about, if any.
     #[doc(hidden)]
@@ -187,15 +210,8 @@ impl Event {
 pub fn walk<'a>(steps: &'a [Step], depth: usize, visit: &mut impl FnMut(&'a Step, usize)) {
     for step in steps {
         visit(step, depth);
-        match step {
-            Step::Repeat { body, .. } | Step::Each { body, .. } => walk(body, depth + 1, visit),
-            Step::Select { arms, .. } => arms
-                .iter()
-                .for_each(|arm| walk(&arm.then, depth + 1, visit)),
-            Step::Choose(branches) => branches
-                .iter()
-                .for_each(|steps| walk(steps, depth + 1, visit)),
-            _ => {}
+        for branch in step.branches() {
+            walk(branch, depth + 1, visit);
         }
     }
 }

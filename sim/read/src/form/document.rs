@@ -162,7 +162,7 @@ fn named<T, K>(declared: &BTreeMap<String, T>, keys: impl Fn(&T) -> K) -> Named<
 }
 
 /// The value without the keys that are not set.
-fn stated(value: &impl Serialize) -> Json {
+pub(crate) fn stated(value: &impl Serialize) -> Json {
     fn prune(value: &mut Json) {
         match value {
             Json::Array(items) => items.iter_mut().for_each(prune),

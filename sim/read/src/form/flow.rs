@@ -24,6 +24,31 @@ pub(crate) fn value(json: &Json) -> String {
     }
 }
 
+/// The same, but an item of a list that has one key goes without its braces, as steps are usually written.
+pub(crate) fn terse(json: &Json) -> String {
+    match json {
+        Json::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(item)).join(", ")),
+        Json::Object(keys) if keys.keys().all(|key| key.len() <= LONGEST_KEY) => {
+            format!(
+                "{{{}}}",
+                Vec::from_iter(keys.iter().map(|(key, own)| entry(key, own))).join(", ")
+            )
+        }
+        other => value(other),
+    }
+}
+
+pub(crate) fn item(json: &Json) -> String {
+    match json.as_object().map(Vec::from_iter).as_deref() {
+        Some(&[(key, own)]) => entry(key, own),
+        _ => terse(json),
+    }
+}
+
+pub(crate) fn entry(key: &str, json: &Json) -> String {
+    format!("{}: {}", scalar(key), terse(json))
+}
+
 /// The text bare where every reader of YAML takes it for that text, and else in quotes.
 pub fn scalar(text: &str) -> String {
     let is_word = text.starts_with(|c: char| c.is_alphanumeric() || c == '_')

@@ -13,7 +13,7 @@ pub(crate) use node::{Names, NodeKeys, PassesWord, ReadWord, WriteWord, names};
 pub(crate) use scalars::{Count, CountOrAll, Length, Limit, Share};
 
 mod schema;
-pub(crate) use document::{Document, SystemKeys, line};
+pub(crate) use document::{Document, SystemKeys, line, stated};
 pub use scalars::bytes;
 pub use schema::schema;
 

@@ -1,5 +1,7 @@
 //! The `key=value` options of a stream file's statements.
 
+use std::ops::Range;
+
 use super::scanner::{Scanner, Token};
 use crate::error::Error;
 use crate::remark::Remark;
@@ -50,6 +52,8 @@ const VERBATIM: [&str; 7] = [
 #[derive(Default)]
 pub(super) struct Options<'a> {
     entries: Vec<(&'static str, Token<'a>)>,
+    /// The bytes of each option that sets a signal or a fact.
+    pub setters: Vec<Range<usize>>,
     pub remarks: Vec<Remark>,
 }
 
@@ -122,7 +126,11 @@ impl<'a> Options<'a> {
             );
         }
         if LISTS.contains(&key) {
-            return self.list(scanner, key);
+            self.list(scanner, key)?;
+            let sets = ["setsig", "setfact"].contains(&key);
+            self.setters
+                .extend(sets.then_some(word.bytes.start..scanner.behind));
+            return Ok(());
         }
         let value = scanner.value(&format!("a value for `{key}`"))?;
         check_choice(scanner, key, &value)?;

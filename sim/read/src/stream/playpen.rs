@@ -1,6 +1,5 @@
 //! The folder of a process's settings and sources.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use forebay_model::process::Place;
@@ -16,19 +15,13 @@ use crate::words::quote;
 pub(super) struct Playpen<'a> {
     finder: Finder<'a>,
     input: PathBuf,
-    /// The records of each file that has been counted, with its delimiter.
-    counted: HashMap<(PathBuf, u8), Option<u64>>,
 }
 
 impl<'a> Playpen<'a> {
     pub fn around(mut finder: Finder<'a>, stream: &Path) -> Option<Self> {
         let mut folders = finder.files.upwards(folder_of(stream));
         let input = folders.find_map(|folder| finder.folder(&folder, "input"))?;
-        Some(Self {
-            finder,
-            input,
-            counted: HashMap::new(),
-        })
+        Some(Self { finder, input })
     }
 
     pub fn root(&self) -> &Path {
@@ -43,7 +36,7 @@ impl<'a> Playpen<'a> {
         &self.input
     }
 
-    fn find(&mut self, source: &CsvSource) -> Option<PathBuf> {
+    pub fn find(&mut self, source: &CsvSource) -> Option<PathBuf> {
         let name = &source.path;
         let has_extension = [".csv", ".gz"]
             .iter()
@@ -84,9 +77,11 @@ impl<'a> Playpen<'a> {
             return None;
         };
         let (files, delimiter) = (self.finder.files, source.delimiter);
-        let records = self.counted.entry((path.clone(), delimiter));
+        let key = (path.clone(), delimiter);
+        let known = files.seen.borrow().counted.get(&key).copied();
         let records =
-            records.or_insert_with(|| records::count(files, &path, delimiter, remarks, progress));
+            known.unwrap_or_else(|| records::count(files, &path, delimiter, remarks, progress));
+        files.seen.borrow_mut().counted.insert(key, records);
         records.map(|records| (records, path))
     }
 }

@@ -16,6 +16,8 @@ use crate::settings::Counting;
 const CHUNK_BYTES: usize = 64 << 10;
 /// So much of a file shows whether it is CSV at all.
 const START_BYTES: u64 = 128;
+/// The length of a record is estimated from so much.
+const SAMPLE_BYTES: u64 = 1 << 20;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// How files begin that stand in for the data, and what each is.
@@ -53,11 +55,14 @@ pub(super) fn count(
                 total,
             })
         };
-        let read = tally.read(Watched {
-            file,
-            done: 0,
-            report: &mut report,
-        });
+        let read = tally.read(
+            Watched {
+                file,
+                done: 0,
+                report: &mut report,
+            },
+            u64::MAX,
+        );
         report(total);
         read
     });
@@ -83,6 +88,18 @@ pub(super) fn count(
         ));
     }
     Some(tally.records.saturating_sub(1))
+}
+
+/// The mean length of the first records after the header, as text.
+pub(super) fn mean_bytes(files: Files<'_>, path: &Path, delimiter: u8) -> Option<u64> {
+    let mut tally = Tally::new(delimiter);
+    tally.read(files.open(path).ok()?.0, SAMPLE_BYTES).ok()?;
+    tally.feed(b"\n");
+    let records = tally
+        .records
+        .checked_sub(1)
+        .filter(|&records| records > 0)?;
+    Some(tally.record_bytes.div_ceil(records).max(1))
 }
 
 /// What a file that starts so is, if it is no CSV file.
@@ -117,6 +134,8 @@ struct Tally {
     reader: Reader,
     /// With the header.
     records: u64,
+    /// The text after the header.
+    record_bytes: u64,
     header_fields: usize,
     /// The fields of the open record, and whether they hold anything but white space.
     open: (usize, bool),
@@ -134,6 +153,7 @@ impl Tally {
         Self {
             reader: ReaderBuilder::new().delimiter(delimiter).build(),
             records: 0,
+            record_bytes: 0,
             header_fields: 0,
             open: (0, false),
             last_end: 0,
@@ -143,7 +163,7 @@ impl Tally {
         }
     }
 
-    fn read(&mut self, file: impl Read) -> io::Result<()> {
+    fn read(&mut self, file: impl Read, most_bytes: u64) -> io::Result<()> {
         let mut file = BufReader::with_capacity(CHUNK_BYTES, file);
         let bytes: Box<dyn Read> = match file.fill_buf()?.starts_with(&GZIP_MAGIC) {
             true => Box::new(MultiGzDecoder::new(file)),
@@ -152,7 +172,8 @@ impl Tally {
         let mut text = DecodeReaderBytesBuilder::new()
             .utf8_passthru(true)
             .strip_bom(true)
-            .build(bytes);
+            .build(bytes)
+            .take(most_bytes);
         let mut start = Vec::new();
         text.by_ref().take(START_BYTES).read_to_end(&mut start)?;
         if let Some(what) = not_csv(&start) {
@@ -181,6 +202,9 @@ impl Tally {
                 self.open.0.saturating_add(fields),
                 self.open.1 || !text[..bytes].trim_ascii().is_empty(),
             );
+            if self.records > 0 {
+                self.record_bytes += read as u64;
+            }
             if result == ReadRecordResult::Record {
                 self.last_end = self.reader.line() - u64::from(input[..read].ends_with(b"\n"));
                 self.end_record();

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use forebay_model::process::Place;
 
+use super::spelling::Spelling;
 use super::sql::Shape;
 use crate::error::Error;
 use crate::remark::Remark;
@@ -22,8 +23,7 @@ pub(super) struct Statement {
     /// Where the statement gives one.
     pub name: Option<String>,
     pub place: Place,
-    /// Its length, without any body.
-    pub bytes: usize,
+    pub spelling: Spelling,
     /// In the order that [`crate::process::Node::inputs`] needs.
     pub inputs: Vec<String>,
     /// How many of those each input has, in turn, where commas part a list in brackets.

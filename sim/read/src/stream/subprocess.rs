@@ -56,7 +56,7 @@ impl Expander<'_, '_> {
     fn body(&mut self, body: &Body, scope: Option<&Arc<str>>) -> Result<(), Error> {
         self.open.push(body.clone());
         for statement in body.iter() {
-            self.bytes += statement.bytes;
+            self.bytes += statement.spelling.bytes.len();
             self.links += statement.inputs.len() + statement.outputs.len();
             self.links += statement.gets.len() + statement.sets.len();
             if self.expanded.len() == process::limits::NODES {

@@ -1,10 +1,13 @@
 //! From a stream file's text to its statements.
 
+use std::ops::Range;
+
 use forebay_model::process;
 
 use super::options::{self, Options};
 use super::paths::{csv_source, facts_in, location};
 use super::scanner::{Scanner, Token};
+use super::spelling::{Mention, Spelling, names};
 use super::sql;
 use super::statement::{Body, FACT, Kind, SIGNAL, Signal, Statement, StreamFile};
 use super::too_large::{too_deep, too_many_nodes};
@@ -64,21 +67,23 @@ struct Parser<'a> {
 struct Head<'a> {
     kind: Kind,
     name: Option<Token<'a>>,
-    inputs: Vec<String>,
+    inputs: Vec<Mention>,
     input_widths: Vec<usize>,
-    outputs: Vec<String>,
+    outputs: Vec<Mention>,
+    turn: Option<Vec<(Range<usize>, String)>>,
     /// A source or a target.
     path: Option<Token<'a>>,
 }
 
 impl Head<'_> {
-    fn new(kind: Kind, inputs: Vec<String>, outputs: Vec<String>) -> Self {
+    fn new(kind: Kind, inputs: Vec<Mention>, outputs: Vec<Mention>) -> Self {
         Self {
             kind,
             name: None,
             inputs,
             input_widths: Vec::new(),
             outputs,
+            turn: None,
             path: None,
         }
     }
@@ -229,7 +234,10 @@ impl<'a> Parser<'a> {
     fn sql(&mut self) -> Result<Head<'a>, Error> {
         let sql::Sql { into, query } = sql::read(&mut self.scanner)?;
         Ok(match query {
-            Ok((shape, tables)) => Head::new(Kind::Sql(shape), tables, into),
+            Ok(query) => Head {
+                turn: query.turn,
+                ..Head::new(Kind::Sql(query.shape), query.tables, into)
+            },
             Err(why) => Head::new(
                 Kind::Unreadable {
                     keyword: "sql",
@@ -290,7 +298,7 @@ impl<'a> Parser<'a> {
     }
 
     /// A list of queues in brackets, in the groups that its commas make.
-    fn queues(&mut self) -> Result<Vec<Vec<String>>, Error> {
+    fn queues(&mut self) -> Result<Vec<Vec<Mention>>, Error> {
         self.scanner.expect("(")?;
         let (mut groups, mut group) = (Vec::new(), Vec::new());
         while !self.scanner.eat(")") {
@@ -308,7 +316,7 @@ impl<'a> Parser<'a> {
     }
 
     /// A queue with any parameter.
-    fn queue(&mut self) -> Result<Option<String>, Error> {
+    fn queue(&mut self) -> Result<Option<Mention>, Error> {
         let queue = self.scanner.name("a queue")?;
         if self.scanner.eat("=") {
             self.scanner.value("the queue's parameter")?;
@@ -328,6 +336,7 @@ impl<'a> Parser<'a> {
             inputs,
             input_widths,
             mut outputs,
+            turn,
             path,
         } = head;
         let short = |name: &Token<'a>| self.scanner.short(name.clone());
@@ -336,7 +345,7 @@ impl<'a> Parser<'a> {
         }
         let exceptions = options.get("exception_queue").map(short).transpose()?;
         if let Some(queue) = exceptions.as_ref().and_then(unless_null) {
-            outputs.retain(|output| output.to_lowercase() != queue.to_lowercase());
+            outputs.retain(|output| output.name.to_lowercase() != queue.name.to_lowercase());
             outputs.push(queue);
             kind = Kind::Model {
                 has_exception_queue: true,
@@ -368,12 +377,19 @@ impl<'a> Parser<'a> {
         let bytes = keyword.bytes.start..self.scanner.behind;
         Ok(Statement {
             kind,
-            name: name.map(|name| name.text.to_owned()),
-            bytes: bytes.len(),
-            place: self.scanner.place(bytes),
-            inputs,
+            name: name.as_ref().map(|name| name.text.to_owned()),
+            place: self.scanner.place(bytes.clone()),
+            inputs: names(&inputs),
             input_widths,
-            outputs,
+            outputs: names(&outputs),
+            spelling: Spelling {
+                bytes,
+                name: name.map(|name| name.bytes),
+                inputs,
+                outputs,
+                setters: options.setters.clone(),
+                turn,
+            },
             location: path.map(|path| location(path.text, options)),
             remarks: Vec::new(),
             filters: options.get("where").is_some(),
@@ -383,6 +399,6 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn unless_null(queue: &Token<'_>) -> Option<String> {
-    (!queue.is("null")).then(|| queue.text.to_owned())
+fn unless_null(queue: &Token<'_>) -> Option<Mention> {
+    (!queue.is("null")).then(|| Mention::new(queue.text, queue.bytes.clone()))
 }

@@ -7,4 +7,5 @@ mod look;
 mod markup;
 mod parts;
 mod scene;
+mod sections;
 pub mod svg;

@@ -3,7 +3,8 @@
 
 /**
  * @typedef {object} Run
- * @property {string[]} moments What the sources have written at each stop of the slider.
+ * @property {string[]} moments What to say at each stop of the slider.
+ * @property {number} hang The stop at which it hangs. Any later ones are the round of a livelock.
  * @property {{state: string, text: string, fill: number}[]} looks
  * @property {Record<string, number[]>} items For each box, its index into `looks` at each moment.
  */
@@ -25,9 +26,12 @@ const finder = /** @type {HTMLInputElement} */ (byId("find"));
 const pictures = Array.from(document.querySelectorAll("svg"));
 let picture = pictures[0];
 let scale = 1;
+/** Which of the boxes that the finder matches is shown. */
+let match = -1;
 
-/** Scales the picture about the middle of the canvas. @param {number} wanted */
+/** Scales the picture about the found box if that is in sight, and else about the middle. @param {number} wanted */
 function zoom(wanted) {
+  const followed = all(".found", picture).find(isInSight);
   const { width, height } = picture.viewBox.baseVal;
   const x = (canvas.scrollLeft + canvas.clientWidth / 2) / canvas.scrollWidth;
   const y = (canvas.scrollTop + canvas.clientHeight / 2) / canvas.scrollHeight;
@@ -35,6 +39,13 @@ function zoom(wanted) {
   picture.style.width = `${Math.floor(width * scale)}px`;
   picture.style.height = `${Math.floor(height * scale)}px`;
   canvas.scrollTo(x * canvas.scrollWidth - canvas.clientWidth / 2, y * canvas.scrollHeight - canvas.clientHeight / 2);
+  centre(followed);
+}
+
+/** @param {Element} box @returns {boolean} */
+function isInSight(box) {
+  const [inner, outer] = [box.getBoundingClientRect(), canvas.getBoundingClientRect()];
+  return inner.right > outer.left && inner.left < outer.right && inner.bottom > outer.top && inner.top < outer.bottom;
 }
 
 /** @returns {number} The scale at which the whole picture fits. */
@@ -67,35 +78,57 @@ function show(box) {
   zoom(Math.max(scale, READABLE));
   box.classList.add("found");
   centre(box);
+  canvas.scrollIntoView({ block: "nearest" });
 }
 
-/** Shows the next box whose name holds the text that was typed. */
+/** Shows the next box whose name holds the text that was typed. One that has no more to its name comes first. */
 function findNext() {
-  const text = finder.value.toLowerCase();
-  const boxes = all("[data-item]", byId("whole"));
-  const found = boxes.filter((box) => text && box.firstChild?.textContent?.toLowerCase().includes(text));
-  show(found[(found.findIndex((box) => box.classList.contains("found")) + 1) % found.length]);
+  const text = finder.value.trim().toLowerCase();
+  /** @type {(box: HTMLElement) => string} */
+  const name = (box) => box.firstChild?.textContent?.toLowerCase() ?? "";
+  const found = all("[data-item]", byId("whole")).filter((box) => text && name(box).includes(text));
+  found.sort((one, other) => Number(name(other) === text) - Number(name(one) === text));
+  match = (match + 1) % Math.max(found.length, 1);
+  byId("matches").textContent = found.length > 0 ? `${match + 1} of ${found.length}` : text && "no match";
+  show(found[match]);
 }
 
-function showMoment() {
-  const moment = slider.valueAsNumber;
+/** @param {number} moment */
+function showMoment(moment) {
+  if (run.moments.length === 0) return;
+  slider.valueAsNumber = moment;
   for (const box of all("[data-item]")) {
     const look = run.looks[run.items[box.dataset.item ?? ""][moment]];
     box.dataset.state = look.state;
     all(".state", box)[0].textContent = look.text;
     box.querySelector(".fill")?.setAttribute("width", String(look.fill));
   }
-  pictures.forEach((each) => each.classList.toggle("early", moment < run.moments.length - 1));
+  pictures.forEach((each) => each.classList.toggle("early", moment < run.hang));
   byId("progress").textContent = slider.ariaValueText = run.moments[moment];
 }
+
+/** @type {() => void} */
+const showHang = () => showMoment(run.moments.length - 1);
 
 byId("smaller").onclick = () => zoom(scale / ZOOM_STEP);
 byId("larger").onclick = () => zoom(scale * ZOOM_STEP);
 byId("fit").onclick = () => zoom(fitting());
-all("[data-view]").forEach((button, index) => (button.onclick = () => openView(pictures[index])));
-for (const button of all("[data-show]")) {
-  button.onclick = () => show([picture, byId("whole")].flatMap((view) => all(`[data-item="${button.dataset.show}"]`, view))[0]);
+for (const [index, button] of all("[data-view]").entries()) {
+  button.onclick = () => {
+    if (button.dataset.view === "hang") showHang();
+    openView(pictures[index]);
+  };
 }
+for (const button of all("[data-show]")) {
+  button.onclick = () => {
+    showHang();
+    show([picture, byId("whole")].flatMap((view) => all(`[data-item="${button.dataset.show}"]`, view))[0]);
+  };
+}
+finder.oninput = () => {
+  match = -1;
+  byId("matches").textContent = "";
+};
 finder.onkeydown = (event) => {
   if (event.key === "Enter") findNext();
 };
@@ -108,10 +141,12 @@ canvas.onpointermove = (event) => {
   if (event.pointerType === "mouse" && event.buttons === 1) canvas.scrollBy(-event.movementX, -event.movementY);
 };
 
-if (run.moments.length > 0) {
-  byId("run").hidden = false;
-  slider.value = slider.max = String(run.moments.length - 1);
-  slider.oninput = showMoment;
-  showMoment();
-}
+byId("start").onclick = () => showMoment(0);
+byId("end").onclick = window.onbeforeprint = showHang;
+// A browser may put the slider back where it was, when the user returns to the page.
+slider.oninput = window.onpageshow = () => showMoment(slider.valueAsNumber);
+
+byId("run").hidden = run.moments.length === 0;
+slider.max = String(run.moments.length - 1);
+showHang();
 openView(picture);

@@ -7,8 +7,7 @@ use forebay_sim::what_if::limits_matter;
 use forebay_sim::words::{self, count, name, number};
 use forebay_sim::{Cause, Verdict};
 
-use super::capacities;
-use crate::cli::files::has_extension;
+use super::{capacities, edits, memory};
 use forebay_sim::report::Report;
 
 /// One remedy, for a person to carry out.
@@ -16,7 +15,7 @@ pub struct Advice {
     /// An imperative, in lower case.
     pub title: String,
     pub details: Vec<String>,
-    /// The lines for a file, which the last detail names.
+    /// The lines that say the same in a file. The patch has replaced them everywhere but in JSON.
     pub paste: Vec<String>,
 }
 
@@ -119,7 +118,10 @@ pub fn best(report: &Report) -> String {
     // VOR Stream cannot set the limit of one queue.
     let usable =
         |remedy: &&Remedy| !(is_stream && matches!(remedy.change, Change::QueueLimits { .. }));
-    if let Some((fix, first)) = fix.and_then(|fix| Some((fix, fix.remedies.iter().find(usable)?))) {
+    let patched = fix.and_then(|fix| Some(fix.first_patch()?.0));
+    if let Some((fix, first)) =
+        fix.and_then(|fix| Some((fix, patched.or(fix.remedies.iter().find(usable))?)))
+    {
         let scope = if first.any_size {
             "any input size"
         } else {
@@ -133,6 +135,7 @@ pub fn best(report: &Report) -> String {
                 }),
                 _,
             ) => "; `forebay fix` looks for a smaller one",
+            _ if first.any_size && patched.is_some() => "; `forebay fix --patch` prints the edit",
             _ if first.any_size => "",
             (.., Limit::Outgrown { .. }) => "; for larger inputs, see `forebay fix`",
             _ => "; `forebay fix` tells more",
@@ -157,7 +160,7 @@ pub fn best(report: &Report) -> String {
         .finding
         .hang
         .as_ref()
-        .filter(|_| has_no_cure(&report.loaded, fix))
+        .filter(|_| has_no_cure(&report.loaded, fix.map(|own| &own.fix)))
     {
         return capacities::no_cure(hang).into();
     }
@@ -199,32 +202,50 @@ pub fn no_remedy(loaded: &Loaded, verdict: Verdict, fix: &Fix) -> &'static str {
 }
 
 pub fn remedy(loaded: &Loaded, fix: &Fix, remedy: &Remedy) -> Advice {
-    let names = |names: &[String]| words::list(names.iter().map(|own| name(own)));
+    let told = |(title, details): (String, Vec<String>)| Advice {
+        title,
+        details,
+        paste: Vec::new(),
+    };
     let mut advice = match &remedy.change {
         &Change::SystemLimit(rows) => system_limit(loaded, fix, rows),
         Change::QueueLimits { limits, lowest, .. } => queue_limits(loaded, limits, *lowest),
-        Change::Capacities { capacities, limits, lowest, .. } => with_capacities(loaded, capacities, limits, *lowest),
-        Change::TurnJoins(joins) => Advice {
-            title: format!("turn round the join in {}", names(joins)),
-            details: vec![match loaded.format {
-                Format::Stream { .. } => "swap its tables, so that the other is read first; a left join becomes a right join".into(),
-                _ => "reverse its `in`, and give it `passes: largest`, since it emits no fewer rows for that".into(),
-            }],
-            paste: Vec::new(),
-        },
-        Change::ReadTwice { queues, sources, nodes, .. } => {
-            let through = match nodes.as_slice() {
-                [] => String::new(),
-                nodes => format!(", through a second {}", names(nodes)),
+        Change::Capacities {
+            capacities,
+            limits,
+            lowest,
+            ..
+        } => with_capacities(loaded, capacities, limits, *lowest),
+        Change::TurnJoins(joins) => told(edits::turned(loaded, joins)),
+        Change::ReadTwice {
+            queues,
+            sources,
+            nodes,
+            ..
+        } => told(edits::read_again(loaded, remedy, queues, sources, nodes)),
+        Change::Spill { inputs, .. } => told(edits::spilled(loaded, remedy, inputs)),
+        Change::Scripts(rewrites) => told(edits::rewritten(rewrites)),
+        Change::Memory {
+            bufferlen,
+            queuelimit,
+            limits,
+            bytes,
+            longest,
+            ..
+        } => {
+            let longer = if *longest {
+                "longer buffers do not fit"
+            } else {
+                "no longer buffers were found safe"
             };
-            Advice {
-                title: match sources.len() {
- 1 | 2 => format!("read {} twice", names(sources)),
- _ => format!("make a second reading of {}", names(sources)),
- },
-                details: vec![format!("feed the waiting reader of {} from the second reading{through}", names(queues))],
-                paste: Vec::new(),
-            }
+            let longer = (loaded.bufferlen.origin != Origin::Flag).then(|| longer.to_owned());
+            let details = [format!("that is {} at most", memory::size(*bytes))]
+                .into_iter()
+                .chain(longer);
+            told((
+                format!("set {}", memory::settings(*bufferlen, *queuelimit, limits)),
+                details.collect(),
+            ))
         }
         other => unreachable!("{other:?} has no words"),
     };
@@ -239,6 +260,7 @@ fn proof(loaded: &Loaded, remedy: &Remedy) -> String {
         (_, false) => " at this size",
     };
     match remedy.rows_in_memory() {
+        _ if matches!(remedy.change, Change::Scripts(_)) => format!("proved safe{scope}"),
         _ if matches!(remedy.change, Change::Capacities { .. }) => match remedy
             .change
             .lifts_a_bound()
@@ -273,26 +295,12 @@ fn system_limit(loaded: &Loaded, fix: &Fix, rows: u64) -> Advice {
         }
     }
     let bufferlen = loaded.bufferlen.value;
-    let (place, line) = match (&loaded.format, &loaded.queuelimit.origin) {
-        (Format::Stream { .. }, origin) => {
-            let file = match origin {
-                // Only a JSON file can be one that overrides the playpen's.
-                Origin::File(place) if has_extension(&place.file, &["json"]) => {
-                    place.file.display().to_string()
-                }
-                _ => "input/joboptions.json".into(),
-            };
-            (
-                format!("in {file}, beside any other keys of \"system\":"),
-                format!(r#""system": {{"bufferlen": {bufferlen}, "queuelimit": {pasted}}}"#),
-            )
+    let line = match loaded.format {
+        Format::Stream { .. } => {
+            format!(r#""system": {{"bufferlen": {bufferlen}, "queuelimit": {pasted}}}"#)
         }
-        _ => (
-            "in the process's file:".into(),
-            format!("system: {{bufferlen: {bufferlen}, queuelimit: {pasted}}}"),
-        ),
+        _ => format!("system: {{bufferlen: {bufferlen}, queuelimit: {pasted}}}"),
     };
-    details.push(place);
     let title = match (rows, fix.limit) {
         (0, _) => "switch the queuelimit off".into(),
         (_, Limit::Found(SafeLimit { monotone: true, .. })) => {
@@ -329,10 +337,7 @@ fn queue_limits(loaded: &Loaded, limits: &[(String, u64)], lowest: bool) -> Advi
         parts.push(format!("leave {} unlimited", words::list(each)));
     }
     let mut paste = Vec::new();
-    if matches!(loaded.format, Format::Stream { .. }) {
-        details.push("VOR Stream cannot set this, but it shows where the room is needed".into());
-    } else {
-        details.push("in the process's file, beside what these queues set already:".into());
+    if loaded.format == Format::Yaml {
         paste.push("queues:".into());
         paste.extend(
             limits
@@ -380,7 +385,7 @@ fn with_capacities(
         title += &format!(", and {}", queues.title);
         paste.extend(queues.paste);
     }
-    details.push("in the process's file, in place of what it says of these:".into());
+
     Advice {
         title,
         details,

@@ -1,6 +1,6 @@
 //! What `fix` and `check` say of a service's capacities and permits.
 
-use forebay_sim::fix::Fix;
+use forebay_sim::fix::{Change, Fix};
 use forebay_sim::process::Capacity;
 use forebay_sim::words::{self, count, name, number, yaml};
 use forebay_sim::{Cause, Draft, Hang, Verdict, Wait};
@@ -9,6 +9,9 @@ use forebay_sim::{Cause, Draft, Hang, Verdict, Wait};
 pub fn headline(who: &str, sizes: &str, verdict: Verdict, fix: &Fix) -> String {
     match fix.remedies.first() {
         _ if verdict == Verdict::Safe => format!("{who} is safe as it is{sizes}"),
+        Some(first) if matches!(first.change, Change::Scripts(_)) => {
+            format!("a change to its steps makes {who} safe")
+        }
         Some(first) if first.change.lifts_a_bound() => {
             format!("{who} was found safe{sizes} only with an unbounded channel")
         }

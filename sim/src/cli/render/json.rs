@@ -6,14 +6,13 @@ use forebay_sim::fix::{Change, Fix, Limit, Remedy};
 use forebay_sim::other_hangs::OtherHang;
 use forebay_sim::process::{Capacity, Place, Rows};
 use forebay_sim::read::{Loaded, Origin, Setting, Size, SizeBasis};
-use forebay_sim::report::Relevant;
-use forebay_sim::report::Report;
+use forebay_sim::report::{Cures, Patched, Relevant, Report};
 use forebay_sim::what_if::Threshold;
 use forebay_sim::{Basis, Blocked, Frame, Hang, Process, Verdict, Wait, awaited};
 use serde_json::{Map, Value, json};
 
 use super::json_text::extend;
-use super::{advice, capacities, prose, text};
+use super::{advice, capacities, memory, prose, text};
 use crate::cli::checked::Checked;
 use crate::cli::failure::Failure;
 
@@ -222,7 +221,7 @@ fn blocked(process: &Process, blocked: &Blocked, last: &Frame) -> Value {
     keys
 }
 
-fn capacity(capacity: Capacity) -> Value {
+pub fn capacity(capacity: Capacity) -> Value {
     match capacity {
         Capacity::Items(items) => items.into(),
         Capacity::Unbounded => "unbounded".into(),
@@ -245,21 +244,21 @@ fn other_sizes(process: &Process, threshold: &Threshold) -> Value {
 fn assumption(relevant: &Relevant) -> Value {
     let assumption = &relevant.assumption;
     json!({
-           "node": assumption.node,
-    "kind": assumption.key,
-           "text": assumption.text,
-           "place": place(assumption.place.as_ref()),
-           "override": relevant.override_line(),
-           "turns_if": relevant.turned_by.as_ref().map(|turn| &turn.text),
-       })
+        "node": assumption.node,
+     "kind": assumption.key,
+        "text": assumption.text,
+        "place": place(assumption.place.as_ref()),
+        "override": relevant.override_line(),
+        "turns_if": relevant.turned_by.as_ref().map(|turn| &turn.text),
+    })
 }
 
-pub fn fix(loaded: &Loaded, fix: &Fix) -> Value {
+pub fn fix(loaded: &Loaded, fix: &Cures) -> Value {
     json!({
         "limit": limit(fix.limit),
         "need": limit(fix.need),
         "hangs_unbounded": fix.hangs_unbounded,
-        "remedies": fix.remedies.iter().map(|own| remedy(loaded, fix, own)).collect::<Value>(),
+        "remedies": fix.each().map(|(own, patched)| remedy(loaded, fix, own, patched)).collect::<Value>(),
     })
 }
 
@@ -280,7 +279,7 @@ fn limit(limit: Limit) -> Value {
     }
 }
 
-fn remedy(loaded: &Loaded, fix: &Fix, remedy: &Remedy) -> Value {
+fn remedy(loaded: &Loaded, fix: &Fix, remedy: &Remedy, patched: &Patched) -> Value {
     let mut keys = match &remedy.change {
         Change::SystemLimit(rows) => json!({"kind": "system-limit", "queuelimit": rows}),
         Change::QueueLimits { limits, lowest, .. } => {
@@ -307,14 +306,36 @@ fn remedy(loaded: &Loaded, fix: &Fix, remedy: &Remedy) -> Value {
         } => {
             json!({"kind": "read-twice", "sources": sources, "nodes": nodes, "queues": queues})
         }
+        Change::Spill { inputs, .. } => {
+            let inputs = inputs
+                .iter()
+                .map(|(queue, reader)| json!({"queue": queue, "reader": reader}));
+            json!({"kind": "spill", "inputs": inputs.collect::<Value>()})
+        }
+        Change::Scripts(rewrites) => {
+            let edits = rewrites.iter().map(
+                |own| json!({"kind": own.kind.as_str(), "node": own.node, "subject": own.subject}),
+            );
+            json!({"kind": "scripts", "edits": edits.collect::<Value>()})
+        }
+        Change::Memory { .. } => memory::keys(&remedy.change),
         other => unreachable!("{other:?} has no JSON form"),
     };
     let advice = advice::remedy(loaded, fix, remedy);
-    // A JSON number past 64 bits is beyond most readers, so such a bound is rounded.
-    let in_memory = remedy
-        .rows_in_memory()
-        .map(|rows| u64::try_from(rows).map_or(json!(rows as f64), Value::from));
-    let rest = json!({"message": advice.title, "any_size": remedy.any_size, "rows_in_memory": in_memory, "paste": advice.paste});
+    let text = patched.as_ref().map_err(String::as_str).and_then(|patch| {
+        str::from_utf8(&patch.diff)
+            .map_err(|_| "its files are not UTF-8, so only `--patch` can print it")
+    });
+    let rest = json!({
+        "message": advice.title,
+        "details": advice.details,
+        "any_size": remedy.any_size,
+        "rows_in_memory": remedy.rows_in_memory().map(memory::large),
+        "paste": advice.paste,
+        "patch": text.ok(),
+        "patch_folder": patched.as_ref().ok().map(|patch| Path::new(".").join(&patch.folder).display().to_string()),
+        "no_patch": text.err(),
+    });
     extend(&mut keys, rest);
     keys
 }

@@ -3,8 +3,11 @@
 pub mod advice;
 pub mod capacities;
 pub mod change;
+mod edits;
+pub mod fixed;
 pub mod json;
 pub mod json_text;
+pub mod memory;
 pub mod probed;
 pub mod prose;
 pub mod ran;

@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 
 use super::json_text::extend;
 use super::snippet::Diagnostic;
-use super::{json, prose, text};
+use super::{advice, json, prose, text};
 
 /// The trials that a `safe` spells out. Its JSON has them all.
 const TRIALS_SHOWN: usize = 4;
@@ -105,7 +105,11 @@ fn changes<'a>(
 }
 
 /// A remedy as an edit of the program.
-fn edit(process: &Process, remedy: &Remedy) -> Option<String> {
+fn edit(report: &Report, remedy: &Remedy) -> Option<String> {
+    let process = &report.loaded.process;
+    if let Change::Scripts(_) = remedy.change {
+        return Some(advice::remedy(&report.loaded, report.fix.as_ref()?, remedy).title);
+    }
     let each = |(own, capacity, place): (&String, Capacity, Option<&Place>)| {
         let which = place.map_or_else(
             || name(own),
@@ -130,16 +134,13 @@ fn help(probed: &Probed, report: Option<&Report>) -> Option<String> {
         .iter()
         .flat_map(|fix| &fix.remedies)
         .filter(|remedy| remedy.any_size);
-    let edit = remedies
-        .filter_map(|remedy| edit(&report.loaded.process, remedy))
-        .next();
-    Some(edit.map_or_else(
-        || {
-            "no capacity was found that cures it at every size: remove one of the waits above"
-                .into()
-        },
-        |edit| format!("{edit}, or remove one of the waits above"),
-    ))
+    let edits = Vec::from_iter(remedies.filter_map(|remedy| edit(report, remedy)));
+    Some(match &edits[..] {
+        [] => "no capacity was found that cures it at every size: remove one of the waits above"
+            .into(),
+        [only] => format!("{only}, or remove one of the waits above"),
+        [first, .., last] => format!("{first}, or {last}"),
+    })
 }
 
 pub fn json(program: &Path, probed: &Probed, report: Option<&Report>) -> Value {
@@ -168,6 +169,21 @@ pub fn json(program: &Path, probed: &Probed, report: Option<&Report>) -> Value {
         "runs": probed.runs.iter().map(run).collect::<Value>(),
     });
     extend(&mut keys, own);
+    if let Some((report, fix)) = report.and_then(|own| Some((own, own.fix.as_ref()?))) {
+        for (position, remedy) in fix.remedies.iter().enumerate() {
+            let lines = changes(&report.loaded.process, remedy).into_iter().map(|(own, capacity, place)| {
+                json!({"channel": own, "capacity": json::capacity(capacity), "place": json::place(place)})
+            });
+            let told = &mut keys["fix"]["remedies"][position];
+            told["lines"] = lines.collect();
+            if let Some(edit) = edit(report, remedy) {
+                (told["message"], told["no_patch"]) = (
+                    edit.clone().into(),
+                    format!("the change is in the program: {edit}").into(),
+                );
+            }
+        }
+    }
     if probed.verdict != Verdict::Safe {
         keys["hangs_from"] = probed.hangs_from.into();
     }

@@ -1,16 +1,18 @@
 //! SARIF 2.1.0, for code scanning.
 
+use std::ops::Range;
 use std::path::{Component, Path};
 
 use forebay_sim::Verdict;
 use forebay_sim::other_hangs::OtherHang;
 use forebay_sim::process::Place;
+use forebay_sim::read::edit::FileChange;
 use forebay_sim::report::Report;
 use forebay_sim::words::{self, printable};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{prose, text};
+use super::{advice, prose, text};
 use crate::cli::checked::Checked;
 use crate::cli::failure::Failure;
 
@@ -25,7 +27,8 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
 /// The waits of a long cycle that a result links to.
 const WAITS_LINKED: usize = 50;
 
-pub fn log(checked: &[Checked]) -> Value {
+/// A file that cannot be read is a result like any other, and leaves the run `complete`.
+pub fn log(checked: &[Checked], complete: bool) -> Value {
     let mut results = Vec::new();
     for each in checked.iter().filter(|each| each.callers.is_empty()) {
         match each.report() {
@@ -48,13 +51,13 @@ pub fn log(checked: &[Checked]) -> Value {
         "semanticVersion": env!("CARGO_PKG_VERSION"),
         "rules": ids.into_iter().map(rule).collect::<Value>(),
     });
-    let succeeded = checked.iter().all(|each| each.report().is_ok());
+
     json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
         "runs": [{
             "tool": {"driver": driver},
-            "invocations": [{"executionSuccessful": succeeded}],
+            "invocations": [{"executionSuccessful": complete}],
             "columnKind": "unicodeCodePoints",
             "results": results,
         }],
@@ -125,13 +128,43 @@ fn verdict(report: &Report) -> Value {
     let details = facts
         .map(|(topic, fact)| format!("{topic}: {fact}"))
         .collect();
-    with_waits(
+    let mut result = with_waits(
         report,
         (rule, level),
         prose::title(report),
         waits.unwrap_or_default(),
         details,
-    )
+    );
+    if let Some(fix) = fix(report) {
+        result["fixes"] = json!([fix]);
+    }
+    result
+}
+
+/// The first patch, unless it makes a new file, which SARIF has no way to say.
+fn fix(report: &Report) -> Option<Value> {
+    let cures = report.fix.as_ref()?;
+    let (remedy, patch) = cures.first_patch()?;
+    let change = |file: &FileChange| {
+        let before = str::from_utf8(file.before.as_ref()?).ok()?;
+        let lines = Vec::from_iter(before.trim_start_matches('\u{feff}').split('\n'));
+        // The end of a last line without a line break lies on that line.
+        let start_of = |line: usize| match lines.get(line) {
+            Some(_) => (line + 1, 1),
+            None => (line, lines[line - 1].chars().count() + 1),
+        };
+        let replacement = |(gone, new): (Range<usize>, Vec<u8>)| {
+            let text = String::from_utf8_lossy(&new)
+                .trim_start_matches('\u{feff}')
+                .to_owned();
+            json!({"deletedRegion": region(start_of(gone.start), start_of(gone.end)), "insertedContent": {"text": text}})
+        };
+        let replacements = Value::from_iter(file.replacements().into_iter().map(replacement));
+        Some(json!({"artifactLocation": {"uri": uri(&file.path)}, "replacements": replacements}))
+    };
+    let changes: Value = patch.files.iter().map(change).collect::<Option<_>>()?;
+    let title = advice::remedy(&report.loaded, cures, remedy).title;
+    Some(json!({"description": message(&[title]), "artifactChanges": changes}))
 }
 
 fn other_hang(report: &Report, other: &OtherHang) -> Value {
@@ -160,14 +193,19 @@ fn with_waits(
     details: Vec<String>,
 ) -> Value {
     waits.truncate(WAITS_LINKED);
-    let sentences = waits.iter().map(|(_, sentence)| sentence.clone());
-    let lines: Vec<String> = [title]
+    // Code scanning shows a related location only where the message links to it by its id.
+    let links = waits
+        .iter()
+        .zip(1..)
+        .map(|((_, sentence), id)| format!("[{}]({id})", escaped(sentence)));
+    // It takes the first sentence for the title.
+    let lines = [escaped(&title) + "."]
         .into_iter()
-        .chain(sentences)
-        .chain(details)
-        .collect();
+        .chain(links)
+        .chain(details.iter().map(|line| escaped(line)));
     let first = waits.first().and_then(|&(node, _)| report.place_of(node));
-    let mut result = result(rule, level, &lines, location(&report.file, first));
+    let mut result = result(rule, level, &[], location(&report.file, first));
+    result["message"]["text"] = Vec::from_iter(lines).join("\n").into();
     let related = waits.iter().zip(1..).map(|((node, sentence), id)| {
         let mut related = location(&report.file, report.place_of(*node));
         related["id"] = json!(id);
@@ -193,20 +231,28 @@ fn result(rule: &str, level: &str, lines: &[String], location: Value) -> Value {
     json!({"ruleId": rule, "level": level, "message": message(lines), "locations": [location]})
 }
 
-/// In SARIF's plain text, square brackets make links and braces make placeholders.
 fn message(lines: &[String]) -> Value {
-    let escape = |line: &String| {
-        let line = printable(line).replace('[', "\\[").replace(']', "\\]");
-        line.replace('{', "{{").replace('}', "}}")
-    };
-    json!({"text": lines.iter().map(escape).collect::<Vec<_>>().join("\n")})
+    json!({"text": Vec::from_iter(lines.iter().map(|line| escaped(line))).join("\n")})
+}
+
+/// In SARIF's plain text, square brackets make links and braces make placeholders.
+fn escaped(line: &str) -> String {
+    let line = printable(line)
+        .replace('\\', r"\\")
+        .replace('[', r"\[")
+        .replace(']', r"\]");
+    line.replace('{', "{{").replace('}', "}}")
+}
+
+/// From one line and column to another. Code scanning asks for all four.
+fn region(start: (usize, usize), end: (usize, usize)) -> Value {
+    json!({"startLine": start.0, "startColumn": start.1, "endLine": end.0, "endColumn": end.1})
 }
 
 /// A place or, without one, the start of the file.
 fn location(file: &Path, place: Option<&Place>) -> Value {
-    let region = place.map_or(json!({"startLine": 1}), |place| {
-        json!({"startLine": place.line, "startColumn": place.column, "endColumn": place.column + place.width})
-    });
+    let (line, column, width) = place.map_or((1, 1, 0), |own| (own.line, own.column, own.width));
+    let region = region((line, column), (line, column + width));
     let uri = uri(place.map_or(file, |place| &place.file));
     json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}})
 }

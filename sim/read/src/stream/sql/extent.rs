@@ -4,6 +4,8 @@ use crate::error::Error;
 use crate::limits;
 use crate::stream::scanner::{Scanner, Token, is_word_char, line_length};
 
+use crate::stream::spelling::Mention;
+
 /// The words with which a query can go on after `INTO`.
 const CLAUSES: [&str; 10] = [
     "from",
@@ -27,7 +29,7 @@ pub(super) struct Extent {
     /// The query on one line, with spaces for its comments and its `INTO`, so that every byte
     /// keeps its offset.
     pub line: String,
-    pub into: Vec<String>,
+    pub into: Vec<Mention>,
     /// Whether it was ended by a line that may as well belong to it.
     pub is_cut: bool,
     pub has_semicolon: bool,
@@ -115,7 +117,7 @@ fn skip_sql_comments(scanner: &mut Scanner<'_>) {
     }
 }
 
-fn targets(scanner: &mut Scanner<'_>, into: &mut Vec<String>) -> Result<(), Error> {
+fn targets(scanner: &mut Scanner<'_>, into: &mut Vec<Mention>) -> Result<(), Error> {
     loop {
         skip_sql_comments(scanner);
         let queue = match scanner.rest().starts_with(is_quote) {
@@ -123,7 +125,7 @@ fn targets(scanner: &mut Scanner<'_>, into: &mut Vec<String>) -> Result<(), Erro
             false => scanner.name("the queue after `INTO`")?,
         };
         if !queue.is("null") {
-            into.push(queue.text.to_owned());
+            into.push(Mention::new(queue.text, queue.bytes));
         }
         skip_sql_comments(scanner);
         if !scanner.eat(",") {

@@ -3,6 +3,7 @@
 mod bounds;
 mod extent;
 mod functions;
+mod line;
 mod parser;
 mod plan;
 mod query;

@@ -10,7 +10,7 @@ use sqlparser::ast::{
 
 use super::bounds::{self, Bound};
 use super::functions::{Class, classify};
-use super::shape::{Fault, Shape};
+use super::shape::{Fault, Shape, Table};
 use super::walk::{Part, walk};
 use crate::limits;
 use crate::words::quote;
@@ -18,7 +18,7 @@ use crate::words::quote;
 /// A table that is read to its end.
 #[derive(Clone)]
 struct Scan {
-    table: Rc<str>,
+    table: Rc<Table>,
     /// Whether its rows go on, rather than being looked up.
     passes: bool,
 }
@@ -37,7 +37,7 @@ struct Plan {
 }
 
 /// The query's shape, and the inputs of its node.
-pub(super) fn of(query: &Query) -> Result<(Shape, Vec<String>), Fault> {
+pub(super) fn of(query: &Query) -> Result<(Shape, Vec<Rc<Table>>), Fault> {
     let Plan {
         mut scans,
         filters,
@@ -74,10 +74,7 @@ pub(super) fn of(query: &Query) -> Result<(Shape, Vec<String>), Fault> {
         joins,
         constant_rows,
     };
-    Ok((
-        shape,
-        scans.iter().map(|scan| scan.table.to_string()).collect(),
-    ))
+    Ok((shape, scans.into_iter().map(|scan| scan.table).collect()))
 }
 
 fn fault(message: impl Into<String>) -> Fault {
@@ -325,9 +322,10 @@ impl Planner {
             TableFactor::Table {
                 name,
                 args: None,
+                alias,
                 sample,
                 ..
-            } => (self.named(name)?, sample),
+            } => (self.named(name, alias.is_some())?, sample),
             TableFactor::Derived {
                 lateral: false,
                 subquery,
@@ -348,7 +346,7 @@ impl Planner {
         Ok(plan)
     }
 
-    fn named(&self, name: &ObjectName) -> Result<Plan, Fault> {
+    fn named(&self, name: &ObjectName, has_alias: bool) -> Result<Plan, Fault> {
         let parts: Option<Vec<&Ident>> = name.0.iter().map(|part| part.as_ident()).collect();
         let Some(parts @ [first, ..]) = parts.as_deref() else {
             return Err(fault("a table's name is computed"));
@@ -374,7 +372,11 @@ impl Planner {
             None if lower == "null" => Ok(Plan::default()),
             None => Ok(Plan {
                 scans: vec![Scan {
-                    table: table.into(),
+                    table: Rc::new(Table {
+                        name: table,
+                        parts: parts.iter().map(|part| part.span).collect(),
+                        has_alias,
+                    }),
                     passes: true,
                 }],
                 ..Plan::default()

@@ -1,6 +1,7 @@
 //! What is learned from a query.
 
 use forebay_model::process::{Passes, Read};
+use sqlparser::tokenizer::Span;
 
 /// What a query does with its rows.
 #[derive(Clone, Copy)]
@@ -17,6 +18,14 @@ pub(crate) struct Shape {
     pub joins: bool,
     /// The rows of a query that reads no table.
     pub constant_rows: u64,
+}
+
+/// A table that a query names.
+pub(super) struct Table {
+    pub name: String,
+    /// Where the parts of its name stand.
+    pub parts: Vec<Span>,
+    pub has_alias: bool,
 }
 
 /// Why a query is not understood.

@@ -1,0 +1,79 @@
+//! A changed process on its way to being a remedy, and what the searches for one share.
+
+use std::collections::HashSet;
+
+use forebay_model::process::Lineage;
+use forebay_model::{Blocked, Draft, Hang, Process, Wait};
+
+use super::answer::Change;
+
+/// A change that a check has proved safe.
+pub(super) struct Proposal {
+    pub change: Change,
+    pub draft: Draft,
+    pub lineage: Lineage,
+}
+
+impl Proposal {
+    pub fn new(change: Change, draft: Draft) -> Self {
+        Self {
+            change,
+            draft,
+            lineage: Lineage::default(),
+        }
+    }
+}
+
+/// What `pick` finds in the cycle of a hang or, if that is nothing, in any of its waits.
+pub(super) fn blamed<T>(hang: &Hang, pick: impl Fn(&Blocked) -> Option<T>) -> Vec<T> {
+    let cycle = hang.cycle.iter().map(|&index| &hang.blocked[index]);
+    let in_cycle: Vec<T> = cycle.filter_map(&pick).collect();
+    if in_cycle.is_empty() {
+        hang.blocked.iter().filter_map(pick).collect()
+    } else {
+        in_cycle
+    }
+}
+
+/// The full copies at which backpressure begins: their readers wait for something other than room.
+pub(super) fn refused_copies(process: &Process, hang: &Hang) -> Vec<usize> {
+    let sends = |blocked: &&Blocked| matches!(blocked.on, Wait::Send { .. });
+    let senders: HashSet<usize> = hang
+        .blocked
+        .iter()
+        .filter(sends)
+        .map(|own| own.node)
+        .collect();
+    blamed(hang, |blocked| match blocked.on {
+        Wait::Send { copy, .. } if !senders.contains(&process.copies()[copy].reader) => Some(copy),
+        _ => None,
+    })
+}
+
+/// The names in use, in lower case, since a stream file ignores it.
+pub(super) struct Names(HashSet<String>);
+
+impl Names {
+    pub fn of<'a>(names: impl IntoIterator<Item = &'a String>) -> Self {
+        Self(names.into_iter().map(|name| name.to_lowercase()).collect())
+    }
+
+    pub fn of_nodes(process: &Process) -> Self {
+        Self::of(process.nodes().iter().map(|node| &node.name))
+    }
+
+    pub fn of_queues(process: &Process) -> Self {
+        let names = process.queues().iter().map(|queue| &queue.name);
+        Self::of(names.chain(process.draft().channels.keys()))
+    }
+
+    /// A new name like this one. It has no dot, which would end a name in a stream file.
+    pub fn fresh(&mut self, wanted: &str) -> String {
+        let wanted = wanted.replace('.', "_");
+        let numbered = (2_u64..).map(|number| format!("{wanted}_{number}"));
+        let mut names = std::iter::once(wanted.clone()).chain(numbered);
+        names
+            .find(|name| self.0.insert(name.to_lowercase()))
+            .expect("the numbers go on")
+    }
+}

@@ -1,0 +1,137 @@
+//! Cures that change what a script does: one edit of each kind that is enough, or else several together.
+
+use std::collections::BTreeSet;
+
+use forebay_model::{Caution, Hang, Process};
+
+use super::answer::{Change, Rewrite, RewriteKind};
+use super::proposal::Proposal;
+use super::rewrites::{self, Edited};
+use crate::finding::Verdict;
+use crate::probes::Probes;
+use crate::room::Bound;
+
+/// The edits of one hang that are tried.
+const FIRST_EDITS: usize = 40;
+/// The edits that a remedy may add up to, and the checks that the search for such a one may take.
+const MOST_EDITS: usize = 8;
+const MOST_CHECKS: usize = 80;
+
+/// What tells one hang from another across edits: the nodes in its cycle, and the room that each lacks.
+type Outline = BTreeSet<(String, Option<String>)>;
+
+enum Tried {
+    Cured,
+    Hangs(Box<(Process, Hang)>),
+    Useless,
+}
+
+/// `all` the kinds that cure it, or only the first.
+pub(super) fn search(
+    process: &Process,
+    hang: &Hang,
+    all: bool,
+    probes: &mut Probes<'_>,
+) -> Vec<Proposal> {
+    let (mut cures, mut kinds) = (Vec::new(), BTreeSet::new());
+    let edits = rewrites::of(process, hang).into_iter();
+    // Room alone is a remedy of another kind.
+    for edited in edits
+        .filter(|own| own.rewrite.kind < RewriteKind::RoomForOne)
+        .take(FIRST_EDITS)
+    {
+        if kinds.contains(&edited.rewrite.kind) || !matches!(attempt(&edited, probes), Tried::Cured)
+        {
+            continue;
+        }
+        kinds.insert(edited.rewrite.kind);
+        cures.push(Proposal::new(
+            Change::Scripts(vec![edited.rewrite]),
+            edited.draft,
+        ));
+        if !all {
+            break;
+        }
+    }
+    if cures.is_empty() {
+        let mut series = Series {
+            path: Vec::new(),
+            checks: 0..MOST_CHECKS,
+        };
+        cures.extend(series.extend(process, hang, &[], probes));
+    }
+    cures
+}
+
+fn attempt(edited: &Edited, probes: &mut Probes<'_>) -> Tried {
+    let Ok(changed) = edited.draft.clone().build() else {
+        return Tried::Useless;
+    };
+    let Some(finding) = probes.first_hang(&changed) else {
+        return Tried::Useless;
+    };
+    match finding.hang {
+        Some(hang) => Tried::Hangs(Box::new((changed, hang))),
+        None if finding.verdict == Verdict::Safe && !may_crash(&changed, probes) => Tried::Cured,
+        None => Tried::Useless,
+    }
+}
+
+/// A second `close` would end a hang too, by crashing the program.
+fn may_crash(process: &Process, probes: &mut Probes<'_>) -> bool {
+    let finding = probes.share(2, |probes| probes.check(process));
+    finding.is_none_or(|own| {
+        own.cautions
+            .iter()
+            .any(|own| !matches!(own, Caution::StuckDaemon(_)))
+    })
+}
+
+/// A search in depth for edits of which each leaves a new hang, or fewer places for the same one.
+struct Series {
+    /// The hangs met so far, each with the number of edits that it suggested.
+    path: Vec<(Outline, usize)>,
+    checks: std::ops::Range<usize>,
+}
+
+impl Series {
+    fn extend(
+        &mut self,
+        process: &Process,
+        hang: &Hang,
+        made: &[Rewrite],
+        probes: &mut Probes<'_>,
+    ) -> Option<Proposal> {
+        let (outline, edits) = (outline(process, hang), rewrites::of(process, hang));
+        let is_stale = |(earlier, suggested): &(Outline, usize)| {
+            *earlier == outline && *suggested <= edits.len()
+        };
+        if made.len() == MOST_EDITS || self.path.iter().any(is_stale) {
+            return None;
+        }
+        self.path.push((outline, edits.len()));
+        let cure = edits.into_iter().find_map(|edited| {
+            self.checks.next()?;
+            let made = [made, std::slice::from_ref(&edited.rewrite)].concat();
+            let changes_a_script = made.iter().any(|own| own.kind < RewriteKind::RoomForOne);
+            match attempt(&edited, probes) {
+                Tried::Cured => {
+                    changes_a_script.then(|| Proposal::new(Change::Scripts(made), edited.draft))
+                }
+                Tried::Hangs(next) => self.extend(&next.0, &next.1, &made, probes),
+                Tried::Useless => None,
+            }
+        });
+        self.path.pop();
+        cure
+    }
+}
+
+fn outline(process: &Process, hang: &Hang) -> Outline {
+    let entry = |&index: &usize| {
+        let blocked = &hang.blocked[index];
+        let bound = Bound::of(process, &blocked.on).map(|bound| bound.name(process).clone());
+        (process.nodes()[blocked.node].name.clone(), bound)
+    };
+    hang.cycle.iter().map(entry).collect()
+}

@@ -1,0 +1,270 @@
+//! Changes a YAML text from one set of keys to another, and leaves the rest of it as it is written.
+//!
+//! The keys may say more than the text does, such as a default. Only what differs is written.
+
+use serde_json::{Map, Value as Json};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use super::layout::{self, Collection, Laid, Member, Style, line_end, line_start};
+use crate::form::flow;
+use crate::sheet::newline;
+
+pub(super) fn document(text: &str, old: &Json, new: &Json) -> Option<String> {
+    if old == new {
+        return Some(text.to_owned());
+    }
+    let root = layout::of(text)?;
+    let changed = Writer { text }.within(&root, old, new)?;
+    Some([&text[..root.bytes.start], &changed, &text[root.bytes.end..]].concat())
+}
+
+/// A member of the new list or map, with the position of the old one whose comments it keeps.
+type Placed = (Option<usize>, String);
+
+struct Writer<'a> {
+    text: &'a str,
+}
+
+impl Writer<'_> {
+    /// The new text of a list or a map, if some of it can stay.
+    fn within(&self, laid: &Laid, old: &Json, new: &Json) -> Option<String> {
+        let own = laid
+            .collection
+            .as_ref()
+            .filter(|own| !own.members.is_empty())?;
+        let placed = match own.is_list {
+            true => self.list(own, items(old), items(new))?,
+            false => self.map(own, old.as_object()?, new.as_object()?)?,
+        };
+        match own.style {
+            _ if placed.is_empty() => None,
+            Style::Block => Some(self.block(&own.members, placed)),
+            Style::Pair if placed.len() > 1 => {
+                Some(format!("{{{}}}", self.flow(laid, &own.members, placed)))
+            }
+            Style::Pair | Style::Flow => Some(self.flow(laid, &own.members, placed)),
+        }
+    }
+
+    fn member(&self, member: &Member, in_list: bool, old: &Json, new: &Json) -> String {
+        let Member {
+            start,
+            head_end,
+            value,
+            ..
+        } = member;
+        if old == new {
+            return self.text[*start..value.bytes.end].to_owned();
+        }
+        let head = &self.text[*start..value.bytes.start];
+        if let Some(changed) = self.within(value, old, new) {
+            return head.to_owned() + &changed;
+        }
+        let fresh = if in_list {
+            flow::item(new)
+        } else {
+            flow::terse(new)
+        };
+        match value
+            .collection
+            .as_ref()
+            .filter(|own| own.style == Style::Block)
+            .and_then(|own| own.members.last())
+        {
+            Some(last) => format!(
+                "{} {fresh}{}",
+                &self.text[*start..*head_end],
+                self.comment_after(last)
+            ),
+            None if value.bytes.is_empty() => format!("{head} {fresh}"),
+            None => head.to_owned() + &fresh,
+        }
+    }
+
+    fn map(
+        &self,
+        own: &Collection,
+        old: &Map<String, Json>,
+        new: &Map<String, Json>,
+    ) -> Option<Vec<Placed>> {
+        let mut placed = Vec::new();
+        for (position, member) in own.members.iter().enumerate() {
+            match (old.get(&member.key), new.get(&member.key)) {
+                (Some(_), None) => {}
+                (was, now) => placed.push((
+                    Some(position),
+                    self.member(
+                        member,
+                        false,
+                        was.unwrap_or(&Json::Null),
+                        now.unwrap_or(&Json::Null),
+                    ),
+                )),
+            }
+        }
+        placed.first()?;
+        // A new key follows the one before it.
+        let mut next = 0;
+        for (key, now) in new {
+            let is_it =
+                |(position, _): &Placed| position.is_some_and(|at| own.members[at].key == *key);
+            let is_same = old.get(key) == Some(now);
+            match placed
+                .get(next)
+                .filter(|own| is_it(own))
+                .map(|_| next)
+                .or_else(|| placed.iter().position(is_it))
+            {
+                Some(at) => next = at + 1,
+                None if is_same => {}
+                None => {
+                    placed.insert(
+                        next,
+                        (None, flow::entry(key, &difference(old.get(key), now))),
+                    );
+                    next += 1;
+                }
+            }
+        }
+        Some(placed)
+    }
+
+    fn list(&self, own: &Collection, old: &[Json], new: &[Json]) -> Option<Vec<Placed>> {
+        (old.len() == own.members.len()).then_some(())?;
+        let texts = |items: &[Json]| Vec::from_iter(items.iter().map(Json::to_string));
+        let ops = Vec::from_iter(
+            capture_diff_slices(Algorithm::Myers, &texts(old), &texts(new))
+                .iter()
+                .map(|op| op.as_tag_tuple()),
+        );
+        let mut sources: Vec<Option<usize>> = vec![None; new.len()];
+        let pair = |sources: &mut [Option<usize>], was: usize, now: usize| {
+            if sources[now].is_none() && !sources.contains(&Some(was)) {
+                sources[now] = Some(was);
+            }
+        };
+        let of = |tag: DiffTag| {
+            ops.iter()
+                .filter(move |op| op.0 == tag)
+                .flat_map(|(_, was, now)| was.clone().zip(now.clone()))
+        };
+        // Items that stay come first, then those that move, and then those that change in their place.
+        of(DiffTag::Equal).for_each(|(was, now)| sources[now] = Some(was));
+        for now in 0..new.len() {
+            (0..old.len())
+                .filter(|&was| old[was] == new[now])
+                .for_each(|was| pair(&mut sources, was, now));
+        }
+        of(DiffTag::Replace).for_each(|(was, now)| pair(&mut sources, was, now));
+        let dash = if own.style == Style::Block { "- " } else { "" };
+        let place = |(source, now): (Option<usize>, &Json)| match source {
+            Some(was) => (source, self.member(&own.members[was], true, &old[was], now)),
+            None => (None, dash.to_owned() + &flow::item(now)),
+        };
+        Some(sources.into_iter().zip(new).map(place).collect())
+    }
+
+    fn comment_after(&self, member: &Member) -> &str {
+        let end = member.value.bytes.end;
+        &self.text[end..line_end(self.text, end)]
+    }
+
+    /// Each member keeps the lines above it and the comment after it. Those of one that goes stay behind.
+    fn block(&self, members: &[Member], placed: Vec<Placed>) -> String {
+        let first = members[0].start;
+        let indent = " ".repeat(
+            self.text[line_start(self.text, first)..first]
+                .chars()
+                .count(),
+        );
+        let line_break = format!("{}{indent}", newline(self.text));
+        let above = |at: usize| match at.checked_sub(1) {
+            Some(before) => {
+                &self.text[line_end(self.text, members[before].value.bytes.end)..members[at].start]
+            }
+            None => &line_break,
+        };
+        let mut is_kept = vec![false; members.len()];
+        placed
+            .iter()
+            .filter_map(|own| own.0)
+            .for_each(|at| is_kept[at] = true);
+        let orphans = |from: usize| {
+            let gone = (from..members.len()).take_while(|&at| !is_kept[at]);
+            let texts = gone.flat_map(|at| {
+                [
+                    above(at),
+                    &self.text[members[at].start..line_end(self.text, members[at].value.bytes.end)],
+                ]
+            });
+            let comments = texts.flat_map(str::lines).filter_map(|line| {
+                Some(
+                    &line[line
+                        .find(" #")
+                        .map(|at| at + 1)
+                        .or(line.starts_with('#').then_some(0))?..],
+                )
+            });
+            String::from_iter(comments.flat_map(|comment| [&line_break, comment]))
+        };
+        let mut result = orphans(0);
+        for (source, text) in placed {
+            match source {
+                Some(at) => result.extend([
+                    above(at),
+                    &text,
+                    self.comment_after(&members[at]),
+                    &orphans(at + 1),
+                ]),
+                None => result.extend([&*line_break, &text]),
+            }
+        }
+        result.trim_start().to_owned()
+    }
+
+    /// The gaps between the members stay in their order.
+    fn flow(&self, laid: &Laid, members: &[Member], placed: Vec<Placed>) -> String {
+        let mut gaps = Vec::from_iter(
+            members
+                .windows(2)
+                .map(|pair| &self.text[pair[0].value.bytes.end..pair[1].start]),
+        );
+        let usual = gaps
+            .iter()
+            .copied()
+            .rfind(|gap| !gap.contains('#'))
+            .unwrap_or(", ");
+        while gaps.len() >= placed.len() {
+            gaps.remove(gaps.iter().rposition(|gap| !gap.contains('#')).unwrap_or(0));
+        }
+        let gaps = [""].into_iter().chain(gaps).chain(std::iter::repeat(usual));
+        let inner = String::from_iter(gaps.zip(&placed).flat_map(|(gap, (_, text))| [gap, text]));
+        let last = members[members.len() - 1].value.bytes.end;
+        [
+            &self.text[laid.bytes.start..members[0].start],
+            &inner,
+            &self.text[last..laid.bytes.end],
+        ]
+        .concat()
+    }
+}
+
+/// A list of one may be given as its item.
+fn items(value: &Json) -> &[Json] {
+    match value {
+        Json::Array(items) => items,
+        Json::Null => &[],
+        only => std::slice::from_ref(only),
+    }
+}
+
+fn difference(old: Option<&Json>, new: &Json) -> Json {
+    let (Some(Json::Object(old)), Json::Object(keys)) = (old, new) else {
+        return new.clone();
+    };
+    let changed = keys.iter().filter(|&(key, now)| old.get(key) != Some(now));
+    changed
+        .map(|(key, now)| (key.clone(), difference(old.get(key), now)))
+        .collect::<Map<_, _>>()
+        .into()
+}

@@ -1,0 +1,85 @@
+//! Remedies as patches. What is proved is the process that the patched files give.
+
+use std::ops::Deref;
+
+use forebay_engine::fix::{Fix, Remedy, Wanted};
+use forebay_engine::what_if::with_any_size;
+use forebay_engine::{Probes, Verdict};
+use forebay_model::Process;
+use forebay_read::edit::{self, Patch};
+use forebay_read::{Format, Loaded, Origin};
+
+/// A remedy's patch, or why it has none.
+pub type Patched = Result<Patch, String>;
+
+pub struct Cures {
+    pub fix: Fix,
+    /// One for each remedy.
+    pub patches: Vec<Patched>,
+}
+
+impl Cures {
+    pub fn of(loaded: &Loaded, mut fix: Fix, probes: &mut Probes<'_>) -> Self {
+        let patches = fix
+            .remedies
+            .iter_mut()
+            .map(|remedy| patch(loaded, remedy, probes))
+            .collect();
+        Self { fix, patches }
+    }
+
+    pub fn each(&self) -> impl Iterator<Item = (&Remedy, &Patched)> {
+        self.fix.remedies.iter().zip(&self.patches)
+    }
+
+    /// The first remedy that has a patch.
+    pub fn first_patch(&self) -> Option<(&Remedy, &Patch)> {
+        self.each()
+            .find_map(|(remedy, patch)| Some((remedy, patch.as_ref().ok()?)))
+    }
+}
+
+impl Deref for Cures {
+    type Target = Fix;
+
+    fn deref(&self) -> &Fix {
+        &self.fix
+    }
+}
+
+/// All remedies, and so many that one can be a patch even where no limit can.
+pub fn wanted(loaded: &Loaded) -> Wanted {
+    match (&loaded.format, &loaded.queuelimit.origin) {
+        (Format::Stream { .. }, Origin::Flag) => Wanted::BesideLimits,
+        (Format::Stream { overrides }, Origin::File(place)) if *place.file == **overrides => {
+            Wanted::BesideLimits
+        }
+        _ => Wanted::All,
+    }
+}
+
+/// From here on the remedy speaks of the patched process.
+fn patch(loaded: &Loaded, remedy: &mut Remedy, probes: &mut Probes<'_>) -> Patched {
+    let edit::Edited { patch, process } = edit::to(loaded, &remedy.process, &remedy.lineage)?;
+    let proved = remedy.process.to_draft().placeless();
+    let is_proved = |process: &Process| process.to_draft().placeless() == proved;
+    let mut verdict = |process: &Process| match is_proved(process) {
+        true => Verdict::Safe,
+        false => probes
+            .first_hang(process)
+            .map_or(Verdict::Unknown, |finding| finding.verdict),
+    };
+    match verdict(&process) {
+        Verdict::Safe => {}
+        Verdict::Unknown => {
+            return Err("the edited files were not decided; `--steps` raises the budget".into());
+        }
+        _ => return Err("the edited files can still hang".into()),
+    }
+    if remedy.any_size && !is_proved(&process) {
+        let open = with_any_size(&process);
+        remedy.any_size = open.draft() == process.draft() || verdict(&open) == Verdict::Safe;
+    }
+    remedy.process = process;
+    Ok(patch)
+}
