@@ -56,6 +56,17 @@ fn mesh() {
 
 fn fix() {
     Forebay::on_mesh("fix", 40, 25, 5_000, ROWS).report(3);
+    let cases = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+    for (file, limit) in [
+        ("three-table-join.strm", "100"),
+        ("allowance/src/cecl.strm", "10000"),
+    ] {
+        let (case, flags) = (
+            format!("`fix`, {file}, limit {limit}, any size"),
+            ["--queuelimit", limit, "--rows", "any"],
+        );
+        Forebay::on_file(case, "fix", &cases.join(file), &flags).report(REPEATS);
+    }
 }
 
 fn scaling() {

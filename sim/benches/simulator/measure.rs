@@ -76,19 +76,27 @@ impl Run {
 pub struct Forebay {
     case: String,
     verb: &'static str,
-    flags: Vec<String>,
+    /// The file, and the flags.
+    arguments: Vec<String>,
     folder: TempDir,
 }
 
 impl Forebay {
     pub fn on_text(case: String, verb: &'static str, yaml: &str, flags: &[&str]) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join("process.yaml"), yaml).unwrap();
+        let own = Self::on_file(case, verb, Path::new("process.yaml"), flags);
+        std::fs::write(own.folder.path().join("process.yaml"), yaml).unwrap();
+        own
+    }
+
+    pub fn on_file(case: String, verb: &'static str, file: &Path, flags: &[&str]) -> Self {
+        let arguments = [file.to_str().unwrap()]
+            .into_iter()
+            .chain(flags.iter().copied());
         Self {
             case,
             verb,
-            flags: flags.iter().map(|flag| flag.to_string()).collect(),
-            folder,
+            arguments: arguments.map(String::from).collect(),
+            folder: tempfile::tempdir().unwrap(),
         }
     }
 
@@ -104,13 +112,8 @@ impl Forebay {
     }
 
     pub fn run(&self) -> Run {
-        let mut words = vec![
-            env!("CARGO_BIN_EXE_forebay"),
-            self.verb,
-            "process.yaml",
-            "--json",
-        ];
-        words.extend(self.flags.iter().map(String::as_str));
+        let mut words = vec![env!("CARGO_BIN_EXE_forebay"), self.verb, "--json"];
+        words.extend(self.arguments.iter().map(String::as_str));
         Run::of(self.folder.path(), &words)
     }
 
@@ -138,6 +141,13 @@ impl Forebay {
     pub fn report_runs(&self, runs: &[Run]) {
         let report = runs[0].report();
         let answer = match self.verb {
+            "fix" if report["queuelimit"].is_null() => {
+                let mut remedies = report["remedies"].as_array().unwrap().iter();
+                format!(
+                    "a patch: {}",
+                    remedies.find(|own| own["patch"].is_string()).unwrap()["kind"]
+                )
+            }
             "fix" => format!("limit {}", report["queuelimit"]),
             _ if report["hangs_from"].is_null() => runs[0].verdict(),
             _ => format!("{} from {}", runs[0].verdict(), report["hangs_from"]),

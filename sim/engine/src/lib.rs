@@ -50,6 +50,7 @@ mod store;
 mod stubborn;
 mod tasks;
 mod trace;
+mod unrefused;
 #[doc(hidden)]
 pub mod vary;
 #[doc(hidden)]

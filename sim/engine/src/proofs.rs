@@ -11,6 +11,7 @@ use crate::apart::{self, Part};
 use crate::balance::{Balanced, Guide, balance};
 use crate::counting::{Counted, Suspect, count};
 use crate::finding::Basis;
+use crate::unrefused;
 
 /// Counting is made for plain processes, so balancing gets only this part of the budget there, and only few nodes.
 const PARTS_IF_PLAIN: u64 = 64;
@@ -52,6 +53,9 @@ pub(crate) fn prove(
 
 fn in_one_piece(machine: &Machine, shape: &Shape, account: &mut Account) -> Result<Basis, Doubts> {
     let process = machine.process;
+    if !process.is_plain() && unrefused::proves(machine, shape) {
+        return Ok(Basis::Structure);
+    }
     let mut doubts =
         match account.share(account.left() / 2, |account| count(machine, shape, account)) {
             Counted::Safe(basis) => return Ok(basis),

@@ -18,11 +18,11 @@ pub fn spare<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> R
             && same_file::is_same_file(output, input).unwrap_or(false)
     };
     let why = match inputs.into_iter().find(is_same) {
-        Some(input) => format!("it is the input {}, which would be lost", input.display()),
-        None if has_extension(output, &["strm"]) => {
-            "it names a process, which would be lost".into()
+        Some(input) if !has_extension(input, PROCESS_EXTENSIONS) => {
+            format!("it is the input {}, which would be lost", input.display())
         }
-        None => return Ok(()),
+        None if !has_extension(output, &["strm"]) => return Ok(()),
+        _ => "it names a process, which would be lost".into(),
     };
     Err(Failure::cannot("write", output, why).help("name another file"))
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use forebay_engine::fix::{Fix, Remedy, Wanted};
+use forebay_engine::fix::{Change, Fix, Limit, Remedy, SafeLimit, Wanted};
 use forebay_engine::what_if::with_any_size;
 use forebay_engine::{Probes, Verdict};
 use forebay_model::Process;
@@ -20,10 +20,11 @@ pub struct Cures {
 
 impl Cures {
     pub fn of(loaded: &Loaded, mut fix: Fix, probes: &mut Probes<'_>) -> Self {
+        let limit = fix.limit;
         let patches = fix
             .remedies
             .iter_mut()
-            .map(|remedy| patch(loaded, remedy, probes))
+            .map(|remedy| patch(loaded, remedy, limit, probes))
             .collect();
         Self { fix, patches }
     }
@@ -58,9 +59,22 @@ pub fn wanted(loaded: &Loaded) -> Wanted {
     }
 }
 
-/// From here on the remedy speaks of the patched process.
-fn patch(loaded: &Loaded, remedy: &mut Remedy, probes: &mut Probes<'_>) -> Patched {
-    let edit::Edited { patch, process } = edit::to(loaded, &remedy.process, &remedy.lineage)?;
+/// Takes `any_size` from the remedy, if that is not proved of the patched process too.
+fn patch(loaded: &Loaded, remedy: &mut Remedy, limit: Limit, probes: &mut Probes<'_>) -> Patched {
+    let mut wanted = remedy.process.to_draft();
+    // A limit that is no multiple of the buffer length would get a warning.
+    if let (
+        Change::SystemLimit(1..),
+        Limit::Found(SafeLimit {
+            rounded: Some(rows),
+            ..
+        }),
+    ) = (&remedy.change, limit)
+    {
+        wanted.queuelimit = rows;
+    }
+    let wanted = wanted.build().map_err(|invalid| invalid.message)?;
+    let edit::Edited { patch, process } = edit::to(loaded, &wanted, &remedy.lineage)?;
     let proved = remedy.process.to_draft().placeless();
     let is_proved = |process: &Process| process.to_draft().placeless() == proved;
     let mut verdict = |process: &Process| match is_proved(process) {
@@ -80,6 +94,6 @@ fn patch(loaded: &Loaded, remedy: &mut Remedy, probes: &mut Probes<'_>) -> Patch
         let open = with_any_size(&process);
         remedy.any_size = open.draft() == process.draft() || verdict(&open) == Verdict::Safe;
     }
-    remedy.process = process;
+
     Ok(patch)
 }

@@ -104,6 +104,17 @@ impl Browser {
         panic!("the keyboard does not reach {selector}");
     }
 
+    /// Gives the window this size in CSS pixels, as a phone's or as a sheet of paper.
+    pub fn resize(&mut self, width: u32, height: u32, mobile: bool) {
+        let metrics =
+            json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": mobile});
+        self.call("Emulation.setDeviceMetricsOverride", metrics);
+    }
+
+    pub fn click(&mut self, selector: &str) {
+        self.eval(&format!("document.querySelector({selector:?}).click()"));
+    }
+
     /// Asserts that the page raised no error and asked for nothing but itself.
     pub fn assert_quiet(&self) {
         let of = |method: &'static str| {
@@ -120,7 +131,7 @@ impl Browser {
         assert_eq!(of("Network.requestWillBeSent").count(), 1);
     }
 
-    fn call(&mut self, method: &str, params: Value) -> Value {
+    pub fn call(&mut self, method: &str, params: Value) -> Value {
         let mut message = json!({"id": 1, "method": method, "params": params});
         if let Some(session) = &self.session {
             message["sessionId"] = session.clone();

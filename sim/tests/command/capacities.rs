@@ -21,9 +21,9 @@ fn the_smallest_capacity_is_safe_and_one_less_is_not() {
     let fix = folder.reports(
         "fix pool.yaml --rows 40",
         1,
-        json!({"queuelimit": null, "remedies": [sized, open]}),
+        json!({"queuelimit": null, "remedies": [{"kind": "scripts"}, sized, open]}),
     );
-    for (remedy, rows) in [(0, "40"), (1, "any")] {
+    for (remedy, rows) in [(1, "40"), (2, "any")] {
         let flags = joined(&fix["remedies"][remedy]["flags"], " ");
         folder
             .run(&format!("check pool.yaml --rows {rows} {flags}"))
@@ -31,7 +31,7 @@ fn the_smallest_capacity_is_safe_and_one_less_is_not() {
     }
     folder
         .run("check pool.yaml --rows 40 --capacity jobs=25")
-        .says(1, &["`--capacity jobs=26`"]);
+        .says(1, &["help: receive from `results` on a thread of its own"]);
     let told = folder
         .run("fix pool.yaml --rows 40")
         .says(1, &["raise the capacity of `jobs` to 26"]);
@@ -65,20 +65,20 @@ permits: {pool: 2}
 nodes: {handler: {threads: 6, script: [acquire: pool, acquire: pool, release: {to: pool, count: 2}]}}";
     let folder = Folder::with(&[("pool.yaml", pool), ("locks.yaml", LOCKS)]);
     folder
-        .run("check pool.yaml")
-        .says(1, &["give `pool` 7 permits, as `--capacity pool=7` does"]);
+        .run("fix pool.yaml")
+        .says(1, &["give `pool` 7 permits", "`--capacity pool=7`"]);
     folder.run("check pool.yaml --capacity pool=7").says(0, &[]);
     folder
         .run("check locks.yaml")
-        .says(1, &["no capacity cures this: take the locks in one order"]);
+        .says(1, &["help: take the locks in one order"]);
     folder
         .run("fix locks.yaml")
-        .says(1, &["no capacity cures `locks`"])
+        .says(1, &["a change to its steps makes `locks` safe"])
         .omits("queuelimit");
     folder.reports(
         "fix locks.yaml",
         1,
-        json!({"queuelimit": null, "hangs_unbounded": true, "remedies": []}),
+        json!({"queuelimit": null, "hangs_unbounded": true, "remedies": [{"kind": "scripts"}, {"kind": "scripts"}]}),
     );
 }
 
@@ -86,7 +86,7 @@ nodes: {handler: {threads: 6, script: [acquire: pool, acquire: pool, release: {t
 fn only_what_needs_room_gets_it() {
     let folder = Folder::with(&[("tasks.yaml", TASKS)]);
     let (_, fix) = folder.json("fix tasks.yaml --rows 12");
-    assert_eq!(fix["remedies"][0]["capacities"], json!({"results": 12}));
+    assert_eq!(fix["remedies"][1]["capacities"], json!({"results": 12}));
     folder
         .run("fix tasks.yaml --rows 5")
         .says(0, &["safe as it is"])

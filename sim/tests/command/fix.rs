@@ -28,6 +28,7 @@ fn remedies_come_in_order_of_cost() {
             {"kind": "queue-limits", "limits": {"priced": 245}, "lowest": true},
             {"kind": "queue-limits", "limits": {"priced": 0}, "any_size": true, "rows_in_memory": null},
             {"kind": "read-twice", "sources": ["loans"], "nodes": ["price"], "any_size": true},
+            {"kind": "spill", "inputs": [{"queue": "priced", "reader": "share"}], "any_size": true},
         ],
         "complete": true,
     });

@@ -10,12 +10,19 @@ mod docs;
 mod export;
 mod fix;
 mod fuzz;
+mod help;
 mod imports;
 mod meant;
+#[cfg(unix)]
+mod memory;
 mod names;
 mod other_hangs;
 #[cfg(unix)]
+mod outputs;
+#[cfg(unix)]
 mod page;
+#[cfg(unix)]
+mod patches;
 #[cfg(unix)]
 mod playpens;
 mod remedies;

@@ -102,7 +102,10 @@ nodes:
     );
     folder.run("fix p.yaml").says(
         3,
-        &["turn round the join in `share`\n", "`passes: largest`"],
+        &[
+            "turn round the join in `share`\n",
+            "read: join, passes: largest",
+        ],
     );
 
     let folder = before_a_diamond(

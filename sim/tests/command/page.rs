@@ -41,6 +41,8 @@ fn the_slider_runs_from_the_start_to_the_hang_by_keyboard() {
         "set queuelimit to 245",
         "read loans twice",
         "price: {keep: any}",
+        "+node price_again(loans_again)(priced, null) lang=python",
+        "no patch: VOR Stream has one limit",
     ] {
         assert!(
             text.as_str().unwrap().contains(part),
@@ -140,5 +142,192 @@ fn a_safe_process_has_a_graph_and_no_slider() {
         browser.eval("document.getElementById('moment').checkVisibility()"),
         false
     );
+    let legend = browser
+        .eval("document.querySelector('.legend').textContent")
+        .to_string();
+    assert!(
+        legend.contains("queues") && !legend.contains("Thick") && !legend.contains("dashed"),
+        "{legend}"
+    );
     browser.assert_quiet();
+}
+
+const MESH: &str = "p.yaml --rows 1e6 --steps 1e6";
+
+fn wide_mesh() -> Folder {
+    Folder::with(&[("p.yaml", &mesh(3, 14, 5_000, 1))])
+}
+
+/// The height or another measure of each element that matches and is displayed.
+fn measures(browser: &mut Browser, selector: &str, measure: &str) -> Vec<f64> {
+    let all = format!(
+        "[...document.querySelectorAll({selector:?})].filter(own => own.checkVisibility())"
+    );
+    serde_json::from_value(browser.eval(&format!(
+        "{all}.map(own => own.getBoundingClientRect().{measure})"
+    )))
+    .unwrap()
+}
+
+fn style(browser: &mut Browser, selector: &str, property: &str) -> Value {
+    browser.eval(&format!(
+        "getComputedStyle(document.querySelector({selector:?})).{property}"
+    ))
+}
+
+#[test]
+fn all_of_it_fits_on_paper_either_way_up() {
+    let folder = wide_mesh();
+    let Some(mut browser) = opened(&folder, MESH) else {
+        return;
+    };
+    browser.call("Emulation.setEmulatedMedia", json!({"media": "print"}));
+    // A4 within its margins.
+    for (width, height) in [(718, 1047), (1047, 718)] {
+        browser.resize(width, height, false);
+        let rights = measures(&mut browser, "[data-item], aside li", "right");
+        assert!(
+            rights.len() > 5 && rights.iter().all(|&right| right <= width.into()),
+            "{rights:?}"
+        );
+        assert!(measures(&mut browser, "main", "bottom")[0] <= height.into());
+        let is_cut = "[...document.querySelectorAll('body, aside, ol, pre, #canvas')].some(own => own.scrollHeight > own.clientHeight + 1)";
+        assert_eq!(browser.eval(is_cut), false);
+    }
+    for property in ["color", "borderTopColor"] {
+        assert_eq!(style(&mut browser, ".verdict", property), "rgb(0, 0, 0)");
+    }
+}
+
+#[test]
+fn the_picture_follows_the_slider_after_going_back_and_the_hang_is_a_click_away() {
+    let folder = wide_mesh();
+    let Some(mut browser) = opened(&folder, MESH) else {
+        return;
+    };
+    let state = "[moment.value == moment.max, !document.querySelector('svg.early')]";
+    browser.tab_to("#moment");
+    browser.press("Home");
+    assert_eq!(browser.eval(state), json!([false, false]));
+    folder.write("other.html", "<title>other</title>");
+    browser.open(&folder.path("other.html"));
+    browser.eval("history.back()");
+    while browser.eval("document.title != 'other' && document.readyState == 'complete'") != true {}
+    let returned = browser.eval(state);
+    assert_eq!(returned[0], returned[1]);
+    for button in ["[data-view=hang]", "#end", "[data-show]"] {
+        browser.click("#start");
+        browser.click(button);
+        assert_eq!(browser.eval(state), json!([true, true]), "{button}");
+    }
+}
+
+#[test]
+fn a_livelock_shows_the_round_that_repeats() {
+    let ping_pong = "like: go\nchannels: {ping: {capacity: 1, initial: 1}, pong: 1}\nnodes:\n  a: {in: ping, out: pong}\n  b: {in: pong, out: ping}\n";
+    let folder = Folder::with(&[("p.yaml", ping_pong)]);
+    let Some(mut browser) = opened(&folder, "p.yaml") else {
+        return;
+    };
+    let text = browser.eval("document.body.innerText").to_string();
+    assert!(
+        text.contains("The round that repeats for ever") && text.contains("a sends 1 item to pong"),
+        "{text}"
+    );
+    assert!(
+        !text.contains("waits that never end") && !text.contains("0 rows"),
+        "{text}"
+    );
+    let looks = "new Set(run.moments.slice(run.hang).map((_, at) => (showMoment(run.hang + at), canvas.textContent))).size";
+    assert!(browser.eval(looks).as_u64().unwrap() > 2);
+    browser.assert_quiet();
+}
+
+#[test]
+fn the_size_at_which_it_starts_stands_beside_the_headline() {
+    let folder = Folder::with_examples();
+    let Some(mut browser) = opened(&folder, EXAMPLE) else {
+        return;
+    };
+    assert_eq!(
+        browser.eval("document.querySelector('header p').innerText"),
+        "size: it can hang from 101 rows in loans"
+    );
+}
+
+#[test]
+fn find_prefers_an_exact_name_tells_of_none_and_keeps_its_node_through_a_zoom() {
+    let folder = wide_mesh();
+    let Some(mut browser) = opened(&folder, MESH) else {
+        return;
+    };
+    let find = |browser: &mut Browser, text: &str| {
+        browser.eval("finder.focus(), finder.select()");
+        text.chars().for_each(|key| browser.press(&key.to_string()));
+        browser.press("Enter");
+        browser.eval("document.getElementById('matches').textContent")
+    };
+    assert_eq!(find(&mut browser, "zz"), "no match");
+    for name in ["n1_1", "n3_13"] {
+        assert!(
+            find(&mut browser, name)
+                .as_str()
+                .unwrap()
+                .starts_with("1 of ")
+        );
+        for (button, times) in [("#smaller", 12), ("#larger", 14)] {
+            (0..times).for_each(|_| browser.click(button));
+            assert_eq!(in_sight(&mut browser, ".found .name"), json!([name]));
+        }
+    }
+}
+
+#[test]
+fn a_phone_has_large_controls_a_tall_graph_and_sees_what_is_tapped() {
+    let folder = wide_mesh();
+    let Some(mut browser) = opened(&folder, MESH) else {
+        return;
+    };
+    for (width, height) in [(390, 844), (844, 390)] {
+        browser.resize(width, height, true);
+        assert!(
+            measures(&mut browser, "button, input", "height")
+                .iter()
+                .all(|&own| own >= 44.0)
+        );
+        assert!(measures(&mut browser, "#canvas", "height")[0] >= 0.55 * f64::from(height));
+        browser.eval("scrollTo(0, document.body.scrollHeight)");
+        browser.click("[data-show]");
+        let [top, bottom] = ["top", "bottom"].map(|edge| measures(&mut browser, ".found", edge)[0]);
+        assert!(top >= 0.0 && bottom <= height.into(), "{top} {bottom}");
+    }
+}
+
+#[test]
+fn it_has_a_dark_theme() {
+    let folder = Folder::with_examples();
+    let Some(mut browser) = opened(&folder, EXAMPLE) else {
+        return;
+    };
+    for (scheme, paper, ink) in [
+        ("light", "rgb(255, 255, 255)", "rgb(27, 31, 36)"),
+        ("dark", "rgb(13, 17, 23)", "rgb(230, 237, 243)"),
+    ] {
+        browser.call(
+            "Emulation.setEmulatedMedia",
+            json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]}),
+        );
+        for (selector, property, wanted) in [
+            ("body", "backgroundColor", paper),
+            (".paper", "fill", paper),
+            ("h1", "color", ink),
+            (".name", "fill", ink),
+        ] {
+            assert_eq!(
+                style(&mut browser, selector, property),
+                wanted,
+                "{scheme} {selector}"
+            );
+        }
+    }
 }

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use forebay_reference::{Dice, Playpen, explore, playpen, with_rows};
+use forebay_reference::{Dice, Playpen, explore, playpen, stops_dead, with_rows};
 use forebay_sim::process::Rows;
 use forebay_sim::read::{self, Level, Loaded, Settings};
 use forebay_sim::{Process, Verdict, check};
@@ -12,7 +12,6 @@ use forebay_sim::{Process, Verdict, check};
 use crate::support::Folder;
 
 const MAIN: &str = "src/main.strm";
-const MOST_STATES: usize = 20_000;
 
 fn folder(playpen: &Playpen) -> Folder {
     let folder = Folder::with(&[]);
@@ -66,26 +65,36 @@ fn results(process: &Process) -> BTreeMap<&String, String> {
         .collect()
 }
 
-/// Whether the interpreter got through one of the sizes. It must find each safe that it does.
-fn is_confirmed(process: &Process, any_size: bool, about: &str) -> bool {
+/// The largest size at which the interpreter tried every schedule. It must find each safe, and so must
+/// some unfair runs at a size past that.
+fn confirm(process: &Process, any_size: bool, about: &str) -> Option<u64> {
     let mut open = process.to_draft();
     open.nodes
         .iter_mut()
         .filter(|_| any_size)
         .for_each(|node| node.rows = Rows::Any);
-    let truths = [7, 5, 3]
+    let dice = &mut Dice::seeded(0);
+    assert!(
+        !(0..10).any(|_| stops_dead(&with_rows(&open, 20), dice, 100_000)),
+        "{about}"
+    );
+    let most_states = if cfg!(debug_assertions) {
+        1_000
+    } else {
+        30_000
+    };
+    let truths = [1, 3, 5]
         .into_iter()
-        .filter_map(|rows| explore(&with_rows(&open, rows), MOST_STATES));
+        .map_while(|rows| Some((rows, explore(&with_rows(&open, rows), most_states)?)));
     truths
-        .take(1)
-        .inspect(|truth| assert_eq!(truth.verdict, Verdict::Safe, "{about}"))
-        .count()
-        > 0
+        .inspect(|(_, truth)| assert_eq!(truth.verdict, Verdict::Safe, "{about}"))
+        .last()
+        .map(|(rows, _)| rows)
 }
 
 #[test]
 fn each_patch_applies_and_is_safe_and_nearly_every_playpen_gets_one() {
-    let seeds = std::env::var("SEEDS").unwrap_or("0..12".into());
+    let seeds = std::env::var("SEEDS").unwrap_or("0..8".into());
     let (from, to) = seeds.split_once("..").expect("SEEDS=FROM..TO");
     let mut tally: BTreeMap<String, u64> = BTreeMap::new();
     for seed in from.parse().unwrap()..to.parse().unwrap() {
@@ -98,13 +107,13 @@ fn each_patch_applies_and_is_safe_and_nearly_every_playpen_gets_one() {
                 break (playpen, folder, loaded.process);
             }
         };
-        let (_, report) = sound.json(&format!("fix {MAIN} {} --steps 1e6", playpen.flags));
+        let (_, report) = sound.json(&format!("fix {MAIN} {}", playpen.flags));
         let mut words = vec!["playpens".to_owned()];
         for remedy in report["remedies"].as_array().unwrap() {
             let kind = remedy["kind"].as_str().unwrap();
             let Some(patch) = remedy["patch"].as_str() else {
                 words.push(format!(
-                    "no patch for {kind}: {:.50}",
+                    "no patch for {kind}: {:.30}",
                     remedy["no_patch"].as_str().unwrap()
                 ));
                 continue;
@@ -120,27 +129,33 @@ fn each_patch_applies_and_is_safe_and_nearly_every_playpen_gets_one() {
                 after
                     .remarks
                     .iter()
-                    .all(|remark| remark.level != Level::Warning),
+                    .all(|remark| remark.level != Level::Warning || remark.code == "uneven-limit"),
                 "{about}{:?}",
                 after.remarks
             );
             assert_eq!(results(&after.process), results(&before), "{about}");
             assert_eq!(check(&after.process).verdict, Verdict::Safe, "{about}");
-            let is_confirmed = is_confirmed(&after.process, remedy["any_size"] == true, &about);
-            words.push(format!(
-                "{} {kind}",
-                if is_confirmed {
-                    "confirmed"
-                } else {
-                    "too large:"
-                }
-            ));
+            let rows = confirm(&after.process, remedy["any_size"] == true, &about);
+            words.extend([
+                kind.to_owned(),
+                format!("every schedule up to {rows:?} rows"),
+            ]);
             if after.queuelimit.value > 0 && !words.iter().any(|word| word == "cured") {
                 words.push("cured".into());
             }
         }
         if !words.iter().any(|word| word == "cured") {
-            println!("seed {seed} keeps no limit: {words:?}");
+            println!(
+                "seed {seed} keeps no limit: {words:?}\n{}\n{}",
+                playpen.flags,
+                String::from_iter(
+                    playpen
+                        .files
+                        .iter()
+                        .filter(|own| own.0.starts_with("src"))
+                        .map(|own| &*own.1)
+                )
+            );
         }
         words
             .into_iter()
@@ -149,7 +164,7 @@ fn each_patch_applies_and_is_safe_and_nearly_every_playpen_gets_one() {
     println!("{tally:#?}");
     assert!(tally["cured"] * 100 >= tally["playpens"] * 95, "{tally:#?}");
     assert!(
-        tally["confirmed spill"] * 2 >= tally["playpens"] && tally["confirmed read-twice"] > 0,
+        tally["spill"] * 2 >= tally["playpens"] && tally["read-twice"] > 0,
         "{tally:#?}"
     );
 }

@@ -80,6 +80,8 @@ impl Judge {
             Change::SystemLimit(_) => "a system limit is safe",
             Change::QueueLimits { .. } => "single limits are safe",
             Change::TurnJoins(_) => "a turned join is safe",
+            Change::Spill { .. } => "a file is safe",
+            Change::Scripts(_) => "a changed script is safe",
             _ => "a second reading is safe",
         };
         self.confirm(claim, &with_rows(draft, 7), true);
@@ -150,7 +152,7 @@ fn each_remedy_is_safe_and_each_smallest_limit_hangs_when_lowered() {
     let met = judge.confirmed.values().filter(|&&times| times >= 3);
     assert_eq!(
         met.count(),
-        11,
+        13,
         "a kind of claim was hardly met: {:#?}",
         judge.confirmed
     );

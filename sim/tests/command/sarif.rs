@@ -52,6 +52,58 @@ fn a_hang_points_at_its_statements() {
 }
 
 #[test]
+fn the_message_links_each_related_location_and_the_fix_cures_the_file() {
+    let folder = Folder::with_examples();
+    let text = folder.read(EXAMPLE).trim_end().to_owned();
+    folder.write(EXAMPLE, &text);
+    let result = &run_of(&folder.run(&format!("check {EXAMPLE} --rows any --sarif")))["results"][0];
+    for related in result["relatedLocations"].as_array().unwrap() {
+        let link = format!(
+            "[{}]({})",
+            related["message"]["text"].as_str().unwrap(),
+            related["id"]
+        );
+        assert!(
+            result["message"]["text"].as_str().unwrap().contains(&link),
+            "{result:#}"
+        );
+        assert_eq!(
+            related["physicalLocation"]["region"]
+                .as_object()
+                .unwrap()
+                .len(),
+            4
+        );
+    }
+    let change = &result["fixes"][0]["artifactChanges"][0];
+    assert_eq!(change["artifactLocation"]["uri"], EXAMPLE);
+    let mut fixed = text.clone();
+    for replacement in change["replacements"].as_array().unwrap().iter().rev() {
+        let offset = |end: &str| {
+            let [line, column] = ["Line", "Column"].map(|unit| {
+                replacement["deletedRegion"][format!("{end}{unit}")]
+                    .as_u64()
+                    .unwrap() as usize
+                    - 1
+            });
+            text.split_inclusive('\n')
+                .take(line)
+                .map(str::len)
+                .sum::<usize>()
+                + column
+        };
+        fixed.replace_range(
+            offset("start")..offset("end"),
+            replacement["insertedContent"]["text"].as_str().unwrap(),
+        );
+    }
+    folder.write(EXAMPLE, fixed);
+    folder
+        .run(&format!("check {EXAMPLE} --rows any"))
+        .says(0, &[]);
+}
+
+#[test]
 fn several_files_share_one_log() {
     let folder = Folder::with(&[
         ("in/a b#ü.yaml", "nodes:\n  a: {out: q, rowz: 1}\n"),
@@ -65,7 +117,7 @@ fn several_files_share_one_log() {
     let run = run_of(&folder.run("check in --sarif").says(2, &[]));
     assert_has(
         &run,
-        json!({"results": results, "invocations": [{"executionSuccessful": false}]}),
+        json!({"results": results, "invocations": [{"executionSuccessful": true}]}),
     );
 }
 

@@ -166,6 +166,15 @@ impl Folder {
         Ran::of(self.command("sh").env("PATH", path).args(["-c", script]))
     }
 
+    /// Applies what `fix` prints with these arguments and `choice`, and asserts that `check` then says safe.
+    #[track_caller]
+    pub fn cure(&self, arguments: &str, choice: &str) {
+        let script = format!(
+            "forebay fix {arguments} {choice} > cure.diff && patch -p1 --fuzz 0 < cure.diff && forebay check {arguments}"
+        );
+        self.shell(&script).says(0, &["safe: "]);
+    }
+
     /// Asserts the exit status of a command with `--json`, and some of the keys that it prints.
     #[track_caller]
     pub fn reports(&self, arguments: &str, status: i32, wanted: Value) -> Value {

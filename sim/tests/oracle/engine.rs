@@ -83,6 +83,21 @@ fn fair_queues_and_byte_limits_get_the_exact_verdict() {
 }
 
 #[test]
+fn scripts_that_only_pass_rows_on_get_the_exact_verdict() {
+    let generate = |dice: &mut Dice| loop {
+        let draft = forebay_reference::with_rows(&forebay_reference::with_pumps(dice), 5);
+        if draft
+            .clone()
+            .build()
+            .is_ok_and(|process| !process.is_plain())
+        {
+            return draft;
+        }
+    };
+    campaign(60, generate, compare_known_sizes).assert_common(&["Structure", "backpressure"], 5.0);
+}
+
+#[test]
 fn a_line_can_hang_a_process_of_any_size() {
     let verdict = |fair: bool, rows: u64| {
         let yaml = format!(

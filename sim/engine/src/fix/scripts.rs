@@ -13,9 +13,9 @@ use crate::room::Bound;
 
 /// The edits of one hang that are tried.
 const FIRST_EDITS: usize = 40;
-/// The edits that a remedy may add up to, and the checks that the search for such a one may take.
-const MOST_EDITS: usize = 8;
-const MOST_CHECKS: usize = 80;
+/// The lengths of the series that are tried in turn, so that a short one is preferred, and the checks for each.
+const MOST_EDITS: [usize; 3] = [2, 3, 8];
+const MOST_CHECKS: usize = 60;
 
 /// What tells one hang from another across edits: the nodes in its cycle, and the room that each lacks.
 type Outline = BTreeSet<(String, Option<String>)>;
@@ -54,11 +54,14 @@ pub(super) fn search(
         }
     }
     if cures.is_empty() {
-        let mut series = Series {
-            path: Vec::new(),
-            checks: 0..MOST_CHECKS,
-        };
-        cures.extend(series.extend(process, hang, &[], probes));
+        cures.extend(MOST_EDITS.into_iter().find_map(|most| {
+            let mut series = Series {
+                most,
+                path: Vec::new(),
+                checks: 0..MOST_CHECKS,
+            };
+            probes.share(2, |probes| series.extend(process, hang, &[], probes))
+        }));
     }
     cures
 }
@@ -89,6 +92,7 @@ fn may_crash(process: &Process, probes: &mut Probes<'_>) -> bool {
 
 /// A search in depth for edits of which each leaves a new hang, or fewer places for the same one.
 struct Series {
+    most: usize,
     /// The hangs met so far, each with the number of edits that it suggested.
     path: Vec<(Outline, usize)>,
     checks: std::ops::Range<usize>,
@@ -106,7 +110,8 @@ impl Series {
         let is_stale = |(earlier, suggested): &(Outline, usize)| {
             *earlier == outline && *suggested <= edits.len()
         };
-        if made.len() == MOST_EDITS || self.path.iter().any(is_stale) {
+        // Of two edits that cure it together, neither is idle, or the other would have done so alone.
+        if made.len() == self.most || (self.most > 2 && self.path.iter().any(is_stale)) {
             return None;
         }
         self.path.push((outline, edits.len()));

@@ -19,7 +19,7 @@ type Inputs = BTreeSet<(usize, usize)>;
 
 pub(super) fn search(process: &Process, hang: &Hang, probes: &mut Probes<'_>) -> Option<Proposal> {
     let mut inputs = probes
-        .share(2, |probes| follow_hangs(process, hang, probes))
+        .share(4, |probes| follow_hangs(process, hang, probes))
         .or_else(|| {
             let all = refusable(process);
             (!all.is_empty() && is_safe(process, &all, probes)).then_some(all)
@@ -113,7 +113,7 @@ fn prune(
     probes: &mut Probes<'_>,
 ) {
     let fewer = &*inputs - &tried.iter().copied().collect();
-    if !fewer.is_empty() && is_safe(process, &fewer, probes) {
+    if !fewer.is_empty() && probes.share(8, |probes| is_safe(process, &fewer, probes)) {
         *inputs = fewer;
     } else if tried.len() > 1 && !probes.is_spent() {
         let (first, second) = tried.split_at(tried.len() / 2);

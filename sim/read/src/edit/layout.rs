@@ -76,7 +76,9 @@ impl<'a> Reader<'a> {
                 .copied()
                 .unwrap_or(self.text.len())
         };
-        Some((event, byte(span.start)..byte(span.end)))
+        let (start, end) = (byte(span.start), byte(span.end));
+        let start = self.text.len() - without_properties(&self.text[start..]).len();
+        Some((event, start..end.max(start)))
     }
 
     /// Also gives a scalar's text.
@@ -199,6 +201,16 @@ impl<'a> Reader<'a> {
             }
         }
     }
+}
+
+/// A value's span takes in its anchor and its tag, which an edit must leave.
+fn without_properties(mut rest: &str) -> &str {
+    while rest.starts_with(['&', '!']) {
+        rest = rest
+            .trim_start_matches(|c: char| !c.is_whitespace() && !",[]{}".contains(c))
+            .trim_start();
+    }
+    rest
 }
 
 /// The parser's own span of such a scalar takes in the comment after it.

@@ -133,9 +133,25 @@ impl Editor<'_> {
             &mut |_| {},
         );
         let loaded = loaded.and_then(|own| own.slips.first().cloned().map_or(Ok(own), Err));
-        loaded
-            .map(|own| own.process)
-            .map_err(|error| format!("the edited files would be refused: {}", error.message))
+        let loaded = loaded
+            .map_err(|error| format!("the edited files would be refused: {}", error.message))?;
+        // A subprocess must go on using the queues that it lists.
+        let unused = |loaded: &Loaded| {
+            Vec::from_iter(
+                loaded
+                    .remarks
+                    .iter()
+                    .filter(|own| own.code == "unused-queue")
+                    .map(|own| own.message.clone()),
+            )
+        };
+        match unused(&loaded)
+            .into_iter()
+            .find(|own| !unused(self.loaded).contains(own))
+        {
+            Some(message) => Err(format!("after the edit, {message}")),
+            None => Ok(loaded.process),
+        }
     }
 
     fn yaml(&mut self) -> Result<Process, String> {

@@ -94,12 +94,13 @@ pub(super) fn count(
 pub(super) fn mean_bytes(files: Files<'_>, path: &Path, delimiter: u8) -> Option<u64> {
     let mut tally = Tally::new(delimiter);
     tally.read(files.open(path).ok()?.0, SAMPLE_BYTES).ok()?;
+    let bytes = tally.record_bytes;
     tally.feed(b"\n");
     let records = tally
         .records
         .checked_sub(1)
         .filter(|&records| records > 0)?;
-    Some(tally.record_bytes.div_ceil(records).max(1))
+    Some(bytes.div_ceil(records).max(1))
 }
 
 /// What a file that starts so is, if it is no CSV file.

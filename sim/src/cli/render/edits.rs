@@ -60,9 +60,9 @@ pub fn read_again(
     }
     for old in opaque(loaded).filter(|old| nodes.contains(old)) {
         details.push(format!(
-            "asks: {} gets the code of {}, and what goes to `null` is left out",
-            names(twins_of(old)),
-            name(old)
+            "asks: copy the code of {} to {}, and have each leave out what goes to `null`",
+            name(old),
+            names(twins_of(old))
         ));
     }
     details.extend(new_queues(loaded, remedy));
@@ -80,7 +80,7 @@ pub fn spilled(loaded: &Loaded, remedy: &Remedy, inputs: &[(String, String)]) ->
         "files, and read them"
     };
     let mut details = vec![format!(
-        "cost: disk for those rows, and {readers} gets none of them until all are written"
+        "cost: disk for those rows, and they reach {readers} only once all are written"
     )];
     if matches!(loaded.format, Format::Stream { .. }) {
         details.push("asks: `in` must find the file where `out` leaves it, so check the folders; the fields must survive CSV".into());

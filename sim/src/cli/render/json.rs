@@ -333,7 +333,7 @@ fn remedy(loaded: &Loaded, fix: &Fix, remedy: &Remedy, patched: &Patched) -> Val
         "rows_in_memory": remedy.rows_in_memory().map(memory::large),
         "paste": advice.paste,
         "patch": text.ok(),
-        "patch_folder": patched.as_ref().ok().map(|patch| Path::new(".").join(&patch.folder).display().to_string()),
+        "patch_folder": patched.as_ref().ok().map(|patch| patch.folder.to_str().filter(|own| !own.is_empty()).unwrap_or(".")),
         "no_patch": text.err(),
     });
     extend(&mut keys, rest);
