@@ -83,13 +83,23 @@ impl<T: Default> Arena<T> {
         Some(unsafe { &*first.add(offset as usize & (len_of(segment) - 1)) })
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
-        (0..).map_while(|index| Some((index, self.get(index)?)))
+    /// The items, a segment at a time.
+    #[inline]
+    pub(crate) fn segments(&self) -> impl Iterator<Item = &[T]> {
+        self.segments
+            .iter()
+            .enumerate()
+            .map_while(|(segment, first)| {
+                // Ordering: as in `get_in`.
+                let first = first.load(Acquire);
+                // SAFETY: unless it is null, `first` heads so many items, which live as long as `self`.
+                (!first.is_null())
+                    .then(|| unsafe { std::slice::from_raw_parts(first, len_of(segment)) })
+            })
     }
 
     pub(crate) fn len(&self) -> u32 {
-        let present = |&segment: &usize| self.get(start_of(segment)).is_some();
-        start_of((0..SEGMENTS).take_while(present).count())
+        start_of(self.segments().count())
     }
 
     /// Doubles an arena that was seen to hold `len` items, unless another thread already has.

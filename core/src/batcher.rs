@@ -21,7 +21,8 @@ use crate::want::Want;
 /// A new buffer starts no larger than this, however long buffers may get.
 const FIRST_ALLOCATION: usize = 1 << 20;
 
-const PREFETCHED_LINES: usize = 8;
+/// A receiver's core read a recycled buffer last, so a writer fetches its memory a stretch of so many bytes ahead.
+const STRETCH: usize = 4096;
 
 pub(crate) struct Batcher<T> {
     rows: Vec<T>,
@@ -180,7 +181,8 @@ impl<T> Batcher<T> {
         }
         if !G::GROUPED && self.is_due(1) {
             self.all = Measure::default();
-            return self.dispatch(Batch::One(row));
+            let weight = self.sender.shared.weigh(std::slice::from_ref(&row));
+            return self.dispatch(1, weight, || Batch::One(row));
         }
         if self.rows.capacity() == 0 {
             self.refill();
@@ -200,7 +202,18 @@ impl<T> Batcher<T> {
         };
         if self.is_settled() {
             self.unchecked_len = self.unmeasured_len.min(before_due);
+            if size_of_val(self.rows.spare_capacity_mut()) > STRETCH && !measured {
+                self.begin_stretch();
+            }
         }
+    }
+
+    /// Fetches the stretch after this one, and has the writer come back when it gets there.
+    #[inline]
+    fn begin_stretch(&mut self) {
+        let rows = STRETCH.div_ceil(size_of::<T>().max(1));
+        self.unchecked_len = self.unchecked_len.min(self.rows.len() + rows);
+        prefetch(&self.rows.spare_capacity_mut()[rows..]);
     }
 
     /// Counts `row` in, after a cut if it needs the room. Returns whether it fits.
@@ -288,8 +301,8 @@ impl<T> Batcher<T> {
             self.cut_before_open_group();
         } else if !self.rows.is_empty() {
             self.all = Measure::default();
-            let batch = Batch::Many(mem::take(&mut self.rows), mem::take(&mut self.starts));
-            self.dispatch(batch);
+            let (rows, starts) = (mem::take(&mut self.rows), mem::take(&mut self.starts));
+            self.dispatch_many(rows, starts);
             self.refill();
         }
     }
@@ -303,7 +316,7 @@ impl<T> Batcher<T> {
             self.rows.extend(rows.drain(complete..));
             self.starts.insert(0);
             self.all = self.open;
-            self.dispatch(Batch::Many(rows, starts));
+            self.dispatch_many(rows, starts);
         }
     }
 
@@ -314,10 +327,8 @@ impl<T> Batcher<T> {
             None => self.allocate(),
         }
         self.next = self.sender.shared.spares.take();
-        if let Some((rows, _)) = &self.next {
-            // A receiver's core read this memory last. The processor follows on from these lines.
-            let first = rows.as_ptr().cast::<[u8; 64]>();
-            (0..PREFETCHED_LINES).for_each(|line| prefetch_for_write(first.wrapping_add(line)));
+        if let Some((rows, _)) = &mut self.next {
+            prefetch(rows.spare_capacity_mut());
         }
     }
 
@@ -333,12 +344,19 @@ impl<T> Batcher<T> {
     }
 
     #[inline(always)]
-    fn dispatch(&mut self, batch: Batch<T>) {
+    fn dispatch_many(&mut self, rows: Vec<T>, starts: Starts) {
+        self.dispatch(rows.len(), self.sender.shared.weigh(&rows), || {
+            Batch::Many(rows, starts)
+        });
+    }
+
+    #[inline(always)]
+    fn dispatch(&mut self, rows: usize, weight: u64, batch: impl FnOnce() -> Batch<T>) {
         let shared = &self.sender.shared;
-        shared.tap.note(Act::Cut, batch.rows().len());
+        shared.tap.note(Act::Cut, rows);
         if !self.backlog.is_empty() {
-            self.hold(batch);
-        } else if let Err((_, batch)) = shared.push(batch) {
+            self.hold(batch());
+        } else if let Err((_, batch)) = shared.push_made(&shared.limit, rows, batch, weight) {
             self.hold(batch);
         }
     }
@@ -473,4 +491,12 @@ impl<T> Batcher<T> {
             drop(shared.push_under(&shared.limit.lifted(), batch, weight));
         }
     }
+}
+
+/// Up to a stretch of it.
+#[inline]
+fn prefetch<T>(memory: &[T]) {
+    let first = memory.as_ptr().cast::<u8>();
+    let offsets = (0..size_of_val(memory).min(STRETCH)).step_by(64);
+    offsets.for_each(|offset| prefetch_for_write(first.wrapping_add(offset)));
 }

@@ -17,6 +17,34 @@ pub(crate) struct Blocked {
     over: Counter,
     /// Above the count, the sum of the milliseconds at which they began. One word keeps the two in step.
     asleep: Counter,
+    /// How many of those are away from a [`Throng`].
+    away: Counter,
+}
+
+/// The tasks in a crowd, counted together, since two readings of the clock would double the cost of each wait.
+///
+/// Most who leave are back at once, so up to a sixteenth of them may be away and still count as waiting.
+#[derive(Default)]
+pub(crate) struct Throng {
+    waiting: u64,
+    counted: Option<(u64, Instant)>,
+}
+
+impl Throng {
+    #[inline]
+    pub(crate) fn change(&mut self, by: i64, blocked: &Blocked) {
+        self.waiting = self.waiting.wrapping_add_signed(by);
+        let mut counted = self.counted.map_or(0, |(waits, _)| waits);
+        if !(counted - counted / 16..=counted).contains(&self.waiting) {
+            let now = now();
+            if let Some((waits, since)) = self.counted.replace((self.waiting, now)) {
+                blocked.add_ended(waits, since, now, true);
+            }
+            blocked.add_asleep(self.waiting, now);
+            counted = self.waiting;
+        }
+        blocked.away.store(counted - self.waiting, Relaxed);
+    }
 }
 
 impl Blocked {
@@ -25,6 +53,7 @@ impl Blocked {
             epoch: now(),
             over: Counter::new(0),
             asleep: Counter::new(0),
+            away: Counter::new(0),
         }
     }
 
@@ -38,18 +67,30 @@ impl Blocked {
     }
 
     pub(crate) fn falls_asleep(&self, since: Instant) {
-        self.asleep.fetch_add(self.entry(since), Relaxed);
+        self.add_asleep(1, since);
+    }
+
+    fn add_asleep(&self, waits: u64, since: Instant) {
+        self.asleep
+            .fetch_add(self.entry(since).wrapping_mul(waits), Relaxed);
     }
 
     /// Gives the time that the wait took.
     #[inline]
     pub(crate) fn ends(&self, since: Instant, has_slept: bool) -> Duration {
-        let time = now().saturating_duration_since(since);
-        if has_slept {
-            self.asleep.fetch_sub(self.entry(since), Relaxed);
+        self.add_ended(1, since, now(), has_slept)
+    }
+
+    #[inline]
+    fn add_ended(&self, waits: u64, since: Instant, until: Instant, have_slept: bool) -> Duration {
+        let time = until.saturating_duration_since(since);
+        if have_slept {
+            self.asleep
+                .fetch_sub(self.entry(since).wrapping_mul(waits), Relaxed);
         }
-        let ticks = (time.as_nanos() as u64 + NANOS_IN_A_TICK / 2) / NANOS_IN_A_TICK;
-        self.over.fetch_add(ticks, Relaxed);
+        let ticks = (time.as_nanos() * u128::from(waits) + u128::from(NANOS_IN_A_TICK / 2))
+            / u128::from(NANOS_IN_A_TICK);
+        self.over.fetch_add(ticks as u64, Relaxed);
         time
     }
 
@@ -63,7 +104,7 @@ impl Blocked {
         let under_way = Duration::from_millis(millis.try_into().unwrap_or(0));
         (
             Duration::from_nanos(over) * NANOS_IN_A_TICK as u32 + under_way,
-            count as usize,
+            count.saturating_sub(self.away.load(Relaxed)) as usize,
         )
     }
 }

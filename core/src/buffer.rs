@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::iter::FusedIterator;
+use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::{fmt, mem, slice};
@@ -60,8 +61,9 @@ impl<T> Batch<T> {
 /// assert_eq!(buffer.into_vec(), [1, 2, 3]);
 /// ```
 pub struct Buffer<T> {
-    batch: Batch<T>,
-    home: Option<Arc<Spares<T>>>,
+    // `drop` takes both apart. With nothing left to follow it, it is inlined, and a buffer stays in registers.
+    batch: ManuallyDrop<Batch<T>>,
+    home: ManuallyDrop<Option<Arc<Spares<T>>>>,
 }
 
 static UNGROUPED: Starts = Starts::NONE;
@@ -69,7 +71,10 @@ static UNGROUPED: Starts = Starts::NONE;
 impl<T> Buffer<T> {
     #[inline]
     pub(crate) fn new(batch: Batch<T>, home: Option<Arc<Spares<T>>>) -> Self {
-        Self { batch, home }
+        Self {
+            batch: ManuallyDrop::new(batch),
+            home: ManuallyDrop::new(home),
+        }
     }
 
     #[inline]
@@ -78,9 +83,10 @@ impl<T> Buffer<T> {
     }
 
     #[inline]
-    pub(crate) fn into_batch(mut self) -> Batch<T> {
-        self.home = None;
-        mem::take(&mut self.batch)
+    pub(crate) fn into_batch(self) -> Batch<T> {
+        let mut emptied = ManuallyDrop::new(self);
+        *emptied.home = None;
+        mem::take(&mut *emptied.batch)
     }
 
     /// The groups, each whole. To rewind, read a group again.
@@ -97,7 +103,7 @@ impl<T> Buffer<T> {
     /// ```
     #[inline]
     pub fn groups(&self) -> Groups<'_, T> {
-        let (rows, starts) = match &self.batch {
+        let (rows, starts) = match &*self.batch {
             Batch::One(row) => (slice::from_ref(row), &UNGROUPED),
             Batch::Many(rows, starts) => (&rows[..], starts),
         };
@@ -108,7 +114,7 @@ impl<T> Buffer<T> {
     /// The same groups as [`groups`](Self::groups), to change in place.
     #[inline]
     pub fn groups_mut(&mut self) -> GroupsMut<'_, T> {
-        let (rows, starts) = match &mut self.batch {
+        let (rows, starts) = match &mut *self.batch {
             Batch::One(row) => (slice::from_mut(row), &UNGROUPED),
             Batch::Many(rows, starts) => (&mut rows[..], &*starts),
         };
@@ -127,9 +133,9 @@ impl<T> Buffer<T> {
             *self = other;
             return;
         }
-        let (mut rows, mut starts) = mem::take(&mut self.batch).into_parts();
+        let (mut rows, mut starts) = mem::take(&mut *self.batch).into_parts();
         if starts.is_grouped()
-            || matches!(&other.batch, Batch::Many(_, theirs) if theirs.is_grouped())
+            || matches!(&*other.batch, Batch::Many(_, theirs) if theirs.is_grouped())
         {
             if !starts.is_grouped() {
                 (0..rows.len()).for_each(|row| starts.insert(row));
@@ -140,17 +146,27 @@ impl<T> Buffer<T> {
             });
         }
         rows.extend(other);
-        self.batch = Batch::Many(rows, starts);
+        *self.batch = Batch::Many(rows, starts);
     }
 }
 
 impl<T> Drop for Buffer<T> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        if let (Some(home), Batch::Many(rows, starts)) = (&self.home, &mut self.batch) {
-            home.put(mem::take(rows), mem::take(starts));
+        match (&mut *self.batch, self.home.take()) {
+            (Batch::Many(rows, starts), Some(home)) => {
+                recycle(mem::take(rows), mem::take(starts), home)
+            }
+            (Batch::Many(rows, starts), None) => drop((mem::take(rows), mem::take(starts))),
+            (one, _) if mem::needs_drop::<T>() => drop(mem::take(one)),
+            _ => {}
         }
     }
+}
+
+#[inline(never)]
+fn recycle<T>(rows: Vec<T>, starts: Starts, home: Arc<Spares<T>>) {
+    home.put(rows, starts);
 }
 
 impl<T> Deref for Buffer<T> {
@@ -165,7 +181,7 @@ impl<T> Deref for Buffer<T> {
 impl<T> DerefMut for Buffer<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
-        match &mut self.batch {
+        match &mut *self.batch {
             Batch::One(row) => slice::from_mut(row),
             Batch::Many(rows, _) => rows,
         }
@@ -186,7 +202,7 @@ impl<T> Default for Buffer<T> {
 
 impl<T: Clone> Clone for Buffer<T> {
     fn clone(&self) -> Self {
-        Self::loose(self.batch.clone())
+        Self::loose(Batch::clone(&self.batch))
     }
 }
 
@@ -263,7 +279,7 @@ impl<T> IntoIterator for Buffer<T> {
 
     #[inline]
     fn into_iter(mut self) -> IntoRows<T> {
-        let (one, many, starts) = match mem::take(&mut self.batch) {
+        let (one, many, starts) = match mem::take(&mut *self.batch) {
             Batch::One(row) => (Some(row), VecDeque::new(), Starts::default()),
             Batch::Many(rows, starts) => (None, rows.into(), starts),
         };

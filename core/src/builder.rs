@@ -84,7 +84,9 @@ impl<T> Builder<T> {
     {
         let (mut sender, mut receiver) = self.build();
         let probe = std::sync::Arc::new(Arc::clone(&sender.shared));
-        [sender.watch, receiver.watch] = monitor.watch(probe).map(Some);
+        let (observer, ends) = monitor.watch(probe);
+        sender.shared.observer.get_or_init(|| observer);
+        [sender.watch, receiver.watch] = ends.map(Some);
         (sender, receiver)
     }
 }

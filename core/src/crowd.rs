@@ -14,9 +14,10 @@
 //! Waiters take the lock. A call that must not wait leaves a count of what it owes and only tries
 //! the lock, and whoever holds it pays on the way out.
 
-use std::collections::BTreeMap;
 use std::sync::{PoisonError, TryLockError};
 
+use crate::blocked::{Blocked, Throng};
+use crate::line::{Line, Seat};
 use crate::sleepers::Sleeper;
 use crate::sync::atomic::AtomicU64;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
@@ -26,51 +27,36 @@ use crate::want::{Readiness, Want};
 /// Fewer waiters than this take no turns.
 const MANY: usize = if MODEL { 1 } else { 9 };
 
-/// A waiter's entry, from its joining until it leaves.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Seat(usize);
-
 pub(crate) struct Crowd {
-    /// The length of `Line::asleep`.
+    /// [`Line::asleep`].
     asleep: AtomicU64,
     /// The calls of the opposite side for which nobody has been woken yet.
     owed: AtomicU64,
-    line: Mutex<Line>,
+    turns: Mutex<Turns>,
 }
 
-/// The order of waking: by what is wanted, and then by arrival.
-type Rank = (u128, u64);
-
 #[derive(Default)]
-struct Line {
-    asleep: BTreeMap<Rank, (Seat, Want, Sleeper)>,
-    seats: Vec<State>,
-    free_seats: Vec<Seat>,
-    arrivals: u64,
+struct Turns {
+    line: Line,
     /// The running total of the room that turns were given for, and how much of it is settled.
     promised: u128,
     settled: u128,
-    /// The place in a fair queue of the last to join there, unwrapped.
-    last_place: u64,
-}
-
-#[derive(Clone, Copy)]
-enum State {
-    Asleep(Rank),
-    /// With the running total of promises after its own.
-    Woken(u128),
+    throng: Throng,
 }
 
 /// Those to wake once the lock is released. There is seldom more than one.
 #[derive(Default)]
 struct Woken(Option<Sleeper>, Vec<Sleeper>);
 
+/// Where a waiter's time is counted, if it reads no clock of its own.
+pub(crate) type Untimed<'a> = Option<&'a Blocked>;
+
 impl Crowd {
     pub(crate) fn new() -> Self {
         Self {
             asleep: AtomicU64::new(0),
             owed: AtomicU64::new(0),
-            line: Mutex::new(Line::default()),
+            turns: Mutex::new(Turns::default()),
         }
     }
 
@@ -81,33 +67,51 @@ impl Crowd {
     }
 
     /// The caller then marks the queue and tries once more, as with a slot.
-    pub(crate) fn join(&self, queue: &dyn Readiness, want: Want, sleeper: Sleeper) -> Seat {
-        let mut line = self.lock();
-        let seat = line.join(want, sleeper);
-        self.release(line, Woken::default());
+    pub(crate) fn join(
+        &self,
+        queue: &dyn Readiness,
+        want: Want,
+        sleeper: Sleeper,
+        untimed: Untimed<'_>,
+    ) -> Seat {
+        let mut turns = self.lock();
+        let seat = turns.line.join(want, sleeper);
+        untimed.inspect(|blocked| turns.throng.change(1, blocked));
+        self.release(turns, &mut Woken::default());
         self.pay(queue, 0);
         seat
     }
 
+    /// Leaves and joins again, for a task that was polled in vain.
+    pub(crate) fn rejoin(
+        &self,
+        queue: &dyn Readiness,
+        seat: Seat,
+        want: Want,
+        sleeper: Sleeper,
+    ) -> Seat {
+        let (mut turns, mut woken) = (self.lock(), Woken::default());
+        let unwoken = turns.leave(queue, seat, &mut woken);
+        let seat = turns.line.join(want, sleeper);
+        self.release(turns, &mut woken);
+        self.pay(queue, 0);
+        drop(unwoken);
+        seat
+    }
+
     pub(crate) fn is_asleep(&self, queue: &dyn Readiness, seat: Seat) -> bool {
-        let is_asleep = matches!(self.lock().seats[seat.0], State::Asleep(_));
+        let is_asleep = self.lock().line.is_asleep(seat);
         self.pay(queue, 0);
         is_asleep
     }
 
     /// Passes the turn on, and returns whether there was one.
-    pub(crate) fn leave(&self, queue: &dyn Readiness, seat: Seat) -> bool {
-        let mut line = self.lock();
-        line.free_seats.push(seat);
+    pub(crate) fn leave(&self, queue: &dyn Readiness, seat: Seat, untimed: Untimed<'_>) -> bool {
+        let (mut turns, mut woken) = (self.lock(), Woken::default());
         // A waker is the user's code even as it is dropped, so that waits for the lock to go too.
-        let (unwoken, woken) = match line.seats[seat.0] {
-            State::Asleep(rank) => (line.asleep.remove(&rank), Woken::default()),
-            State::Woken(promised) => {
-                line.settled = line.settled.max(promised);
-                (None, line.serve(queue, 0))
-            }
-        };
-        self.release(line, woken);
+        let unwoken = turns.leave(queue, seat, &mut woken);
+        untimed.inspect(|blocked| turns.throng.change(-1, blocked));
+        self.release(turns, &mut woken);
         self.pay(queue, 0);
         unwoken.is_none()
     }
@@ -116,111 +120,110 @@ impl Crowd {
     #[inline]
     pub(crate) fn call(&self, queue: &dyn Readiness) {
         if !self.is_empty() {
-            self.pay(queue, 1);
+            let is_served = self.try_serve(queue, || 1);
+            self.pay(queue, u64::from(!is_served));
         }
     }
 
     /// The same for a caller that may wait for the lock. Returns whether anyone was woken.
     pub(crate) fn rouse(&self, queue: &dyn Readiness) -> bool {
-        let mut line = self.lock();
-        let woken = line.serve(queue, 1);
+        let (mut turns, mut woken) = (self.lock(), Woken::default());
+        turns.serve(queue, 1, &mut woken);
         let any = woken.0.is_some();
-        self.release(line, woken);
+        self.release(turns, &mut woken);
         self.pay(queue, 0);
         any
     }
 
     /// Adds to the calls that are owed, and serves them unless a holder of the lock will. It follows
     /// every unlock.
+    #[inline]
     fn pay(&self, queue: &dyn Readiness, mut new_calls: u64) {
         // Ordering: of a caller's and a holder's steps here, the later sees what came before the other.
         // So the holder finds the call and what it did to the queue, or the caller finds the lock free.
         while self.owed.fetch_add(new_calls, AcqRel) + std::mem::take(&mut new_calls) != 0 {
-            let mut line = match self.line.try_lock() {
-                Ok(line) => line,
-                Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
-                Err(TryLockError::WouldBlock) => return,
-            };
             // Ordering: pairs with the step above, so what each of these calls did to the queue is seen.
-            let calls = self.owed.swap(0, Acquire);
-            let woken = line.serve(queue, calls);
-            self.release(line, woken);
+            if !self.try_serve(queue, || self.owed.swap(0, Acquire)) {
+                return;
+            }
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, Line> {
-        self.line.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Returns whether the lock was free.
+    #[inline(always)]
+    fn try_serve(&self, queue: &dyn Readiness, calls: impl FnOnce() -> u64) -> bool {
+        let mut turns = match self.turns.try_lock() {
+            Ok(turns) => turns,
+            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
+            Err(TryLockError::WouldBlock) => return false,
+        };
+        let (calls, mut woken) = (calls(), Woken::default());
+        // These calls took the mark away. One from here on finds it again, and an earlier one is seen below.
+        if let Some((_, want)) = turns.line.first() {
+            queue.mark(want);
+        }
+        turns.serve(queue, calls, &mut woken);
+        self.release(turns, &mut woken);
+        true
     }
 
-    fn release(&self, line: MutexGuard<'_, Line>, woken: Woken) {
+    #[inline]
+    fn lock(&self) -> MutexGuard<'_, Turns> {
+        self.turns.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    #[inline(always)]
+    fn release(&self, turns: MutexGuard<'_, Turns>, woken: &mut Woken) {
         // Ordering: the lock orders the writers, and `is_empty` says why readers need no more.
-        self.asleep.store(line.asleep.len() as u64, Relaxed);
-        drop(line);
-        woken.0.into_iter().chain(woken.1).for_each(Sleeper::wake);
+        self.asleep.store(turns.line.asleep() as u64, Relaxed);
+        drop(turns);
+        if let Some(first) = woken.0.take() {
+            first.wake();
+            if !woken.1.is_empty() {
+                woken.1.drain(..).for_each(Sleeper::wake);
+            }
+        }
     }
 }
 
-impl Line {
-    fn join(&mut self, want: Want, sleeper: Sleeper) -> Seat {
-        self.arrivals += 1;
-        let order = match want {
-            Want::Room {
-                behind: Some(total),
-                ..
-            } => {
-                // Totals wrap, but those in one line lie close together.
-                let distance = (total as u32).wrapping_sub(self.last_place as u32) as i32;
-                if self.asleep.is_empty() {
-                    self.last_place = 1 << 63 | u64::from(total as u32);
-                } else {
-                    self.last_place = self.last_place.wrapping_add_signed(distance.into());
-                }
-                u128::from(self.last_place)
-            }
-            // Those in line come first, and then the lightest.
-            _ => 1 << 64 | u128::from(want.claim()),
-        };
-        let rank = (order, self.arrivals);
-        let seat = self.free_seats.pop().unwrap_or_else(|| {
-            self.seats.push(State::Woken(0));
-            Seat(self.seats.len() - 1)
-        });
-        self.seats[seat.0] = State::Asleep(rank);
-        self.asleep.insert(rank, (seat, want, sleeper));
-        seat
+impl Turns {
+    /// Gives the sleeper back, if it had no turn to pass on.
+    #[inline(always)]
+    fn leave(&mut self, queue: &dyn Readiness, seat: Seat, woken: &mut Woken) -> Option<Sleeper> {
+        let left = self.line.leave(seat);
+        if let Err(promised) = left {
+            self.settled = self.settled.max(promised);
+            self.serve(queue, 0, woken);
+        }
+        left.ok()
     }
 
     /// Gives turns: one for each of the `calls`, and more for as long as room is left.
-    fn serve(&mut self, queue: &dyn Readiness, mut calls: u64) -> Woken {
-        let mut woken = Woken::default();
-        let Some((_, &(_, want, _))) = self.asleep.first_key_value() else {
-            return woken;
-        };
-        // A call from here on finds the mark, and an earlier one is seen below.
-        queue.mark(want);
-        while let Some(rank) = self.next(queue, calls > 0 || self.asleep.len() < MANY) {
-            let (seat, want, sleeper) = self.asleep.remove(&rank).expect("it was just found");
+    #[inline]
+    fn serve(&mut self, queue: &dyn Readiness, mut calls: u64, woken: &mut Woken) {
+        while let Some((seat, want)) = self.next(queue, calls > 0 || self.line.asleep() < MANY) {
             self.promised += u128::from(want.claim());
-            self.seats[seat.0] = State::Woken(self.promised);
+            let sleeper = self.line.take(seat, self.promised);
             calls = calls.saturating_sub(1);
-            woken.1.extend(woken.0.take());
-            woken.0 = Some(sleeper);
+            match woken.0 {
+                None => woken.0 = sleeper,
+                Some(_) => woken.1.extend(sleeper),
+            }
         }
-        woken
     }
 
-    fn next(&self, queue: &dyn Readiness, ignores_promises: bool) -> Option<Rank> {
+    #[inline(always)]
+    fn next(&self, queue: &dyn Readiness, ignores_promises: bool) -> Option<(Seat, Want)> {
         let promised = match ignores_promises {
             true => 0,
             false => u64::try_from(self.promised - self.settled).unwrap_or(u64::MAX),
         };
-        let candidates = if queue.has_two_limits() {
-            usize::MAX
-        } else {
-            1
-        };
-        let mut first = self.asleep.iter().take(candidates);
-        let fitting = first.find(|(_, (_, want, _))| queue.is_ready_after(*want, promised));
-        fitting.map(|(&rank, _)| rank)
+        let fits = |&(_, want): &(Seat, Want)| queue.is_ready_after(want, promised);
+        let first = self.line.first()?;
+        match fits(&first) {
+            true => Some(first),
+            false if queue.has_two_limits() => self.line.iter().skip(1).find(fits),
+            false => None,
+        }
     }
 }

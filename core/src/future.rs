@@ -231,7 +231,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
         let Some(row) = self.batcher.add_unchecked(row, &mut self.grouping) else {
             return Settle(None);
         };
-        let call = self.add_checked(row, site);
+        let call = self.add_checked(&mut Some(row), site);
         self.batcher.reload();
         Settle(Some((self, call)))
     }
@@ -239,8 +239,11 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     #[cold]
     #[inline(never)]
     /// The row is the writer's from here on, so a wait for room is recorded as a call of no rows.
-    fn add_checked(&mut self, row: T, site: Site) -> Call {
-        self.batcher.add(row, &mut self.grouping);
+    /// It comes in a slot, as for `push_checked`.
+    fn add_checked(&mut self, row: &mut Option<T>, site: Site) -> Call {
+        if let Some(row) = row.take() {
+            self.batcher.add(row, &mut self.grouping);
+        }
         self.begin(Act::Send, site).end(Outcome::Done, 1);
         self.begin(Act::Send, site)
     }

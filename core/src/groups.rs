@@ -49,7 +49,10 @@ impl Starts {
     #[inline]
     pub(crate) fn insert(&mut self, row: usize) {
         if !self.has_room_for(row) {
-            self.rest.get_or_insert_default().resize(row / 64, 0);
+            // All the words that its memory holds, so that a recycled buffer comes here only once.
+            let rest = self.rest.get_or_insert_default();
+            rest.reserve(row / 64 - rest.len());
+            rest.resize(rest.capacity(), 0);
         }
         self.insert_within_room(row);
     }
@@ -57,8 +60,12 @@ impl Starts {
     /// The last start, or zero.
     pub(crate) fn last(&self) -> usize {
         let rest = self.rest.as_deref().map_or(&[][..], Vec::as_slice);
-        let word = rest.last().unwrap_or(&self.first);
-        rest.len() * 64 + word.checked_ilog2().unwrap_or(0) as usize
+        let words = rest
+            .iter()
+            .rposition(|&word| word != 0)
+            .map_or(0, |last| last + 1);
+        let word = rest[..words].last().unwrap_or(&self.first);
+        words * 64 + word.checked_ilog2().unwrap_or(0) as usize
     }
 
     #[inline]

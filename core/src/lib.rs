@@ -19,6 +19,7 @@ mod future;
 mod grouping;
 mod groups;
 mod limit;
+mod line;
 #[allow(unsafe_code)]
 mod list;
 #[cfg(feature = "meters")]

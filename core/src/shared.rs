@@ -1,11 +1,15 @@
 //! What the ends of one queue share: the list, its sleepers, and the count of each kind of end.
 
+use std::sync::OnceLock;
+
 use crossbeam_utils::CachePadded;
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use crate::buffer::{Batch, Buffer};
 use crate::fair::{Entry, InLine, Parcel};
 use crate::limit::Limit;
-use crate::list::{Ending, List, Miss, Refusal};
+use crate::list::{Ending, List, Miss, Refusal, Totals};
 use crate::monitor::Probe;
 use crate::options::Options;
 use crate::record::Tap;
@@ -17,7 +21,7 @@ use crate::sync::atomic::Ordering::{AcqRel, Relaxed};
 use crate::sync::atomic::{AtomicBool, AtomicUsize};
 use crate::sync::{Arc, Counter};
 use crate::trace;
-use crate::waitable::{Side, Waitable};
+use crate::waitable::{Observer, Side, Waitable};
 use crate::want::{Readiness, Want};
 
 pub(crate) type RowSize<T> = Box<dyn Fn(&T) -> usize + Send + Sync>;
@@ -29,6 +33,7 @@ pub(crate) struct Shared<T> {
     pub(crate) row_size: Option<RowSize<T>>,
     pub(crate) limit: Limit,
     pub(crate) tap: Tap,
+    pub(crate) observer: OnceLock<Box<dyn Observer>>,
     name: String,
     sending: CachePadded<Side>,
     receiving: CachePadded<Side>,
@@ -78,6 +83,7 @@ impl<T> Shared<T> {
             row_size,
             limit: Limit::new(rows, options.byte_limit as u64, row_bytes),
             tap,
+            observer: OnceLock::new(),
             name,
             sending: CachePadded::new(Side::new()),
             receiving: CachePadded::new(Side::new()),
@@ -92,7 +98,15 @@ impl<T> Shared<T> {
     /// This may call the user's size function.
     #[inline(always)]
     pub(crate) fn weigh(&self, rows: &[T]) -> u64 {
-        self.limit.weigh(rows.len(), || self.bytes_of(rows))
+        self.limit.weigh(rows.len(), || self.bytes_in_transit(rows))
+    }
+
+    /// A panic of the size function here may drop rows that a writer has accepted, so receivers are told.
+    fn bytes_in_transit(&self, rows: &[T]) -> usize {
+        catch_unwind(AssertUnwindSafe(|| self.bytes_of(rows))).unwrap_or_else(|panic| {
+            self.abandon();
+            resume_unwind(panic)
+        })
     }
 
     pub(crate) fn room_for(&self, rows: &[T]) -> Want {
@@ -122,8 +136,20 @@ impl<T> Shared<T> {
         batch: Batch<T>,
         weight: u64,
     ) -> Result<(), (Refusal, Batch<T>)> {
-        if !self.tap.admits(batch.rows().len()) {
-            return Err((Refusal::Full, batch));
+        self.push_made(limit, batch.rows().len(), || batch, weight)
+    }
+
+    /// The same for a batch of so many `rows` that is yet to be put together.
+    #[inline(always)]
+    pub(crate) fn push_made(
+        &self,
+        limit: &Limit,
+        rows: usize,
+        batch: impl FnOnce() -> Batch<T>,
+        weight: u64,
+    ) -> Result<(), (Refusal, Batch<T>)> {
+        if !self.tap.admits(rows) {
+            return Err((Refusal::Full, batch()));
         }
         let marked = self.store.push(batch, weight, limit)?;
         self.gave(marked);
@@ -161,7 +187,7 @@ impl<T> Shared<T> {
             unreachable!("only a fair queue has a line")
         };
         let linked = list
-            .push(Entry::Parcel(listed), weight, &self.limit.lifted())
+            .push(|| Entry::Parcel(listed), weight, &self.limit.lifted())
             .ok();
         self.gave(linked.is_some_and(|(marked, _)| marked));
         let behind = linked.map(|(_, before)| before);
@@ -322,8 +348,7 @@ impl<T> Shared<T> {
     }
 
     /// Whether a buffer in line is within the limit, or has been taken.
-    fn is_in(&self, before: u64, weight: u64) -> bool {
-        let (total, waiting) = on_list!(self.store, totals());
+    fn is_in(&self, Totals { total, waiting, .. }: Totals, before: u64, weight: u64) -> bool {
         let from_it_on = total.wrapping_sub(before);
         self.limit.rows_of(from_it_on) > self.limit.rows_of(waiting)
             || self.limit.admits(waiting.wrapping_sub(from_it_on), weight)
@@ -337,6 +362,10 @@ impl<T> Waitable for Shared<T> {
 
     fn tap(&self) -> Tap {
         self.tap
+    }
+
+    fn observer(&self) -> Option<&dyn Observer> {
+        self.observer.get().map(|own| &**own)
     }
 
     fn side(&self, want: Want) -> &Side {
@@ -357,22 +386,21 @@ impl<T> Readiness for Shared<T> {
     }
 
     fn is_ready_after(&self, want: Want, promised: u64) -> bool {
-        let is_served = match want {
+        let (weight, behind) = match want {
             // Nothing counts the buffers, so one is all that is known to be there.
             Want::Buffer if promised == 0 => return on_list!(self.store, can_pop()),
-            Want::Room { rows: 0, .. } => true,
-            Want::Room {
-                weight,
-                behind: Some(before),
-                ..
-            } => self.is_in(before, weight),
-            Want::Room { weight, .. } => self.limit.admits(
-                on_list!(self.store, waiting()).saturating_add(promised),
-                weight,
-            ),
-            Want::Buffer | Want::End => false,
+            Want::Buffer | Want::End => return self.ending().is_some(),
+            Want::Room { rows: 0, .. } => return true,
+            Want::Room { weight, behind, .. } => (weight, behind),
         };
-        is_served || self.ending().is_some()
+        let totals = on_list!(self.store, totals());
+        let fits = match behind {
+            Some(before) => self.is_in(totals, before, weight),
+            None => self
+                .limit
+                .admits(totals.waiting.saturating_add(promised), weight),
+        };
+        fits || totals.is_closed
     }
 
     fn has_two_limits(&self) -> bool {

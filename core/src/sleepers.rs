@@ -168,14 +168,15 @@ impl Sleepers {
 
     pub fn any_in_turn(&self) -> bool {
         self.slots
-            .iter()
-            .any(|(_, slot)| slot.peek() & PHASE == IN_TURN)
+            .segments()
+            .flatten()
+            .any(|slot| slot.peek() & PHASE == IN_TURN)
     }
 
     /// Wakes every [`Wake::Always`] sleeper, and up to `turns` of the others.
     #[cold]
     pub fn wake(&self, mut turns: usize) {
-        for (_, slot) in self.slots.iter() {
+        for slot in self.slots.segments().flatten() {
             let state = slot.peek();
             let in_turn = state & PHASE == IN_TURN;
             if state & PHASE == ALWAYS || (in_turn && turns > 0) {

@@ -21,7 +21,7 @@ pub(crate) struct Spares<T> {
 impl<T> Spares<T> {
     pub(crate) fn new(cap: usize) -> Self {
         Self {
-            list: List::new(),
+            list: List::unmeasured(),
             cap,
             wanted: AtomicBool::new(false),
         }
@@ -46,7 +46,7 @@ impl<T> Spares<T> {
         let bytes = rows.capacity() * size_of::<T>() + starts.heap_bytes() + OVERHEAD;
         if bytes <= self.cap {
             drop(self.list.push(
-                (rows, starts),
+                || (rows, starts),
                 bytes as u64,
                 &Limit::of_rows(self.cap as u64),
             ));

@@ -26,13 +26,13 @@ impl<T> Store<T> {
     #[inline(always)]
     pub(crate) fn push(
         &self,
-        batch: Batch<T>,
+        batch: impl FnOnce() -> Batch<T>,
         weight: u64,
         limit: &Limit,
     ) -> Result<Marked, (Refusal, Batch<T>)> {
         match self {
             Self::Plain(list) => list.push(batch, weight, limit).map(|(marked, _)| marked),
-            Self::Fair(list) => push_entry(list, batch, weight, limit),
+            Self::Fair(list) => push_entry(list, batch(), weight, limit),
         }
     }
 
@@ -52,7 +52,7 @@ fn push_entry<T>(
     weight: u64,
     limit: &Limit,
 ) -> Result<Marked, (Refusal, Batch<T>)> {
-    match list.push(Entry::Rows(batch), weight, limit) {
+    match list.push(|| Entry::Rows(batch), weight, limit) {
         Ok((marked, _)) => Ok(marked),
         Err((refusal, entry)) => Err((refusal, entry.open().unwrap_or_default())),
     }

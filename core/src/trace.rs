@@ -39,3 +39,12 @@ pub(crate) fn closed(queue: &str, ending: Ending) {
         }
     }
 }
+
+/// Whether a subscriber may want to know how long each wait took.
+#[inline]
+pub(crate) fn tells_of_waits() -> bool {
+    #[cfg(feature = "tracing")]
+    return tracing::enabled!(target: "forebay", tracing::Level::DEBUG);
+    #[cfg(not(feature = "tracing"))]
+    false
+}

@@ -14,12 +14,13 @@ use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use crate::coop;
-use crate::crowd::Seat;
+use crate::crowd::Untimed;
+use crate::line::Seat;
 use crate::monitor::{Sleep, Watch};
 use crate::sleepers::{Sleeper, Sleepers, Ticket, Wake};
 use crate::sync::{MODEL, now, spin_loop, thread};
 use crate::trace;
-use crate::waitable::{Waitable, gave_up};
+use crate::waitable::{Side, Waitable, gave_up};
 use crate::want::Want;
 
 /// Before it sleeps, a thread tries again so many times: about 10 µs in all.
@@ -40,6 +41,8 @@ enum Bed {
 pub(crate) struct Wait {
     want: Want,
     bed: Option<Bed>,
+    has_begun: bool,
+    /// `None` while it has only sat in a crowd, which counts its time.
     since: Option<Instant>,
     slept: bool,
 }
@@ -49,6 +52,7 @@ impl Wait {
         Self {
             want,
             bed: None,
+            has_begun: false,
             since: None,
             slept: false,
         }
@@ -58,6 +62,11 @@ impl Wait {
         self.want
     }
 
+    #[inline]
+    fn untimed<'a>(&self, side: &'a Side) -> Untimed<'a> {
+        self.since.is_none().then_some(&side.blocked)
+    }
+
     fn arm(&mut self, queue: &dyn Waitable, sleeper: Sleeper, wake: Wake) {
         let side = queue.side(self.want);
         // Beside a crowd the slots stay empty, since those in them are woken every time.
@@ -65,18 +74,29 @@ impl Wait {
             true => side.sleepers.arm(sleeper, wake),
             false => Err(sleeper),
         };
-        let seat = |sleeper: Sleeper| Bed::Crowd(side.crowd.join(queue, self.want, sleeper));
+        if slot.is_ok() {
+            self.since.get_or_insert_with(now);
+        }
+        let seat = |sleeper: Sleeper| {
+            Bed::Crowd(
+                side.crowd
+                    .join(queue, self.want, sleeper, self.untimed(side)),
+            )
+        };
         self.bed = Some(slot.map_or_else(seat, Bed::Slot));
         queue.mark(self.want);
     }
 
     /// Returns whether a wake-up had arrived.
+    #[inline]
     fn disarm(&mut self, queue: &dyn Waitable) -> bool {
+        let Some(bed) = self.bed.take() else {
+            return false;
+        };
         let side = queue.side(self.want);
-        match self.bed.take() {
-            Some(Bed::Slot(ticket)) => side.sleepers.disarm(ticket),
-            Some(Bed::Crowd(seat)) => side.crowd.leave(queue, seat),
-            None => false,
+        match bed {
+            Bed::Slot(ticket) => side.sleepers.disarm(ticket),
+            Bed::Crowd(seat) => side.crowd.leave(queue, seat, self.untimed(side)),
         }
     }
 
@@ -99,7 +119,11 @@ impl Wait {
         coop::budgeted(
             context,
             #[inline(always)]
-            |context| match attempt() {
+            // One that is woken from a crowd has mostly been passed, and to look costs less than to try.
+            |context| match (self.bed.is_none() || queue.is_ready(self.want))
+                .then(&mut attempt)
+                .flatten()
+            {
                 Some(result) => {
                     self.finish(queue);
                     Poll::Ready(result)
@@ -129,25 +153,46 @@ impl Wait {
         context: &Context<'_>,
         attempt: &mut impl FnMut() -> Option<R>,
     ) -> Option<R> {
-        self.disarm(queue);
-        let is_new = self.since.is_none();
-        self.since.get_or_insert_with(now);
+        let is_new = !std::mem::replace(&mut self.has_begun, true);
+        if is_new && trace::tells_of_waits() {
+            self.since.get_or_insert_with(now);
+        }
         // At first it only yields, as those who have the turn have had no chance to run.
         if faces_a_crowd(queue, self.want) && (is_new || rouse(queue, self.want)) {
+            self.disarm(queue);
+            self.since.get_or_insert_with(now);
             context.waker().wake_by_ref();
             return None;
         }
-        self.arm(queue, Sleeper::Task(context.waker().clone()), Wake::Always);
-        attempt().or_else(|| {
-            self.note_sleep(queue);
-            None
-        })
+        let sleeper = Sleeper::Task(match queue.observer() {
+            Some(observer) => observer.waker_for(self.want, context.waker()),
+            None => context.waker().clone(),
+        });
+        let crowd = &queue.side(self.want).crowd;
+        match self.bed {
+            Some(Bed::Crowd(seat)) if !crowd.is_empty() => {
+                self.bed = Some(Bed::Crowd(crowd.rejoin(queue, seat, self.want, sleeper)));
+                queue.mark(self.want);
+            }
+            _ => {
+                self.disarm(queue);
+                self.arm(queue, sleeper, Wake::Always);
+            }
+        }
+        queue
+            .is_ready(self.want)
+            .then(attempt)
+            .flatten()
+            .or_else(|| {
+                self.note_sleep(queue);
+                None
+            })
     }
 
     /// Ends a wait that may not have got what it wanted.
     #[inline]
     pub(crate) fn end(&mut self, queue: &dyn Waitable) {
-        if self.since.is_some() {
+        if self.has_begun {
             self.finish(queue);
             gave_up(queue, self.want);
         }
@@ -155,13 +200,19 @@ impl Wait {
 
     #[inline]
     fn finish(&mut self, queue: &dyn Waitable) {
-        let Some(since) = self.since.take() else {
+        if !std::mem::take(&mut self.has_begun) {
             return;
-        };
+        }
+        let was_in_a_crowd = matches!(self.bed, Some(Bed::Crowd(_)));
         self.disarm(queue);
-        let blocked = queue.side(self.want).blocked.ends(since, self.slept);
-        if std::mem::take(&mut self.slept) {
-            trace::resumed(queue.name(), self.want, blocked);
+        if let Some(since) = self.since.take() {
+            let blocked = queue.side(self.want).blocked.ends(since, self.slept);
+            if std::mem::take(&mut self.slept) {
+                trace::resumed(queue.name(), self.want, blocked);
+            }
+        }
+        if let Some(observer) = queue.observer().filter(|_| was_in_a_crowd) {
+            observer.look_for_hang(self.want);
         }
     }
 }
@@ -202,9 +253,8 @@ impl Interest<'_> {
             self.queue.mark(self.want);
             if self.is_ready() {
                 self.sleepers().wake(1);
-            } else if let Some(watch) = self.watch {
-                // The others did not count as hung while there was a buffer that they might get.
-                watch.look_for_hang();
+            } else if let Some(monitor) = self.queue.observer() {
+                monitor.look_for_hang(self.want);
             }
         }
     }
@@ -220,7 +270,7 @@ pub(crate) struct Blocking<'a> {
 impl<'a> Blocking<'a> {
     pub(crate) fn new(interest: Interest<'a>) -> Self {
         let mut wait = Wait::new(interest.want);
-        wait.since = Some(now());
+        (wait.has_begun, wait.since) = (true, Some(now()));
         Self {
             interest,
             wait,
@@ -250,16 +300,13 @@ impl<'a> Blocking<'a> {
 
 impl Drop for Blocking<'_> {
     fn drop(&mut self) {
-        let was_in_a_crowd = self.is_in_a_crowd();
-        self.disarm();
+        if !self.is_in_a_crowd() {
+            self.disarm();
+        }
         if self.woken && self.interest.wake == Wake::InTurn {
             self.interest.relay();
         }
         self.wait.finish(self.interest.queue);
-        // As in a relay, the others sleep on, and did not count as hung while they might be served.
-        if let Some(watch) = self.interest.watch.filter(|_| was_in_a_crowd) {
-            Watch::look_for_hang(watch);
-        }
     }
 }
 

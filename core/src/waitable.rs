@@ -1,5 +1,7 @@
 //! A queue as its waiters and the monitor see it.
 
+use std::task::Waker;
+
 use crate::blocked::Blocked;
 use crate::crowd::Crowd;
 use crate::record::Tap;
@@ -35,6 +37,15 @@ pub(crate) trait Waitable: Readiness {
     fn name(&self) -> &str;
     fn tap(&self) -> Tap;
     fn side(&self, want: Want) -> &Side;
+    fn observer(&self) -> Option<&dyn Observer>;
+}
+
+/// A queue's monitor, as its waiters see it.
+pub(crate) trait Observer: Send + Sync {
+    /// The waker to keep for a task that waits.
+    fn waker_for(&self, want: Want, waker: &Waker) -> Waker;
+    /// Follows a waiter that leaves others asleep. They did not count as hung while they might be served.
+    fn look_for_hang(&self, want: Want);
 }
 
 /// Follows a call that did not get what it wanted, and will not wait. Whoever had the turn on the

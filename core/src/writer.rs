@@ -149,18 +149,22 @@ impl<T, G: Grouping<T>> Writer<T, G> {
         match self.batcher.add_unchecked(row, &mut self.grouping) {
             None => Ok(()),
             Some(row) => {
-                self.push_checked(row, site)?;
+                self.push_checked(&mut Some(row), site)?;
                 self.batcher.reload();
                 Ok(())
             }
         }
     }
 
+    /// The row comes in a slot of its own. A wide one would otherwise be passed by its address, and the
+    /// caller's loop would build every row on the stack, at a third of the speed.
     #[cold]
     #[inline(never)]
-    fn push_checked(&mut self, row: T, site: Site) -> Result<(), SendError<T>> {
+    fn push_checked(&mut self, row: &mut Option<T>, site: Site) -> Result<(), SendError<T>> {
         let mut call = self.begin(Act::Send, site);
-        self.batcher.add(row, &mut self.grouping);
+        if let Some(row) = row.take() {
+            self.batcher.add(row, &mut self.grouping);
+        }
         let result = if self.batcher.is_settled() {
             Ok(())
         } else {

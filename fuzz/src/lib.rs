@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 pub mod batching;
+pub mod crowds;
 pub mod processes;
 pub mod queue;
 pub mod readers;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use forebay_fuzz::{Met, batching, processes, queue, readers, recordings, threads};
+use forebay_fuzz::{Met, batching, crowds, processes, queue, readers, recordings, threads};
 
 fn replay(target: &str, check: fn(&[u8]) -> Met, expected: &[&str]) {
     let corpora = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus");
@@ -31,6 +31,17 @@ fn queue() {
         "block",
     ];
     replay("queue", queue::check, &cases);
+}
+
+#[test]
+fn crowds() {
+    let cases = [
+        "fair crowd",
+        "crowd under two limits",
+        "cancelled with a turn",
+        "taken back",
+    ];
+    replay("crowds", crowds::check, &cases);
 }
 
 #[test]

@@ -8,7 +8,6 @@ use super::List;
 use super::node::Node;
 use super::word::Word;
 use crate::arena;
-use crate::sync::prefetch_for_write;
 
 impl<P> List<P> {
     /// Claims a node, looking first at the one after `tail`.
@@ -26,7 +25,7 @@ impl<P> List<P> {
     #[inline(always)]
     fn try_claim(&self, segment: usize, offset: u64) -> Option<(Word, &Node<P>)> {
         let node = self.nodes.get_in(segment, offset)?;
-        prefetch_for_write(std::ptr::from_ref(node).wrapping_add(1));
+        node.prefetch_ahead();
         Some((Word::place(segment, offset, node.try_claim()?), node))
     }
 

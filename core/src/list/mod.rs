@@ -53,6 +53,7 @@ use crate::arena::Arena;
 use crate::limit::Limit;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use crate::sync::atomic::{AtomicU64, fence};
+use crate::sync::{MODEL, spin_loop};
 use node::Node;
 pub(crate) use word::Ending;
 use word::{MARK, Word};
@@ -78,8 +79,21 @@ struct Back {
 
 /// A node that was the last when `link` was read from it.
 struct Last<'a, P> {
+    place: Word,
     node: &'a Node<P>,
     link: Word,
+}
+
+/// The last node, its total, and no less than the weight waiting, at which a push may join.
+type Admitted<'a, P> = (Last<'a, P>, u64, u64);
+
+/// The list at one instant.
+#[derive(Clone, Copy)]
+pub(crate) struct Totals {
+    /// The running total of the last node.
+    pub(crate) total: u64,
+    pub(crate) waiting: u64,
+    pub(crate) is_closed: bool,
 }
 
 /// Whether the word that an operation replaced was marked, so that it must wake the sleepers.
@@ -105,6 +119,14 @@ unsafe impl<P: Send> Send for List<P> {}
 unsafe impl<P: Send> Sync for List<P> {}
 
 impl<P> List<P> {
+    /// One whose high-water mark is not kept, which spares its pushes many a look at the head.
+    pub(crate) fn unmeasured() -> Self {
+        let list = Self::new();
+        // Ordering: nobody else has it yet.
+        list.back.high_water.store(u64::MAX, Relaxed);
+        list
+    }
+
     pub(crate) fn new() -> Self {
         let nodes: Arena<Node<P>> = Arena::new();
         nodes.grow(0);
@@ -125,36 +147,45 @@ impl<P> List<P> {
 
     /// Appends `item` if `limit` lets its `weight` in. Also gives the running total before it.
     ///
-    /// This and `pop` are always inlined, so that an item moves once, straight to its place.
+    /// This and `pop` are always inlined, and the item is put together last, so that it is written once,
+    /// straight to its place. Putting it together must not panic.
     #[inline(always)]
     pub(crate) fn push(
         &self,
-        item: P,
+        item: impl FnOnce() -> P,
         weight: u64,
         limit: &Limit,
     ) -> Result<(Marked, u64), (Refusal, P)> {
-        let (place, node) = self.claim(self.tail());
+        // Admission comes first, so that a refusal writes nothing.
+        let admitted = match self.admit(weight, limit) {
+            Ok(admitted) => admitted,
+            Err(refusal) => return Err((refusal, item())),
+        };
+        let (place, node) = self.claim(admitted.0.place);
         // SAFETY: the claim made this thread the node's only owner.
-        node.item.with_mut(|cell| unsafe { cell.write(Some(item)) });
-        self.link(place, node, weight, limit).map_err(|refusal| {
-            // SAFETY: the node was never linked, so this thread still owns it.
-            let item = unsafe { take(node, false) };
-            node.unlist();
-            (refusal, item)
-        })
+        node.item
+            .with_mut(|cell| unsafe { cell.write(Some(item())) });
+        self.link(place, node, admitted, weight, limit)
+            .map_err(|refusal| {
+                // SAFETY: the node was never linked, so this thread still owns it.
+                let item = unsafe { take(node, false) };
+                node.unlist();
+                (refusal, item)
+            })
     }
 
     /// Makes a claimed node the last one.
-    #[inline]
-    fn link(
-        &self,
+    #[inline(always)]
+    fn link<'a>(
+        &'a self,
         place: Word,
         node: &Node<P>,
+        mut admitted: Admitted<'a, P>,
         weight: u64,
         limit: &Limit,
     ) -> Result<(Marked, u64), Refusal> {
         loop {
-            let (last, total, waiting) = self.admit(weight, limit)?;
+            let (last, total, waiting) = admitted;
             node.prepare(place, total.wrapping_add(weight));
             // Ordering: Release publishes the node to `Node::link`. Acquire pairs with `mark_last`,
             // so a push that finds the mark also finds the sleeper.
@@ -168,12 +199,18 @@ impl<P> List<P> {
                 self.note_depth(limit.rows_of(waiting.saturating_add(weight)));
                 return Ok((last.link.is_marked(), total));
             }
+            admitted = self.admit_again(weight, limit)?;
         }
     }
 
-    /// Finds the last node, its total, and no less than the weight waiting, if `weight` may join.
+    #[cold]
+    fn admit_again(&self, weight: u64, limit: &Limit) -> Result<Admitted<'_, P>, Refusal> {
+        give_way();
+        self.admit(weight, limit)
+    }
+
     #[inline(always)]
-    fn admit(&self, weight: u64, limit: &Limit) -> Result<(Last<'_, P>, u64, u64), Refusal> {
+    fn admit(&self, weight: u64, limit: &Limit) -> Result<Admitted<'_, P>, Refusal> {
         let mut fenced = false;
         loop {
             let last = self.last();
@@ -262,8 +299,13 @@ impl<P> List<P> {
                 .is_ok()
             {
                 passed.unlist();
+                // Unless the list ends here, senders are likely to be done with the nodes just ahead.
+                if node.link().has_node() {
+                    node.prefetch_ahead();
+                }
                 return Ok((node, head.is_marked()));
             }
+            give_way();
         }
     }
 
@@ -306,16 +348,20 @@ impl<P> List<P> {
 
     /// The weight waiting. Unlike "full" and "empty", it may lag behind unsynchronised calls.
     pub(crate) fn waiting(&self) -> u64 {
-        self.totals().1
+        self.totals().waiting
     }
 
-    /// The running total of the last node, and the weight waiting, at one instant.
-    pub(crate) fn totals(&self) -> (u64, u64) {
+    #[inline]
+    pub(crate) fn totals(&self) -> Totals {
         loop {
             let last = self.last();
             let total = last.node.total();
             if let Some(waiting) = self.waiting_before(&last, total) {
-                return (total, waiting);
+                return Totals {
+                    total,
+                    waiting,
+                    is_closed: last.link.ending().is_some(),
+                };
             }
         }
     }
@@ -356,7 +402,7 @@ impl<P> List<P> {
             let node = self.node(place);
             place = match node.link_at(place) {
                 Some(link) if link.has_node() => link,
-                Some(link) => return Last { node, link },
+                Some(link) => return Last { place, node, link },
                 None => self.head(),
             };
         }
@@ -379,6 +425,13 @@ impl<P> List<P> {
         let node = self.nodes.get_in(place.segment(), place.life_and_offset());
         node.expect("a published place is in the arena")
     }
+}
+
+/// Follows a lost race. The winner then makes some calls in a row, and the cache lines stay on its core.
+#[cold]
+fn give_way() {
+    const SPINS: u32 = if MODEL { 0 } else { 64 };
+    (0..SPINS).for_each(|_| spin_loop());
 }
 
 /// Takes the item out of `node`, and gives up the cell.

@@ -1,12 +1,14 @@
 //! A node of the list, and the two words that say when it may be used again.
 
 use super::word::Word;
-use crate::sync::UnsafeCell;
 use crate::sync::atomic::AtomicU64;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use crate::sync::{UnsafeCell, prefetch_for_write};
 
 /// In `uses`, from the claim until the item has been taken.
 const FILLED: u64 = 1;
+/// Far enough for a cache line to come from another core meanwhile.
+const AHEAD: usize = 4;
 
 /// Late threads may read the atomics of a node at any time. Only its owner touches `item`.
 #[repr(C, align(64))]
@@ -34,6 +36,12 @@ impl<P> Default for Node<P> {
 }
 
 impl<P> Node<P> {
+    /// The list runs through the arena in order, so this fetches a node that will soon be needed.
+    #[inline(always)]
+    pub(super) fn prefetch_ahead(&self) {
+        prefetch_for_write(std::ptr::from_ref(self).wrapping_add(AHEAD));
+    }
+
     /// Makes the caller the node's only owner if it is free, and gives its life.
     #[inline]
     pub(super) fn try_claim(&self) -> Option<u64> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// Threads that wait for each other for ever. As text, it has one line for each.
+/// Threads and tasks that wait for each other for ever. As text, it has one line for each.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Hang {
@@ -10,13 +10,14 @@ pub struct Hang {
     pub blocked: Vec<Blocked>,
 }
 
-/// One thread of a [`Hang`].
+/// One thread or task of a [`Hang`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Blocked {
     /// The name under which the thread entered the monitor.
     pub node: String,
-    /// What it waits for. There are several only in a [`Select`](crate::Select).
+    /// What it waits for. There are several in a [`Select`](crate::Select) or a task. A task that only
+    /// awaits [`closed`](crate::Sender::closed) has none.
     pub waits: Vec<Waiting>,
 }
 
@@ -73,7 +74,12 @@ impl fmt::Display for Hang {
 impl fmt::Display for Blocked {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let waits: Vec<String> = self.waits.iter().map(Waiting::to_string).collect();
-        write!(f, "{} waits {}", quoted(&self.node), waits.join(", or "))
+        let waits = if waits.is_empty() {
+            "for a queue to close".to_owned()
+        } else {
+            waits.join(", or ")
+        };
+        write!(f, "{} waits {waits}", quoted(&self.node))
     }
 }
 

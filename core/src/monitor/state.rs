@@ -1,11 +1,12 @@
 //! Who holds which end and who waits for what, and the search for a hang in that.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
+use super::alarm::{Handle, Ringer};
 use super::hang::{Blocked, Hang, Operation, Waiting};
 use crate::stats::Stats;
-use crate::sync::thread::ThreadId;
+use crate::sync::thread::{self, ThreadId};
 use crate::waitable::Waitable;
 use crate::want::Want;
 
@@ -27,11 +28,24 @@ pub struct EndId {
     number: Number,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Who {
+    Thread(ThreadId),
+    /// By the address of its handle.
+    Task(usize),
+}
+
+impl Who {
+    pub(super) fn this_thread() -> Self {
+        Self::Thread(thread::current().id())
+    }
+}
+
 #[derive(Default)]
 pub(super) struct State {
     queues: BTreeMap<Number, Queue>,
     threads: BTreeMap<Number, Thread>,
-    numbers: HashMap<ThreadId, Number>,
+    numbers: HashMap<Who, Number>,
     last_number: Number,
 }
 
@@ -41,11 +55,45 @@ struct Queue {
     holders: [BTreeMap<Number, Option<Number>>; 2],
 }
 
-struct Thread {
+/// A thread or a task.
+pub(super) struct Thread {
     name: String,
-    /// Empty unless the thread is in an untimed sleep.
+    /// Empty unless it is in an untimed sleep. A task's are brought up to date for each search.
     waits: Vec<(EndId, Want)>,
     reported: bool,
+    task: Option<Task>,
+}
+
+struct Task {
+    handle: Handle,
+    is_between_polls: bool,
+    /// Each is a wait for as long as its queue keeps it.
+    bells: Vec<(EndId, Want, Weak<Ringer>)>,
+}
+
+impl Thread {
+    /// A future that was forgotten may leave its bell in a queue that has no ends any more.
+    fn update_waits(&mut self, queues: &BTreeMap<Number, Queue>) {
+        let Some(task) = &mut self.task else { return };
+        // In this order, since a bell that has gone may have rung.
+        task.bells
+            .retain(|(end, _, bell)| bell.strong_count() > 0 && queues.contains_key(&end.queue));
+        let is_asleep = task.is_between_polls && task.handle.is_silent();
+        self.waits.clear();
+        self.waits.extend(
+            task.bells
+                .iter()
+                .filter(|_| is_asleep)
+                .map(|&(end, want, _)| (end, want)),
+        );
+    }
+
+    /// A task that may be asleep counts, since this only decides whether to search.
+    fn seems_asleep(&self) -> bool {
+        self.task.as_ref().map_or(!self.waits.is_empty(), |task| {
+            task.is_between_polls && task.handle.is_silent()
+        })
+    }
 }
 
 impl State {
@@ -76,7 +124,7 @@ impl State {
         end
     }
 
-    pub(super) fn set_holder(&mut self, end: EndId, holder: Option<ThreadId>) {
+    pub(super) fn set_holder(&mut self, end: EndId, holder: Option<Who>) {
         let holder = holder.and_then(|thread| self.numbers.get(&thread).copied());
         self.holders(end).insert(end.number, holder);
     }
@@ -107,7 +155,7 @@ impl State {
             .collect()
     }
 
-    pub(super) fn enter(&mut self, id: ThreadId, name: String) -> bool {
+    pub(super) fn enter(&mut self, id: Who, name: String, handle: Option<Handle>) -> bool {
         if self.numbers.contains_key(&id) {
             return false;
         }
@@ -119,44 +167,75 @@ impl State {
                 name,
                 waits: Vec::new(),
                 reported: false,
+                task: handle.map(|handle| Task {
+                    handle,
+                    is_between_polls: false,
+                    bells: Vec::new(),
+                }),
             },
         );
         true
     }
 
-    pub(super) fn leave(&mut self, id: ThreadId) {
-        if let Some(number) = self.numbers.remove(&id) {
-            self.threads.remove(&number);
-        }
+    /// Gives the entry back, to be dropped outside the lock: a task's holds a waker.
+    pub(super) fn leave(&mut self, id: Who) -> Option<Thread> {
+        self.threads.remove(&self.numbers.remove(&id)?)
     }
 
+    fn thread(&mut self, id: Who) -> Option<&mut Thread> {
+        self.threads.get_mut(self.numbers.get(&id)?)
+    }
+
+    /// What a queue should keep in place of this task's handle, if the task is one of this monitor's.
+    pub(super) fn bell(&mut self, id: Who, end: EndId, want: Want) -> Option<Arc<Ringer>> {
+        let task = self.thread(id)?.task.as_mut()?;
+        let bell = task.handle.bell();
+        if task.bells.len() == task.bells.capacity() {
+            task.bells.retain(|(.., bell)| bell.strong_count() > 0);
+        }
+        task.bells.push((end, want, Arc::downgrade(&bell)));
+        Some(bell)
+    }
+
+    /// A task has no `waits` to give, since its bells say what they are.
     pub(super) fn sleep(
         &mut self,
-        id: ThreadId,
+        id: Who,
         waits: impl Iterator<Item = (EndId, Want)>,
     ) -> Option<Hang> {
-        let number = *self.numbers.get(&id)?;
-        self.threads.get_mut(&number)?.waits.extend(waits);
+        let thread = self.threads.get_mut(self.numbers.get(&id)?)?;
+        thread.waits.extend(waits);
+        thread
+            .task
+            .iter_mut()
+            .for_each(|task| task.is_between_polls = true);
+        thread.update_waits(&self.queues);
         // A new hang would include this thread, and most sleepers have a running peer.
-        if self.may_be_released(number, |peer| self.is_asleep(peer)) {
+        let waits = &self.threads[&self.numbers[&id]].waits;
+        if waits.is_empty() || waits.iter().any(|&(end, _)| self.has_a_running_peer(end)) {
             return None;
         }
         self.new_hang()
     }
 
-    pub(super) fn wake(&mut self, id: ThreadId) {
-        if let Some(thread) = self
-            .numbers
-            .get(&id)
-            .and_then(|number| self.threads.get_mut(number))
-        {
+    pub(super) fn wake(&mut self, id: Who) {
+        if let Some(thread) = self.thread(id) {
             thread.waits.clear();
+            thread
+                .task
+                .iter_mut()
+                .for_each(|task| task.is_between_polls = false);
         }
     }
 
-    pub(super) fn hang(&self) -> Option<Hang> {
+    pub(super) fn hang(&mut self) -> Option<Hang> {
         let hung = self.hung();
         (!hung.is_empty()).then(|| self.describe(&hung))
+    }
+
+    /// A new hang, where only those who wait on this side of a queue can have joined one.
+    pub(super) fn hang_at(&mut self, side: EndId) -> Option<Hang> {
+        (!self.has_a_running_peer(side)).then(|| self.new_hang())?
     }
 
     /// The hang, if it has a thread that was not in the last report.
@@ -171,7 +250,10 @@ impl State {
     }
 
     /// The largest set of sleepers of which none can go ahead, or be released from outside the set.
-    fn hung(&self) -> BTreeSet<Number> {
+    fn hung(&mut self) -> BTreeSet<Number> {
+        self.threads
+            .values_mut()
+            .for_each(|thread| thread.update_waits(&self.queues));
         let asleep = self
             .threads
             .keys()
@@ -212,16 +294,24 @@ impl State {
             .is_some_and(|thread| !thread.waits.is_empty())
     }
 
-    fn may_be_released(&self, number: Number, is_stuck: impl Fn(Number) -> bool) -> bool {
-        self.peers(number).any(|peer| !peer.is_some_and(&is_stuck))
+    fn has_a_running_peer(&self, end: EndId) -> bool {
+        let is_asleep = |peer: Number| self.threads.get(&peer).is_some_and(Thread::seems_asleep);
+        self.opposite(end).any(|peer| !peer.is_some_and(is_asleep))
     }
 
     /// The holders of the ends that could release a sleeper.
     fn peers(&self, number: Number) -> impl Iterator<Item = Option<Number>> {
-        self.threads[&number]
-            .waits
-            .iter()
-            .flat_map(|&(end, _)| self.opposite(end))
+        self.threads[&number].waits.iter().flat_map(|&(end, want)| {
+            // Whoever waits for the end may well expect it from another sender's `close`.
+            let own_side = (want == Want::End).then_some(EndId {
+                sends: !end.sends,
+                ..end
+            });
+            own_side
+                .into_iter()
+                .chain([end])
+                .flat_map(|end| self.opposite(end))
+        })
     }
 
     fn opposite(&self, end: EndId) -> impl Iterator<Item = Option<Number>> {
@@ -236,7 +326,7 @@ impl State {
             let waits = thread
                 .waits
                 .iter()
-                .map(|&(end, want)| self.describe_wait(end, want));
+                .filter_map(|&(end, want)| self.describe_wait(end, want));
             Blocked {
                 node: thread.name.clone(),
                 waits: waits.collect(),
@@ -247,7 +337,8 @@ impl State {
         Hang { blocked }
     }
 
-    fn describe_wait(&self, end: EndId, want: Want) -> Waiting {
+    /// A wait for the end alone is no operation.
+    fn describe_wait(&self, end: EndId, want: Want) -> Option<Waiting> {
         let probe = &self.queues[&end.queue].probe;
         let Stats { depth, limit, .. } = probe.stats();
         let peers: BTreeSet<&String> = self
@@ -255,11 +346,11 @@ impl State {
             .flatten()
             .map(|peer| &self.threads[&peer].name)
             .collect();
-        Waiting {
+        Some(Waiting {
             queue: probe.queue().name().to_owned(),
             operation: match want {
                 Want::Buffer => Operation::Receive,
-                Want::End => unreachable!("only tasks wait for the end alone"),
+                Want::End => return None,
                 Want::Room { rows, .. } => Operation::Send {
                     rows: rows as usize,
                 },
@@ -267,6 +358,6 @@ impl State {
             depth,
             limit,
             peers: peers.into_iter().cloned().collect(),
-        }
+        })
     }
 }

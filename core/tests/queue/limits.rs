@@ -7,7 +7,7 @@ use std::time::Duration;
 use forebay::{Builder, Options, Receiver, Select, Sender};
 use proptest::prelude::*;
 
-use crate::support::{Task, blocked, seeded, waiting};
+use crate::support::{Task, blocked, seeded, start, waiting};
 
 /// With room for three rows, of which two are taken.
 fn fair() -> (Sender<u8>, Receiver<u8>) {
@@ -141,4 +141,41 @@ proptest! {
             prop_assert_eq!(rx.len(), model.iter().flatten().count());
         }
     }
+}
+
+#[test]
+fn a_fair_line_keeps_its_order_behind_a_crowd_of_selections() {
+    let (tx, rx) = forebay::queue::<u8>(Options::new().buffer_len(1).limit(1).fair(true));
+    tx.send([0]).unwrap();
+    let selections = Vec::from_iter((0..9).map(|_| tx.clone()).map(|tx| {
+        blocked(move || {
+            let mut select = Select::new();
+            select.send(&tx, 1);
+            select.ready();
+        })
+    }));
+    while tx.stats().senders_waiting < selections.len() {
+        std::thread::yield_now();
+    }
+    let (task, mut first, mut second) = (Task::new(), vec![1], vec![2]);
+    let (first, second) = (
+        pin!(tx.send_async(&mut first)),
+        pin!(tx.send_async(&mut second)),
+    );
+    let mut sends = [(task, first), (Task::new(), second)];
+    for (task, send) in &mut sends {
+        assert!(task.poll(send.as_mut()).is_pending());
+    }
+    assert_eq!(rx.try_recv().unwrap(), [0]);
+    // One of the selections may be the thread that wakes it.
+    let [(first, _), (second, _)] = &sends;
+    let woken = first.clone();
+    start(move || {
+        while woken.wakes() == 0 {
+            std::thread::yield_now()
+        }
+    })
+    .result();
+    assert_eq!(second.wakes(), 0);
+    rx.close();
 }

@@ -10,6 +10,7 @@ mod feeding;
 mod limits;
 mod memory;
 mod monitor;
+mod monitored_tasks;
 mod panics;
 mod sequential;
 mod several_queues;

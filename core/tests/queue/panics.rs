@@ -148,3 +148,22 @@ fn a_producer_that_panics_sends_its_complete_groups() {
     assert_eq!(waiting(&rx), [[1, 2]]);
     assert_eq!(rx.recv(), Err(RecvError::Abandoned));
 }
+
+#[test]
+fn rows_lost_to_a_panic_in_a_later_weighing_end_the_queue_as_abandoned() {
+    let calls = AtomicUsize::new(0);
+    let (tx, rx) = Builder::new(Options::new().buffer_len(2).byte_limit(100))
+        .row_size(move |_: &u8| {
+            if calls.fetch_add(1, SeqCst) == 2 {
+                panic!("weighed again")
+            } else {
+                1
+            }
+        })
+        .build();
+    let mut out = tx.into_writer();
+    out.push(1).unwrap();
+    assert!(catch_unwind(AssertUnwindSafe(|| out.push(2))).is_err());
+    out.finish().unwrap();
+    assert_eq!(rx.recv().unwrap_err(), RecvError::Abandoned);
+}

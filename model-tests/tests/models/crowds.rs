@@ -1,7 +1,15 @@
 //! Waiters for whom there is no slot. Leaked futures fill the three that a model has.
 
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::task::{Context, Wake, Waker};
+
+use forebay::{Builder, Options};
+use model_actor::poll_once;
+
 use crate::harness::Op::{self, *};
-use crate::harness::Script;
+use crate::harness::{Depth, Script, check};
 
 const NO_SLOT_TO_RECEIVE: &[Op] = &[RecvForgotten; 3];
 const NO_SLOT_TO_SEND: &[Op] = &[SendForgotten("x"); 3];
@@ -112,4 +120,51 @@ fn a_close_wakes_the_whole_crowd() {
         .thread(&[Recv])
         .thread(&[Close])
         .sees(&["z end", "end"]);
+}
+
+#[derive(Default)]
+struct Flag(AtomicBool);
+
+impl Wake for Flag {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Relaxed);
+    }
+}
+
+/// A row is its own size. Under two limits, a newcomer can shut out the sender whose turn it is, and not the next.
+#[test]
+fn a_task_that_finds_its_room_taken_passes_the_turn_on() {
+    check(1, Depth::Usual, &["woken"], || {
+        let options = Options::new().buffer_len(1).limit(3).byte_limit(10);
+        let (sender, receiver) = Builder::new(options).row_size(|&row: &usize| row).build();
+        sender.send([4, 3, 3]).unwrap();
+        let mut rows = [vec![10], vec![10], vec![10], vec![1, 1], vec![9]];
+        let [slots @ .., long, wide] = &mut rows;
+        let mut slots = slots
+            .each_mut()
+            .map(|rows| Box::pin(sender.send_async(rows)));
+        assert!(
+            slots
+                .iter_mut()
+                .all(|send| poll_once(send.as_mut()).is_none())
+        );
+        let mut sends = [pin!(sender.send_async(long)), pin!(sender.send_async(wide))];
+        let flags = [(); 2].map(|()| Arc::new(Flag::default()));
+        let mut waits = |which: usize| {
+            let waker = Waker::from(flags[which].clone());
+            sends[which]
+                .as_mut()
+                .poll(&mut Context::from_waker(&waker))
+                .is_pending()
+        };
+        assert!(waits(0) && waits(1));
+        receiver.try_recv().unwrap();
+        let first = usize::from(flags[1].0.load(Relaxed));
+        assert!(flags[first].0.load(Relaxed) && !flags[1 - first].0.load(Relaxed));
+        sender
+            .try_send([vec![1, 0], vec![2]][first].clone())
+            .unwrap();
+        assert!(waits(first) && flags[1 - first].0.load(Relaxed));
+        "woken".to_owned()
+    });
 }

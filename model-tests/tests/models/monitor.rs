@@ -1,15 +1,18 @@
 //! The monitor reports each hang once, and nothing else. Its handler closes the queues, so a hang
 //! that it misses leaves a thread asleep, which fails the model.
 
+use std::future::poll_fn;
+use std::pin::pin;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use forebay::monitor::Monitor;
 use forebay::{Options, Receiver, Select, Sender};
 use model_sync::thread::parks;
 
-use crate::harness::{Depth, check, race};
+use crate::harness::{Depth, block_on, check, race};
 
 type Part = fn(&Sender<u8>, &Receiver<u8>);
 
@@ -159,5 +162,96 @@ fn taking_the_last_buffer_completes_a_hang() {
         );
         assert_eq!(reports(), if served[0] { "" } else { "a" });
         if served[0] { "none" } else { "a" }.into()
+    });
+}
+
+#[test]
+fn a_task_and_a_thread_that_wait_for_each_other_are_reported_once() {
+    check(2, Depth::StaleLoads(0), &["ab"], || {
+        let (monitor, reports) = monitor();
+        let [(to_b, from_a), (to_a, from_b)] =
+            [(); 2].map(|()| monitor.queue::<u8>("q", Options::new()));
+        let task = monitor.task("a");
+        task.holds(&to_b).holds(&from_b);
+        let (a, b) = (Rc::new((to_b, from_b)), Rc::new((to_a, from_a)));
+        let _dropped_after_the_race = (a.clone(), b.clone());
+        race![assert!(block_on(task.run(a.1.recv_async())).is_err()), {
+            let node = monitor.enter("b");
+            node.holds(&b.0).holds(&b.1);
+            wait_in_vain(&b.0, &b.1);
+        }];
+        reports()
+    });
+}
+
+#[test]
+fn a_task_that_one_of_its_queues_has_woken_is_not_reported() {
+    check(2, Depth::StaleLoads(0), &[""], || {
+        let (monitor, reports) = monitor();
+        let [own, fed] = [(); 2].map(|()| Rc::new(monitor.queue::<u8>("q", Options::new())));
+        let (task, feeder) = (monitor.task("a"), fed.clone());
+        task.holds(&own.0).holds(&own.1);
+        let _dropped_after_the_race = (own.clone(), fed.clone());
+        let either = async move {
+            let (mut never, mut soon) = (pin!(own.1.recv_async()), pin!(fed.1.recv_async()));
+            poll_fn(|context| {
+                assert!(never.as_mut().poll(context).is_pending());
+                soon.as_mut().poll(context)
+            })
+            .await
+        };
+        race![assert!(block_on(task.run(either)).is_ok()), {
+            feeder.0.send([1]).unwrap();
+            assert_eq!(monitor.hang(), None);
+        }];
+        reports()
+    });
+}
+
+#[test]
+fn a_task_is_reported_only_once_nothing_else_can_wake_it() {
+    check(1, Depth::Usual, &["a"], || {
+        let (monitor, reports) = monitor();
+        let (sender, receiver) = monitor.queue::<u8>("q", Options::new());
+        let (task, timer) = (monitor.task("a"), std::cell::Cell::new(None));
+        task.holds(&sender).holds(&receiver);
+        let (mut receive, mut is_set) = (pin!(receiver.recv_async()), false);
+        let mut running = pin!(task.run(poll_fn(|context| {
+            timer.set((!std::mem::replace(&mut is_set, true)).then(|| context.waker().clone()));
+            receive.as_mut().poll(context)
+        })));
+        let mut poll = || {
+            running
+                .as_mut()
+                .poll(&mut Context::from_waker(Waker::noop()))
+        };
+        assert!(poll().is_pending() && reports().is_empty());
+        timer.take().unwrap().wake();
+        assert!(poll().is_pending() && matches!(poll(), Poll::Ready(Err(_))));
+        reports()
+    });
+}
+
+/// As for a relay: the buffer that kept a from being hung goes to another of the crowd.
+#[test]
+fn leaving_a_crowd_with_the_last_buffer_completes_a_hang() {
+    check(1, Depth::Usual, &["a"], || {
+        let (monitor, reports) = monitor();
+        let (sender, receiver) = monitor.queue::<u8>("q", Options::new());
+        let context = &mut Context::from_waker(Waker::noop());
+        let mut others = [(); 4].map(|()| Box::pin(receiver.recv_async()));
+        others
+            .iter_mut()
+            .for_each(|other| assert!(other.as_mut().poll(context).is_pending()));
+        let (task, last_sender) = (monitor.task("a"), sender.clone());
+        task.holds(&sender);
+        let mut running = pin!(task.run(receiver.recv_async()));
+        assert!(running.as_mut().poll(context).is_pending());
+        last_sender.send([1]).unwrap();
+        drop(last_sender);
+        assert_eq!(reports(), "");
+        assert!(others[3].as_mut().poll(context).is_ready());
+        assert_eq!(reports(), "a");
+        reports()
     });
 }

@@ -4,7 +4,8 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use forebay::monitor::Monitor;
-use forebay::{Buffer, Options, Receiver, Sender, TryRecvError, TrySendError};
+use forebay::{Buffer, Builder, Options, Receiver, Sender, TryRecvError, TrySendError};
+use model_actor::poll_once;
 use model_sync::Machine;
 
 use crate::freeze::{CAPACITY, Offer, Scene, Take, Tried, Victim, at_every_step};
@@ -60,6 +61,16 @@ const ALL: [Frozen; 14] = [
 
 /// Every other call is a beginning of one of these, or the same steps for another kind of sleeper.
 const PAIRED: [Frozen; 4] = [Send, Recv, Write, Close];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Plain,
+    /// No slot is free, so a victim that waits is frozen with the crowd's lock in hand.
+    Crowded,
+    Fair,
+    /// Limited by the measured size of its rows alone.
+    Weighed,
+}
 
 fn victim(frozen: Frozen, row: u32, (sender, receiver): Ends, monitor: Monitor) -> Victim {
     let sent = move |is_ok: bool| (Vec::from_iter(is_ok.then_some(row)), vec![]);
@@ -134,12 +145,16 @@ fn take(receiver: &Receiver<u32>) -> Take {
     })
 }
 
-fn scene(waiting: usize, frozen: &[Frozen]) -> Scene {
-    let options = Options::new().buffer_len(CAPACITY).limit(CAPACITY);
+fn scene(kind: Kind, waiting: usize, frozen: &[Frozen]) -> Scene {
+    let options = Options::new().buffer_len(CAPACITY).fair(kind == Kind::Fair);
+    let builder = match kind {
+        Kind::Weighed => Builder::new(options.byte_limit(10 * CAPACITY)).row_size(|_| 10),
+        _ => Builder::new(options.limit(CAPACITY)),
+    };
     let monitor = Monitor::new(|hang, _| panic!("{hang}"));
     let (sender, receiver) = match frozen.contains(&RecvMonitored) {
-        true => monitor.queue("queue", options),
-        false => forebay::queue(options),
+        true => builder.build_monitored(&monitor),
+        false => builder.build(),
     };
     let offers = [offer(&sender), offer_by_writer(&sender)];
     // One buffer becomes a spare.
@@ -149,6 +164,13 @@ fn scene(waiting: usize, frozen: &[Frozen]) -> Scene {
     waiting
         .iter()
         .for_each(|&row| sender.send(vec![row]).unwrap());
+    for _ in (0..3).filter(|_| kind == Kind::Crowded) {
+        match waiting.len() {
+            0 => forget(receiver.recv_async()),
+            CAPACITY => forget(sender.send_async(&mut vec![99])),
+            _ => {}
+        }
+    }
     let victims = frozen.iter().zip(10..);
     Scene {
         waiting,
@@ -170,12 +192,18 @@ fn scene(waiting: usize, frozen: &[Frozen]) -> Scene {
     }
 }
 
+fn forget(future: impl Future) {
+    let mut future = Box::pin(future);
+    assert!(poll_once(future.as_mut()).is_none());
+    std::mem::forget(future);
+}
+
 /// Freezes each set of calls in a queue that is empty, half full and full.
-fn freeze_each(sets: impl IntoIterator<Item = Vec<Frozen>>) {
+fn freeze_each(kind: Kind, sets: impl IntoIterator<Item = Vec<Frozen>>) {
     let mut executions = 0;
     for frozen in sets {
         for waiting in 0..=CAPACITY {
-            executions += at_every_step(|| scene(waiting, &frozen)).unwrap_or_else(|(fault, points)| {
+            executions += at_every_step(|| scene(kind, waiting, &frozen)).unwrap_or_else(|(fault, points)| {
                 panic!("{fault:?} with {waiting} rows waiting, {frozen:?} frozen after {points:?} steps")
             });
         }
@@ -285,16 +313,40 @@ fn a_node_that_a_frozen_send_held_is_used_again() {
 
 #[test]
 fn one_frozen_thread_stops_nobody() {
-    freeze_each(ALL.map(|frozen| vec![frozen]));
+    freeze_each(Kind::Plain, ALL.map(|frozen| vec![frozen]));
+}
+
+#[test]
+fn nor_does_one_in_a_crowd() {
+    freeze_each(
+        Kind::Crowded,
+        [Send, Recv, SendAsync, RecvAsync, Select].map(|frozen| vec![frozen]),
+    );
+}
+
+#[test]
+fn nor_does_one_in_a_fair_queues_line() {
+    freeze_each(
+        Kind::Fair,
+        [Send, SendTimeout, SendAsync, Write, Recv].map(|frozen| vec![frozen]),
+    );
+}
+
+#[test]
+fn nor_does_one_under_a_limit_in_bytes() {
+    freeze_each(Kind::Weighed, PAIRED.map(|frozen| vec![frozen]));
 }
 
 #[test]
 fn two_frozen_threads_stop_nobody() {
-    freeze_each(pairs(&PAIRED));
+    freeze_each(Kind::Plain, pairs(&PAIRED));
 }
 
 #[test]
 #[ignore = "takes minutes"]
 fn no_two_frozen_calls_stop_anybody() {
-    freeze_each(pairs(&ALL));
+    freeze_each(Kind::Plain, pairs(&ALL));
+    [Kind::Crowded, Kind::Fair, Kind::Weighed]
+        .into_iter()
+        .for_each(|kind| freeze_each(kind, pairs(&PAIRED)));
 }

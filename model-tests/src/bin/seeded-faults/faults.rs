@@ -61,13 +61,13 @@ pub const LOGIC: &[Logic] = faults! {
     "shared.rs" {
         "a pop wakes no sender": "if marked { «self.sending.wake(self, usize::MAX)»" => "",
         "a block takes one row too many": "self.limit.rows_of(weight) <= «most»" => "most + 1",
-        "a sender in line is in at once": "«self.is_in(before, weight)»" => "true",
+        "a sender in line is in at once": "«self.is_in(totals, before, weight)»" => "true",
         "a closed queue keeps the rows in line": "«own.parcel.open().map_or(Ok(()), Err)»" => "Ok(())",
         "a close wakes no sender": "mark_head()); «self.sending.wake(self, usize::MAX)»" => "",
         "a close does not meet a sender on its way to sleep": "if closed { «on_list!(self.store, mark_head())»" => "",
         "a close wakes no receiver": "«self.receiving.wake(self, usize::MAX)»" => "",
         "any end closes as it goes": "«self.0.fetch_sub(1, AcqRel) == 1»" => "true",
-        "a selection misses the end of its output": "|| «self.ending().is_some()»" => "false",
+        "a selection misses the end of its output": "|| «totals.is_closed»" => "false",
     }
     "receiver.rs" {
         "rows outlive the last receiver": "«self.shared.discard()»" => "",
@@ -76,21 +76,25 @@ pub const LOGIC: &[Logic] = faults! {
         "a woken receiver does not relay": "«self.interest.relay()»" => "",
         "a relay does not mark": "any_in_turn() { «self.queue.mark(self.want)»" => "",
         "a relay does not wake": "«self.sleepers().wake(1)»" => "",
-        "a relay does not look for a hang": "«watch.look_for_hang()»" => "",
+        "a relay does not look for a hang": "«monitor.look_for_hang(self.want)»" => "",
+        "one who leaves a crowd does not look for a hang": "«observer.look_for_hang(self.want)»" => "",
         "a thread sleeps behind a forgotten turn": "if «leave_and_rouse(waits)» {" => "{ waits.iter_mut().for_each(Blocking::disarm); false }",
         "a task sleeps behind a forgotten turn": "if «faces_a_crowd(queue, self.want)» &&" => "false",
         "a thread sleeps without a last try": "if let Some(result) = «attempt()» { return Some(result); } sleep(" => "None",
-        "a task sleeps without a last try": "Wake::Always); «attempt()»" => "None::<R>",
-        "a task waits its turn": "context.waker().clone()), «Wake::Always»" => "Wake::InTurn",
-        "a second poll leaves no waker": "Sleeper::Task(«context.waker().clone()»)" => "if self.slept { std::task::Waker::noop() } else { context.waker() }.clone()",
+        "a task sleeps without a last try": "«queue.is_ready(self.want).then(attempt).flatten()»" => "None::<R>",
+        "a task waits its turn": "sleeper, «Wake::Always»" => "Wake::InTurn",
+        "a second poll leaves no waker": "None => «context.waker().clone()»," => "if self.slept { std::task::Waker::noop() } else { context.waker() }.clone()",
         "a selection sleeps until all are ready": "«waits.iter().all(Blocking::is_armed)»" => "waits.iter().any(Blocking::is_armed)",
         "a timed wait counts as hung": "«deadline.is_none()».then(" => "true",
     }
     "crowd.rs" {
-        "a turn is not passed on": "«line.serve(queue, 0)»" => "Woken::default()",
+        "a turn is not passed on": "«self.serve(queue, 0, woken)»" => "",
         "the crowd does not mark again": "«queue.mark(want)»" => "",
         "the holder of the lock does not pay": "«self.pay(queue, 0)»; unwoken" => "",
         "a call gives no turn beyond the promises": "«calls > 0»" => "false",
+        "a task that was polled in vain keeps its turn": "let unwoken = «turns.leave(queue, seat, &mut woken)»; let seat" => "turns.line.leave(seat).ok()",
+    }
+    "line.rs" {
         "the heaviest is woken first": "1 << 64 | «u128::from(want.claim())»" => "u128::from(!want.claim())",
     }
     "waitable.rs" {
@@ -121,10 +125,17 @@ pub const LOGIC: &[Logic] = faults! {
         "a spare keeps its rows": "«rows.clear()»" => "",
         "no buffer is recycled": "if «bytes <= self.cap»" => "false",
     }
-    "monitor/mod.rs" {
+    "monitor/watcher.rs" {
         "a dropped end reports nothing": "drop(queue); «self.monitor.report(hang)»" => "",
-        "a thread stays asleep after it woke": "«self.0.state().wake(thread::current().id())»" => "",
+        "a thread stays asleep after it woke": "«self.0.state().wake(Who::this_thread())»" => "",
     }
+    "monitor/alarm.rs" {
+        "a task that others can wake counts as asleep": "= «self.copies.strong_count() == 1»" => "true",
+        "a task that was woken counts as asleep": "&& «!self.alarm.has_rung.load(Relaxed)»" => "true",
+    }
+    "monitor/task.rs" {
+        "a task that falls asleep reports nothing": "«task.monitor.report(hang)»" => "",
+        }
     "monitor/state.rs" {
         "a sleeper that could go on counts as hung": "«!self.threads[number].waits.iter().any(is_ready)»" => "true",
         "a sleeper that another can release counts as hung": "}); «self.closed_subset(hung)»" => "hung",
@@ -139,6 +150,9 @@ pub const ARGUED: &[(&str, &str)] = &[
         "it is slower but not wrong, since a selection that was woken in turn then either marks again \
          or relays, as a plain receive does",
     ),
+    ("monitor/alarm.rs ring: Release to Relaxed", UNSEEN_WAKER),
+    ("monitor/alarm.rs set: Acquire to Relaxed", UNSEEN_WAKER),
+    ("monitor/alarm.rs is_silent: fence removed", UNSEEN_WAKER),
     ("crowd.rs pay: AcqRel to Acquire", STALE_LOCK),
     ("crowd.rs pay: AcqRel to Release", STALE_LOCK),
     (
@@ -147,6 +161,9 @@ pub const ARGUED: &[(&str, &str)] = &[
          load buffering, and loom has none",
     ),
 ];
+
+const UNSEEN_WAKER: &str =
+    "it works with the count of a `Waker`, which is std's `Arc`, and loom does not see that";
 
 const STALE_LOCK: &str =
     "it lets `try_lock` find a lock held that has been released, and loom's locks are never stale";
