@@ -47,7 +47,7 @@ fn a_hang_is_told_at_the_programs_own_lines_with_its_cure() {
         "done.send(job)",
         "(4 of 4 threads) waits for `main`",
         "confirmed: it hung at that size",
-        "help: make the channel made at sim/tests/probe/programs.rs:",
+        "on a thread of its own, or make the channel made at sim/tests/probe/programs.rs:",
     ];
     assert_says(&out, &wanted);
 }
