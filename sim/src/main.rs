@@ -3,6 +3,10 @@
 
 mod cli;
 
+/// Its huge pages spare a large check a fifth of its time, for some 40 MB.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

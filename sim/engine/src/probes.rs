@@ -82,8 +82,18 @@ impl<'a> Probes<'a> {
         !self.stopped && self.left / parts >= STEPS_TO_START
     }
 
+    /// Whether what is left pays for preparing a check of this, which for a large process is most of a small one.
+    fn can_build(&self, draft: &Draft) -> bool {
+        let parts: usize = draft.nodes.iter().map(|node| 1 + node.inputs.len()).sum();
+        !self.is_spent() && self.left >= STEPS_TO_BUILD * parts as u64
+    }
+
     /// What is known of a draft. One that is no process is as good as unknown.
     pub(crate) fn outcome(&mut self, draft: Draft) -> Outcome {
+        if !self.can_build(&draft) {
+            self.missed = true;
+            return Outcome::Unknown;
+        }
         let finding = draft
             .build()
             .ok()

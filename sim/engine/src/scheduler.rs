@@ -240,7 +240,10 @@ impl<'a> Scheduler<'a> {
     fn move_of(&mut self, state: &State, thread: usize, habit: Habit) -> Option<Move> {
         self.looks += 1;
         let request = self.machine.request(state, thread);
-        let mut choices = self.machine.choices(state, thread, &request);
+        // Meetings and spawns are left to `move_in_service`.
+        let machine = self.machine;
+        let mut choices = (0..request.arms())
+            .filter(|&choice| machine.allows(state, Move { thread, choice }, &request));
         let preferred = |choices: &mut dyn Iterator<Item = u64>, count: usize| {
             let (first, count) = (habit.input % count as u64, count as u64 + 1);
             choices.min_by_key(|choice| (choice + count - first) % count)
@@ -277,7 +280,7 @@ impl<'a> Scheduler<'a> {
         if self.machine.allows(state, wanted, &request) {
             return Some(wanted);
         }
-        let choice = self.machine.choices(state, thread, &request).next()?;
+        let choice = machine.choices(state, thread, &request).next()?;
         Some(Move { thread, choice })
     }
 
@@ -319,7 +322,9 @@ impl Audience for Scheduler<'_> {
     fn moved(&mut self, next: Move, effect: Effect) {
         let (machine, node) = (self.machine, self.machine.node_of(next.thread));
         self.wake(node);
-        self.arrived(next.thread);
+        if self.crowds.is_some() {
+            self.arrived(next.thread);
+        }
         match effect {
             Effect::Sent { copy, .. } => {
                 self.wake_all(machine.readers(copy));

@@ -38,6 +38,7 @@ impl Stretch {
 pub struct Signature(pub u64);
 
 impl Signature {
+    #[inline]
     pub fn and(self, word: u64) -> Self {
         let product = u128::from(self.0 ^ word ^ 0x243f_6a88_85a3_08d3) * 0x9e37_79b9_7f4a_7c15;
         Self(product as u64 ^ (product >> 64) as u64)
@@ -72,6 +73,7 @@ struct Span {
 }
 
 impl Span {
+    #[inline]
     fn touch(&mut self, slot: Slot, value: u64) -> &mut Touched {
         if self.positions[slot] == 0 {
             self.touched.push(Touched {
@@ -124,6 +126,7 @@ struct Spans {
 }
 
 impl Spans {
+    #[inline]
     fn innermost(&mut self) -> Option<&mut Span> {
         self.stack[..self.depth].last_mut()
     }

@@ -52,8 +52,8 @@ impl Link {
             Self::Add(amount) => rows.saturating_add(*amount),
             Self::Through(stage) => stage.least_out(rows),
             Self::Back(stage) => stage.least_in(rows),
-            Self::DownTo(len) => rows.strict_sub(rows.rem_euclid(*len)),
-            Self::UpTo(len) => rows.strict_add(rows.strict_neg().rem_euclid(*len)),
+            Self::DownTo(len) => rows.strict_sub(remainder(rows, *len)),
+            Self::UpTo(len) => rows.strict_add(remainder(rows.strict_neg(), *len)),
             Self::DownToCut(cuts) => cuts.at_or_before(rows),
             Self::Overfill {
                 cuts,
@@ -74,6 +74,14 @@ impl Link {
             }
             Self::Above(line) => line.ceiling_at(rows),
         }
+    }
+}
+
+/// Most counts fit 64 bits, where a division is several times quicker.
+fn remainder(rows: i128, len: i128) -> i128 {
+    match (i64::try_from(rows), i64::try_from(len)) {
+        (Ok(rows), Ok(len)) => rows.rem_euclid(len).into(),
+        _ => rows.rem_euclid(len),
     }
 }
 

@@ -189,8 +189,11 @@ impl Fix {
             let is_new = open.draft() != process.draft();
             is_new.then(|| probes.share(3, |probes| bounds::raise(&open, hang, probes).ok()))?
         });
-        let spilled = (!process.is_service())
-            .then(|| probes.share(2, |probes| spill::search(&open, hang, probes)));
+        let spilled = (!process.is_service()).then(|| {
+            probes.share(2, |probes| {
+                spill::search(&open, hang, wanted != Wanted::Best, probes)
+            })
+        });
         let turned = probes.share(3, |probes| structure::turn_joins(&open, hang, probes));
         let twice = probes.share(2, |probes| structure::read_twice(&open, hang, probes));
         let mut detours = Vec::from_iter(twice.into_iter().chain(spilled.flatten()));

@@ -17,12 +17,18 @@ const HANGS_FOLLOWED: usize = 16;
 /// Each a node, with the position of one of its inputs.
 type Inputs = BTreeSet<(usize, usize)>;
 
-pub(super) fn search(process: &Process, hang: &Hang, probes: &mut Probes<'_>) -> Option<Proposal> {
+/// Only a `thorough` search goes on where the hangs lead nowhere.
+pub(super) fn search(
+    process: &Process,
+    hang: &Hang,
+    thorough: bool,
+    probes: &mut Probes<'_>,
+) -> Option<Proposal> {
     let mut inputs = probes
         .share(4, |probes| follow_hangs(process, hang, probes))
         .or_else(|| {
             let all = refusable(process);
-            (!all.is_empty() && is_safe(process, &all, probes)).then_some(all)
+            (thorough && !all.is_empty() && is_safe(process, &all, probes)).then_some(all)
         })?;
     let all = Vec::from_iter(inputs.iter().copied());
     prune(process, &mut inputs, &all, probes);

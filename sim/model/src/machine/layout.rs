@@ -285,14 +285,17 @@ impl<'a> Machine<'a> {
         self.threads.len()
     }
 
+    #[inline]
     pub fn threads_of(&self, node: usize) -> Range<usize> {
         self.first_threads[node]..self.first_threads[node + 1]
     }
 
+    #[inline]
     pub fn node_of(&self, thread: usize) -> usize {
         self.threads[thread].0
     }
 
+    #[inline]
     pub fn thread(&self, thread: usize) -> Thread<'_> {
         let (node, base) = self.threads[thread];
         Thread {
@@ -307,10 +310,12 @@ impl<'a> Machine<'a> {
         base..base + self.programs[node].slots
     }
 
+    #[inline]
     pub fn readers(&self, copy: usize) -> &'a [usize] {
         self.process.readers(copy)
     }
 
+    #[inline]
     pub fn writers(&self, copy: usize) -> &'a [usize] {
         &self.process.queue_of(copy).writers
     }
@@ -340,6 +345,7 @@ impl<'a> Machine<'a> {
         state.values[self.owed] == 0
     }
 
+    #[inline]
     pub fn request(&self, state: &State, thread: usize) -> Request<'_> {
         self.thread(thread)
             .request(&mut Counters::new(state, &mut ()))

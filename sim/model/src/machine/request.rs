@@ -103,6 +103,7 @@ pub enum Want {
 impl Request<'_> {
     /// The choices that it offers, whether or not they can be met now. Those for many rows at once
     /// are left out, since single rows reach the same states.
+    #[inline]
     pub fn arms(&self) -> u64 {
         match self {
             Self::Decide(Decision::Drop { rows }) => rows.strict_add(1),

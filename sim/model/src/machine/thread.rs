@@ -67,6 +67,7 @@ impl<'p> Thread<'p> {
             .collect()
     }
 
+    #[inline]
     pub fn request<S: Deref<Target = State>, W: Watch>(
         self,
         at: &mut Counters<S, W>,

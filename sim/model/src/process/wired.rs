@@ -162,16 +162,19 @@ impl Process {
     }
 
     /// What the node with this index reads, writes and awaits.
+    #[inline]
     pub fn wiring(&self, node: usize) -> &Wiring {
         &self.wiring[node]
     }
 
     /// The queue that this is a copy of.
+    #[inline]
     pub fn queue_of(&self, copy: usize) -> &Queue {
         &self.queues[self.copies[copy].queue]
     }
 
     /// The nodes that read this copy. Only a split queue or a channel can have several.
+    #[inline]
     pub fn readers(&self, copy: usize) -> &[usize] {
         let alone = std::slice::from_ref(&self.copies[copy].reader);
         self.sharers[copy].as_deref().unwrap_or(alone)
