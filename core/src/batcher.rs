@@ -22,7 +22,9 @@ use crate::want::Want;
 const FIRST_ALLOCATION: usize = 1 << 20;
 
 /// A receiver's core read a recycled buffer last, so a writer fetches its memory a stretch of so many bytes ahead.
-const STRETCH: usize = 4096;
+const STRETCH: usize = 1024;
+/// In a buffer of more bytes the processor fetches ahead well by itself, and the writer's help slows it.
+const LONGEST_FETCHED: usize = 64 << 10;
 
 pub(crate) struct Batcher<T> {
     rows: Vec<T>,
@@ -202,7 +204,8 @@ impl<T> Batcher<T> {
         };
         if self.is_settled() {
             self.unchecked_len = self.unmeasured_len.min(before_due);
-            if size_of_val(self.rows.spare_capacity_mut()) > STRETCH && !measured {
+            let is_short = self.rows.capacity() * size_of::<T>() <= LONGEST_FETCHED;
+            if is_short && size_of_val(self.rows.spare_capacity_mut()) > STRETCH && !measured {
                 self.begin_stretch();
             }
         }
