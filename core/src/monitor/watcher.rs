@@ -14,7 +14,7 @@ use crate::want::Want;
 /// Reports a hang among named queues, threads and tasks while it is happening.
 ///
 /// Make the queues through the monitor. In each thread, [`enter`](Self::enter) it, and declare the
-/// ends that the thread [`holds`](Node::holds). A [`Task`] is declared in the same way.
+/// ends that the thread [`holds`](Node::holds). A [task](Self::task) is declared in the same way.
 ///
 /// ```
 /// use forebay::{Options, monitor::Monitor};

@@ -113,9 +113,8 @@ fn a_service_gets_the_cure_that_its_authors_chose() {
 
 #[test]
 fn one_patch_cures_hangs_of_different_kinds() {
-    let both = POOL.to_owned()
-        + &LOCKS.split_once("nodes:\n").unwrap().1.to_owned()
-        + "permits: {a: 1, b: 1}\n";
+    let both =
+        POOL.to_owned() + LOCKS.split_once("nodes:\n").unwrap().1 + "permits: {a: 1, b: 1}\n";
     let folder = Folder::with(&[("p.yaml", &both)]);
     assert_has(
         &folder.json("fix p.yaml").1["remedies"][0],
@@ -181,7 +180,8 @@ fn line_endings_and_encodings_stay() {
                 .flat_map(u16::to_le_bytes),
         )
     };
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 6] = [
+    type Form<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let forms: [Form; 6] = [
         &|text| text.replace('\n', "\r\n").into(),
         &|text| text.replace('\n', "\r").into(),
         &|text| format!("\u{feff}{text}").into(),

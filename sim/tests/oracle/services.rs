@@ -1,12 +1,10 @@
 //! The whole engine, on services.
 
-use forebay_reference::threshold::truth;
 use forebay_reference::{Dice, services, stops_dead, with_rows};
-use forebay_sim::{Draft, Verdict, check, methods};
+use forebay_sim::{Draft, Verdict, check};
 
-use crate::campaign::{Outcome, campaign};
+use crate::campaign::campaign;
 use crate::engine::{compare_known_sizes, witness_holds};
-use crate::methods::{STEPS, ending};
 use crate::require;
 use crate::sizes::{check_briefly, compare_open_sizes};
 

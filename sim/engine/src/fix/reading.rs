@@ -14,7 +14,7 @@ use super::proposal::Names;
 pub(super) fn again(process: &Process, copy: usize, lineage: &mut Lineage) -> Option<Draft> {
     let (upstream, queues) = upstream(process, copy)?;
     let branch = branch(process, copy, &upstream);
-    let shared = &upstream - &branch;
+    let shared = BTreeSet::from_iter(upstream.difference(&branch).copied());
     let is_of_branch =
         |&other: &usize| other == copy || branch.contains(&process.copies()[other].reader);
     let mut draft = process.to_draft();

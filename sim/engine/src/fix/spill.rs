@@ -118,7 +118,10 @@ fn prune(
     tried: &[(usize, usize)],
     probes: &mut Probes<'_>,
 ) {
-    let fewer = &*inputs - &tried.iter().copied().collect();
+    let fewer: Inputs = inputs
+        .difference(&tried.iter().copied().collect())
+        .copied()
+        .collect();
     if !fewer.is_empty() && probes.share(8, |probes| is_safe(process, &fewer, probes)) {
         *inputs = fewer;
     } else if tried.len() > 1 && !probes.is_spent() {

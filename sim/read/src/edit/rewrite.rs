@@ -150,9 +150,9 @@ impl Writer<'_> {
         };
         // Items that stay come first, then those that move, and then those that change in their place.
         of(DiffTag::Equal).for_each(|(was, now)| sources[now] = Some(was));
-        for now in 0..new.len() {
+        for (now, member) in new.iter().enumerate() {
             (0..old.len())
-                .filter(|&was| old[was] == new[now])
+                .filter(|&was| old[was] == *member)
                 .for_each(|was| pair(&mut sources, was, now));
         }
         of(DiffTag::Replace).for_each(|(was, now)| pair(&mut sources, was, now));
