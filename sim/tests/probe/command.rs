@@ -186,5 +186,7 @@ fn the_readmes_example_prints_what_it_shows() {
         .unwrap()
         .lines()
         .take_while(|line| *line != "```");
+    // A report is named for its command, and the README runs the example through cargo.
+    let out = out.replacen("`report`", "`cargo`", 1);
     assert_says(&out, &Vec::from_iter(shown));
 }
