@@ -22,6 +22,16 @@ pub(crate) fn spliced(text: &str, part: Range<usize>, mut splices: Vec<Splice>) 
     result + &text[done..part.end]
 }
 
+pub(crate) fn line_start(text: &str, at: usize) -> usize {
+    text[..at].rfind(['\r', '\n']).map_or(0, |end| end + 1)
+}
+
+pub(crate) fn line_end(text: &str, at: usize) -> usize {
+    text[at..]
+        .find(['\r', '\n'])
+        .map_or(text.len(), |end| at + end)
+}
+
 /// How the text's first line ends.
 pub(crate) fn newline(text: &str) -> &'static str {
     match text.find(['\r', '\n']).map(|at| &text.as_bytes()[at..]) {

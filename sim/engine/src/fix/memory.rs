@@ -6,13 +6,12 @@ use forebay_model::process::{Lineage, Queue, limits};
 use forebay_model::{Draft, Process};
 
 use super::answer::{Change, Fix, Limit, Remedy, in_memory};
-use super::proposal::Proposal;
+use super::proposal::{Proposal, holds_at_any_size};
 use super::remedies::Searched;
 use super::{bounds, system};
 use crate::budget::{Budget, Spent};
 use crate::finding::Verdict;
 use crate::probes::{Outcome, Probes};
-use crate::what_if::with_any_size;
 
 pub struct Request<'a> {
     pub bytes: u128,
@@ -120,7 +119,6 @@ fn remedy(
         queuelimit,
         ..
     } = *process.draft();
-    let open = with_any_size(&process);
     Remedy {
         change: Change::Memory {
             bufferlen,
@@ -129,8 +127,7 @@ fn remedy(
             bytes,
             longest,
         },
-        any_size: open.draft() == process.draft()
-            || probes.outcome(open.to_draft()) == Outcome::Safe,
+        any_size: holds_at_any_size(&process, probes),
         process,
         lineage: Lineage::default(),
     }

@@ -6,6 +6,8 @@ use forebay_model::process::Lineage;
 use forebay_model::{Blocked, Draft, Hang, Process, Wait};
 
 use super::answer::Change;
+use crate::probes::{Outcome, Probes};
+use crate::what_if::with_any_size;
 
 /// A change that a check has proved safe.
 pub(super) struct Proposal {
@@ -22,6 +24,12 @@ impl Proposal {
             lineage: Lineage::default(),
         }
     }
+}
+
+/// Whether a process that is proved safe at its own sizes is so at all others.
+pub(super) fn holds_at_any_size(process: &Process, probes: &mut Probes<'_>) -> bool {
+    let open = with_any_size(process);
+    open.draft() == process.draft() || probes.outcome(open.to_draft()) == Outcome::Safe
 }
 
 /// What `pick` finds in the cycle of a hang or, if that is nothing, in any of its waits.

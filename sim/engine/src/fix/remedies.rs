@@ -6,7 +6,7 @@ use forebay_model::{Cause, Hang, Process};
 
 use super::answer::{Change, Fix, Limit, Remedy};
 use super::bounds::{self, NoCure};
-use super::proposal::Proposal;
+use super::proposal::{Proposal, holds_at_any_size};
 use super::{scripts, spill, structure, system};
 use crate::budget::{Budget, Spent};
 use crate::finding::Verdict;
@@ -217,9 +217,7 @@ impl Fix {
         probes: &mut Probes<'_>,
     ) {
         let Ok(process) = draft.build() else { return };
-        let open = with_any_size(&process);
-        let any_size = open.draft() == process.draft()
-            || probes.share(4, |probes| probes.outcome(open.to_draft())) == Outcome::Safe;
+        let any_size = probes.share(4, |probes| holds_at_any_size(&process, probes));
         self.remedies.retain(|remedy| remedy.change != change);
         self.remedies.push(Remedy {
             change,

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 
+use crate::sheet::{line_end, line_start};
+
 /// A value. One in block style runs to the end of its last line, with any comment there.
 pub(super) struct Laid {
     pub bytes: Range<usize>,
@@ -48,16 +50,6 @@ pub(super) fn of(text: &str) -> Option<Laid> {
             return reader.value(first, false).map(|(laid, _)| laid);
         }
     }
-}
-
-pub(super) fn line_start(text: &str, at: usize) -> usize {
-    text[..at].rfind(['\r', '\n']).map_or(0, |end| end + 1)
-}
-
-pub(super) fn line_end(text: &str, at: usize) -> usize {
-    text[at..]
-        .find(['\r', '\n'])
-        .map_or(text.len(), |end| at + end)
 }
 
 struct Reader<'a> {

@@ -5,9 +5,9 @@
 use serde_json::{Map, Value as Json};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::layout::{self, Collection, Laid, Member, Style, line_end, line_start};
+use super::layout::{self, Collection, Laid, Member, Style};
 use crate::form::flow;
-use crate::sheet::newline;
+use crate::sheet::{line_end, line_start, newline};
 
 pub(super) fn document(text: &str, old: &Json, new: &Json) -> Option<String> {
     if old == new {

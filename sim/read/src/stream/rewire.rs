@@ -13,7 +13,7 @@ use super::scanner::is_word_char;
 use super::spelling::Mention;
 use super::statement::Statement;
 use crate::files::{Files, stem};
-use crate::sheet::{Sheets, Splice, spliced};
+use crate::sheet::{Sheets, Splice, line_start, newline, spliced};
 use crate::words::quote;
 
 struct Rewiring<'a> {
@@ -275,15 +275,14 @@ fn naming(statement: &Statement, name: &str) -> Splice {
 
 /// Gives statements lines of their own above the one at `start` and its comment, if it begins a line.
 fn before(text: &str, start: usize, statements: &[String]) -> Splice {
-    let line_start = |at: usize| text[..at].rfind(['\r', '\n']).map_or(0, |end| end + 1);
-    let (mut at, newline) = (line_start(start), crate::sheet::newline(text));
+    let (mut at, newline) = (line_start(text, start), newline(text));
     let indent = &text[at..start];
     if !indent.trim().is_empty() {
         return (start..start, statements.join(" ") + " ");
     }
     while let Some(above) = text[..at]
         .strip_suffix(newline)
-        .map(|rest| line_start(rest.len()))
+        .map(|rest| line_start(text, rest.len()))
         && text[above..]
             .trim_start_matches([' ', '\t'])
             .starts_with("//")

@@ -245,7 +245,7 @@ fn assumption(relevant: &Relevant) -> Value {
     let assumption = &relevant.assumption;
     json!({
         "node": assumption.node,
-     "kind": assumption.key,
+        "kind": assumption.key,
         "text": assumption.text,
         "place": place(assumption.place.as_ref()),
         "override": relevant.override_line(),

@@ -6,7 +6,7 @@ use forebay_model::process::script::{Mention, mentions, walk};
 use forebay_model::process::{Capacity, Launch, Like, Queue, Step};
 use forebay_model::{Activity, Hang, Node, Process, Wait};
 
-use super::suspect::{Edited, Suspect, shift};
+use super::suspect::{Edited, Suspect, first_jump, shift};
 use crate::fix::answer::{Rewrite, RewriteKind as Kind};
 use crate::fix::proposal::{Names, blamed};
 
@@ -193,9 +193,7 @@ fn close_earlier(suspect: &Suspect<'_>, queue: &String, close: Step, edits: &mut
 /// Adds a step where a list ends or stops: the whole script first, and then each branch.
 fn on_exit(suspect: &Suspect<'_>, what: (Kind, &String), step: &Step, edits: &mut Vec<Edited>) {
     for (path, steps) in suspect.lists() {
-        let exit = steps
-            .iter()
-            .position(|step| matches!(step, Step::Stop | Step::Break));
+        let exit = first_jump(steps);
         // A drain in the middle of a loop would throw away what later rounds are there to handle.
         if what.0 != Kind::DrainOnExit || exit.is_some() || path.is_empty() {
             suspect.edit(edits, what, &path, |steps| {

@@ -3,7 +3,7 @@
 use forebay_model::Wait;
 use forebay_model::process::Step;
 
-use super::suspect::{Edited, Suspect, shift};
+use super::suspect::{Edited, Suspect, first_jump, shift};
 use crate::fix::answer::RewriteKind as Kind;
 use crate::fix::proposal::Names;
 use crate::room::Bound;
@@ -171,9 +171,7 @@ fn release_on_exit(
         permits: hold.permits.clone(),
         count: hold.count,
     };
-    let jump = steps
-        .iter()
-        .position(|step| matches!(step, Step::Stop | Step::Break));
+    let jump = first_jump(steps);
     let is_kept = hold.until.is_none()
         && holds(steps)
             .iter()

@@ -121,3 +121,10 @@ pub(super) fn shift(steps: &mut Vec<Step>, from: usize, to: usize) {
     let step = steps.remove(from);
     steps.insert(to, step);
 }
+
+/// Where a list is left early, by a `stop` or a `break` of its own.
+pub(super) fn first_jump(steps: &[Step]) -> Option<usize> {
+    steps
+        .iter()
+        .position(|step| matches!(step, Step::Stop | Step::Break))
+}
