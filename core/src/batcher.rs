@@ -1,40 +1,43 @@
 //! Cutting rows into buffers. Nothing here waits: a buffer that finds no room joins a backlog,
 //! which the writer then sends in whichever way its caller chose.
 
-use std::collections::VecDeque;
 use std::mem;
+use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 
+use crate::backlog::Backlog;
 use crate::buffer::{Batch, Buffer};
 use crate::error::SendError;
-use crate::fair::InLine;
 use crate::grouping::Grouping;
 use crate::groups::Starts;
 use crate::list::Refusal;
-use crate::record::Act;
+use crate::prefetch::LINE;
+use crate::record::{Act, Call, Site};
 use crate::rules;
 use crate::sender::Sender;
+use crate::shared::Shared;
 use crate::sync::atomic::Ordering::Relaxed;
-use crate::sync::{now, prefetch_for_write};
+use crate::sync::now;
+use crate::waitable::gave_up;
 use crate::want::Want;
 
 /// A new buffer starts no larger than this, however long buffers may get.
 const FIRST_ALLOCATION: usize = 1 << 20;
 
-/// A receiver's core read a recycled buffer last, so a writer fetches its memory a stretch of so many bytes ahead.
-const STRETCH: usize = 1024;
-/// In a buffer of more bytes the processor fetches ahead well by itself, and the writer's help slows it.
-const LONGEST_FETCHED: usize = 64 << 10;
+/// A receiver's core read a recycled buffer last. So with each row, a writer asks for the memory of the same
+/// row in the next buffer, unless buffers have more bytes than this.
+const LONGEST_FETCHED_WHOLE: usize = 8 << 10;
+/// Then it asks for that which is so many bytes ahead in the same buffer.
+const FETCHED_AHEAD: usize = 1 << 10;
 
 pub(crate) struct Batcher<T> {
-    rows: Vec<T>,
-    starts: Starts,
+    pub(crate) rows: Vec<T>,
+    pub(crate) starts: Starts,
     /// The buffer after this one, taken early so that its cache lines are here by its turn.
-    next: Option<(Vec<T>, Starts)>,
-    /// Below this many rows, a further one is neither too large nor overdue, and finds the writer
-    /// settled, with a group open or a plain buffer that it does not make due. Zero is always safe.
-    unchecked_len: usize,
+    next: (Vec<T>, Starts),
     buffer_len: usize,
+    /// Whether each row of a plain writer is a buffer, with nothing to measure.
+    pub(crate) sends_singly: bool,
     /// The rows that fit under the size cap, where nothing else need be measured. Otherwise zero.
     unmeasured_len: usize,
     last_group: LastGroup,
@@ -42,14 +45,12 @@ pub(crate) struct Batcher<T> {
     /// Kept only where there is a size function or a longest wait.
     all: Measure,
     open: Measure,
-    backlog: VecDeque<Batch<T>>,
-    /// While a task waits in a fair queue's line, the backlog's first batch is here, and empty there.
-    in_line: Option<InLine<T>>,
+    pub(crate) backlog: Backlog<T>,
+    is_finished: bool,
     /// The queue closed before it had all the rows.
     fell_short: bool,
     /// Rows over the size cap, until they have been handed back.
     refused: Option<Buffer<T>>,
-    pub(crate) sender: Sender<T>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,7 +69,7 @@ struct Measure {
 }
 
 impl<T> Batcher<T> {
-    pub(crate) fn new(sender: Sender<T>) -> Self {
+    pub(crate) fn new(sender: Sender<T>) -> Box<Self> {
         let shared = &sender.shared;
         shared.spares.want();
         // Ordering: see `Receiver::may_have_missed_rows`.
@@ -83,52 +84,59 @@ impl<T> Batcher<T> {
                 .checked_div(size_of::<T>())
                 .unwrap_or(usize::MAX),
         };
-        Self {
+        Box::new(Self {
             rows: Vec::new(),
             starts: Starts::NONE,
-            next: None,
-            unchecked_len: 0,
+            next: Default::default(),
             buffer_len: shared.options.buffer_len,
+            sends_singly: shared.options.buffer_len == 1 && unmeasured_len > 0,
             unmeasured_len,
             last_group: LastGroup::Complete,
             max_wait: None,
             all: Measure::default(),
             open: Measure::default(),
             refused: None,
-            backlog: VecDeque::new(),
-            in_line: None,
+            backlog: Backlog::new(sender),
+            is_finished: false,
             fell_short: false,
-            sender,
-        }
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn shared(&self) -> &Shared<T> {
+        &self.backlog.sender.shared
+    }
+
+    #[inline(always)]
+    pub(crate) fn begin(&self, act: Act, site: Site) -> Call {
+        self.shared().tap.begin(act, site)
     }
 
     pub(crate) fn set_max_wait(&mut self, max_wait: Duration) {
         self.max_wait = Some(max_wait);
-        (self.unchecked_len, self.unmeasured_len) = (0, 0);
+        self.unmeasured_len = 0;
         if !self.rows.is_empty() && self.all.since.is_none() {
             self.all.since = Some(now());
             self.open.since = self.all.since;
         }
     }
 
-    /// Adds a row that needs no check, or hands it back for [`add`](Self::add).
+    /// Ends the open group if `row` is known not to belong to it.
     #[inline(always)]
-    pub(crate) fn add_unchecked<G: Grouping<T>>(&mut self, row: T, grouping: &mut G) -> Option<T> {
-        let len = self.rows.len();
-        if len >= self.unchecked_len || len == self.rows.capacity() {
-            return Some(row);
-        }
-        if !grouping.differs(&self.rows, &row) {
-            self.rows.push(row);
-        } else if !self.is_due(len) && self.starts.has_room_for(len) {
-            self.rows.push(row);
-            self.starts.insert_within_room(len);
-            self.reload();
-        } else {
+    pub(crate) fn look_for_group(&mut self, row: &T, grouping: &mut impl Grouping<T>) {
+        if grouping.differs(&self.rows, row) {
             self.end_group();
-            return Some(row);
         }
-        None
+    }
+
+    /// Readies the starts for a group at `row`, unless that takes a cut or an allocation. Gives the row
+    /// up to which groups may then start.
+    #[inline(always)]
+    pub(crate) fn make_room_to_start(&mut self, row: usize) -> usize {
+        match self.is_due(row) {
+            true => 0,
+            false => self.starts.try_to_cover(row).min(self.buffer_len),
+        }
     }
 
     /// Cuts the buffer that `row` would follow as a new group. Gives the room that is needed if the
@@ -139,15 +147,13 @@ impl<T> Batcher<T> {
         grouping: &mut G,
     ) -> Option<Want> {
         if G::GROUPED {
-            if grouping.differs(&self.rows, row) {
-                self.end_group();
-            }
+            self.look_for_group(row, grouping);
             if self.last_group == LastGroup::Complete && self.is_due(self.rows.len()) {
                 self.cut();
             }
             return None;
         }
-        let (shared, rows) = (&self.sender.shared, self.rows.len() + 1);
+        let (shared, rows) = (self.shared(), self.rows.len() + 1);
         let bytes = || {
             shared
                 .bytes_of(&self.rows)
@@ -156,38 +162,36 @@ impl<T> Batcher<T> {
         self.is_due(rows).then(|| shared.room(rows, bytes))
     }
 
-    /// Reads the length again after a call that may have changed it. With that, the compiler keeps
-    /// the length in a register through the caller's loop, and not only in memory.
-    #[inline(always)]
-    pub(crate) fn reload(&self) {
-        assert!(self.rows.len() <= self.rows.capacity());
-    }
-
-    /// Adds or refuses a row, and sends or backlogs the buffers that this makes due.
-    #[inline(always)]
-    pub(crate) fn add<G: Grouping<T>>(&mut self, row: T, grouping: &mut G) {
-        let differs = grouping.differs(&self.rows, &row);
-        let starts_group = G::GROUPED && (differs || self.last_group == LastGroup::Complete);
+    /// Adds or refuses a row, and sends or backlogs the buffers that this makes due. It belongs to the
+    /// last group unless that has been ended.
+    ///
+    /// Gives a number of rows below which a further one is neither too large nor overdue, and finds the
+    /// writer settled, with a group open or a plain buffer that it does not make due. Zero is always safe.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn add<G: Grouping<T>>(&mut self, row: &mut Option<T>) -> usize {
+        let Some(row) = row.take() else { return 0 };
+        let starts_group = G::GROUPED && self.last_group == LastGroup::Complete;
         if G::GROUPED && !starts_group && self.last_group == LastGroup::Refused {
-            return self.refuse(row, true);
+            self.refuse(row, true);
+            return 0;
         }
-        if starts_group {
-            self.end_group();
-            if self.is_due(self.rows.len()) {
-                self.cut();
-            }
+        if starts_group && self.is_due(self.rows.len()) {
+            self.cut();
         }
         let measured = self.rows.len() >= self.unmeasured_len;
         if measured && !self.measure(&row, starts_group) {
-            return self.refuse(row, G::GROUPED);
+            self.refuse(row, G::GROUPED);
+            return 0;
         }
         if !G::GROUPED && self.is_due(1) {
             self.all = Measure::default();
-            let weight = self.sender.shared.weigh(std::slice::from_ref(&row));
-            return self.dispatch(1, weight, || Batch::One(row));
+            let weight = self.shared().weigh(std::slice::from_ref(&row));
+            self.backlog.dispatch(1, weight, || Batch::One(row));
+            return 0;
         }
         if self.rows.capacity() == 0 {
-            self.refill();
+            self.allocate();
         }
         if starts_group {
             self.starts.insert(self.rows.len());
@@ -197,34 +201,36 @@ impl<T> Batcher<T> {
         if (!G::GROUPED && self.is_due(self.rows.len())) || (measured && self.is_overdue()) {
             self.cut();
         }
-        let before_due = if G::GROUPED {
-            usize::MAX
-        } else {
-            self.buffer_len - 1
-        };
-        if self.is_settled() {
-            self.unchecked_len = self.unmeasured_len.min(before_due);
-            let is_short = self.rows.capacity() * size_of::<T>() <= LONGEST_FETCHED;
-            if is_short && size_of_val(self.rows.spare_capacity_mut()) > STRETCH && !measured {
-                self.begin_stretch();
-            }
+        match (self.is_settled(), G::GROUPED) {
+            (false, _) => 0,
+            (true, true) => self.unmeasured_len,
+            (true, false) => self.unmeasured_len.min(self.buffer_len - 1),
         }
     }
 
-    /// Fetches the stretch after this one, and has the writer come back when it gets there.
-    #[inline]
-    fn begin_stretch(&mut self) {
-        let rows = STRETCH.div_ceil(size_of::<T>().max(1));
-        self.unchecked_len = self.unchecked_len.min(self.rows.len() + rows);
-        prefetch(&self.rows.spare_capacity_mut()[rows..]);
+    /// A quicker [`add`](Self::add) for a writer that [`sends_singly`](Self::sends_singly). Returns whether it is settled.
+    #[inline(never)]
+    pub(crate) fn send_single(&mut self, row: &mut Option<T>) -> bool {
+        if let Some(row) = row.take() {
+            self.backlog.dispatch(1, 1, || Batch::One(row));
+        }
+        self.is_settled()
+    }
+
+    /// The memory to ask for as the first row is written.
+    #[inline(always)]
+    pub(crate) fn ahead(&self) -> usize {
+        match self.buffer_len.saturating_mul(size_of::<T>()) <= LONGEST_FETCHED_WHOLE {
+            true => self.next.0.as_ptr().addr(),
+            false => self.rows.as_ptr().addr().wrapping_add(FETCHED_AHEAD),
+        }
     }
 
     /// Counts `row` in, after a cut if it needs the room. Returns whether it fits.
     #[cold]
     fn measure(&mut self, row: &T, starts_group: bool) -> bool {
         let size = self
-            .sender
-            .shared
+            .shared()
             .row_size
             .as_ref()
             .map_or(size_of::<T>(), |size| size(row));
@@ -245,11 +251,11 @@ impl<T> Batcher<T> {
     }
 
     fn fits(&self, size: usize) -> bool {
-        let bytes = match self.sender.shared.row_size {
+        let bytes = match self.shared().row_size {
             Some(_) => self.all.bytes,
             None => size_of_val(&self.rows[..]),
         };
-        size <= self.sender.shared.options.size_cap - bytes
+        size <= self.shared().options.size_cap - bytes
     }
 
     #[cold]
@@ -294,17 +300,16 @@ impl<T> Batcher<T> {
     #[inline]
     pub(crate) fn end_group(&mut self) {
         self.last_group = LastGroup::Complete;
-        self.unchecked_len = 0;
     }
 
     /// Sends or backlogs the complete rows, and starts the next buffer with the open group.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn cut(&mut self) {
         if self.last_group == LastGroup::Open {
             self.cut_before_open_group();
         } else if !self.rows.is_empty() {
             self.all = Measure::default();
-            let (rows, starts) = (mem::take(&mut self.rows), mem::take(&mut self.starts));
+            let (rows, starts) = self.turn_over();
             self.dispatch_many(rows, starts);
             self.refill();
         }
@@ -314,7 +319,7 @@ impl<T> Batcher<T> {
     fn cut_before_open_group(&mut self) {
         let complete = self.starts.last();
         if complete > 0 {
-            let (mut rows, starts) = (mem::take(&mut self.rows), mem::take(&mut self.starts));
+            let (mut rows, starts) = self.turn_over();
             self.refill();
             self.rows.extend(rows.drain(complete..));
             self.starts.insert(0);
@@ -323,50 +328,48 @@ impl<T> Batcher<T> {
         }
     }
 
+    /// Opens the next buffer, and gives the one that was open.
     #[inline(always)]
-    fn refill(&mut self) {
-        match self.next.take() {
-            Some(spare) => (self.rows, self.starts) = spare,
-            None => self.allocate(),
-        }
-        self.next = self.sender.shared.spares.take();
-        if let Some((rows, _)) = &mut self.next {
-            prefetch(rows.spare_capacity_mut());
-        }
+    fn turn_over(&mut self) -> (Vec<T>, Starts) {
+        let (rows, starts) = mem::take(&mut self.next);
+        (
+            mem::replace(&mut self.rows, rows),
+            mem::replace(&mut self.starts, starts),
+        )
     }
 
-    #[cold]
-    fn allocate(&mut self) {
-        if let Some(spare) = self.sender.shared.spares.take() {
-            (self.rows, self.starts) = spare;
-            return;
+    /// Finds memory for the open buffer, if it has none, and for the next.
+    #[inline(always)]
+    fn refill(&mut self) {
+        if self.rows.capacity() == 0 {
+            self.allocate();
         }
-        let bytes = FIRST_ALLOCATION.min(self.sender.shared.options.size_cap);
-        self.rows
-            .reserve_exact(self.buffer_len.min(bytes / size_of::<T>().max(1)));
+        self.backlog.sender.shared.spares.take_into(&mut self.next);
+    }
+
+    /// Gives the open buffer, which has no memory, that of a spare or else new memory.
+    #[cold]
+    #[inline(never)]
+    fn allocate(&mut self) {
+        let shared = &self.backlog.sender.shared;
+        if self.next.0.capacity() == 0 {
+            shared.spares.take_into(&mut self.next);
+        }
+        (self.rows, self.starts) = mem::take(&mut self.next);
+        if self.rows.capacity() == 0 {
+            let rows_in = |bytes: usize| bytes / size_of::<T>().max(1);
+            let most = rows_in(FIRST_ALLOCATION.min(shared.options.size_cap));
+            // With a line to spare, no two buffers' rows share one.
+            self.rows
+                .reserve_exact(self.buffer_len.min(most) + rows_in(LINE));
+        }
     }
 
     #[inline(always)]
     fn dispatch_many(&mut self, rows: Vec<T>, starts: Starts) {
-        self.dispatch(rows.len(), self.sender.shared.weigh(&rows), || {
-            Batch::Many(rows, starts)
-        });
-    }
-
-    #[inline(always)]
-    fn dispatch(&mut self, rows: usize, weight: u64, batch: impl FnOnce() -> Batch<T>) {
-        let shared = &self.sender.shared;
-        shared.tap.note(Act::Cut, rows);
-        if !self.backlog.is_empty() {
-            self.hold(batch());
-        } else if let Err((_, batch)) = shared.push_made(&shared.limit, rows, batch, weight) {
-            self.hold(batch);
-        }
-    }
-
-    fn hold(&mut self, batch: Batch<T>) {
-        self.backlog.push_back(batch);
-        self.unchecked_len = 0;
+        let weight = self.shared().weigh(&rows);
+        self.backlog
+            .dispatch(rows.len(), weight, || Batch::Many(rows, starts));
     }
 
     fn take_rows(&mut self) -> (Vec<T>, Starts) {
@@ -381,83 +384,66 @@ impl<T> Batcher<T> {
         self.backlog.is_empty() && self.refused.is_none()
     }
 
-    pub(crate) fn has_refused(&self) -> bool {
-        self.refused.is_some()
+    /// Sends the backlog, waiting for room if need be, and reports any refusal.
+    #[inline(never)]
+    pub(crate) fn settle(&mut self) -> Result<(), SendError<T>> {
+        self.settle_by(|sender, batch| sender.wait_to_send(batch, None))
+            .expect("only a deadline cuts a wait short")
     }
 
-    /// Sends the backlog with `send`, and reports any refusal. Gives no result if the queue is full.
-    pub(crate) fn settle(
+    /// The same without waiting. Gives no result if the queue is full.
+    #[inline]
+    pub(crate) fn try_settle(&mut self) -> Option<Result<(), SendError<T>>> {
+        if self.is_settled() {
+            return Some(Ok(()));
+        }
+        let result = self.settle_by(Sender::try_send_batch);
+        if result.is_none() {
+            gave_up(self.shared(), Want::ANY_ROOM);
+        }
+        result
+    }
+
+    /// The same for a task.
+    #[cold]
+    pub(crate) fn poll_settle(
+        &mut self,
+        context: &mut Context<'_>,
+    ) -> Poll<Result<(), SendError<T>>> {
+        // An error comes before a wait, and each batch has a wait of its own.
+        loop {
+            if (!self.backlog.is_awaited() || self.refused.is_some())
+                && let Some(result) = self.settle_by(Sender::try_send_batch)
+            {
+                return Poll::Ready(result);
+            }
+            ready!(self.backlog.poll_first(context));
+        }
+    }
+
+    fn settle_by(
         &mut self,
         send: impl Fn(&Sender<T>, Batch<T>) -> Result<(), (Refusal, Batch<T>)>,
     ) -> Option<Result<(), SendError<T>>> {
-        while let Some(batch) = self.backlog.pop_front() {
-            if let Err((refusal, batch)) = send(&self.sender, batch) {
-                self.backlog.push_front(batch);
-                match refusal {
-                    Refusal::Full => break,
-                    Refusal::Closed => return Some(Err(SendError::Disconnected(self.take_all()))),
-                }
-            }
+        let sent = self.backlog.send(send);
+        if sent == Err(Refusal::Closed) {
+            return Some(Err(SendError::Disconnected(self.take_all())));
         }
         match self.refused.take() {
             Some(rows) => Some(Err(SendError::TooLarge(rows))),
-            None => self.backlog.is_empty().then_some(Ok(())),
+            None => sent.ok().map(Ok),
         }
-    }
-
-    /// What the backlog's first batch waits for. In a fair queue, it takes its place in line.
-    pub(crate) fn begin_to_wait(&mut self) -> Want {
-        let shared = &self.sender.shared;
-        let want = shared.room_for(self.backlog.front().map_or(&[], Batch::rows));
-        match self.backlog.front_mut().filter(|_| shared.options.fair) {
-            Some(first) => {
-                self.in_line
-                    .insert(shared.line_up(mem::take(first), want.claim()))
-                    .want
-            }
-            None => want,
-        }
-    }
-
-    /// Whether that batch has left the backlog, or been refused for good.
-    pub(crate) fn try_first(&mut self, want: Want) -> bool {
-        let shared = &self.sender.shared;
-        let result = match &self.in_line {
-            Some(own) => shared.turn_of(own),
-            None => {
-                let mut held = self.backlog.front_mut().map(mem::take);
-                let result = shared.offer(&mut held, want);
-                self.backlog
-                    .iter_mut()
-                    .zip(held)
-                    .for_each(|(first, held)| *first = held);
-                result
-            }
-        };
-        result.map(|result| self.end_turn(result.err())).is_some()
-    }
-
-    /// Takes that batch back out of the line, if it is there and no receiver has it.
-    pub(crate) fn leave_line(&mut self) {
-        if let Some(own) = &self.in_line {
-            let turn = self.sender.shared.turn_of(own);
-            self.end_turn(turn.map_or_else(|| own.parcel.open(), Result::err));
-        }
-    }
-
-    fn end_turn(&mut self, unsent: Option<Batch<T>>) {
-        self.in_line = None;
-        self.backlog.pop_front();
-        unsent
-            .into_iter()
-            .for_each(|batch| self.backlog.push_front(batch));
     }
 
     #[cold]
-    pub(crate) fn take_all(&mut self) -> Buffer<T> {
+    fn take_all(&mut self) -> Buffer<T> {
         self.fell_short = true;
         let (rows, starts) = self.take_rows();
-        let batches = self.backlog.drain(..).chain([Batch::Many(rows, starts)]);
+        let batches = self
+            .backlog
+            .take()
+            .into_iter()
+            .chain([Batch::Many(rows, starts)]);
         let mut all = Buffer::default();
         batches
             .map(Buffer::loose)
@@ -466,40 +452,30 @@ impl<T> Batcher<T> {
         all
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.rows.len()
-            + self
-                .backlog
-                .iter()
-                .map(|batch| batch.rows().len())
-                .sum::<usize>()
-    }
-
-    pub(crate) fn finish(&self) {
+    /// Ends the writer cleanly: each of its rows has been sent or handed back.
+    pub(crate) fn finish(&mut self) {
+        self.is_finished = true;
         // Ordering: see `Receiver::may_have_missed_rows`.
-        self.sender
-            .shared
+        self.shared()
             .unfinished
             .fetch_sub(u64::from(!self.fell_short), Relaxed);
     }
+}
 
-    /// Sends all but the open group, past the limit, and tells the receivers that rows may be
-    /// missing.
-    pub(crate) fn abandon(&mut self) {
-        self.sender.shared.abandon();
+impl<T> Drop for Batcher<T> {
+    /// Unless it has finished, sends all but the open group, past the limit, and tells the receivers
+    /// that rows may be missing.
+    fn drop(&mut self) {
+        self.backlog.end_wait();
+        if self.is_finished {
+            return;
+        }
+        self.shared().abandon();
         self.cut();
-        for batch in mem::take(&mut self.backlog) {
-            let shared = &self.sender.shared;
+        for batch in self.backlog.take() {
+            let shared = self.shared();
             let weight = shared.weigh(batch.rows());
             drop(shared.push_under(&shared.limit.lifted(), batch, weight));
         }
     }
-}
-
-/// Up to a stretch of it.
-#[inline]
-fn prefetch<T>(memory: &[T]) {
-    let first = memory.as_ptr().cast::<u8>();
-    let offsets = (0..size_of_val(memory).min(STRETCH)).step_by(64);
-    offsets.for_each(|offset| prefetch_for_write(first.wrapping_add(offset)));
 }

@@ -8,11 +8,12 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::{fmt, mem, slice};
 
 use crate::groups::{Groups, GroupsMut, Starts};
+use crate::list::Item;
+use crate::prefetch::Lines;
 use crate::spares::Spares;
 use crate::sync::Arc;
 
 /// A buffer as the list holds it.
-#[derive(Clone)]
 pub(crate) enum Batch<T> {
     /// A lone row needs no allocation, which is what makes a buffer length of 1 usable.
     One(T),
@@ -26,24 +27,22 @@ impl<T> Default for Batch<T> {
     }
 }
 
+impl<T> Item for Batch<T> {
+    #[inline(always)]
+    fn lines(&self) -> Lines {
+        match self {
+            Self::One(_) => Lines::NONE,
+            Self::Many(rows, _) => Lines::of(rows),
+        }
+    }
+}
+
 impl<T> Batch<T> {
     #[inline]
     pub(crate) fn rows(&self) -> &[T] {
         match self {
             Self::One(row) => slice::from_ref(row),
             Self::Many(rows, _) => rows,
-        }
-    }
-
-    #[inline]
-    pub(crate) fn is_allocated(&self) -> bool {
-        matches!(self, Self::Many(..)) && size_of::<T>() != 0
-    }
-
-    fn into_parts(self) -> (Vec<T>, Starts) {
-        match self {
-            Self::One(row) => (vec![row], Starts::default()),
-            Self::Many(rows, starts) => (rows, starts),
         }
     }
 }
@@ -61,32 +60,48 @@ impl<T> Batch<T> {
 /// assert_eq!(buffer.into_vec(), [1, 2, 3]);
 /// ```
 pub struct Buffer<T> {
-    // `drop` takes both apart. With nothing left to follow it, it is inlined, and a buffer stays in registers.
-    batch: ManuallyDrop<Batch<T>>,
-    home: ManuallyDrop<Option<Arc<Spares<T>>>>,
+    // `drop` takes it apart. With nothing left to follow that, it is inlined.
+    held: ManuallyDrop<Held<T>>,
+}
+
+/// Where a buffer's memory returns to, if anywhere.
+pub(crate) type Home<T> = Option<Arc<Spares<T>>>;
+
+/// A [`Batch`] with its home. As a type of its own it is built field by field, in registers. To copy a
+/// batch whole would cost a receive of a lone row as much again.
+enum Held<T> {
+    One(T),
+    Many(Vec<T>, Starts, Home<T>),
 }
 
 static UNGROUPED: Starts = Starts::NONE;
 
 impl<T> Buffer<T> {
-    #[inline]
-    pub(crate) fn new(batch: Batch<T>, home: Option<Arc<Spares<T>>>) -> Self {
-        Self {
-            batch: ManuallyDrop::new(batch),
-            home: ManuallyDrop::new(home),
-        }
+    #[inline(always)]
+    pub(crate) fn new(batch: Batch<T>, home: impl FnOnce() -> Home<T>) -> Self {
+        let held = ManuallyDrop::new(match batch {
+            Batch::One(row) => Held::One(row),
+            Batch::Many(rows, starts) => Held::Many(rows, starts, home()),
+        });
+        Self { held }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn loose(batch: Batch<T>) -> Self {
-        Self::new(batch, None)
+        Self::new(batch, || None)
     }
 
-    #[inline]
+    #[inline(always)]
+    fn take(&mut self) -> Held<T> {
+        mem::replace(&mut self.held, Held::Many(Vec::new(), Starts::NONE, None))
+    }
+
+    #[inline(always)]
     pub(crate) fn into_batch(self) -> Batch<T> {
-        let mut emptied = ManuallyDrop::new(self);
-        *emptied.home = None;
-        mem::take(&mut *emptied.batch)
+        match ManuallyDrop::new(self).take() {
+            Held::One(row) => Batch::One(row),
+            Held::Many(rows, starts, _) => Batch::Many(rows, starts),
+        }
     }
 
     /// The groups, each whole. To rewind, read a group again.
@@ -103,9 +118,9 @@ impl<T> Buffer<T> {
     /// ```
     #[inline]
     pub fn groups(&self) -> Groups<'_, T> {
-        let (rows, starts) = match &*self.batch {
-            Batch::One(row) => (slice::from_ref(row), &UNGROUPED),
-            Batch::Many(rows, starts) => (&rows[..], starts),
+        let (rows, starts) = match &*self.held {
+            Held::One(row) => (slice::from_ref(row), &UNGROUPED),
+            Held::Many(rows, starts, _) => (&rows[..], starts),
         };
         let lengths = starts.lengths(rows.len());
         Groups { rows, lengths }
@@ -114,9 +129,9 @@ impl<T> Buffer<T> {
     /// The same groups as [`groups`](Self::groups), to change in place.
     #[inline]
     pub fn groups_mut(&mut self) -> GroupsMut<'_, T> {
-        let (rows, starts) = match &mut *self.batch {
-            Batch::One(row) => (slice::from_mut(row), &UNGROUPED),
-            Batch::Many(rows, starts) => (&mut rows[..], &*starts),
+        let (rows, starts) = match &mut *self.held {
+            Held::One(row) => (slice::from_mut(row), &UNGROUPED),
+            Held::Many(rows, starts, _) => (&mut rows[..], &*starts),
         };
         let lengths = starts.lengths(rows.len());
         GroupsMut { rows, lengths }
@@ -124,7 +139,22 @@ impl<T> Buffer<T> {
 
     /// The rows, with their memory, which then does not return to the writers.
     pub fn into_vec(self) -> Vec<T> {
-        self.into_batch().into_parts().0
+        match self.into_batch() {
+            Batch::One(row) => vec![row],
+            Batch::Many(rows, _) => rows,
+        }
+    }
+
+    /// Drops the rows, and returns their memory to the writers if it came from them.
+    #[inline(never)]
+    fn release(&mut self) {
+        if let Held::Many(rows, starts, home) = &mut *self.held
+            && let Some(home) = home.take()
+        {
+            home.put(mem::take(rows), mem::take(starts));
+        } else {
+            drop(self.take());
+        }
     }
 
     /// Adds the rows of `other`, keeping the groups of both.
@@ -133,9 +163,12 @@ impl<T> Buffer<T> {
             *self = other;
             return;
         }
-        let (mut rows, mut starts) = mem::take(&mut *self.batch).into_parts();
+        let (mut rows, mut starts, home) = match self.take() {
+            Held::One(row) => (vec![row], Starts::NONE, None),
+            Held::Many(rows, starts, home) => (rows, starts, home),
+        };
         if starts.is_grouped()
-            || matches!(&*other.batch, Batch::Many(_, theirs) if theirs.is_grouped())
+            || matches!(&*other.held, Held::Many(_, theirs, _) if theirs.is_grouped())
         {
             if !starts.is_grouped() {
                 (0..rows.len()).for_each(|row| starts.insert(row));
@@ -146,27 +179,23 @@ impl<T> Buffer<T> {
             });
         }
         rows.extend(other);
-        *self.batch = Batch::Many(rows, starts);
+        *self.held = Held::Many(rows, starts, home);
     }
 }
 
 impl<T> Drop for Buffer<T> {
     #[inline(always)]
     fn drop(&mut self) {
-        match (&mut *self.batch, self.home.take()) {
-            (Batch::Many(rows, starts), Some(home)) => {
-                recycle(mem::take(rows), mem::take(starts), home)
+        let owns_something = match &*self.held {
+            Held::One(_) => mem::needs_drop::<T>(),
+            Held::Many(rows, starts, home) => {
+                rows.capacity() != 0 || starts.is_allocated() || home.is_some()
             }
-            (Batch::Many(rows, starts), None) => drop((mem::take(rows), mem::take(starts))),
-            (one, _) if mem::needs_drop::<T>() => drop(mem::take(one)),
-            _ => {}
+        };
+        if owns_something {
+            self.release();
         }
     }
-}
-
-#[inline(never)]
-fn recycle<T>(rows: Vec<T>, starts: Starts, home: Arc<Spares<T>>) {
-    home.put(rows, starts);
 }
 
 impl<T> Deref for Buffer<T> {
@@ -174,16 +203,19 @@ impl<T> Deref for Buffer<T> {
 
     #[inline]
     fn deref(&self) -> &[T] {
-        self.batch.rows()
+        match &*self.held {
+            Held::One(row) => slice::from_ref(row),
+            Held::Many(rows, ..) => rows,
+        }
     }
 }
 
 impl<T> DerefMut for Buffer<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
-        match &mut *self.batch {
-            Batch::One(row) => slice::from_mut(row),
-            Batch::Many(rows, _) => rows,
+        match &mut *self.held {
+            Held::One(row) => slice::from_mut(row),
+            Held::Many(rows, ..) => rows,
         }
     }
 }
@@ -202,7 +234,10 @@ impl<T> Default for Buffer<T> {
 
 impl<T: Clone> Clone for Buffer<T> {
     fn clone(&self) -> Self {
-        Self::loose(Batch::clone(&self.batch))
+        Self::loose(match &*self.held {
+            Held::One(row) => Batch::One(row.clone()),
+            Held::Many(rows, starts, _) => Batch::Many(rows.clone(), starts.clone()),
+        })
     }
 }
 
@@ -278,12 +313,11 @@ impl<T> IntoIterator for Buffer<T> {
     type IntoIter = IntoRows<T>;
 
     #[inline]
-    fn into_iter(mut self) -> IntoRows<T> {
-        let (one, many, starts) = match mem::take(&mut *self.batch) {
-            Batch::One(row) => (Some(row), VecDeque::new(), Starts::default()),
-            Batch::Many(rows, starts) => (None, rows.into(), starts),
+    fn into_iter(self) -> IntoRows<T> {
+        let (one, many, starts, home) = match ManuallyDrop::new(self).take() {
+            Held::One(row) => (Some(row), VecDeque::new(), Starts::NONE, None),
+            Held::Many(rows, starts, home) => (None, rows.into(), starts, home),
         };
-        let home = self.home.take();
         IntoRows {
             one,
             many,
@@ -299,7 +333,7 @@ pub struct IntoRows<T> {
     /// Unlike a `Vec`'s own iterator, this can give its allocation back.
     many: VecDeque<T>,
     starts: Starts,
-    home: Option<Arc<Spares<T>>>,
+    home: Home<T>,
 }
 
 impl<T> Iterator for IntoRows<T> {

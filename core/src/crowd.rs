@@ -15,10 +15,12 @@
 //! the lock, and whoever holds it pays on the way out.
 
 use std::sync::{PoisonError, TryLockError};
+use std::task::Waker;
 
 use crate::blocked::{Blocked, Throng};
 use crate::line::{Line, Seat};
-use crate::sleepers::Sleeper;
+use crate::list::Totals;
+use crate::sleepers;
 use crate::sync::atomic::AtomicU64;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use crate::sync::{MODEL, Mutex, MutexGuard};
@@ -46,7 +48,7 @@ struct Turns {
 
 /// Those to wake once the lock is released. There is seldom more than one.
 #[derive(Default)]
-struct Woken(Option<Sleeper>, Vec<Sleeper>);
+struct Woken(Option<Waker>, Vec<Waker>);
 
 /// Where a waiter's time is counted, if it reads no clock of its own.
 pub(crate) type Untimed<'a> = Option<&'a Blocked>;
@@ -69,9 +71,9 @@ impl Crowd {
     /// The caller then marks the queue and tries once more, as with a slot.
     pub(crate) fn join(
         &self,
-        queue: &dyn Readiness,
+        queue: &(impl Readiness + ?Sized),
         want: Want,
-        sleeper: Sleeper,
+        sleeper: Waker,
         untimed: Untimed<'_>,
     ) -> Seat {
         let mut turns = self.lock();
@@ -85,10 +87,10 @@ impl Crowd {
     /// Leaves and joins again, for a task that was polled in vain.
     pub(crate) fn rejoin(
         &self,
-        queue: &dyn Readiness,
+        queue: &(impl Readiness + ?Sized),
         seat: Seat,
         want: Want,
-        sleeper: Sleeper,
+        sleeper: Waker,
     ) -> Seat {
         let (mut turns, mut woken) = (self.lock(), Woken::default());
         let unwoken = turns.leave(queue, seat, &mut woken);
@@ -99,14 +101,19 @@ impl Crowd {
         seat
     }
 
-    pub(crate) fn is_asleep(&self, queue: &dyn Readiness, seat: Seat) -> bool {
+    pub(crate) fn is_asleep(&self, queue: &(impl Readiness + ?Sized), seat: Seat) -> bool {
         let is_asleep = self.lock().line.is_asleep(seat);
         self.pay(queue, 0);
         is_asleep
     }
 
     /// Passes the turn on, and returns whether there was one.
-    pub(crate) fn leave(&self, queue: &dyn Readiness, seat: Seat, untimed: Untimed<'_>) -> bool {
+    pub(crate) fn leave(
+        &self,
+        queue: &(impl Readiness + ?Sized),
+        seat: Seat,
+        untimed: Untimed<'_>,
+    ) -> bool {
         let (mut turns, mut woken) = (self.lock(), Woken::default());
         // A waker is the user's code even as it is dropped, so that waits for the lock to go too.
         let unwoken = turns.leave(queue, seat, &mut woken);
@@ -118,7 +125,7 @@ impl Crowd {
 
     /// Tells of a call by the opposite side. This never waits.
     #[inline]
-    pub(crate) fn call(&self, queue: &dyn Readiness) {
+    pub(crate) fn call(&self, queue: &(impl Readiness + ?Sized)) {
         if !self.is_empty() {
             let is_served = self.try_serve(queue, || 1);
             self.pay(queue, u64::from(!is_served));
@@ -126,7 +133,7 @@ impl Crowd {
     }
 
     /// The same for a caller that may wait for the lock. Returns whether anyone was woken.
-    pub(crate) fn rouse(&self, queue: &dyn Readiness) -> bool {
+    pub(crate) fn rouse(&self, queue: &(impl Readiness + ?Sized)) -> bool {
         let (mut turns, mut woken) = (self.lock(), Woken::default());
         turns.serve(queue, 1, &mut woken);
         let any = woken.0.is_some();
@@ -138,7 +145,7 @@ impl Crowd {
     /// Adds to the calls that are owed, and serves them unless a holder of the lock will. It follows
     /// every unlock.
     #[inline]
-    fn pay(&self, queue: &dyn Readiness, mut new_calls: u64) {
+    fn pay(&self, queue: &(impl Readiness + ?Sized), mut new_calls: u64) {
         // Ordering: of a caller's and a holder's steps here, the later sees what came before the other.
         // So the holder finds the call and what it did to the queue, or the caller finds the lock free.
         while self.owed.fetch_add(new_calls, AcqRel) + std::mem::take(&mut new_calls) != 0 {
@@ -151,7 +158,7 @@ impl Crowd {
 
     /// Returns whether the lock was free.
     #[inline(always)]
-    fn try_serve(&self, queue: &dyn Readiness, calls: impl FnOnce() -> u64) -> bool {
+    fn try_serve(&self, queue: &(impl Readiness + ?Sized), calls: impl FnOnce() -> u64) -> bool {
         let mut turns = match self.turns.try_lock() {
             Ok(turns) => turns,
             Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
@@ -159,8 +166,8 @@ impl Crowd {
         };
         let (calls, mut woken) = (calls(), Woken::default());
         // These calls took the mark away. One from here on finds it again, and an earlier one is seen below.
-        if let Some((_, want)) = turns.line.first() {
-            queue.mark(want);
+        if let Some(first) = turns.line.first() {
+            queue.mark(*turns.line.want(first));
         }
         turns.serve(queue, calls, &mut woken);
         self.release(turns, &mut woken);
@@ -178,9 +185,9 @@ impl Crowd {
         self.asleep.store(turns.line.asleep() as u64, Relaxed);
         drop(turns);
         if let Some(first) = woken.0.take() {
-            first.wake();
+            sleepers::wake(first);
             if !woken.1.is_empty() {
-                woken.1.drain(..).for_each(Sleeper::wake);
+                woken.1.drain(..).for_each(sleepers::wake);
             }
         }
     }
@@ -189,7 +196,12 @@ impl Crowd {
 impl Turns {
     /// Gives the sleeper back, if it had no turn to pass on.
     #[inline(always)]
-    fn leave(&mut self, queue: &dyn Readiness, seat: Seat, woken: &mut Woken) -> Option<Sleeper> {
+    fn leave(
+        &mut self,
+        queue: &(impl Readiness + ?Sized),
+        seat: Seat,
+        woken: &mut Woken,
+    ) -> Option<Waker> {
         let left = self.line.leave(seat);
         if let Err(promised) = left {
             self.settled = self.settled.max(promised);
@@ -200,9 +212,10 @@ impl Turns {
 
     /// Gives turns: one for each of the `calls`, and more for as long as room is left.
     #[inline]
-    fn serve(&mut self, queue: &dyn Readiness, mut calls: u64, woken: &mut Woken) {
-        while let Some((seat, want)) = self.next(queue, calls > 0 || self.line.asleep() < MANY) {
-            self.promised += u128::from(want.claim());
+    fn serve(&mut self, queue: &(impl Readiness + ?Sized), mut calls: u64, woken: &mut Woken) {
+        let mut seen = None;
+        while let Some(seat) = self.next(queue, calls > 0 || self.line.asleep() < MANY, &mut seen) {
+            self.promised += u128::from(self.line.want(seat).claim());
             let sleeper = self.line.take(seat, self.promised);
             calls = calls.saturating_sub(1);
             match woken.0 {
@@ -213,12 +226,17 @@ impl Turns {
     }
 
     #[inline(always)]
-    fn next(&self, queue: &dyn Readiness, ignores_promises: bool) -> Option<(Seat, Want)> {
+    fn next(
+        &self,
+        queue: &(impl Readiness + ?Sized),
+        ignores_promises: bool,
+        seen: &mut Option<Totals>,
+    ) -> Option<Seat> {
         let promised = match ignores_promises {
             true => 0,
             false => u64::try_from(self.promised - self.settled).unwrap_or(u64::MAX),
         };
-        let fits = |&(_, want): &(Seat, Want)| queue.is_ready_after(want, promised);
+        let mut fits = |&seat: &Seat| queue.is_ready_after(self.line.want(seat), promised, seen);
         let first = self.line.first()?;
         match fits(&first) {
             true => Some(first),

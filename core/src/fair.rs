@@ -5,6 +5,7 @@
 //! frozen holds nobody up. The buffer travels in a parcel, from which the sender can take it back.
 
 use crate::buffer::Batch;
+use crate::list::Item;
 use crate::sync::{Arc, Mutex};
 use crate::want::Want;
 
@@ -44,3 +45,5 @@ impl<T> Entry<T> {
         }
     }
 }
+
+impl<T> Item for Entry<T> {}

@@ -7,7 +7,7 @@ use std::time::Instant;
 use crate::coop;
 use crate::error::SendError;
 use crate::grouping::{Grouping, Ungrouped};
-use crate::record::{self, Act, Site};
+use crate::record::{self, Site};
 use crate::writer::Writer;
 
 /// Gives each row to several writers, in their order. Each keeps its own queue's buffer length.
@@ -157,9 +157,9 @@ impl<T: Clone, G: Grouping<T>> Fanout<T, G> {
     async fn settle(&mut self, site: Site) {
         let mut next = 0;
         while let Some((place, writer)) = self.writers.get_mut(next) {
-            if writer.batcher.is_settled() {
+            if writer.pen.batcher().is_settled() {
                 next += 1;
-            } else if let Err(error) = writer.settle_async(writer.begin(Act::Send, site)).await {
+            } else if let Err(error) = writer.settle_async(site).await {
                 let is_closed = error.is_disconnected();
                 self.failures.push((*place, error));
                 if is_closed {

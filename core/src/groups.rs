@@ -1,96 +1,105 @@
 //! Where the groups of a buffer begin, and the iterators over them.
 
 use std::iter::FusedIterator;
+use std::mem;
 
 /// One bit for each row that starts a group. With no bit set, each row is a group of its own.
 #[derive(Clone, Default)]
 pub(crate) struct Starts {
-    /// Rows 0 to 63, so that a buffer of the default length needs no second allocation.
-    first: u64,
+    /// The word of the latest start. A buffer of the default length has no other, and so needs no
+    /// second allocation.
+    last: u64,
     #[expect(
         clippy::box_collection,
         reason = "one word, so that a node fits a cache line"
     )]
-    rest: Option<Box<Vec<u64>>>,
+    earlier: Option<Box<Vec<u64>>>,
 }
 
 impl Starts {
     pub(crate) const NONE: Self = Self {
-        first: 0,
-        rest: None,
+        last: 0,
+        earlier: None,
     };
 
     #[inline]
     pub(crate) fn is_grouped(&self) -> bool {
-        self.first != 0
+        self.last != 0
     }
 
-    /// Whether `row` falls in a word that exists.
     #[inline]
-    pub(crate) fn has_room_for(&self, row: usize) -> bool {
-        row < 64
-            || self
-                .rest
-                .as_ref()
-                .is_some_and(|rest| row / 64 <= rest.len())
-    }
-
-    /// Marks a start after all earlier ones, where there is room for it.
-    #[inline]
-    pub(crate) fn insert_within_room(&mut self, row: usize) {
-        if row < 64 {
-            self.first |= 1 << row;
-        } else if let Some(rest) = &mut self.rest {
-            rest[row / 64 - 1] |= 1 << (row % 64);
-        }
+    fn earlier(&self) -> &[u64] {
+        self.earlier.as_deref().map_or(&[], Vec::as_slice)
     }
 
     /// Marks a start after all earlier ones.
     #[inline]
     pub(crate) fn insert(&mut self, row: usize) {
-        if !self.has_room_for(row) {
-            // All the words that its memory holds, so that a recycled buffer comes here only once.
-            let rest = self.rest.get_or_insert_default();
-            rest.reserve(row / 64 - rest.len());
-            rest.resize(rest.capacity(), 0);
+        if row / 64 > self.earlier().len() {
+            let earlier = self.earlier.get_or_insert_default();
+            earlier.push(mem::take(&mut self.last));
+            earlier.resize(row / 64, 0);
         }
-        self.insert_within_room(row);
+        self.insert_in_last_word(row);
+    }
+
+    /// Moves on to the word of `row`, where a start must then be marked, if it is the next and takes no
+    /// more memory. Gives the rows that the words cover.
+    #[inline(always)]
+    pub(crate) fn try_to_cover(&mut self, row: usize) -> usize {
+        if let Some(earlier) = &mut self.earlier
+            && row / 64 == earlier.len() + 1
+            && earlier.len() != earlier.capacity()
+        {
+            earlier.push(self.last);
+            self.last = 0;
+        }
+        64 * (self.earlier().len() + 1)
+    }
+
+    #[inline(always)]
+    pub(crate) fn insert_in_last_word(&mut self, row: usize) {
+        self.last |= 1 << (row % 64);
     }
 
     /// The last start, or zero.
     pub(crate) fn last(&self) -> usize {
-        let rest = self.rest.as_deref().map_or(&[][..], Vec::as_slice);
-        let words = rest
-            .iter()
-            .rposition(|&word| word != 0)
-            .map_or(0, |last| last + 1);
-        let word = rest[..words].last().unwrap_or(&self.first);
-        words * 64 + word.checked_ilog2().unwrap_or(0) as usize
+        self.earlier().len() * 64 + self.last.checked_ilog2().unwrap_or(0) as usize
     }
 
     #[inline]
     pub(crate) fn clear(&mut self) {
-        self.first = 0;
-        if let Some(rest) = &mut self.rest {
-            rest.clear();
+        self.last = 0;
+        if let Some(earlier) = &mut self.earlier {
+            earlier.clear();
         }
     }
 
     #[inline]
+    pub(crate) fn is_allocated(&self) -> bool {
+        self.earlier.is_some()
+    }
+
+    #[inline]
     pub(crate) fn heap_bytes(&self) -> usize {
-        self.rest
+        self.earlier
             .as_ref()
-            .map_or(0, |rest| rest.capacity() * size_of::<u64>())
+            .map_or(0, |earlier| earlier.capacity() * size_of::<u64>())
     }
 
     /// The lengths of the groups among the first `rows` rows.
     #[inline]
     pub(crate) fn lengths(&self, rows: usize) -> Lengths<'_> {
+        let (first, words, last) = match self.earlier() {
+            [] => (self.last, &[][..], 0),
+            [first, words @ ..] => (*first, words, self.last),
+        };
         Lengths {
             grouped: self.is_grouped(),
-            word: self.first & !1,
+            word: first & !1,
             word_start: 0,
-            rest: self.rest.as_deref().map_or(&[], Vec::as_slice),
+            words,
+            last,
             start: 0,
             rows,
         }
@@ -103,7 +112,9 @@ pub(crate) struct Lengths<'a> {
     /// The starts not yet passed among the 64 rows from `word_start`.
     word: u64,
     word_start: usize,
-    rest: &'a [u64],
+    /// The words that follow, and then the last, unless that is zero.
+    words: &'a [u64],
+    last: u64,
     start: usize,
     rows: usize,
 }
@@ -115,7 +126,10 @@ impl Lengths<'_> {
             return Some(self.start + 1);
         }
         while self.word == 0 {
-            self.word = *self.rest.split_off_first()?;
+            self.word = match self.words.split_off_first() {
+                Some(&word) => word,
+                None => Some(mem::take(&mut self.last)).filter(|&last| last != 0)?,
+            };
             self.word_start += 64;
         }
         let start = self.word_start + self.word.trailing_zeros() as usize;
@@ -135,7 +149,7 @@ impl Iterator for Lengths<'_> {
         let end = self
             .next_start()
             .map_or(self.rows, |end| end.min(self.rows));
-        Some(end - std::mem::replace(&mut self.start, end))
+        Some(end - mem::replace(&mut self.start, end))
     }
 }
 

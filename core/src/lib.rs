@@ -2,8 +2,7 @@
 #![deny(unsafe_code)]
 #![warn(missing_debug_implementations)]
 
-#[allow(unsafe_code)]
-mod arena;
+mod backlog;
 mod batcher;
 mod block;
 mod blocked;
@@ -14,7 +13,6 @@ mod crowd;
 mod error;
 mod fair;
 mod fanout;
-mod feed;
 mod future;
 mod grouping;
 mod groups;
@@ -26,6 +24,10 @@ mod list;
 pub mod meter;
 pub mod monitor;
 mod options;
+#[allow(unsafe_code)]
+mod pen;
+#[allow(unsafe_code)]
+mod prefetch;
 mod receiver;
 #[doc(hidden)]
 pub mod record;

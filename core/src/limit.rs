@@ -17,6 +17,8 @@ pub(crate) struct Limit {
     rows: u64,
     /// The most weight in all, or zero.
     weight: u64,
+    /// A weight within which nothing is refused.
+    surely_held: u64,
     /// Bytes are counted in units of two to this power.
     unit: u32,
 }
@@ -29,6 +31,7 @@ impl Limit {
             row_bits: u64::MAX,
             rows,
             weight: 0,
+            surely_held: if rows == 0 { u64::MAX } else { rows },
             unit: 0,
         }
     }
@@ -45,6 +48,7 @@ impl Limit {
                     row_bits,
                     rows: if rows == 0 { MOST } else { rows.min(MOST) },
                     weight: (bytes >> unit) << BYTES_SHIFT | row_bits,
+                    surely_held: 0,
                     unit,
                 }
             }
@@ -88,6 +92,12 @@ impl Limit {
     pub(crate) fn admits(&self, waiting: u64, weight: u64) -> bool {
         rules::admits(self.rows_of(waiting), self.rows_of(weight), self.rows)
             && rules::admits(waiting, weight, self.weight)
+    }
+
+    /// A quick test that [`admits`](Self::admits) would let in any push that brings the weight to `depth`.
+    #[inline(always)]
+    pub(crate) fn surely_holds(&self, depth: u64) -> bool {
+        depth <= self.surely_held
     }
 
     /// The rows that may wait, unless only their bytes are limited.

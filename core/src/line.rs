@@ -2,8 +2,8 @@
 //! many wait, and only a class that is new or empty touches the tree of classes.
 
 use std::collections::BTreeMap;
+use std::task::Waker;
 
-use crate::sleepers::Sleeper;
 use crate::want::Want;
 
 /// A waiter's entry, from its joining until it leaves.
@@ -12,7 +12,7 @@ pub(crate) struct Seat(usize);
 
 struct Entry {
     /// `None` once it has been woken.
-    sleeper: Option<Sleeper>,
+    sleeper: Option<Waker>,
     want: Want,
     /// Those asleep in one class form a ring, through its anchor: an entry that is no waiter.
     before: usize,
@@ -28,6 +28,8 @@ pub(crate) struct Line {
     free: Vec<usize>,
     /// The anchor of each class that has a sleeper.
     classes: BTreeMap<u128, usize>,
+    /// That of the first class, which is mostly the only one.
+    front: Option<usize>,
     asleep: usize,
     /// The place in a fair queue of the last to join there, unwrapped. Zero until one has.
     last_place: u64,
@@ -40,6 +42,7 @@ impl Line {
     }
 
     /// Those in a fair queue's line come first, in its order, and then the lightest.
+    #[inline(always)]
     fn class_of(&mut self, want: Want) -> u128 {
         let Want::Room {
             behind: Some(total),
@@ -58,6 +61,7 @@ impl Line {
     }
 
     /// An entry that is a ring of its own.
+    #[inline(always)]
     fn add(&mut self, want: Want, number: u128) -> usize {
         let at = self.free.pop().unwrap_or(self.entries.len());
         let entry = Entry {
@@ -75,14 +79,33 @@ impl Line {
         at
     }
 
-    #[inline]
-    pub(crate) fn join(&mut self, want: Want, sleeper: Sleeper) -> Seat {
-        let class = self.class_of(want);
-        let anchor = self.classes.get(&class).copied().unwrap_or_else(|| {
+    fn anchor_of(&mut self, class: u128, want: Want) -> usize {
+        self.classes.get(&class).copied().unwrap_or_else(|| {
             let anchor = self.add(want, class);
             self.classes.insert(class, anchor);
+            self.find_front();
             anchor
-        });
+        })
+    }
+
+    #[inline(never)]
+    fn end_class(&mut self, anchor: usize) {
+        self.classes.remove(&self.entries[anchor].number);
+        self.free.push(anchor);
+        self.find_front();
+    }
+
+    fn find_front(&mut self) {
+        self.front = self.classes.values().next().copied();
+    }
+
+    #[inline(always)]
+    pub(crate) fn join(&mut self, want: Want, sleeper: Waker) -> Seat {
+        let class = self.class_of(want);
+        let anchor = self
+            .front
+            .filter(|&front| self.entries[front].number == class)
+            .unwrap_or_else(|| self.anchor_of(class, want));
         let at = self.add(want, 0);
         let last = std::mem::replace(&mut self.entries[anchor].before, at);
         self.entries[last].after = at;
@@ -97,27 +120,28 @@ impl Line {
     }
 
     #[inline]
-    pub(crate) fn first(&self) -> Option<(Seat, Want)> {
-        let first = self.entries[*self.classes.first_key_value()?.1].after;
-        Some((Seat(first), self.entries[first].want))
+    pub(crate) fn first(&self) -> Option<Seat> {
+        Some(Seat(self.entries[self.front?].after))
+    }
+
+    #[inline]
+    pub(crate) fn want(&self, seat: Seat) -> &Want {
+        &self.entries[seat.0].want
     }
 
     /// All who are asleep, in their order.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (Seat, Want)> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Seat> {
         let ring = move |&anchor: &usize| {
             let next =
                 move |&at: &usize| Some(self.entries[at].after).filter(|&next| next != anchor);
             std::iter::successors(next(&anchor), next)
         };
-        self.classes
-            .values()
-            .flat_map(ring)
-            .map(|at| (Seat(at), self.entries[at].want))
+        self.classes.values().flat_map(ring).map(Seat)
     }
 
     /// Takes a sleeper out of the order. Its seat stays, and remembers `promised`.
-    #[inline]
-    pub(crate) fn take(&mut self, seat: Seat, promised: u128) -> Option<Sleeper> {
+    #[inline(always)]
+    pub(crate) fn take(&mut self, seat: Seat, promised: u128) -> Option<Waker> {
         let own = &mut self.entries[seat.0];
         let sleeper = own.sleeper.take()?;
         own.number = promised;
@@ -129,8 +153,7 @@ impl Line {
         } = *own;
         (self.entries[before].after, self.entries[after].before) = (after, before);
         if before == after {
-            self.classes.remove(&self.entries[anchor].number);
-            self.free.push(anchor);
+            self.end_class(anchor);
         }
         self.asleep -= 1;
         Some(sleeper)
@@ -138,7 +161,7 @@ impl Line {
 
     /// Frees a seat. Gives its sleeper, or else what it remembers from its waking.
     #[inline]
-    pub(crate) fn leave(&mut self, seat: Seat) -> Result<Sleeper, u128> {
+    pub(crate) fn leave(&mut self, seat: Seat) -> Result<Waker, u128> {
         self.free.push(seat.0);
         self.take(seat, 0).ok_or(self.entries[seat.0].number)
     }

@@ -302,7 +302,7 @@ pub struct IntoIter<T>(Receiver<T>, Site);
 impl<T> Iterator for Iter<'_, T> {
     type Item = Buffer<T>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Buffer<T>> {
         self.0.recv_at(self.1, |buffer| buffer).ok()
     }
@@ -311,7 +311,7 @@ impl<T> Iterator for Iter<'_, T> {
 impl<T> Iterator for TryIter<'_, T> {
     type Item = Buffer<T>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Buffer<T>> {
         self.0.try_recv_at(self.1, |buffer| buffer).ok()
     }
@@ -320,7 +320,7 @@ impl<T> Iterator for TryIter<'_, T> {
 impl<T> Iterator for IntoIter<T> {
     type Item = Buffer<T>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Buffer<T>> {
         self.0.recv_at(self.1, |buffer| buffer).ok()
     }

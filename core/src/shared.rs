@@ -24,6 +24,9 @@ use crate::trace;
 use crate::waitable::{Observer, Side, Waitable};
 use crate::want::{Readiness, Want};
 
+/// More than can pass while a waiter lingers.
+const MANY_BUFFERS: u64 = 256;
+
 pub(crate) type RowSize<T> = Box<dyn Fn(&T) -> usize + Send + Sync>;
 
 pub(crate) struct Shared<T> {
@@ -227,11 +230,8 @@ impl<T> Shared<T> {
         let fits = at_most.map(|most| move |weight: u64| self.limit.rows_of(weight) <= most);
         let fits = fits.as_ref().map(|fits| fits as _);
         match &self.store {
-            Store::Plain(list) => match list.pop(fits) {
-                Ok((batch, marked)) => {
-                    self.took(marked);
-                    then(Ok(self.buffer_of(batch)))
-                }
+            Store::Plain(list) => match list.pop(fits, || self.made_room()) {
+                Ok(batch) => then(Ok(self.buffer_of(batch))),
                 Err(miss) => then(Err(miss)),
             },
             Store::Fair(list) => then(self.pop_entry(list, fits)),
@@ -239,16 +239,15 @@ impl<T> Shared<T> {
     }
 
     #[inline(always)]
-    fn took(&self, marked: bool) {
-        if marked {
-            self.sending.wake(self, usize::MAX);
-        }
+    fn made_room(&self) {
+        self.sending.wake(self, usize::MAX);
     }
 
     #[inline(always)]
     fn buffer_of(&self, batch: Batch<T>) -> Buffer<T> {
-        let recycle = batch.is_allocated() && self.spares.are_wanted();
-        Buffer::new(batch, recycle.then(|| Arc::clone(&self.spares)))
+        Buffer::new(batch, || {
+            (size_of::<T>() != 0 && self.spares.are_wanted()).then(|| Arc::clone(&self.spares))
+        })
     }
 
     /// Passes over the parcels whose rows have been taken back.
@@ -259,9 +258,12 @@ impl<T> Shared<T> {
         fits: Option<&dyn Fn(u64) -> bool>,
     ) -> Result<Buffer<T>, Miss> {
         loop {
-            let (entry, marked) = list.pop(fits)?;
-            let batch = entry.open();
-            self.took(marked);
+            let mut marked = false;
+            let batch = list.pop(fits, || marked = true)?.open();
+            // Only now, or the sender might wake to take back rows that are already counted as gone.
+            if marked {
+                self.made_room();
+            }
             if let Some(batch) = batch {
                 return Ok(self.buffer_of(batch));
             }
@@ -360,14 +362,25 @@ impl<T> Waitable for Shared<T> {
         &self.name
     }
 
+    fn is_streaming(&self, want: Want) -> bool {
+        let buffers = self
+            .limit
+            .rows()
+            .map(|rows| rows / self.options.buffer_len as u64);
+        buffers.is_none_or(|buffers| buffers >= MANY_BUFFERS)
+            && (want != Want::Buffer || on_list!(self.store, seems_to_hold_several()))
+    }
+
     fn tap(&self) -> Tap {
         self.tap
     }
 
+    #[inline(always)]
     fn observer(&self) -> Option<&dyn Observer> {
         self.observer.get().map(|own| &**own)
     }
 
+    #[inline(always)]
     fn side(&self, want: Want) -> &Side {
         match want {
             Want::Buffer => &self.receiving,
@@ -378,6 +391,7 @@ impl<T> Waitable for Shared<T> {
 }
 
 impl<T> Readiness for Shared<T> {
+    #[inline(always)]
     fn mark(&self, want: Want) {
         match want {
             Want::Buffer => on_list!(self.store, mark_last()),
@@ -385,15 +399,19 @@ impl<T> Readiness for Shared<T> {
         }
     }
 
-    fn is_ready_after(&self, want: Want, promised: u64) -> bool {
-        let (weight, behind) = match want {
+    #[inline(always)]
+    fn is_ready_after(&self, want: &Want, promised: u64, seen: &mut Option<Totals>) -> bool {
+        let (weight, behind) = match *want {
             // Nothing counts the buffers, so one is all that is known to be there.
             Want::Buffer if promised == 0 => return on_list!(self.store, can_pop()),
             Want::Buffer | Want::End => return self.ending().is_some(),
             Want::Room { rows: 0, .. } => return true,
             Want::Room { weight, behind, .. } => (weight, behind),
         };
-        let totals = on_list!(self.store, totals());
+        let totals = match *seen {
+            Some(totals) => totals,
+            None => *seen.insert(on_list!(self.store, totals())),
+        };
         let fits = match behind {
             Some(before) => self.is_in(totals, before, weight),
             None => self
@@ -403,6 +421,7 @@ impl<T> Readiness for Shared<T> {
         fits || totals.is_closed
     }
 
+    #[inline(always)]
     fn has_two_limits(&self) -> bool {
         self.limit.has_two_sides()
     }

@@ -43,7 +43,9 @@ impl<T, G: Grouping<T>> Sink<T> for WriterSink<T, G> {
         context: &mut Context<'_>,
     ) -> Poll<Result<(), Self::Error>> {
         match &mut self.writer {
-            Some(writer) if !writer.batcher.is_settled() => writer.poll_settle(context),
+            Some(writer) if !writer.pen.batcher().is_settled() => {
+                writer.pen.lift().poll_settle(context)
+            }
             Some(writer) if writer.len() <= 1 => coop::budgeted(context, |_| Poll::Ready(Ok(()))),
             _ => Poll::Ready(Ok(())),
         }
@@ -54,9 +56,13 @@ impl<T, G: Grouping<T>> Sink<T> for WriterSink<T, G> {
         let Some(writer) = &mut self.writer else {
             return Err(SendError::Disconnected([row].into()));
         };
-        if let Some(row) = writer.batcher.add_unchecked(row, &mut writer.grouping) {
-            writer.batcher.add(row, &mut writer.grouping);
-            writer.begin(Act::Send, site).end(Outcome::Done, 1);
+        if let Some(row) = writer.pen.write(row, &mut writer.grouping) {
+            writer.pen.write_checked::<G>(row);
+            writer
+                .pen
+                .batcher()
+                .begin(Act::Send, site)
+                .end(Outcome::Done, 1);
         }
         Ok(())
     }
@@ -67,7 +73,7 @@ impl<T, G: Grouping<T>> Sink<T> for WriterSink<T, G> {
     ) -> Poll<Result<(), Self::Error>> {
         self.writer
             .iter_mut()
-            .for_each(|writer| writer.batcher.cut());
+            .for_each(|writer| writer.pen.lift().cut());
         self.poll_ready(context)
     }
 

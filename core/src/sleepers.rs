@@ -16,15 +16,15 @@
 )]
 
 use std::panic::catch_unwind;
+use std::sync::Arc;
 use std::task::Waker;
 
-use crate::arena::Arena;
 use crate::sync::atomic::AtomicU64;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use crate::sync::{MODEL, UnsafeCell, thread};
 
 /// A wake-up looks at each, so further sleepers go to the crowd.
-const SLOTS: u32 = if MODEL { 3 } else { 8 };
+const SLOTS: usize = if MODEL { 3 } else { 8 };
 
 const FREE: u64 = 0;
 const BUSY: u64 = 1;
@@ -41,10 +41,31 @@ impl Sleeper {
     pub fn wake(self) {
         match self {
             Self::Thread(thread) => thread.unpark(),
-            // A waker's panic has been through the panic hook. To unwind further would strand the
-            // later sleepers, and drop the buffer that the caller has taken.
-            Self::Task(waker) => drop(catch_unwind(|| waker.wake())),
+            Self::Task(waker) => wake(waker),
         }
+    }
+
+    #[inline]
+    pub fn into_waker(self) -> Waker {
+        match self {
+            Self::Thread(thread) => Arc::new(Unparker(thread)).into(),
+            Self::Task(waker) => waker,
+        }
+    }
+}
+
+/// A waker's panic has been through the panic hook. To unwind further would strand the later sleepers,
+/// and drop the buffer that the caller has taken.
+#[inline]
+pub fn wake(waker: Waker) {
+    drop(catch_unwind(|| waker.wake()));
+}
+
+struct Unparker(thread::Thread);
+
+impl std::task::Wake for Unparker {
+    fn wake(self: Arc<Self>) {
+        self.0.unpark();
     }
 }
 
@@ -60,12 +81,12 @@ pub enum Wake {
 /// One use of one slot.
 #[derive(Clone, Copy, Debug)]
 pub struct Ticket {
-    index: u32,
+    index: usize,
     armed: u64,
 }
 
 pub struct Sleepers {
-    slots: Arena<Slot>,
+    slots: [Slot; SLOTS],
 }
 
 struct Slot {
@@ -90,6 +111,7 @@ impl Default for Slot {
 impl Slot {
     /// Ordering: only a hint for a compare-and-swap. A waker that must find a sleeper has already
     /// synchronised with it through the marked word.
+    #[inline]
     fn peek(&self) -> u64 {
         self.state.load(Relaxed)
     }
@@ -109,6 +131,18 @@ impl Slot {
         // Ordering: pairs with the compare-and-swap in `take`, which then reads the cell.
         self.state.store(free | phase, Release);
         Some(free | phase)
+    }
+
+    /// Wakes the sleeper that is `armed` here, unless it needs a turn and none is left. Gives the turns left then.
+    #[inline(never)]
+    fn wake(&self, armed: u64, turns: usize) -> usize {
+        let Some(left) = turns.checked_sub(usize::from(armed & PHASE == IN_TURN)) else {
+            return turns;
+        };
+        self.take(armed).map_or(turns, |sleeper| {
+            sleeper.wake();
+            left
+        })
     }
 
     /// Empties the slot, if it is still in the state `armed`.
@@ -131,7 +165,7 @@ impl Slot {
 impl Sleepers {
     pub fn new() -> Self {
         Self {
-            slots: Arena::new(),
+            slots: Default::default(),
         }
     }
 
@@ -143,16 +177,10 @@ impl Sleepers {
             IN_TURN
         };
         let mut sleeper = Some(sleeper);
-        let mut index = 0;
-        while index < SLOTS {
-            let Some(slot) = self.slots.get(index) else {
-                self.slots.grow(index);
-                continue;
-            };
+        for (index, slot) in self.slots.iter().enumerate() {
             if let Some(armed) = slot.try_arm(&mut sleeper, phase) {
                 return Ok(Ticket { index, armed });
             }
-            index += 1;
         }
         Err(sleeper.expect("no slot took it"))
     }
@@ -167,29 +195,21 @@ impl Sleepers {
     }
 
     pub fn any_in_turn(&self) -> bool {
-        self.slots
-            .segments()
-            .flatten()
-            .any(|slot| slot.peek() & PHASE == IN_TURN)
+        self.slots.iter().any(|slot| slot.peek() & PHASE == IN_TURN)
     }
 
     /// Wakes every [`Wake::Always`] sleeper, and up to `turns` of the others.
-    #[cold]
+    #[inline]
     pub fn wake(&self, mut turns: usize) {
-        for slot in self.slots.segments().flatten() {
+        for slot in &self.slots {
             let state = slot.peek();
-            let in_turn = state & PHASE == IN_TURN;
-            if state & PHASE == ALWAYS || (in_turn && turns > 0) {
-                match slot.take(state) {
-                    Some(sleeper) => sleeper.wake(),
-                    None => continue,
-                }
-                turns -= usize::from(in_turn);
+            if state & PHASE >= ALWAYS {
+                turns = slot.wake(state, turns);
             }
         }
     }
 
     fn slot(&self, ticket: Ticket) -> &Slot {
-        self.slots.get(ticket.index).expect("a ticket names a slot")
+        &self.slots[ticket.index]
     }
 }

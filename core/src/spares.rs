@@ -4,7 +4,7 @@
 
 use crate::groups::Starts;
 use crate::limit::Limit;
-use crate::list::List;
+use crate::list::{Item, List};
 use crate::sync::atomic::AtomicBool;
 use crate::sync::atomic::Ordering::Relaxed;
 
@@ -17,6 +17,8 @@ pub(crate) struct Spares<T> {
     /// Set once the queue has a writer. Until then nobody would take a spare.
     wanted: AtomicBool,
 }
+
+impl<T> Item for (Vec<T>, Starts) {}
 
 impl<T> Spares<T> {
     pub(crate) fn new(cap: usize) -> Self {
@@ -39,7 +41,7 @@ impl<T> Spares<T> {
     }
 
     /// Drops the rows, and keeps their memory if it fits under the cap.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn put(&self, mut rows: Vec<T>, mut starts: Starts) {
         rows.clear();
         starts.clear();
@@ -53,8 +55,11 @@ impl<T> Spares<T> {
         }
     }
 
+    /// Does nothing if there is none.
     #[inline(always)]
-    pub(crate) fn take(&self) -> Option<(Vec<T>, Starts)> {
-        self.list.pop(None).ok().map(|(spare, _)| spare)
+    pub(crate) fn take_into(&self, empty: &mut (Vec<T>, Starts)) {
+        if let Ok(spare) = self.list.pop(None, || {}) {
+            *empty = spare;
+        }
     }
 }

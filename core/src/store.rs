@@ -60,6 +60,6 @@ fn push_entry<T>(
 
 fn drain<P>(list: &List<P>) {
     // Gathered first, so that a destructor that panics does not strand the later buffers.
-    let batches = std::iter::from_fn(|| list.pop(None).ok());
+    let batches = std::iter::from_fn(|| list.pop(None, || {}).ok());
     drop(batches.collect::<Vec<_>>());
 }

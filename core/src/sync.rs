@@ -13,17 +13,6 @@ pub(crate) type Counter = std::sync::atomic::AtomicU64;
 /// Whether this is a model's build, in which pools are tiny and nothing spins.
 pub(crate) const MODEL: bool = cfg!(forebay_model);
 
-/// Asks for the cache line at `address`, which need not be valid. It is only a hint.
-#[inline(always)]
-#[allow(unsafe_code, unused_variables)]
-pub(crate) fn prefetch_for_write<T>(address: *const T) {
-    // SAFETY: a prefetch changes no memory or register, and cannot fault.
-    #[cfg(all(target_arch = "x86_64", not(miri)))]
-    unsafe {
-        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, preserves_flags, readonly));
-    }
-}
-
 #[cfg(not(forebay_model))]
 mod real {
     pub(crate) use std::hint::spin_loop;

@@ -27,7 +27,11 @@ use crate::want::Want;
 const RETRIES: u32 = if MODEL { 0 } else { 16 };
 
 /// Long enough for the other side to get a few buffers ahead, off the cache line being polled.
-const SPINS: u32 = 20;
+const SPINS: u32 = 24;
+
+/// Each time that one side catches up with the other, they take cache lines from each other. So in a fast
+/// stream of small buffers, a waiter lets the other side get further ahead.
+const LINGERING_SPINS: u32 = 80;
 
 /// Where a waiter sleeps.
 #[derive(Clone, Copy, Debug)]
@@ -67,7 +71,8 @@ impl Wait {
         self.since.is_none().then_some(&side.blocked)
     }
 
-    fn arm(&mut self, queue: &dyn Waitable, sleeper: Sleeper, wake: Wake) {
+    #[inline(always)]
+    fn arm(&mut self, queue: &(impl Waitable + ?Sized), sleeper: Sleeper, wake: Wake) {
         let side = queue.side(self.want);
         // Beside a crowd the slots stay empty, since those in them are woken every time.
         let slot = match side.crowd.is_empty() {
@@ -80,7 +85,7 @@ impl Wait {
         let seat = |sleeper: Sleeper| {
             Bed::Crowd(
                 side.crowd
-                    .join(queue, self.want, sleeper, self.untimed(side)),
+                    .join(queue, self.want, sleeper.into_waker(), self.untimed(side)),
             )
         };
         self.bed = Some(slot.map_or_else(seat, Bed::Slot));
@@ -89,7 +94,7 @@ impl Wait {
 
     /// Returns whether a wake-up had arrived.
     #[inline]
-    fn disarm(&mut self, queue: &dyn Waitable) -> bool {
+    fn disarm(&mut self, queue: &(impl Waitable + ?Sized)) -> bool {
         let Some(bed) = self.bed.take() else {
             return false;
         };
@@ -100,7 +105,7 @@ impl Wait {
         }
     }
 
-    fn note_sleep(&mut self, queue: &dyn Waitable) {
+    fn note_sleep(&mut self, queue: &(impl Waitable + ?Sized)) {
         if let (Some(since), false) = (self.since, self.slept) {
             self.slept = true;
             queue.side(self.want).blocked.falls_asleep(since);
@@ -109,34 +114,42 @@ impl Wait {
     }
 
     /// One poll of a future that waits until `attempt` gives a result.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn poll<R>(
         &mut self,
-        queue: &dyn Waitable,
+        queue: &(impl Waitable + ?Sized),
         context: &mut Context<'_>,
-        mut attempt: impl FnMut() -> Option<R>,
+        attempt: impl FnMut() -> Option<R>,
     ) -> Poll<R> {
         coop::budgeted(
             context,
             #[inline(always)]
-            // One that is woken from a crowd has mostly been passed, and to look costs less than to try.
-            |context| match (self.bed.is_none() || queue.is_ready(self.want))
-                .then(&mut attempt)
-                .flatten()
-            {
-                Some(result) => {
-                    self.finish(queue);
-                    Poll::Ready(result)
-                }
-                None => self.poll_in_vain(queue, context, &mut attempt),
-            },
+            |context| self.poll_unbudgeted(queue, context, attempt),
         )
     }
 
-    #[inline(never)]
-    fn poll_in_vain<R>(
+    #[inline(always)]
+    pub(crate) fn poll_unbudgeted<R>(
         &mut self,
-        queue: &dyn Waitable,
+        queue: &(impl Waitable + ?Sized),
+        context: &Context<'_>,
+        mut attempt: impl FnMut() -> Option<R>,
+    ) -> Poll<R> {
+        // One that is woken from a crowd has mostly been passed, and to look costs less than to try.
+        if (self.bed.is_none() || queue.is_ready(self.want))
+            && let Some(result) = attempt()
+        {
+            self.finish(queue);
+            return Poll::Ready(result);
+        }
+        self.poll_in_vain(queue, context, &mut attempt)
+    }
+
+    /// Follows a try that failed.
+    #[inline(never)]
+    pub(crate) fn poll_in_vain<R>(
+        &mut self,
+        queue: &(impl Waitable + ?Sized),
         context: &Context<'_>,
         attempt: &mut impl FnMut() -> Option<R>,
     ) -> Poll<R> {
@@ -149,7 +162,7 @@ impl Wait {
     /// Arranges for the task to be woken, unless a last try gives a result.
     fn rest<R>(
         &mut self,
-        queue: &dyn Waitable,
+        queue: &(impl Waitable + ?Sized),
         context: &Context<'_>,
         attempt: &mut impl FnMut() -> Option<R>,
     ) -> Option<R> {
@@ -164,19 +177,19 @@ impl Wait {
             context.waker().wake_by_ref();
             return None;
         }
-        let sleeper = Sleeper::Task(match queue.observer() {
+        let waker = match queue.observer() {
             Some(observer) => observer.waker_for(self.want, context.waker()),
             None => context.waker().clone(),
-        });
+        };
         let crowd = &queue.side(self.want).crowd;
         match self.bed {
             Some(Bed::Crowd(seat)) if !crowd.is_empty() => {
-                self.bed = Some(Bed::Crowd(crowd.rejoin(queue, seat, self.want, sleeper)));
+                self.bed = Some(Bed::Crowd(crowd.rejoin(queue, seat, self.want, waker)));
                 queue.mark(self.want);
             }
             _ => {
                 self.disarm(queue);
-                self.arm(queue, sleeper, Wake::Always);
+                self.arm(queue, Sleeper::Task(waker), Wake::Always);
             }
         }
         queue
@@ -191,7 +204,7 @@ impl Wait {
 
     /// Ends a wait that may not have got what it wanted.
     #[inline]
-    pub(crate) fn end(&mut self, queue: &dyn Waitable) {
+    pub(crate) fn end(&mut self, queue: &(impl Waitable + ?Sized)) {
         if self.has_begun {
             self.finish(queue);
             gave_up(queue, self.want);
@@ -199,7 +212,7 @@ impl Wait {
     }
 
     #[inline]
-    fn finish(&mut self, queue: &dyn Waitable) {
+    fn finish(&mut self, queue: &(impl Waitable + ?Sized)) {
         if !std::mem::take(&mut self.has_begun) {
             return;
         }
@@ -217,14 +230,14 @@ impl Wait {
     }
 }
 
-fn faces_a_crowd(queue: &dyn Waitable, want: Want) -> bool {
+fn faces_a_crowd(queue: &(impl Waitable + ?Sized), want: Want) -> bool {
     want.opposite()
         .is_some_and(|opposite| !queue.side(opposite).crowd.is_empty())
 }
 
 /// Wakes one more of the crowd on the other side, and returns whether there was one that could go
 /// ahead. If so the caller must not sleep, for those who have the turn may have been forgotten.
-fn rouse(queue: &dyn Waitable, want: Want) -> bool {
+fn rouse(queue: &(impl Waitable + ?Sized), want: Want) -> bool {
     let crowd = want.opposite().map(|opposite| &queue.side(opposite).crowd);
     crowd.is_some_and(|crowd| !crowd.is_empty() && crowd.rouse(queue))
 }
@@ -324,7 +337,7 @@ pub(crate) fn block<R>(
     let mut retries = 0..RETRIES;
     while deadline.is_none_or(|deadline| now() < deadline) {
         if let Some(round) = retries.next() {
-            back_off(round);
+            back_off(round, waits);
         } else if leave_and_rouse(waits) {
             thread::yield_now();
         } else {
@@ -362,11 +375,16 @@ fn leave_and_rouse(waits: &mut [Blocking<'_>]) -> bool {
 
 /// The first round spins, since a yield would hand the core to a thread that may only wait too.
 /// The others yield, in case the awaited thread needs this very core.
-fn back_off(round: u32) {
-    if round == 0 {
-        (0..SPINS).for_each(|_| spin_loop());
-    } else {
-        thread::yield_now();
+fn back_off(round: u32, waits: &[Blocking<'_>]) {
+    if round != 0 {
+        return thread::yield_now();
+    }
+    (0..SPINS).for_each(|_| spin_loop());
+    if waits
+        .iter()
+        .all(|own| own.interest.queue.is_streaming(own.interest.want))
+    {
+        (0..LINGERING_SPINS).for_each(|_| spin_loop());
     }
 }
 

@@ -25,8 +25,8 @@ impl Side {
     }
 
     /// Follows a call that found the mark. `turns` is as in [`Sleepers::wake`].
-    #[cold]
-    pub(crate) fn wake(&self, queue: &dyn Readiness, turns: usize) {
+    #[inline(never)]
+    pub(crate) fn wake(&self, queue: &(impl Readiness + ?Sized), turns: usize) {
         self.sleepers.wake(turns);
         self.crowd.call(queue);
     }
@@ -36,6 +36,8 @@ impl Side {
 pub(crate) trait Waitable: Readiness {
     fn name(&self) -> &str;
     fn tap(&self) -> Tap;
+    /// Whether the other side can go on for a while yet if a waiter lingers, and seems to be doing so.
+    fn is_streaming(&self, want: Want) -> bool;
     fn side(&self, want: Want) -> &Side;
     fn observer(&self) -> Option<&dyn Observer>;
 }
@@ -51,7 +53,7 @@ pub(crate) trait Observer: Send + Sync {
 /// Follows a call that did not get what it wanted, and will not wait. Whoever had the turn on the
 /// other side may have been forgotten, so one more is woken there.
 #[inline]
-pub(crate) fn gave_up(queue: &dyn Waitable, want: Want) {
+pub(crate) fn gave_up(queue: &(impl Waitable + ?Sized), want: Want) {
     if let Some(opposite) = want.opposite() {
         queue.side(opposite).crowd.call(queue);
     }

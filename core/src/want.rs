@@ -1,5 +1,7 @@
 //! What can be waited for.
 
+use crate::list::Totals;
+
 /// What a waiter waits for. The end of the queue satisfies each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Want {
@@ -22,6 +24,7 @@ impl Want {
     };
 
     /// How much it takes from the other waiters once it is served.
+    #[inline]
     pub(crate) fn claim(self) -> u64 {
         match self {
             Self::Buffer => 1,
@@ -35,6 +38,7 @@ impl Want {
     }
 
     /// What the waiters on the other side want.
+    #[inline]
     pub(crate) fn opposite(self) -> Option<Self> {
         match self {
             Self::Buffer => Some(Self::ANY_ROOM),
@@ -48,12 +52,14 @@ impl Want {
 pub(crate) trait Readiness {
     /// Makes the next call that may satisfy `want` wake the sleepers.
     fn mark(&self, want: Want);
-    /// Whether it could go ahead even after others had taken what they were `promised`.
-    fn is_ready_after(&self, want: Want, promised: u64) -> bool;
+    /// Whether it could go ahead even after others had taken what they were `promised`. A caller with
+    /// several to ask about keeps what has been `seen` of the queue.
+    fn is_ready_after(&self, want: &Want, promised: u64, seen: &mut Option<Totals>) -> bool;
     /// Whether it limits both rows and bytes, so that the lightest buffer may not be the one that fits.
     fn has_two_limits(&self) -> bool;
 
+    #[inline(always)]
     fn is_ready(&self, want: Want) -> bool {
-        self.is_ready_after(want, 0)
+        self.is_ready_after(&want, 0, &mut None)
     }
 }

@@ -8,12 +8,10 @@ use crate::buffer::Buffer;
 use crate::error::{SendError, TrySendError};
 use crate::grouping::{ByKey, ByPair, Grouping, Ungrouped};
 use crate::monitor::{Watch, Watched};
-use crate::record::{self, Act, Call, Outcome, Site};
+use crate::pen::Pen;
+use crate::record::{self, Act, Outcome, Site};
 use crate::recorded;
 use crate::sender::Sender;
-use crate::wait::Wait;
-use crate::waitable::gave_up;
-use crate::want::Want;
 
 /// Gathers rows into buffers, and sends each when it is due.
 ///
@@ -36,11 +34,8 @@ use crate::want::Want;
 /// [`end_group`](Self::end_group).
 #[must_use = "a writer that is not finished counts as abandoned"]
 pub struct Writer<T, G = Ungrouped> {
-    pub(crate) batcher: Batcher<T>,
+    pub(crate) pen: Pen<T>,
     pub(crate) grouping: G,
-    finished: bool,
-    /// A task's wait for room. It lives here so that the future of each row is one word.
-    pub(crate) wait: Option<Wait>,
 }
 
 impl<T> Sender<T> {
@@ -53,6 +48,7 @@ impl<T> Sender<T> {
     /// out.finish().unwrap();
     /// assert_eq!(rx.iter().collect::<Vec<_>>(), [&[1, 2][..], &[3]]);
     /// ```
+    #[inline(always)]
     pub fn into_writer(self) -> Writer<T> {
         Writer::new(self, Ungrouped)
     }
@@ -65,6 +61,7 @@ impl<T> Sender<T> {
     /// out.push_all([11, 12, 13, 21]).unwrap();
     /// assert_eq!(rx.recv().unwrap(), [11, 12, 13]);
     /// ```
+    #[inline(always)]
     pub fn into_grouped_writer<K: PartialEq, F: Fn(&T) -> K>(
         self,
         key_of: F,
@@ -82,6 +79,7 @@ impl<T> Sender<T> {
     /// out.finish().unwrap();
     /// assert_eq!(rx.recv().unwrap().groups().count(), 2);
     /// ```
+    #[inline(always)]
     pub fn into_grouped_writer_by<F: Fn(&T, &T) -> bool>(
         self,
         same_group: F,
@@ -91,12 +89,11 @@ impl<T> Sender<T> {
 }
 
 impl<T, G: Grouping<T>> Writer<T, G> {
+    #[inline(always)]
     fn new(sender: Sender<T>, grouping: G) -> Self {
         Self {
-            batcher: Batcher::new(sender),
+            pen: Pen::new(Batcher::new(sender)),
             grouping,
-            finished: false,
-            wait: None,
         }
     }
 
@@ -104,8 +101,9 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     ///
     /// No thread keeps this time. Each push reads the clock, and an idle producer waits for its
     /// own input only until the [`flush_deadline`](Self::flush_deadline).
+    #[inline(always)]
     pub fn max_wait(mut self, max_wait: Duration) -> Self {
-        self.batcher.set_max_wait(max_wait);
+        self.pen.lift().set_max_wait(max_wait);
         self
     }
 
@@ -133,11 +131,11 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     /// # Ok::<(), forebay::SendError<u32>>(())
     /// ```
     pub fn flush_deadline(&self) -> Option<Instant> {
-        self.batcher.deadline()
+        self.pen.batcher().deadline()
     }
 
     /// Adds a row. If that makes a buffer due, sends it, and waits for room if need be.
-    #[inline]
+    #[inline(always)]
     #[cfg_attr(feature = "record", track_caller)]
     pub fn push(&mut self, row: T) -> Result<(), SendError<T>> {
         self.push_at(row, record::here())
@@ -146,37 +144,17 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     /// Pushes on behalf of a place in the user's source.
     #[inline(always)]
     pub(crate) fn push_at(&mut self, row: T, site: Site) -> Result<(), SendError<T>> {
-        match self.batcher.add_unchecked(row, &mut self.grouping) {
-            None => Ok(()),
-            Some(row) => {
-                self.push_checked(&mut Some(row), site)?;
-                self.batcher.reload();
-                Ok(())
-            }
-        }
-    }
-
-    /// The row comes in a slot of its own. A wide one would otherwise be passed by its address, and the
-    /// caller's loop would build every row on the stack, at a third of the speed.
-    #[cold]
-    #[inline(never)]
-    fn push_checked(&mut self, row: &mut Option<T>, site: Site) -> Result<(), SendError<T>> {
-        let mut call = self.begin(Act::Send, site);
-        if let Some(row) = row.take() {
-            self.batcher.add(row, &mut self.grouping);
-        }
-        let result = if self.batcher.is_settled() {
-            Ok(())
-        } else {
-            self.settle()
+        let Some(row) = self.pen.write(row, &mut self.grouping) else {
+            return Ok(());
         };
+        let mut call = self.pen.batcher().begin(Act::Send, site);
+        if self.pen.write_checked::<G>(row) {
+            call.end(Outcome::Done, 1);
+            return Ok(());
+        }
+        let result = self.pen.lift().settle();
         recorded::written(&mut call, 1, &result);
         result
-    }
-
-    #[inline(always)]
-    pub(crate) fn begin(&self, act: Act, site: Site) -> Call {
-        self.batcher.sender.shared.tap.begin(act, site)
     }
 
     /// Adds many rows, as [`push`](Self::push) would one by one. An error also hands back those
@@ -214,28 +192,40 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     #[inline]
     #[cfg_attr(feature = "record", track_caller)]
     pub fn try_push(&mut self, row: T) -> Result<(), TrySendError<T>> {
-        match self.try_settle() {
-            Some(Ok(())) => {}
-            Some(Err(error)) => return Err(error.and([row].into()).into()),
-            None => {
-                self.begin(Act::Send, record::here())
-                    .end(Outcome::Missed, 0);
-                return Err(TrySendError::Full([row].into()));
+        // The pen is down only while the writer is settled.
+        if !self.pen.is_down() {
+            let batcher = self.pen.lift();
+            match batcher.try_settle() {
+                Some(Ok(())) => {}
+                Some(Err(error)) => return Err(error.and([row].into()).into()),
+                None => {
+                    batcher
+                        .begin(Act::Send, record::here())
+                        .end(Outcome::Missed, 0);
+                    return Err(TrySendError::Full([row].into()));
+                }
             }
         }
-        let Some(row) = self.batcher.add_unchecked(row, &mut self.grouping) else {
+        let Some(row) = self.pen.write(row, &mut self.grouping) else {
             return Ok(());
         };
-        self.batcher.add(row, &mut self.grouping);
-        let result = self.try_settle().unwrap_or(Ok(()));
-        recorded::written(&mut self.begin(Act::Send, record::here()), 1, &result);
+        let result = match self.pen.write_checked::<G>(row) {
+            true => Ok(()),
+            false => self.pen.lift().try_settle().unwrap_or(Ok(())),
+        };
+        recorded::written(
+            &mut self.pen.batcher().begin(Act::Send, record::here()),
+            1,
+            &result,
+        );
         Ok(result?)
     }
 
     /// Declares the open group complete, so that a flush sends it. The next row starts a new
     /// group, whatever its key.
+    #[inline]
     pub fn end_group(&mut self) {
-        self.batcher.end_group();
+        self.pen.lift().end_group();
     }
 
     /// Sends the complete rows and groups now, and waits for room if need be. The open group stays.
@@ -248,26 +238,25 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     /// assert_eq!(rx.recv().unwrap(), [11, 12]);
     /// assert_eq!(out.len(), 1);
     /// ```
+    #[inline]
     #[cfg_attr(feature = "record", track_caller)]
     pub fn flush(&mut self) -> Result<(), SendError<T>> {
         self.flush_at(record::here())
     }
 
+    #[inline(always)]
     pub(crate) fn flush_at(&mut self, site: Site) -> Result<(), SendError<T>> {
-        let mut call = self.begin(Act::Flush, site);
-        self.batcher.cut();
-        let result = self.try_settle().unwrap_or_else(|| self.settle());
-        recorded::written(&mut call, 0, &result);
-        result
+        flush(self.pen.lift(), site)
     }
 
     /// Like [`flush`](Self::flush), but does not wait. After `Full`, the rows are still in the
     /// writer, and the error holds none.
     #[cfg_attr(feature = "record", track_caller)]
     pub fn try_flush(&mut self) -> Result<(), TrySendError<T>> {
-        let mut call = self.begin(Act::Flush, record::here());
-        self.batcher.cut();
-        let result = self
+        let batcher = self.pen.lift();
+        let mut call = batcher.begin(Act::Flush, record::here());
+        batcher.cut();
+        let result = batcher
             .try_settle()
             .ok_or(TrySendError::Full(Buffer::default()))?;
         recorded::written(&mut call, 0, &result);
@@ -275,6 +264,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     }
 
     /// Sends every row held, the open group included, and ends the writer cleanly.
+    #[inline(always)]
     #[cfg_attr(feature = "record", track_caller)]
     pub fn finish(mut self) -> Result<(), SendError<T>> {
         self.end_group();
@@ -283,15 +273,15 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     }
 
     /// Ends the writer cleanly: each of its rows has been sent, or is in `result`.
+    #[inline(always)]
     pub(crate) fn conclude<R>(mut self, result: R) -> R {
-        self.finished = true;
-        self.batcher.finish();
+        self.pen.lift().finish();
         result
     }
 
     /// The rows held, and not yet sent.
     pub fn len(&self) -> usize {
-        self.batcher.len()
+        self.pen.len()
     }
 
     /// Whether every row has been sent.
@@ -301,42 +291,16 @@ impl<T, G: Grouping<T>> Writer<T, G> {
 
     /// The sender inside, for the queue's statistics or to clone.
     pub fn sender(&self) -> &Sender<T> {
-        &self.batcher.sender
-    }
-
-    #[inline(never)]
-    fn settle(&mut self) -> Result<(), SendError<T>> {
-        self.end_wait();
-        let result = self
-            .batcher
-            .settle(|sender, batch| sender.wait_to_send(batch, None));
-        result.expect("only a deadline cuts a wait short")
-    }
-
-    #[inline]
-    fn try_settle(&mut self) -> Option<Result<(), SendError<T>>> {
-        if self.batcher.is_settled() {
-            return Some(Ok(()));
-        }
-        self.end_wait();
-        let result = self.batcher.settle(Sender::try_send_batch);
-        if result.is_none() {
-            gave_up(&*self.batcher.sender.shared, Want::ANY_ROOM);
-        }
-        result
+        &self.pen.batcher().backlog.sender
     }
 }
 
-impl<T, G> Writer<T, G> {
-    #[cold]
-    #[inline(never)]
-    pub(crate) fn end_wait(&mut self) {
-        if let Some(wait) = &mut self.wait {
-            wait.end(&*self.batcher.sender.shared);
-            self.wait = None;
-            self.batcher.leave_line();
-        }
-    }
+fn flush<T>(batcher: &mut Batcher<T>, site: Site) -> Result<(), SendError<T>> {
+    let mut call = batcher.begin(Act::Flush, site);
+    batcher.cut();
+    let result = batcher.try_settle().unwrap_or_else(|| batcher.settle());
+    recorded::written(&mut call, 0, &result);
+    result
 }
 
 impl<T, G: Grouping<T>> Watched for Writer<T, G> {
@@ -345,21 +309,12 @@ impl<T, G: Grouping<T>> Watched for Writer<T, G> {
     }
 }
 
-impl<T, G> Drop for Writer<T, G> {
-    fn drop(&mut self) {
-        self.end_wait();
-        if !self.finished {
-            self.batcher.abandon();
-        }
-    }
-}
-
 impl<T, G> fmt::Debug for Writer<T, G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut writer = f.debug_struct("Writer");
         writer
-            .field("sender", &self.batcher.sender)
-            .field("len", &self.batcher.len())
+            .field("sender", &self.pen.batcher().backlog.sender)
+            .field("len", &self.pen.len())
             .finish_non_exhaustive()
     }
 }

@@ -77,6 +77,8 @@ fn forebay_ends<R>(load: &Load) -> (Vec<forebay::Sender<R>>, Vec<forebay::Receiv
     (many(tx, load.shape.senders), many(rx, load.shape.receivers))
 }
 
+/// Inlined, so that the writer is a local variable of its loop, as the rivals' vectors are.
+#[inline(always)]
 fn write<R: Row>(load: &Load, mut out: forebay::Writer<R, impl forebay::Grouping<R>>) {
     for value in load.values() {
         out.push(R::new(value)).unwrap();

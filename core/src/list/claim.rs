@@ -1,48 +1,65 @@
 //! Finding a free node.
 //!
 //! There is no free list. Nodes leave the list in the order in which they joined it, so the one
-//! after the tail's in the arena is nearly always free, and the list runs through memory in
-//! order, like a ring. A node that a frozen thread holds is stepped over.
+//! after the tail's in its ring is nearly always free, and the list runs through memory in
+//! order. A node that a frozen thread holds is stepped over.
 
 use super::List;
+use super::arena::Ring;
 use super::node::Node;
 use super::word::Word;
-use crate::arena;
+use crate::prefetch;
+
+/// Far enough for a cache line to come from another core meanwhile.
+const AHEAD: u64 = 4;
+
+/// A node that is not in the list, and has one owner.
+pub(super) struct Claimed<'a, P> {
+    pub(super) place: Word,
+    pub(super) node: &'a Node<P>,
+}
 
 impl<P> List<P> {
-    /// Claims a node, looking first at the one after `tail`.
+    /// Claims a node, looking first at the one after `tail`, which is in `ring`.
     #[inline(always)]
-    pub(super) fn claim(&self, tail: Word) -> (Word, &Node<P>) {
-        let (mut segment, mut offset) = (tail.segment(), tail.offset() + 1);
-        if offset >> arena::offset_bits(segment) != 0 {
-            let has_more = self.nodes.get_in(segment + 1, 0).is_some();
-            (segment, offset) = (if has_more { segment + 1 } else { 0 }, 0);
-        }
-        self.try_claim(segment, offset)
-            .unwrap_or_else(|| self.sweep(arena::index_of(segment, offset) + 1))
+    pub(super) fn claim<'a>(&'a self, ring: Ring<'a, Node<P>>, tail: Word) -> Claimed<'a, P> {
+        prefetch::to_write(ring.at(tail.position() + AHEAD));
+        try_claim(&ring, tail.ring(), tail.position() + 1).unwrap_or_else(|| self.sweep(tail))
     }
 
-    #[inline(always)]
-    fn try_claim(&self, segment: usize, offset: u64) -> Option<(Word, &Node<P>)> {
-        let node = self.nodes.get_in(segment, offset)?;
-        node.prefetch_ahead();
-        Some((Word::place(segment, offset, node.try_claim()?), node))
-    }
-
-    /// Tries each node in turn, and doubles the arena when half of it in a row is in use. So its
-    /// size follows the longest list and the number of threads.
+    /// Tries each node of the longest ring in turn, and adds a ring when half of it in a row is in use.
+    /// So its length follows the longest list and the number of threads.
     #[cold]
-    fn sweep(&self, mut start: u32) -> (Word, &Node<P>) {
+    #[inline(never)]
+    fn sweep(&self, tail: Word) -> Claimed<'_, P> {
+        let (mut number, mut start) = (tail.ring(), tail.position() + 2);
         loop {
-            let len = self.nodes.len();
-            let mut half = (start..start + len / 2).map(|index| arena::locate(index % len));
-            if let Some(claimed) =
-                half.find_map(|(segment, offset)| self.try_claim(segment, offset))
-            {
+            while self.nodes.ring(number + 1).is_some() {
+                (number, start) = (number + 1, 0);
+            }
+            let ring = self.nodes.ring(number).expect("it has just been seen");
+            let mut half = start..start + ring.len() / 2;
+            if let Some(claimed) = half.find_map(|position| try_claim(&ring, number, position)) {
                 return claimed;
             }
-            self.nodes.grow(len);
-            start = len;
+            self.grow(number + 1);
         }
     }
+
+    pub(super) fn grow(&self, ring: usize) {
+        // The lives start just short of their wrap, so that every test and model crosses it.
+        let node = |offset: u64| Node::new(Word::place(ring, offset, u64::MAX - 1));
+        self.nodes.grow(ring, node);
+    }
+}
+
+#[inline(always)]
+pub(super) fn try_claim<'a, P>(
+    ring: &Ring<'a, Node<P>>,
+    number: usize,
+    position: u64,
+) -> Option<Claimed<'a, P>> {
+    let node = ring.at(position);
+    let place = node.try_claim(number, ring.len())?;
+    Some(Claimed { place, node })
 }

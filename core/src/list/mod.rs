@@ -43,18 +43,22 @@
 //!    the operation finds the mark, or the sleeper's last try sees the operation. A push or pop
 //!    that wakes nobody needs no fence and no further load.
 
+mod admit;
+mod arena;
 mod claim;
 mod node;
+mod pop;
+mod push;
 mod word;
 
 use crossbeam_utils::CachePadded;
 
-use crate::arena::Arena;
-use crate::limit::Limit;
-use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
-use crate::sync::atomic::{AtomicU64, fence};
+use crate::sync::atomic::AtomicU64;
+use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use crate::sync::{MODEL, spin_loop};
+use arena::{Arena, Ring};
 use node::Node;
+pub(crate) use push::Item;
 pub(crate) use word::Ending;
 use word::{MARK, Word};
 
@@ -62,16 +66,23 @@ use word::{MARK, Word};
 const FIRST_TOTAL: u64 = u64::MAX - 1;
 
 pub(crate) struct List<P> {
-    head: CachePadded<AtomicU64>,
+    front: CachePadded<Front>,
     back: CachePadded<Back>,
     nodes: Arena<Node<P>>,
+}
+
+/// What receivers share.
+struct Front {
+    head: AtomicU64,
+    /// A total that the head has reached, and nearly always its latest.
+    taken: AtomicU64,
 }
 
 /// What senders share. Receivers stay off this cache line until they are about to sleep.
 struct Back {
     /// The place of some node that was once the last.
     tail: AtomicU64,
-    /// A total that the head has reached.
+    /// A total that the head had reached when a sender last looked.
     taken: AtomicU64,
     /// The most rows that any push found waiting, its own included.
     high_water: AtomicU64,
@@ -83,9 +94,6 @@ struct Last<'a, P> {
     node: &'a Node<P>,
     link: Word,
 }
-
-/// The last node, its total, and no less than the weight waiting, at which a push may join.
-type Admitted<'a, P> = (Last<'a, P>, u64, u64);
 
 /// The list at one instant.
 #[derive(Clone, Copy)]
@@ -128,185 +136,33 @@ impl<P> List<P> {
     }
 
     pub(crate) fn new() -> Self {
-        let nodes: Arena<Node<P>> = Arena::new();
-        nodes.grow(0);
-        let first = nodes.get(0).expect("the arena has grown");
-        let place = Word::place(0, 0, first.try_claim().expect("a new node is free"));
-        first.prepare(place, FIRST_TOTAL);
-        first.vacate(true);
-        Self {
-            head: CachePadded::new(AtomicU64::new(place.0)),
+        let place = Word::place(0, 0, u64::MAX);
+        let list = Self {
+            front: CachePadded::new(Front {
+                head: AtomicU64::new(place.0),
+                taken: AtomicU64::new(FIRST_TOTAL),
+            }),
             back: CachePadded::new(Back {
                 tail: AtomicU64::new(place.0),
                 taken: AtomicU64::new(FIRST_TOTAL),
                 high_water: AtomicU64::new(0),
             }),
-            nodes,
-        }
-    }
-
-    /// Appends `item` if `limit` lets its `weight` in. Also gives the running total before it.
-    ///
-    /// This and `pop` are always inlined, and the item is put together last, so that it is written once,
-    /// straight to its place. Putting it together must not panic.
-    #[inline(always)]
-    pub(crate) fn push(
-        &self,
-        item: impl FnOnce() -> P,
-        weight: u64,
-        limit: &Limit,
-    ) -> Result<(Marked, u64), (Refusal, P)> {
-        // Admission comes first, so that a refusal writes nothing.
-        let admitted = match self.admit(weight, limit) {
-            Ok(admitted) => admitted,
-            Err(refusal) => return Err((refusal, item())),
+            nodes: Arena::new(),
         };
-        let (place, node) = self.claim(admitted.0.place);
-        // SAFETY: the claim made this thread the node's only owner.
-        node.item
-            .with_mut(|cell| unsafe { cell.write(Some(item())) });
-        self.link(place, node, admitted, weight, limit)
-            .map_err(|refusal| {
-                // SAFETY: the node was never linked, so this thread still owns it.
-                let item = unsafe { take(node, false) };
-                node.unlist();
-                (refusal, item)
-            })
-    }
-
-    /// Makes a claimed node the last one.
-    #[inline(always)]
-    fn link<'a>(
-        &'a self,
-        place: Word,
-        node: &Node<P>,
-        mut admitted: Admitted<'a, P>,
-        weight: u64,
-        limit: &Limit,
-    ) -> Result<(Marked, u64), Refusal> {
-        loop {
-            let (last, total, waiting) = admitted;
-            node.prepare(place, total.wrapping_add(weight));
-            // Ordering: Release publishes the node to `Node::link`. Acquire pairs with `mark_last`,
-            // so a push that finds the mark also finds the sleeper.
-            let race = last
-                .node
-                .link
-                .compare_exchange(last.link.0, place.0, AcqRel, Relaxed);
-            if race.is_ok() {
-                // Ordering: pairs with `tail`, which reaches the node without reading its link.
-                self.back.tail.store(place.0, Release);
-                self.note_depth(limit.rows_of(waiting.saturating_add(weight)));
-                return Ok((last.link.is_marked(), total));
-            }
-            admitted = self.admit_again(weight, limit)?;
-        }
-    }
-
-    #[cold]
-    fn admit_again(&self, weight: u64, limit: &Limit) -> Result<Admitted<'_, P>, Refusal> {
-        give_way();
-        self.admit(weight, limit)
-    }
-
-    #[inline(always)]
-    fn admit(&self, weight: u64, limit: &Limit) -> Result<Admitted<'_, P>, Refusal> {
-        let mut fenced = false;
-        loop {
-            let last = self.last();
-            if last.link.ending().is_some() {
-                return Err(Refusal::Closed);
-            }
-            // If this is from a later life, the link has changed, and the push or the check below fails.
-            let total = last.node.total();
-            // Ordering: pairs with the store below. A sender that is admitted on another's reading
-            // of the head must not see an older head afterwards.
-            let at_most = total.wrapping_sub(self.back.taken.load(Acquire));
-            let no_record =
-                limit.rows_of(at_most).saturating_add(limit.rows_of(weight)) <= self.high_water();
-            if no_record && limit.admits(at_most, weight) {
-                return Ok((last, total, at_most));
-            }
-            let Some(waiting) = self.waiting_before(&last, total) else {
-                continue;
-            };
-            if limit.admits(waiting, weight) {
-                // Ordering: pairs with the load above.
-                self.back.taken.store(total.wrapping_sub(waiting), Release);
-                return Ok((last, total, waiting));
-            }
-            if fenced {
-                return Err(Refusal::Full);
-            }
-            // Ordering: pairs with the fence in `pop`. Without the two, a thread that pushed
-            // could find the list full while one that popped finds it empty.
-            fence(SeqCst);
-            fenced = true;
-        }
+        list.grow(0);
+        let first = claim::try_claim(&list.ring(place), 0, 0).expect("a new node is free");
+        debug_assert!(first.place == place);
+        first.node.set_total(FIRST_TOTAL);
+        list
     }
 
     /// The weight that was waiting at one instant, if `last` is still the last node.
+    #[inline(always)]
     fn waiting_before(&self, last: &Last<'_, P>, total: u64) -> Option<u64> {
         let head = self.head();
         let taken = self.node(head).total();
         let stood_still = self.head().is_like(head) && last.node.link().is_like(last.link);
         stood_still.then_some(total.wrapping_sub(taken))
-    }
-
-    /// Removes the first item, if its weight `fits`.
-    #[inline(always)]
-    pub(crate) fn pop(&self, fits: Option<&dyn Fn(u64) -> bool>) -> Result<(P, Marked), Miss> {
-        let (node, marked) = self.advance(fits)?;
-        // SAFETY: only this thread moved the head to `node`, so it alone owns the item, which
-        // `link_at` saw published.
-        Ok((unsafe { take(node, true) }, marked))
-    }
-
-    /// Moves the head to the next node.
-    #[inline]
-    fn advance(&self, fits: Option<&dyn Fn(u64) -> bool>) -> Result<(&Node<P>, Marked), Miss> {
-        let mut fenced = false;
-        loop {
-            let head = self.head();
-            let passed = self.node(head);
-            let Some(next) = passed.link_at(head) else {
-                continue;
-            };
-            if !next.has_node() {
-                if let Some(ending) = next.ending() {
-                    return Err(Miss::Ended(ending));
-                }
-                if fenced {
-                    return Err(Miss::Empty);
-                }
-                // Ordering: pairs with the fence in `admit`.
-                fence(SeqCst);
-                fenced = true;
-                continue;
-            }
-            let node = self.node(next);
-            if fits.is_some_and(|fits| !fits(node.total().wrapping_sub(passed.total()))) {
-                if self.head().is_like(head) {
-                    return Err(Miss::Empty);
-                }
-                continue;
-            }
-            // Ordering: Release hands what this thread saw of the node to `head`. Acquire pairs
-            // with `mark_head`, so a pop that finds the mark also finds the sleeper.
-            if self
-                .head
-                .compare_exchange(head.0, next.0, AcqRel, Relaxed)
-                .is_ok()
-            {
-                passed.unlist();
-                // Unless the list ends here, senders are likely to be done with the nodes just ahead.
-                if node.link().has_node() {
-                    node.prefetch_ahead();
-                }
-                return Ok((node, head.is_marked()));
-            }
-            give_way();
-        }
     }
 
     /// Refuses all further pushes. Returns whether this call was the one that did so.
@@ -343,7 +199,7 @@ impl<P> List<P> {
     pub(crate) fn mark_head(&self) {
         // Ordering: Release publishes a sleeper to the next pop or closer, and a close to the next
         // sleeper. Acquire is the other half of those last two.
-        self.head.fetch_or(MARK, AcqRel);
+        self.front.head.fetch_or(MARK, AcqRel);
     }
 
     /// The weight waiting. Unlike "full" and "empty", it may lag behind unsynchronised calls.
@@ -351,7 +207,7 @@ impl<P> List<P> {
         self.totals().waiting
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn totals(&self) -> Totals {
         loop {
             let last = self.last();
@@ -366,16 +222,6 @@ impl<P> List<P> {
         }
     }
 
-    /// Whether a pop would find an item or the end, or would have a moment ago.
-    pub(crate) fn can_pop(&self) -> bool {
-        loop {
-            let head = self.head();
-            if let Some(link) = self.node(head).link_at(head) {
-                return link.has_node() || link.ending().is_some();
-            }
-        }
-    }
-
     pub(crate) fn ending(&self) -> Option<Ending> {
         self.last().link.ending()
     }
@@ -384,14 +230,6 @@ impl<P> List<P> {
     pub(crate) fn high_water(&self) -> u64 {
         // Ordering: a statistic. An old value only causes a fresh look at the head.
         self.back.high_water.load(Relaxed)
-    }
-
-    #[inline]
-    fn note_depth(&self, depth: u64) {
-        if depth > self.high_water() {
-            // Ordering: as in `high_water`.
-            self.back.high_water.fetch_max(depth, Relaxed);
-        }
     }
 
     /// Walks from the tail to the last node.
@@ -410,20 +248,26 @@ impl<P> List<P> {
 
     #[inline]
     fn head(&self) -> Word {
-        // Ordering: pairs with the Release in `pop`, so the node is seen as it was published.
-        Word(self.head.load(Acquire))
+        // Ordering: pairs with the Release in `advance`, so the node is seen as it was published.
+        Word(self.front.head.load(Acquire))
     }
 
     #[inline]
     fn tail(&self) -> Word {
-        // Ordering: pairs with the Release in `push`, so the node is seen as it was published.
+        // Ordering: pairs with the Release in `try_link`, so the node is seen as it was published.
         Word(self.back.tail.load(Acquire))
     }
 
-    #[inline]
+    #[inline(always)]
     fn node(&self, place: Word) -> &Node<P> {
-        let node = self.nodes.get_in(place.segment(), place.life_and_offset());
-        node.expect("a published place is in the arena")
+        self.ring(place).at(place.position())
+    }
+
+    #[inline(always)]
+    fn ring(&self, place: Word) -> Ring<'_, Node<P>> {
+        self.nodes
+            .ring(place.ring())
+            .expect("a published place is in the arena")
     }
 }
 
@@ -432,17 +276,4 @@ impl<P> List<P> {
 fn give_way() {
     const SPINS: u32 = if MODEL { 0 } else { 64 };
     (0..SPINS).for_each(|_| spin_loop());
-}
-
-/// Takes the item out of `node`, and gives up the cell.
-///
-/// # Safety
-///
-/// The caller must be the item's only owner.
-#[inline(always)]
-unsafe fn take<P>(node: &Node<P>, was_linked: bool) -> P {
-    // SAFETY: no other thread touches the cell before `vacate`.
-    let item = node.item.with_mut(|cell| unsafe { (*cell).take() });
-    node.vacate(was_linked);
-    item.expect("a claimed node holds an item")
 }

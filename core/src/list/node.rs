@@ -1,14 +1,14 @@
 //! A node of the list, and the two words that say when it may be used again.
 
+use std::mem::MaybeUninit;
+
 use super::word::Word;
+use crate::prefetch::Lines;
+use crate::sync::UnsafeCell;
 use crate::sync::atomic::AtomicU64;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use crate::sync::{UnsafeCell, prefetch_for_write};
 
-/// In `uses`, from the claim until the item has been taken.
-const FILLED: u64 = 1;
-/// Far enough for a cache line to come from another core meanwhile.
-const AHEAD: usize = 4;
+const VACANT: u64 = 0;
 
 /// Late threads may read the atomics of a node at any time. Only its owner touches `item`.
 #[repr(C, align(64))]
@@ -17,78 +17,100 @@ pub(super) struct Node<P> {
     pub(super) link: AtomicU64,
     /// The weight of everything ever linked, up to and including this node. It wraps.
     total: AtomicU64,
-    /// Twice the node's life, plus [`FILLED`]. Another receiver may move the head on before the item
-    /// is out, so this and the link come free in either order.
-    uses: AtomicU64,
-    pub(super) item: UnsafeCell<Option<P>>,
-}
-
-impl<P> Default for Node<P> {
-    fn default() -> Self {
-        Self {
-            link: AtomicU64::new(Word::FREE.0),
-            total: AtomicU64::new(0),
-            // The life starts at its wrap, so that every test and model crosses it.
-            uses: AtomicU64::new(!FILLED),
-            item: UnsafeCell::new(None),
-        }
-    }
+    /// The [`Lines`] of the item, or [`VACANT`] while there is none. Another receiver may move the head
+    /// on before the item is out, so this and the link come free in either order.
+    holds: AtomicU64,
+    item: UnsafeCell<MaybeUninit<P>>,
 }
 
 impl<P> Node<P> {
-    /// The list runs through the arena in order, so this fetches a node that will soon be needed.
-    #[inline(always)]
-    pub(super) fn prefetch_ahead(&self) {
-        prefetch_for_write(std::ptr::from_ref(self).wrapping_add(AHEAD));
+    /// A free node, whose last life was at `place`.
+    pub(super) fn new(place: Word) -> Self {
+        Self {
+            link: AtomicU64::new(place.free().0),
+            total: AtomicU64::new(0),
+            holds: AtomicU64::new(VACANT),
+            item: UnsafeCell::new(MaybeUninit::uninit()),
+        }
     }
 
-    /// Makes the caller the node's only owner if it is free, and gives its life.
-    #[inline]
-    pub(super) fn try_claim(&self) -> Option<u64> {
-        // Ordering: pairs with `unlist`, so the claimer comes after the pop that passed the node.
-        self.link
-            .compare_exchange(Word::FREE.0, Word::CLAIMED.0, Acquire, Relaxed)
-            .ok()?;
-        // Ordering: pairs with `vacate`, so the last item is out before the next goes in.
-        let uses = self.uses.load(Acquire);
-        if uses & FILLED != 0 {
-            self.unlist();
+    /// Makes the caller the node's only owner if it is free, and gives its place in its next life.
+    #[inline(always)]
+    pub(super) fn try_claim(&self, ring: usize, ring_len: u64) -> Option<Word> {
+        // Ordering: only a guess for the compare-and-swap.
+        let free = Word(self.link.load(Relaxed));
+        if !free.is_free() {
             return None;
         }
+        let place = free.next_life(ring, ring_len);
+        // Ordering: pairs with `unlist`, so the claimer comes after the pop that passed the node.
+        self.link
+            .compare_exchange(free.0, place.open().0, Acquire, Relaxed)
+            .ok()?;
+        // Ordering: pairs with `take`, so the last item is out before the next goes in.
+        if self.holds.load(Acquire) != VACANT {
+            self.unlist(free);
+            return None;
+        }
+        Some(place)
+    }
+
+    /// Frees the link. The node's next life is the one after that of `place`.
+    #[inline(always)]
+    pub(super) fn unlist(&self, place: Word) {
+        // Ordering: pairs with `try_claim`. A late thread that finds the node free, or in its next life,
+        // also sees the head that moved past it, so its retry gets further.
+        self.link.store(place.free().0, Release);
+    }
+
+    /// # Safety
+    ///
+    /// The caller must have claimed the node, and not yet have linked it.
+    #[inline(always)]
+    pub(super) unsafe fn put(&self, item: P, lines: Lines) {
+        // SAFETY: the claim made the caller the cell's only user.
+        self.item
+            .with_mut(|cell| unsafe { cell.cast::<P>().write(item) });
         // Ordering: the next claimer reads this only after an `unlist` that comes after it.
-        self.uses.store(uses | FILLED, Relaxed);
-        Some(uses >> 1)
+        self.holds.store(lines.0, Relaxed);
     }
 
-    #[inline]
-    pub(super) fn unlist(&self) {
-        // Ordering: pairs with `try_claim`. A late thread that finds the node free also sees the head
-        // that moved past it, so its retry gets further.
-        self.link.store(Word::FREE.0, Release);
-    }
-
-    /// Says that the item is out. A life that the list never saw is not used up, or a sender that
-    /// polls a full queue would run through them.
-    #[inline]
-    pub(super) fn vacate(&self, was_linked: bool) {
-        // Ordering: only the item's owner writes this word, and it has seen the claim.
-        let unfilled = self.uses.load(Relaxed) & !FILLED;
-        let next = unfilled.wrapping_add(u64::from(was_linked) << 1);
+    /// # Safety
+    ///
+    /// The node must hold an item, and the caller must be that item's only owner.
+    #[inline(always)]
+    pub(super) unsafe fn take(&self) -> P {
+        // SAFETY: no other thread touches the cell before the store below, nor reads it before another `put`.
+        let item = self
+            .item
+            .with_mut(|cell| unsafe { cell.cast::<P>().read() });
         // Ordering: pairs with the load in `try_claim`.
-        self.uses.store(next, Release);
+        self.holds.store(VACANT, Release);
+        item
     }
 
-    /// Readies a claimed node to be the last one, at `place`.
-    #[inline]
-    pub(super) fn prepare(&self, place: Word, total: u64) {
-        // Ordering: as in `unlist`, for a late thread that finds the node in its next life.
-        self.link.store(place.open().0, Release);
+    /// The memory of the item that the node holds, or held a moment ago.
+    #[inline(always)]
+    pub(super) fn lines(&self) -> Option<Lines> {
+        // Ordering: only a hint for a prefetch.
+        Some(Lines(self.holds.load(Relaxed))).filter(|lines| lines.0 != VACANT)
+    }
+
+    #[inline(always)]
+    pub(super) fn set_total(&self, total: u64) {
         // Ordering: pairs with `total`, so who reads this in place of an earlier life's total then
         // sees that the head has moved and the link has changed.
         self.total.store(total, Release);
     }
 
-    #[inline]
+    /// The running total, of whichever life. The caller checks afterwards that it was the right one.
+    #[inline(always)]
+    pub(super) fn total(&self) -> u64 {
+        // Ordering: pairs with `set_total`.
+        self.total.load(Acquire)
+    }
+
+    #[inline(always)]
     pub(super) fn link(&self) -> Word {
         // Ordering: pairs with the Release that wrote the link, so the next node is complete.
         Word(self.link.load(Acquire))
@@ -96,16 +118,19 @@ impl<P> Node<P> {
 
     /// The link of the node at `place`, unless that shows it to have been recycled. One that names a
     /// node may be from a later life, but then that node too has been in the list.
-    #[inline]
+    #[inline(always)]
     pub(super) fn link_at(&self, place: Word) -> Option<Word> {
         let link = self.link();
         (link.has_node() || link.is_last_at(place)).then_some(link)
     }
+}
 
-    /// The running total, of whichever life. The caller checks afterwards that it was the right one.
-    #[inline]
-    pub(super) fn total(&self) -> u64 {
-        // Ordering: pairs with `prepare`.
-        self.total.load(Acquire)
+impl<P> Drop for Node<P> {
+    fn drop(&mut self) {
+        // Ordering: `&mut self` comes after every other access.
+        if std::mem::needs_drop::<P>() && self.holds.load(Relaxed) != VACANT {
+            // SAFETY: it holds an item, which nobody else can reach any more.
+            drop(unsafe { self.take() });
+        }
     }
 }

@@ -3,19 +3,19 @@
 //! ```text
 //!  63                     6 5       1    0
 //! +----------+-------------+---------+------+
-//! |   life   |   offset    | segment | mark |
+//! |   life   |   offset    |  ring   | mark |
 //! +----------+-------------+---------+------+
 //! ```
 //!
-//! A *place* names a node by its segment of the arena and its offset there, and one *life* of that
-//! node: a count of its uses. The offset takes only the bits that its segment needs, and the life
+//! A *place* names a node by its ring of the arena and its offset there, and one *life* of that
+//! node: a count of its uses. The offset takes only the bits that its ring needs, and the life
 //! has the rest. A node is used about once in each turn round the arena, so whatever the arena's
 //! size, a place comes back only after some 2^57 pushes.
 //!
-//! A link is the next node's place or, in place of a segment, a note that there is none. The *mark*
+//! A link is the next node's place or, in place of a ring, a note that there is none. The *mark*
 //! asks whoever replaces the word to wake the sleepers.
 
-use crate::arena;
+use super::arena;
 
 /// How a list ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,26 +29,21 @@ pub(crate) enum Ending {
 pub(super) struct Word(pub(super) u64);
 
 pub(super) const MARK: u64 = 1;
-const SEGMENT: u64 = 0b11_1110;
+const RING: u64 = 0b11_1110;
 const OFFSET_SHIFT: u32 = 6;
 
-/// The notes, which no segment of an arena reaches.
-const OPEN: u64 = SEGMENT;
+/// The notes, which no ring of an arena reaches.
+const OPEN: u64 = RING;
 const CLEAN: u64 = OPEN - 2;
 const ABANDONED: u64 = OPEN - 4;
 const UNLISTED: u64 = OPEN - 6;
-const _: () = assert!(arena::SEGMENTS as u64 <= UNLISTED >> 1);
+const _: () = assert!(arena::RINGS as u64 <= UNLISTED >> 1);
 
 impl Word {
-    /// The link of a node that anyone may claim.
-    pub(super) const FREE: Self = Self(UNLISTED);
-    /// That of one which is not yet ready for the list.
-    pub(super) const CLAIMED: Self = Self(UNLISTED | MARK);
-
     #[inline]
-    pub(super) fn place(segment: usize, offset: u64, life: u64) -> Self {
-        let name = life << arena::offset_bits(segment) | offset;
-        Self(name << OFFSET_SHIFT | (segment as u64) << 1)
+    pub(super) fn place(ring: usize, offset: u64, life: u64) -> Self {
+        let name = life << arena::offset_bits(ring) | offset;
+        Self(name << OFFSET_SHIFT | (ring as u64) << 1)
     }
 
     /// The link of the node at this place while it is the last. It keeps the life.
@@ -57,38 +52,60 @@ impl Word {
         Self(self.0 & !MARK | OPEN)
     }
 
+    /// The link of the node at this place once anyone may claim it. It keeps the life.
+    #[inline]
+    pub(super) const fn free(self) -> Self {
+        Self(self.0 & !(RING | MARK) | UNLISTED)
+    }
+
+    #[inline]
+    pub(super) const fn is_free(self) -> bool {
+        self.0 & RING == UNLISTED
+    }
+
+    /// The place that follows the life in a free link.
+    #[inline]
+    pub(super) const fn next_life(self, ring: usize, ring_len: u64) -> Self {
+        Self((self.0 ^ UNLISTED | (ring as u64) << 1).wrapping_add(ring_len << OFFSET_SHIFT))
+    }
+
+    /// The free link of the life before that of this place.
+    pub(super) const fn last_life(self) -> Self {
+        Self(
+            self.0
+                .wrapping_sub(1 << (arena::offset_bits(self.ring()) + OFFSET_SHIFT)),
+        )
+        .free()
+    }
+
     /// An open link, closed.
     pub(super) const fn closed(self, ending: Ending) -> Self {
         let note = match ending {
             Ending::Clean => CLEAN,
             Ending::Abandoned => ABANDONED,
         };
-        Self(self.0 & !(SEGMENT | MARK) | note)
+        Self(self.0 & !(RING | MARK) | note)
     }
 
     #[inline]
-    pub(super) const fn segment(self) -> usize {
-        ((self.0 & SEGMENT) >> 1) as usize
+    pub(super) const fn ring(self) -> usize {
+        ((self.0 & RING) >> 1) as usize
     }
 
+    /// The offset in the ring, plus the ring's length for each life.
     #[inline]
-    pub(super) const fn life_and_offset(self) -> u64 {
+    pub(super) const fn position(self) -> u64 {
         self.0 >> OFFSET_SHIFT
     }
 
     #[inline]
-    pub(super) fn offset(self) -> u64 {
-        self.life_and_offset() & ((1 << arena::offset_bits(self.segment())) - 1)
-    }
-
-    #[inline]
     pub(super) const fn has_node(self) -> bool {
-        self.0 & SEGMENT < UNLISTED
+        self.0 & RING < UNLISTED
     }
 
     #[inline]
     pub(super) const fn ending(self) -> Option<Ending> {
-        match self.0 & SEGMENT {
+        match self.0 & RING {
             CLEAN => Some(Ending::Clean),
             ABANDONED => Some(Ending::Abandoned),
             _ => None,
@@ -109,7 +126,7 @@ impl Word {
     /// Whether this link says that its node is the last, in the life that `place` names.
     #[inline]
     pub(super) const fn is_last_at(self, place: Self) -> bool {
-        self.0 & SEGMENT > UNLISTED && (self.0 ^ place.0) >> OFFSET_SHIFT == 0
+        self.0 & RING > UNLISTED && (self.0 ^ place.0) >> OFFSET_SHIFT == 0
     }
 }
 
@@ -118,13 +135,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_place_comes_back_only_after_2_to_the_58_uses_of_its_segment() {
-        for segment in 0..arena::SEGMENTS {
-            let bits = arena::offset_bits(segment);
-            let place = |life: u64| Word::place(segment, (1 << bits) - 1, life);
+    fn a_place_comes_back_only_after_2_to_the_58_uses_of_its_ring() {
+        for ring in 0..arena::RINGS {
+            let bits = arena::offset_bits(ring);
+            let place = |life: u64| Word::place(ring, (1 << bits) - 1, life);
             assert!((0..58 - bits).all(|bit| !place(1 << bit).open().is_last_at(place(0))));
             let last = place(u64::MAX);
-            assert_eq!((last.segment(), last.offset()), (segment, (1 << bits) - 1));
+            assert_eq!(
+                (last.ring(), last.position() % (1 << bits)),
+                (ring, (1 << bits) - 1)
+            );
+            assert!(
+                last.free().next_life(ring, 1 << bits) == place(0)
+                    && place(0).last_life() == last.free()
+            );
             assert!(last.has_node() && last.open().closed(Ending::Clean).is_last_at(last));
         }
     }

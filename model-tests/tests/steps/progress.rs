@@ -16,7 +16,7 @@ type Ends = (Sender<u32>, Receiver<u32>);
 
 const TIMEOUT: Duration = Duration::from_secs(1);
 
-/// The most items of a model's arena. To lose one in each of so many rounds would use it up.
+/// More than all the nodes of a model's arena. To lose one in each of so many rounds would use it up.
 const ARENA: u32 = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -248,10 +248,10 @@ fn across_a_freeze<R: 'static>(
     Some(task.result())
 }
 
-/// Empties a queue of one row at most, and takes it round its arena, past any node that is held.
+/// Empties a queue, and takes it round its ring, past any node that is held.
 /// Gives the most steps that a send took.
 fn lap((sender, receiver): &Ends) -> usize {
-    drop(receiver.try_recv());
+    receiver.try_iter().for_each(drop);
     let pass = |_| {
         let ((), steps) = model_sync::span(|| sender.try_send([0]).unwrap());
         receiver.try_recv().unwrap();
@@ -278,7 +278,13 @@ fn a_node_that_a_frozen_receive_held_is_used_again() {
 /// then misses the step that loses one. But that very lengthening shows a single lost node.
 #[test]
 fn a_node_that_a_frozen_send_held_is_used_again() {
-    let fresh = || Rc::new(forebay::queue(Options::new().buffer_len(1).limit(1)));
+    let fill = |ends: &Ends| while ends.0.try_send([0]).is_ok() {};
+    // Its ring has grown, or a held node would make it move to a new ring, and leave that node behind.
+    let fresh = || {
+        let ends = Rc::new(forebay::queue(Options::new().buffer_len(1).limit(6)));
+        fill(&ends);
+        ends
+    };
     // The first lap mends a stale tail, which also costs steps.
     let slowest_send = |ends: &Ends| {
         lap(ends);
@@ -289,11 +295,12 @@ fn a_node_that_a_frozen_send_held_is_used_again() {
         let (mut saw_a_held_node, mut was_refused) = (false, false);
         for point in 0.. {
             let ends = fresh();
+            lap(&ends);
             let own = ends.clone();
             let meanwhile = || {
                 saw_a_held_node |= slowest_send(&ends) > all_free;
                 if thaws_when_full {
-                    ends.0.try_send([0]).unwrap();
+                    fill(&ends);
                 }
             };
             let Some(sent) = across_a_freeze(point, move || own.0.try_send([0]), meanwhile) else {

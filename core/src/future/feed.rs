@@ -2,8 +2,8 @@
 
 use std::future::poll_fn;
 
+use super::Waiting;
 use crate::error::SendError;
-use crate::future::Waiting;
 use crate::grouping::Grouping;
 use crate::record::{self, Act, Site};
 use crate::sync::Arc;
@@ -38,8 +38,8 @@ impl<T, G: Grouping<T>> Writer<T, G> {
         async move {
             *row = row
                 .take()
-                .and_then(|row| self.batcher.add_unchecked(row, &mut self.grouping));
-            if row.is_none() && self.batcher.is_settled() {
+                .and_then(|row| self.pen.write(row, &mut self.grouping));
+            if row.is_none() && self.pen.batcher().is_settled() {
                 return Ok(());
             }
             self.push_checked_from(row, site).await
@@ -53,30 +53,33 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     ) -> Result<(), SendError<T>> {
         let due = row
             .as_ref()
-            .and_then(|row| self.batcher.make_way_for(row, &mut self.grouping));
-        if !self.batcher.is_settled() {
-            self.settle_async(self.begin(Act::Send, site)).await?;
+            .and_then(|row| self.pen.lift().make_way_for(row, &mut self.grouping));
+        if !self.pen.batcher().is_settled() {
+            self.settle_async(site).await?;
         }
-        let Some(want) = due.filter(|_| !self.batcher.sender.shared.options.fair) else {
+        let Some(want) = due.filter(|_| !self.sender().shared.options.fair) else {
             return match row.take() {
                 Some(row) => self.push_async_at(row, site).await,
                 None => Ok(()),
             };
         };
-        let shared = Arc::clone(&self.batcher.sender.shared);
-        let (mut call, mut waiting) = (self.begin(Act::Send, site), Waiting::new(&shared, want));
+        let shared = Arc::clone(&self.sender().shared);
+        let (mut call, mut waiting) = (
+            shared.tap.begin(Act::Send, site),
+            Waiting::new(&shared, want),
+        );
         // The row goes in before the wait ends, or its turn would pass to another for the same room.
         let mut add = || {
             let row = shared.is_ready(want).then(|| row.take())??;
-            self.batcher.add(row, &mut self.grouping);
+            self.pen.write_checked::<G>(row);
             Some(())
         };
         poll_fn(|context| waiting.poll(context, &mut add)).await;
         call.end(record::Outcome::Done, 1);
-        if self.batcher.is_settled() {
+        if self.pen.batcher().is_settled() {
             return Ok(());
         }
-        self.settle_async(self.begin(Act::Send, site)).await
+        self.settle_async(site).await
     }
 
     /// Like [`push_all`](Self::push_all), for a task. If the future is dropped or fails, the rows that
