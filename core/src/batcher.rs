@@ -177,7 +177,7 @@ impl<T> Batcher<T> {
             return 0;
         }
         if starts_group && self.is_due(self.rows.len()) {
-            self.cut();
+            self.cut_whole();
         }
         let measured = self.rows.len() >= self.unmeasured_len;
         if measured && !self.measure(&row, starts_group) {
@@ -198,7 +198,9 @@ impl<T> Batcher<T> {
             self.last_group = LastGroup::Open;
         }
         self.rows.push(row);
-        if (!G::GROUPED && self.is_due(self.rows.len())) || (measured && self.is_overdue()) {
+        if !G::GROUPED && self.is_due(self.rows.len()) {
+            self.cut_whole();
+        } else if measured && self.is_overdue() {
             self.cut();
         }
         match (self.is_settled(), G::GROUPED) {
@@ -308,11 +310,17 @@ impl<T> Batcher<T> {
         if self.last_group == LastGroup::Open {
             self.cut_before_open_group();
         } else if !self.rows.is_empty() {
-            self.all = Measure::default();
-            let (rows, starts) = self.turn_over();
-            self.dispatch_many(rows, starts);
-            self.refill();
+            self.cut_whole();
         }
+    }
+
+    /// The same where there are rows, and all are complete.
+    #[inline(always)]
+    fn cut_whole(&mut self) {
+        self.all = Measure::default();
+        let (rows, starts) = self.turn_over();
+        self.dispatch_many(rows, starts);
+        self.refill();
     }
 
     #[cold]

@@ -27,7 +27,7 @@ use crate::want::Want;
 const RETRIES: u32 = if MODEL { 0 } else { 16 };
 
 /// Long enough for the other side to get a few buffers ahead, off the cache line being polled.
-const SPINS: u32 = 24;
+const SPINS: u32 = 28;
 
 /// Each time that one side catches up with the other, they take cache lines from each other. So in a fast
 /// stream of small buffers, a waiter lets the other side get further ahead.
