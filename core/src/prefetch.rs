@@ -45,7 +45,7 @@ impl Lines {
 /// Asks for the memory at `item`.
 #[inline(always)]
 pub(crate) fn to_write<T>(item: &T) {
-    prefetch!("prefetchw [{}]", in(reg) std::ptr::from_ref(item).addr());
+    row_to_write::<T>(std::ptr::from_ref(item).addr(), 0);
 }
 
 /// Asks for the memory of a `row` in an array of `T` at the address `first`.

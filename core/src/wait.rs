@@ -119,21 +119,30 @@ impl Wait {
         &mut self,
         queue: &(impl Waitable + ?Sized),
         context: &mut Context<'_>,
-        attempt: impl FnMut() -> Option<R>,
+        mut attempt: impl FnMut() -> Option<R>,
     ) -> Poll<R> {
         coop::budgeted(
             context,
             #[inline(always)]
-            |context| self.poll_unbudgeted(queue, context, attempt),
+            |context| {
+                if self.has_begun {
+                    return self.poll_again(queue, context, &mut attempt);
+                }
+                match attempt() {
+                    Some(result) => Poll::Ready(result),
+                    None => self.poll_in_vain(queue, context, &mut attempt),
+                }
+            },
         )
     }
 
-    #[inline(always)]
-    pub(crate) fn poll_unbudgeted<R>(
+    /// Follows a poll that gave no result.
+    #[inline(never)]
+    pub(crate) fn poll_again<R>(
         &mut self,
         queue: &(impl Waitable + ?Sized),
         context: &Context<'_>,
-        mut attempt: impl FnMut() -> Option<R>,
+        attempt: &mut impl FnMut() -> Option<R>,
     ) -> Poll<R> {
         // One that is woken from a crowd has mostly been passed, and to look costs less than to try.
         if (self.bed.is_none() || queue.is_ready(self.want))
@@ -142,7 +151,7 @@ impl Wait {
             self.finish(queue);
             return Poll::Ready(result);
         }
-        self.poll_in_vain(queue, context, &mut attempt)
+        self.poll_in_vain(queue, context, attempt)
     }
 
     /// Follows a try that failed.

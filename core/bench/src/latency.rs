@@ -85,9 +85,12 @@ pub fn report(rounds: usize) {
     let mut probes: Vec<(&str, Probe)> = vec![("forebay", probe_forebay)];
     for_each_channel!(add_channel::<_>(&mut probes));
     let mut totals: Vec<[Sample; 3]> = probes.iter().map(|_| Default::default()).collect();
-    for _ in 0..rounds {
-        for ((_, probe), totals) in probes.iter().zip(&mut totals) {
-            for (sample, total) in PACES.map(probe).into_iter().zip(totals) {
+    // The first threads of a run often share a core for some milliseconds.
+    probe_forebay(PACES[0]);
+    for round in 0..rounds {
+        // Each round starts elsewhere, so that nobody always comes first.
+        for turn in (0..probes.len()).map(|turn| (turn + round) % probes.len()) {
+            for (sample, total) in PACES.map(probes[turn].1).into_iter().zip(&mut totals[turn]) {
                 total.micros.extend(sample.micros);
                 total.receiver_cpu += sample.receiver_cpu;
                 total.elapsed += sample.elapsed;

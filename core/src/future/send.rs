@@ -186,7 +186,7 @@ impl<T, R: Rows<T>> Sending<'_, '_, T, R> {
         } = self;
         let shared = outgoing.shared;
         let fate = if let Some(wait) = wait {
-            ready!(wait.poll_unbudgeted(shared, context, || outgoing.attempt()))
+            ready!(wait.poll_again(shared, context, &mut || outgoing.attempt()))
         } else if let Some(fate) = outgoing.measure() {
             return Poll::Ready(fate);
         } else {
