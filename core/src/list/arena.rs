@@ -23,15 +23,15 @@ const TABLE: usize = if MODEL { RINGS } else { 32 };
 const MASKS: [usize; TABLE] = {
     let (mut masks, mut ring) = ([0; TABLE], 0);
     while ring < RINGS {
-        masks[ring] = (1 << offset_bits(ring)) - 1;
+        masks[ring] = (1 << (FIRST_BITS + ring as u32)) - 1;
         ring += 1;
     }
     masks
 };
 
 /// The bits that an offset in `ring` needs.
-pub(super) const fn offset_bits(ring: usize) -> u32 {
-    FIRST_BITS + ring as u32
+pub(super) fn offset_bits(ring: usize) -> u32 {
+    MASKS[ring].count_ones()
 }
 
 pub(super) struct Arena<T> {

@@ -70,7 +70,7 @@ impl Word {
     }
 
     /// The free link of the life before that of this place.
-    pub(super) const fn last_life(self) -> Self {
+    pub(super) fn last_life(self) -> Self {
         Self(
             self.0
                 .wrapping_sub(1 << (arena::offset_bits(self.ring()) + OFFSET_SHIFT)),

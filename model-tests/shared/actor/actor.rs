@@ -260,7 +260,12 @@ impl Actor {
                     Op::SendForgotten(_) => std::mem::forget(future),
                     _ => drop(future),
                 }
-                result.map_or(Err((false, buffer)), |result| result.map_err(closed))
+                match result {
+                    Some(result) => result.map_err(closed),
+                    // A receiver has taken the rows from a fair queue's line.
+                    None if buffer.is_empty() => Ok(()),
+                    None => Err((false, buffer)),
+                }
             }
         };
         let Err((closed, returned)) = result else {

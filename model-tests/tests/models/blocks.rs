@@ -22,7 +22,7 @@ fn a_block_leaves_the_buffer_that_does_not_fit() {
 }
 
 #[test]
-fn a_block_weighs_the_next_buffer_while_nodes_are_recycled() {
+fn a_block_weighs_the_next_buffer_while_others_come_and_go() {
     Script::limit(0)
         .before(&[Send("a"), Send("b")])
         .thread(&[RecvBlock(2)])
@@ -33,6 +33,8 @@ fn a_block_weighs_the_next_buffer_while_nodes_are_recycled() {
 #[test]
 fn a_block_is_not_cut_short_by_the_weight_of_a_recycled_node() {
     Script::limit(0)
+        // These two take the list into its ring of four.
+        .before(&[Send("x"), Send("y"), Recv, Recv])
         .before(&[Send("a"), Send("b"), Send("c")])
         .thread(&[RecvBlock(2)])
         .thread(&[TryRecv, Send("d"), Send("e")])

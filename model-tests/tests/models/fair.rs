@@ -33,3 +33,14 @@ fn the_last_receiver_leaves_a_waiting_sender_its_rows() {
         .thread(&[DropReceiver])
         .sees(&["z closed", "closed"]);
 }
+
+#[test]
+fn a_cancelled_task_has_its_rows_back_unless_a_receiver_has_them() {
+    Script::limit(1)
+        .fair()
+        .before(&[Send("a")])
+        .thread(&[SendCancelled("b")])
+        .thread(&[Recv, TryRecv])
+        .stale_loads(0)
+        .sees(&["full | a empty | empty", "ok | a b | empty"]);
+}

@@ -121,6 +121,14 @@ fn a_late_sender_meets_recycled_nodes() {
 }
 
 #[test]
+fn a_late_sender_claims_a_node_that_has_had_a_whole_life_meanwhile() {
+    Script::limit(0)
+        .thread(&[TrySend("x")])
+        .thread(&[TrySend("a"), TryRecv, TrySend("b"), TryRecv])
+        .sees(&["ok | ok a ok b | x empty", "ok | ok x ok a"]);
+}
+
+#[test]
 fn a_length_is_taken_while_nodes_are_recycled() {
     Script::limit(3)
         .before(&[TrySend("aa")])

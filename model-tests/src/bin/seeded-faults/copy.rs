@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use crate::error::Result;
-use crate::original::{files, read};
+use crate::original::{files, files_in, read};
 use crate::seed::Seeded;
 
 /// The whole workspace, though only the models are built. Cargo then gives each dependency the
@@ -38,6 +38,12 @@ impl Workspace {
         copy.write("Cargo.toml", &manifest)?;
         copy.write("Cargo.lock", &read("Cargo.lock")?)?;
         for folder in FOLDERS {
+            // A file that has since moved may clash with its successor.
+            for path in files_in(&copy.root.join("copy"), folder).unwrap_or_default() {
+                if read(&path).is_err() {
+                    fs::remove_file(copy.root.join("copy").join(path))?;
+                }
+            }
             for path in files(folder)? {
                 // A copy of this program would be built over the one that is running.
                 if path.starts_with("model-tests/src/bin/") {

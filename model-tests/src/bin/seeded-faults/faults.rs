@@ -23,43 +23,54 @@ macro_rules! faults {
 
 pub const LOGIC: &[Logic] = faults! {
     "list/mod.rs" {
-        "the limit is one too high": "if «limit.admits(waiting, weight)» {" => "limit.admits(waiting, weight - 1)",
-        "the limit is one too low": "«limit.admits(waiting, weight)» }" => "limit.admits(waiting, weight + 1)",
-        "an old head lets anything in": "no_record && «limit.admits(at_most, weight)»" => "true",
         "the depth mixes two instants": "&& «last.node.link().is_like(last.link)»" => "true",
         "a total from another life is trusted": "= «self.head().is_like(head)» &&" => "true",
-        "a block is refused for another life's weight": "if «self.head().is_like(head)» {" => "true",
-        "a push ignores the mark": "«last.link.is_marked()», total" => "false",
-        "a pop ignores the mark": "node, «head.is_marked()»)" => "false",
-        "a push ignores the end": "if «last.link.ending().is_some()»" => "false",
         "a second close takes effect": "if «link.ending().is_some()» { return false" => "false",
         "a marked link is not marked again": "«replace(link).0»" => "if replace(link) == link { return true } replace(link).0",
         "a marked head is not marked again": "fetch_or(«MARK»" => "if self.head().is_marked() { return } MARK",
-        "a block stops one row short": "«node.total().wrapping_sub(passed.total())»" => "node.total().wrapping_sub(passed.total()).wrapping_add(1)",
+    }
+    "list/admit.rs" {
+        "the limit is one too high": "if «limit.admits(exact, weight)» =>" => "limit.admits(exact, weight - 1)",
+        "the limit is one too low": "«limit.admits(exact, weight)» }" => "limit.admits(exact, weight + 1)",
+        "an old head lets anything in": "&& «limit.admits(at_most, weight)»" => "true",
+        "a glance ignores the limit": "«limit.surely_holds(depth)»" => "true",
+        "a glance ignores the end and a stale tail": "if «!link.is_like(tail.open())»" => "false",
+        "a push ignores the end": "if «last.link.ending().is_some()»" => "false",
+    }
+    "list/push.rs" {
+        "a push ignores the mark": "«last.link.is_marked()», total" => "false",
         "the total does not wrap": "«total.wrapping_add(weight)»" => "total.saturating_add(weight)",
-        "a passed node is never freed": "«passed.unlist()»" => "",
-        "a refused node is never freed": "«node.unlist()»; (refusal" => "",
-        "a send that lost the race takes a second node": "if «race.is_ok()» {" => "race.is_ok() || { self.claim(self.tail()); false }",
+        "a refused node is never freed": "«node.unlist(place.last_life())»" => "",
+        "a send that lost the race takes a second node": "loop { «give_way()»" => "self.claim(self.ring(place), place);",
+    }
+    "list/pop.rs" {
+        "a block is refused for another life's weight": "if «self.head().is_like(head)» {" => "true",
+        "a pop ignores the mark": "node, «head.is_marked()»)" => "false",
+        "a pop tells senders of more room than it made": "store(«node.total()»" => "node.total().wrapping_add(1)",
+        "a block stops one row short": "«node.total().wrapping_sub(passed.total())»" => "node.total().wrapping_sub(passed.total()).wrapping_add(1)",
+        "a passed node is never freed": "«passed.unlist(head)»" => "",
     }
     "list/node.rs" {
-        "a link from another life is trusted": "«link.is_last_at(place)»" => "!link.is_like(Word::FREE)",
-        "a node is reused with its item inside": "if «uses & FILLED != 0» {" => "false",
-        "a node's life never ends": "«u64::from(was_linked)»" => "0",
-        "a node that was stepped over is never freed": "«self.unlist()»; return None" => "",
+        "a link from another life is trusted": "«link.is_last_at(place)»" => "!link.is_free()",
+        "a node is reused with its item inside": "if «self.holds.load(Acquire) != VACANT» {" => "false",
+        "a node's life never ends": "next_life(ring, «ring_len»)" => "0",
+        "a node that was stepped over is never freed": "«self.unlist(free)»" => "",
+        "a node that is in the list is claimed": "if «!free.is_free()»" => "false",
     }
     "list/claim.rs" {
-        "a sender waits for a held node": "«self.nodes.grow(len)»" => "",
+        "a sender waits for a held node": "«self.grow(number + 1)»" => "",
     }
     "sleepers.rs" {
         "a slot's uses are not counted": "«(armed | PHASE).wrapping_add(1)»" => "armed & !PHASE",
         "a slot is never freed": "«(armed | PHASE).wrapping_add(1)»" => "busy",
-        "a sleeper that left uses up the wake-up": "None => «continue»," => "",
-        "a task uses up the wake-up": "turns -= «usize::from(in_turn)»" => "turns.min(1)",
-        "a wake-up reaches one sender": "=> «sleeper.wake()»," => "sleeper.wake(); if turns > 1 { return }",
+        "a sleeper that left uses up the wake-up": "map_or(«turns»" => "left",
+        "a task uses up the wake-up": "«usize::from(armed & PHASE == IN_TURN)»" => "turns.min(1)",
+        "a wake-up reaches one sender": "turns = «slot.wake(state, turns)»" => "let left = slot.wake(state, turns); if turns > 1 { return } left",
+        "a thread in a crowd is never woken": "«self.0.unpark()»" => "",
         "a task is never woken": "«waker.wake()»" => "",
     }
     "shared.rs" {
-        "a pop wakes no sender": "if marked { «self.sending.wake(self, usize::MAX)»" => "",
+        "a pop wakes no sender": "fn made_room(&self) { «self.sending.wake(self, usize::MAX)»" => "",
         "a block takes one row too many": "self.limit.rows_of(weight) <= «most»" => "most + 1",
         "a sender in line is in at once": "«self.is_in(totals, before, weight)»" => "true",
         "a closed queue keeps the rows in line": "«own.parcel.open().map_or(Ok(()), Err)»" => "Ok(())",
@@ -82,14 +93,14 @@ pub const LOGIC: &[Logic] = faults! {
         "a task sleeps behind a forgotten turn": "if «faces_a_crowd(queue, self.want)» &&" => "false",
         "a thread sleeps without a last try": "if let Some(result) = «attempt()» { return Some(result); } sleep(" => "None",
         "a task sleeps without a last try": "«queue.is_ready(self.want).then(attempt).flatten()»" => "None::<R>",
-        "a task waits its turn": "sleeper, «Wake::Always»" => "Wake::InTurn",
+        "a task waits its turn": "Sleeper::Task(waker), «Wake::Always»" => "Wake::InTurn",
         "a second poll leaves no waker": "None => «context.waker().clone()»," => "if self.slept { std::task::Waker::noop() } else { context.waker() }.clone()",
         "a selection sleeps until all are ready": "«waits.iter().all(Blocking::is_armed)»" => "waits.iter().any(Blocking::is_armed)",
         "a timed wait counts as hung": "«deadline.is_none()».then(" => "true",
     }
     "crowd.rs" {
         "a turn is not passed on": "«self.serve(queue, 0, woken)»" => "",
-        "the crowd does not mark again": "«queue.mark(want)»" => "",
+        "the crowd does not mark again": "«queue.mark(*turns.line.want(first))»" => "",
         "the holder of the lock does not pay": "«self.pay(queue, 0)»; unwoken" => "",
         "a call gives no turn beyond the promises": "«calls > 0»" => "false",
         "a task that was polled in vain keeps its turn": "let unwoken = «turns.leave(queue, seat, &mut woken)»; let seat" => "turns.line.leave(seat).ok()",
@@ -107,16 +118,21 @@ pub const LOGIC: &[Logic] = faults! {
         "a selection waits its turn": "receiver.interest(«Wake::Always»)" => "Wake::InTurn",
         "a selection waits on its first queue only": "«self.interests.iter()».copied()" => "self.interests[..1].iter()",
     }
-    "future.rs" {
-        "a cancelled send loses its rows": "«*rows = Buffer::loose(batch).into()»" => "",
+    "future/send.rs" {
+        "a cancelled send loses its rows": "«self.put_back(batch)»" => "",
+        "a send that is cancelled in line loses its rows": "«self.outgoing.put_back(batch)»" => "",
     }
     "block.rs" {
         "a block forgets what it holds": "«(max_rows - block.len())»" => "max_rows",
     }
     "batcher.rs" {
         "a dropped writer sends its open group": "abandon(); «self.cut()»" => "self.end_group(); self.cut()",
-        "a dropped writer goes unnoticed": "«self.sender.shared.abandon()»" => "",
+        "a dropped writer goes unnoticed": "«self.shared().abandon()»" => "",
         "a dropped writer's last buffer obeys the limit": "«shared.limit.lifted()»" => "shared.limit",
+    }
+    "pen.rs" {
+        "the rows that took no check are forgotten": "«self.batcher.rows.set_len(self.len)»" => "",
+        "a row that took no check starts no group": "«self.batcher.starts.insert_in_last_word(len)»" => "",
     }
     "fanout.rs" {
         "a finished fan-out counts as abandoned": "«writer.conclude(())»" => "",

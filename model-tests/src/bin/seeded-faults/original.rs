@@ -16,12 +16,16 @@ pub fn read(path: &str) -> Result<String> {
 
 /// The original's sources and manifests under `folder`, as sorted paths.
 pub fn files(folder: &str) -> Result<Vec<String>> {
+    files_in(Path::new(ORIGINAL), folder)
+}
+
+pub fn files_in(tree: &Path, folder: &str) -> Result<Vec<String>> {
     let mut found = Vec::new();
-    for entry in fs::read_dir(Path::new(ORIGINAL).join(folder))? {
+    for entry in fs::read_dir(tree.join(folder))? {
         let entry = entry?;
         let path = format!("{folder}/{}", entry.file_name().display());
         if entry.file_type()?.is_dir() {
-            found.extend(files(&path)?);
+            found.extend(files_in(tree, &path)?);
         } else if [".rs", ".toml", ".md"]
             .iter()
             .any(|end| path.ends_with(end))
