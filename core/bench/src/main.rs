@@ -9,12 +9,12 @@
 
 mod channels;
 mod contenders;
+mod cores;
 mod crowds;
 mod latency;
 mod load;
 mod summary;
 mod tables;
-
 mod throughput;
 
 use std::process::ExitCode;
@@ -38,7 +38,7 @@ fn main() -> ExitCode {
     crossfire::detect_backoff_cfg();
     let measure = |cell: Cell| {
         eprintln!("timing {}", cell.name());
-        (cell, cell.measure(ROUNDS))
+        cell.measure(ROUNDS)
     };
     let results: Vec<_> = cells.into_iter().map(measure).collect();
     if !results.is_empty() {

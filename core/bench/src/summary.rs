@@ -1,8 +1,8 @@
 //! The headline ratios.
 
 use crate::contenders::Style::{self, *};
-use crate::tables::{Measured, header, over_crossbeam, ratio, shapes};
-use crate::throughput::{Series, Timing};
+use crate::tables::{header, over_crossbeam, ratio, shapes};
+use crate::throughput::{Measured, Series, Timing};
 
 /// Numbers of senders and receivers. Several give their geometric mean.
 type Shapes = &'static [(usize, usize)];
@@ -13,41 +13,28 @@ const ALL: Shapes = &[(1, 1), (4, 1), (1, 4), (4, 4)];
 /// Tokio's channel has only one receiver.
 const ONE_RECEIVER: Shapes = &[(1, 1), (4, 1)];
 
+#[rustfmt::skip]
 pub fn report(results: &[Measured]) {
     header(
         "In short, for 8-byte rows",
         &["ratio", "length", "shapes", "measured"],
     );
-    let styles = |label: &str, ours: Style, theirs: Style, all: &[Shapes]| {
-        for &shapes in all {
-            line(results, label, 50, shapes, |cell| ratio(cell, ours, theirs));
+    let lines: [(&str, usize, Style, Style, &[Shapes]); 8] = [
+        ("Forebay ÷ best row by row", 50, Plain, RowByRow, &[ONE, FOUR]),
+        ("Forebay ÷ best hand-batched", 50, Plain, Batched, &[ONE, FOUR, ALL]),
+        ("Forebay ÷ best recycling", 50, Plain, Recycling, &[ONE, ALL]),
+        ("Forebay ÷ rtrb", 50, Plain, Ceiling, &[ONE]),
+        ("grouped ÷ plain", 50, Grouped, Plain, &[ALL]),
+        ("grouped ÷ plain", 5_000, Grouped, Plain, &[ALL]),
+        ("async ÷ hand-batched tokio", 50, Async, AsyncBatched, &[ONE, ONE_RECEIVER]),
+        ("Forebay ÷ best row by row", 1, Plain, RowByRow, &[ALL]),
+    ];
+    for (label, buffer_len, ours, theirs, all) in lines {
+        for shapes in all {
+            line(results, label, buffer_len, shapes, |cell| ratio(cell, ours, theirs));
         }
-    };
-    styles("Forebay ÷ best row by row", Plain, RowByRow, &[ONE, FOUR]);
-    styles(
-        "Forebay ÷ best hand-batched",
-        Plain,
-        Batched,
-        &[ONE, FOUR, ALL],
-    );
-    styles("Forebay ÷ best recycling", Plain, Recycling, &[ONE, ALL]);
-    styles("Forebay ÷ rtrb", Plain, Ceiling, &[ONE]);
-    styles("grouped ÷ plain", Grouped, Plain, &[ONE, ALL]);
-    styles(
-        "async ÷ hand-batched tokio",
-        Async,
-        AsyncBatched,
-        &[ONE, ONE_RECEIVER],
-    );
-    for shapes in [ONE, ALL] {
-        line(
-            results,
-            "Forebay ÷ crossbeam-channel",
-            1,
-            shapes,
-            over_crossbeam,
-        );
     }
+    line(results, "Forebay ÷ crossbeam-channel", 1, ALL, over_crossbeam);
 }
 
 /// Prints one line, if all of the `wanted` shapes were measured.
@@ -60,8 +47,10 @@ fn line(
 ) {
     let ratios: Vec<Series> = shapes(results, buffer_len)
         .iter()
-        .filter(|(cell, _)| wanted.contains(&(cell.shape.senders, cell.shape.receivers)))
-        .filter_map(|(_, timings)| compare(timings))
+        .filter(|Measured { cell, .. }| {
+            wanted.contains(&(cell.shape.senders, cell.shape.receivers))
+        })
+        .filter_map(|own| compare(&own.timings))
         .collect();
     if ratios.len() < wanted.len() {
         return;

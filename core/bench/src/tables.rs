@@ -1,9 +1,7 @@
 //! The throughput results as Markdown.
 
 use crate::contenders::Style;
-use crate::throughput::{Cell, Series, Timing};
-
-pub type Measured = (Cell, Vec<Timing>);
+use crate::throughput::{Measured, Series, Timing};
 
 pub fn header(title: &str, columns: &[&str]) {
     println!(
@@ -49,6 +47,7 @@ fn judged(ratio: Option<Series>) -> String {
 pub fn against_rivals(results: &[Measured]) {
     let columns = [
         "cell",
+        "hop, ns",
         "M rows/s",
         "÷ best row by row",
         "÷ best hand-batched",
@@ -56,7 +55,12 @@ pub fn against_rivals(results: &[Measured]) {
         "÷ rtrb",
     ];
     header("Against the fastest rival of each style", &columns);
-    for (cell, timings) in results {
+    for Measured {
+        cell,
+        timings,
+        hops,
+    } in results
+    {
         let against = |style| match fastest(timings, style) {
             Some(rival) => format!(
                 "{} {}",
@@ -70,8 +74,9 @@ pub fn against_rivals(results: &[Measured]) {
             .join(" | ");
         let rtrb = judged(ratio(timings, Style::Plain, Style::Ceiling));
         println!(
-            "| {} | {:.0} | {rivals} | {rtrb} |",
+            "| {} | {:.0} | {:.0} | {rivals} | {rtrb} |",
             cell.name(),
+            hops.median(),
             timings[0].rates.median()
         );
     }
@@ -85,7 +90,7 @@ pub fn other_uses(results: &[Measured]) {
         "÷ crossbeam-channel row by row",
     ];
     header("Grouped writers, tasks, and crossbeam-channel", &columns);
-    for (cell, timings) in results {
+    for Measured { cell, timings, .. } in results {
         let grouped = ratio(timings, Style::Grouped, Style::Plain).map(|ratio| ratio.spread());
         let tasks = judged(ratio(timings, Style::Async, Style::AsyncBatched));
         let crossbeam = judged(over_crossbeam(timings));
@@ -101,23 +106,23 @@ pub fn other_uses(results: &[Measured]) {
 pub fn shapes(results: &[Measured], buffer_len: usize) -> Vec<&Measured> {
     results
         .iter()
-        .filter(|(cell, _)| cell.buffer_len == buffer_len && cell.row_bytes == 8)
+        .filter(|Measured { cell, .. }| cell.buffer_len == buffer_len && cell.row_bytes == 8)
         .collect()
 }
 
 pub fn every_contender(results: &[Measured]) {
     let cells = shapes(results, 50);
-    let Some((_, first)) = cells.first() else {
+    let Some(Measured { timings: first, .. }) = cells.first() else {
         return;
     };
-    let names: Vec<String> = cells.iter().map(|(cell, _)| cell.name()).collect();
+    let names: Vec<String> = cells.iter().map(|own| own.cell.name()).collect();
     let columns: Vec<&str> = ["contender"]
         .into_iter()
         .chain(names.iter().map(String::as_str))
         .collect();
     header("Every contender, in millions of rows a second", &columns);
     for &Timing { name, style, .. } in first {
-        let rate = |(_, timings): &&Measured| {
+        let rate = |Measured { timings, .. }: &&Measured| {
             let timing = timings
                 .iter()
                 .find(|timing| (timing.name, timing.style) == (name, style));

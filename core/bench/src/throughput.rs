@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::contenders::{self, Contender, Style};
+use crate::cores;
 use crate::load::{Load, Shape};
 
 const SAMPLE: Duration = Duration::from_millis(35);
@@ -51,6 +52,13 @@ pub struct Timing {
     pub rates: Series,
 }
 
+pub struct Measured {
+    pub cell: Cell,
+    pub timings: Vec<Timing>,
+    /// [`cores::hop`] before each round.
+    pub hops: Series,
+}
+
 impl Cell {
     pub fn all() -> Vec<Cell> {
         let mut cells = Vec::new();
@@ -77,7 +85,7 @@ impl Cell {
         )
     }
 
-    pub fn measure(&self, rounds: usize) -> Vec<Timing> {
+    pub fn measure(&self, rounds: usize) -> Measured {
         let load = Load {
             shape: self.shape,
             buffer_len: self.buffer_len,
@@ -93,7 +101,9 @@ impl Cell {
             .map(|contender| calibrate(contender, load))
             .collect();
         let mut rates = vec![Series(Vec::new()); contenders.len()];
+        let mut hops = Series(Vec::new());
         for round in 0..rounds {
+            hops.0.push(cores::hop().unwrap_or(0.0));
             // Each round starts elsewhere, so that nobody always follows the same contender.
             for turn in (0..contenders.len()).map(|turn| (turn + 7 * round) % contenders.len()) {
                 let elapsed = (contenders[turn].run)(&loads[turn]);
@@ -103,7 +113,11 @@ impl Cell {
             }
         }
         let timing = |(Contender { name, style, .. }, rates)| Timing { name, style, rates };
-        contenders.into_iter().zip(rates).map(timing).collect()
+        Measured {
+            cell: *self,
+            timings: contenders.into_iter().zip(rates).map(timing).collect(),
+            hops,
+        }
     }
 }
 

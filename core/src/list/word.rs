@@ -9,11 +9,11 @@
 //!
 //! A *place* names a node by its ring of the arena and its offset there, and one *life* of that
 //! node: a count of its uses. The offset takes only the bits that its ring needs, and the life
-//! has the rest. A node is used about once in each turn round the arena, so whatever the arena's
-//! size, a place comes back only after some 2^57 pushes.
+//! has the rest. A node is used about once in each turn round its ring, so whatever the ring's
+//! length, a place comes back only after some 2^57 pushes.
 //!
-//! A link is the next node's place or, in place of a ring, a note that there is none. The *mark*
-//! asks whoever replaces the word to wake the sleepers.
+//! A link is the next node's place. Where there is no next node, it is the node's own place, with a note
+//! instead of the ring that says why. The *mark* asks whoever replaces the word to wake the sleepers.
 
 use super::arena;
 

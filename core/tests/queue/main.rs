@@ -12,6 +12,7 @@ mod memory;
 mod monitor;
 mod monitored_tasks;
 mod panics;
+mod row_types;
 mod sequential;
 mod several_queues;
 mod stress;

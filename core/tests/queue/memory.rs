@@ -103,3 +103,19 @@ fn one_huge_buffer_is_not_kept_as_a_spare() {
     });
     assert!(burst.bytes_current < 10_000);
 }
+
+#[test]
+fn a_list_that_is_never_longer_grows_no_further() {
+    for depth in [1, 7, 8, 9, 100] {
+        let (tx, rx) = queue(1, depth);
+        let churn = |rounds| {
+            for round in 0..rounds {
+                while tx.try_send([round]).is_ok() {}
+                rx.try_iter().take(1 + round % depth).for_each(drop);
+            }
+        };
+        // At most four nodes of 64 bytes for each row, and as many for the head's.
+        assert!(measure(|| churn(1_000)).bytes_max <= 256 * (depth as u64 + 1));
+        assert_eq!(measure(|| churn(1_000)).count_total, 0);
+    }
+}
