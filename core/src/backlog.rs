@@ -22,7 +22,7 @@ pub(crate) struct Backlog<T> {
 
 struct Batches<T> {
     unsent: VecDeque<Batch<T>>,
-    /// While a task waits in a fair queue's line, the first batch is here, and empty there.
+    /// While a task waits in a fair queue's line, the first batch is here, and an empty one keeps its place in `unsent`.
     in_line: Option<InLine<T>>,
 }
 
@@ -110,7 +110,7 @@ impl<T> Backlog<T> {
             if let Some(own) = &self.batches.in_line {
                 let turn = shared.turn_of(own);
                 self.batches
-                    .end_turn(turn.map_or_else(|| own.parcel.open(), Result::err));
+                    .end_turn(turn.map_or_else(|| shared.withdraw(own), Result::err));
             }
         }
     }
@@ -124,14 +124,13 @@ impl<T> Batches<T> {
     /// What the first batch waits for. In a fair queue, it takes its place in line.
     fn begin_to_wait(&mut self, shared: &Shared<T>) -> Want {
         let want = shared.room_for(self.unsent.front().map_or(&[], Batch::rows));
-        match self.unsent.front_mut().filter(|_| shared.options.fair) {
-            Some(first) => {
-                self.in_line
-                    .insert(shared.line_up(mem::take(first), want.claim()))
-                    .want
+        if let Some(first) = self.unsent.front_mut() {
+            match shared.line_up(mem::take(first), want.claim()) {
+                Ok(own) => return self.in_line.insert(own).want,
+                Err(batch) => *first = batch,
             }
-            None => want,
         }
+        want
     }
 
     /// Gives no result while the queue has no room for it.

@@ -165,8 +165,9 @@ impl<T> Batcher<T> {
     /// Adds or refuses a row, and sends or backlogs the buffers that this makes due. It belongs to the
     /// last group unless that has been ended.
     ///
-    /// Gives a number of rows below which a further one is neither too large nor overdue, and finds the
-    /// writer settled, with a group open or a plain buffer that it does not make due. Zero is always safe.
+    /// Gives the length up to which the buffer may now grow with no call of this: short of the size cap
+    /// and, for a plain writer, of its being due. That is zero while rows are measured or timed, or
+    /// the writer is not settled.
     #[cold]
     #[inline(never)]
     pub(crate) fn add<G: Grouping<T>>(&mut self, row: &mut Option<T>) -> usize {

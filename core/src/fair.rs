@@ -6,8 +6,12 @@
 
 use crate::buffer::Batch;
 use crate::list::Item;
-use crate::sync::{Arc, Mutex};
+use crate::sync::atomic::Ordering::Relaxed;
+use crate::sync::{Arc, Counter, Mutex};
 use crate::want::Want;
+
+/// Each costs a node, so senders that give up and try again could otherwise fill the memory.
+const MOST_WITHDRAWN: i64 = 1 << 16;
 
 /// An item of the list.
 pub(crate) enum Entry<T> {
@@ -22,6 +26,22 @@ pub(crate) struct Parcel<T>(Arc<Mutex<Option<Batch<T>>>>);
 pub(crate) struct InLine<T> {
     pub(crate) parcel: Parcel<T>,
     pub(crate) want: Want,
+}
+
+/// The number of emptied parcels that no receiver has passed yet. A receiver may be the first to count
+/// one, so it can be negative.
+#[derive(Default)]
+pub(crate) struct Withdrawn(Counter);
+
+// Ordering: Relaxed, as it only decides where a sender waits, and either place is sound.
+impl Withdrawn {
+    pub(crate) fn add(&self, parcels: i64) {
+        self.0.fetch_add(parcels.cast_unsigned(), Relaxed);
+    }
+
+    pub(crate) fn are_too_many(&self) -> bool {
+        self.0.load(Relaxed).cast_signed() >= MOST_WITHDRAWN
+    }
 }
 
 impl<T> Parcel<T> {

@@ -6,7 +6,7 @@
 use crate::rules;
 
 const BYTES_SHIFT: u32 = 32;
-/// Each half stays below this, which leaves room for what is sent past the limit.
+/// The largest limit of either half. The rest of its 32 bits are for what is sent past the limit.
 const MOST: u64 = 1 << 30;
 
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +60,21 @@ impl Limit {
         Self {
             row_bits: self.row_bits,
             ..Self::NONE
+        }
+    }
+
+    /// What a fair queue may hold together with its line. It keeps the halves of a total from wrapping,
+    /// and the places in the line within 2^31 rows of each other.
+    pub(crate) fn with_a_line(self) -> Self {
+        let more_bytes = if self.counts_bytes() {
+            (2 * MOST) << BYTES_SHIFT
+        } else {
+            0
+        };
+        Self {
+            rows: self.rows.saturating_add(MOST),
+            weight: self.weight + more_bytes,
+            ..self
         }
     }
 

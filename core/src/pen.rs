@@ -43,8 +43,8 @@ impl<T> Pen<T> {
         }
     }
 
-    /// Adds a row that needs no check, or hands it back. Where the row is known
-    /// to start a group, the one before has then been ended.
+    /// Adds a row that needs no check, or hands it back for [`write_checked`](Self::write_checked). If a
+    /// row that it hands back starts a new group, it has ended the old one.
     #[inline(always)]
     pub(crate) fn write<G: Grouping<T>>(&mut self, row: T, grouping: &mut G) -> Option<T> {
         let (first, len) = (self.first.0.cast::<T>(), self.len);

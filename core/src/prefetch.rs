@@ -23,7 +23,7 @@ const MOST_BYTES: usize = 1024;
 pub(crate) struct Lines(pub(crate) u64);
 
 impl Lines {
-    /// It is not zero, and nor is any other.
+    /// No lines. No value of this type is zero, which in a node means that it holds no item.
     pub(crate) const NONE: Self = Self(LINE as u64);
 
     #[inline(always)]

@@ -163,20 +163,20 @@ impl<T> Sender<T> {
         batch: Batch<T>,
         deadline: Option<Instant>,
     ) -> Result<(), (Refusal, Batch<T>)> {
-        let (shared, want) = (&*self.shared, self.shared.room_for(batch.rows()));
-        let (result, unsent) = if shared.options.fair {
-            let own = shared.line_up(batch, want.claim());
-            let wait = Blocking::new(self.interest(own.want));
-            let result = wait::block(&mut [wait], deadline, || shared.turn_of(&own));
-            let result = result.or_else(|| shared.turn_of(&own));
-            let unsent = result.is_none().then(|| own.parcel.open());
-            (result, unsent.flatten())
-        } else {
-            let (wait, mut held) = (Blocking::new(self.interest(want)), Some(batch));
-            (
-                wait::block(&mut [wait], deadline, || shared.offer(&mut held, want)),
-                held,
-            )
+        let (shared, want) = (&*self.shared, self.shared.room_in_transit(batch.rows()));
+        let (result, unsent) = match shared.line_up(batch, want.claim()) {
+            Ok(own) => {
+                let wait = Blocking::new(self.interest(own.want));
+                let result = wait::block(&mut [wait], deadline, || shared.turn_of(&own));
+                let result = result.or_else(|| shared.turn_of(&own));
+                let unsent = result.is_none().then(|| shared.withdraw(&own));
+                (result, unsent.flatten())
+            }
+            Err(batch) => {
+                let (wait, mut held) = (Blocking::new(self.interest(want)), Some(batch));
+                let result = wait::block(&mut [wait], deadline, || shared.offer(&mut held, want));
+                (result, held)
+            }
         };
         match result {
             Some(result) => result.map_err(|batch| (Refusal::Closed, batch)),

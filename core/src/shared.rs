@@ -7,7 +7,7 @@ use crossbeam_utils::CachePadded;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use crate::buffer::{Batch, Buffer};
-use crate::fair::{Entry, InLine, Parcel};
+use crate::fair::{Entry, InLine, Parcel, Withdrawn};
 use crate::limit::Limit;
 use crate::list::{Ending, List, Miss, Refusal, Totals};
 use crate::monitor::Probe;
@@ -44,6 +44,7 @@ pub(crate) struct Shared<T> {
     closing: Side,
     pub(crate) senders: EndCount,
     pub(crate) receivers: EndCount,
+    withdrawn: Withdrawn,
     abandoned: AtomicBool,
     /// The writers that have not finished with all their rows sent.
     pub(crate) unfinished: Counter,
@@ -93,6 +94,7 @@ impl<T> Shared<T> {
             closing: Side::new(),
             senders: EndCount(AtomicUsize::new(1)),
             receivers: EndCount(AtomicUsize::new(1)),
+            withdrawn: Withdrawn::default(),
             abandoned: AtomicBool::new(false),
             unfinished: Counter::new(0),
         }
@@ -114,6 +116,11 @@ impl<T> Shared<T> {
 
     pub(crate) fn room_for(&self, rows: &[T]) -> Want {
         self.room(rows.len(), || self.bytes_of(rows))
+    }
+
+    /// The same for rows that a panic of the size function would drop.
+    pub(crate) fn room_in_transit(&self, rows: &[T]) -> Want {
+        self.room(rows.len(), || self.bytes_in_transit(rows))
     }
 
     /// `bytes` is called only if they are limited.
@@ -182,26 +189,33 @@ impl<T> Shared<T> {
         }
     }
 
-    /// Puts a batch in line, past the limit. If the queue has closed, its turn has come at once.
-    pub(crate) fn line_up(&self, batch: Batch<T>, weight: u64) -> InLine<T> {
+    /// Puts a batch in line, past the limit, unless the queue is not fair, is closed or has a full line.
+    pub(crate) fn line_up(&self, batch: Batch<T>, weight: u64) -> Result<InLine<T>, Batch<T>> {
+        let Store::Fair(list) = &self.store else {
+            return Err(batch);
+        };
+        if self.withdrawn.are_too_many() {
+            return Err(batch);
+        }
         let rows = batch.rows().len() as u64;
         let (parcel, listed) = Parcel::pair(batch);
-        let Store::Fair(list) = &self.store else {
-            unreachable!("only a fair queue has a line")
-        };
-        let linked = list
-            .push(|| Entry::Parcel(listed), weight, &self.limit.lifted())
-            .ok();
-        self.gave(linked.is_some_and(|(marked, _)| marked));
-        let behind = linked.map(|(_, before)| before);
-        InLine {
-            parcel,
-            want: Want::Room {
-                rows,
-                weight,
-                behind,
-            },
+        match list.push(|| Entry::Parcel(listed), weight, &self.limit.with_a_line()) {
+            Ok((marked, before)) => {
+                self.gave(marked);
+                let want = Want::Room {
+                    rows,
+                    weight,
+                    behind: Some(before),
+                };
+                Ok(InLine { parcel, want })
+            }
+            Err(_) => Err(parcel.open().expect("nobody else has had the parcel")),
         }
+    }
+
+    /// Takes a batch back out of the line, unless a receiver has it.
+    pub(crate) fn withdraw(&self, own: &InLine<T>) -> Option<Batch<T>> {
+        own.parcel.open().inspect(|_| self.withdrawn.add(1))
     }
 
     /// How a wait in line ended, if it has. Rows that a closed queue still holds are handed back.
@@ -209,7 +223,7 @@ impl<T> Shared<T> {
         // In this order, since the last receiver makes room as it drops the rows of a closed queue.
         let is_ready = self.is_ready(own.want);
         match self.ending() {
-            Some(_) => Some(own.parcel.open().map_or(Ok(()), Err)),
+            Some(_) => Some(self.withdraw(own).map_or(Ok(()), Err)),
             None => is_ready.then_some(Ok(())),
         }
     }
@@ -267,6 +281,7 @@ impl<T> Shared<T> {
             if let Some(batch) = batch {
                 return Ok(self.buffer_of(batch));
             }
+            self.withdrawn.add(-1);
         }
     }
 

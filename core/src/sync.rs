@@ -7,7 +7,7 @@ pub(crate) use model_sync::{Arc, Mutex, MutexGuard, UnsafeCell, atomic, now, spi
 #[cfg(not(forebay_model))]
 pub(crate) use real::*;
 
-/// A statistic that no decision reads, and that a model therefore need not explore.
+/// A count on which no guarantee rests, and that a model therefore need not explore.
 pub(crate) type Counter = std::sync::atomic::AtomicU64;
 
 /// Whether this is a model's build, in which pools are tiny and nothing spins.

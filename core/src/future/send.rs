@@ -14,7 +14,6 @@ use crate::list::Refusal;
 use crate::record::{self, Act, Call, Outcome};
 use crate::sender::Sender;
 use crate::shared::Shared;
-use crate::wait::Wait;
 use crate::want::Want;
 
 impl<T> Sender<T> {
@@ -44,7 +43,7 @@ impl<T> Sender<T> {
                 weight: 0,
                 in_line: None,
             },
-            wait: None,
+            waiting: None,
             call: self.shared.tap.call(Act::SendBuffer, record::here()),
         }
     }
@@ -72,13 +71,13 @@ impl<T, R: AsRef<[T]> + Default + Into<Buffer<T>> + From<Buffer<T>>> Rows<T> for
 /// Unlike that of an `async` block, its `poll` can be inlined, so neither rows nor result are copied about.
 struct Sending<'s, 'r, T, R: Rows<T>> {
     outgoing: Outgoing<'s, 'r, T, R>,
-    /// `None` until the first try has failed.
-    wait: Option<Wait>,
+    /// `None` until the first try has failed. It is dropped once the rows are back.
+    waiting: Option<Waiting<'s, T>>,
     call: Call,
 }
 
 /// The caller's rows. Unless they have been sent, they end up where they came from.
-struct Outgoing<'s, 'r, T, R> {
+struct Outgoing<'s, 'r, T, R: Rows<T>> {
     shared: &'s Shared<T>,
     rows: &'r mut R,
     /// Their number and weight, from the first poll on.
@@ -155,8 +154,10 @@ impl<T, R: Rows<T>> Outgoing<'_, '_, T, R> {
             ..
         } = *self;
         if shared.options.fair {
-            let own = shared.line_up(self.take(), weight);
-            return self.in_line.insert(own).want;
+            match shared.line_up(self.take(), weight) {
+                Ok(own) => return self.in_line.insert(own).want,
+                Err(batch) => self.put_back(batch),
+            }
         }
         Want::Room {
             rows: count as u64,
@@ -181,11 +182,11 @@ impl<T, R: Rows<T>> Sending<'_, '_, T, R> {
     fn poll_fate(&mut self, context: &Context<'_>) -> Poll<Fate> {
         let Self {
             outgoing,
-            wait,
+            waiting,
             call,
         } = self;
         let shared = outgoing.shared;
-        let fate = if let Some(wait) = wait {
+        let fate = if let Some(Waiting { wait, .. }) = waiting {
             ready!(wait.poll_again(shared, context, &mut || outgoing.attempt()))
         } else if let Some(fate) = outgoing.measure() {
             return Poll::Ready(fate);
@@ -194,11 +195,13 @@ impl<T, R: Rows<T>> Sending<'_, '_, T, R> {
             match outgoing.attempt() {
                 Some(fate) => fate,
                 None => {
-                    let wait = wait.insert(Wait::new(outgoing.begin_to_wait()));
+                    let Waiting { wait, .. } =
+                        waiting.insert(Waiting::new(shared, outgoing.begin_to_wait()));
                     ready!(wait.poll_in_vain(shared, context, &mut || outgoing.attempt()))
                 }
             }
         };
+        *waiting = None;
         let outcome = if fate == Fate::Sent {
             Outcome::Done
         } else {
@@ -225,18 +228,13 @@ impl<T, R: Rows<T>> Future for Sending<'_, '_, T, R> {
     }
 }
 
-impl<T, R: Rows<T>> Drop for Sending<'_, '_, T, R> {
-    #[inline]
+impl<T, R: Rows<T>> Drop for Outgoing<'_, '_, T, R> {
+    #[inline(always)]
     fn drop(&mut self) {
-        let Some(wait) = &mut self.wait else { return };
-        if let Some(batch) = self
-            .outgoing
-            .in_line
-            .as_ref()
-            .and_then(|own| own.parcel.open())
+        if let Some(own) = &self.in_line
+            && let Some(batch) = self.shared.withdraw(own)
         {
-            self.outgoing.put_back(batch);
+            self.put_back(batch);
         }
-        wait.end(self.outgoing.shared);
     }
 }

@@ -1,7 +1,8 @@
 //! Deciding whether a push may join the list.
 //!
 //! What is waiting is the last node's total less the head's. To read the head's takes cache lines from the
-//! receivers, so older totals are tried first. Each can only make the list seem fuller.
+//! receivers, so older totals are tried first. Each can only make the list seem fuller, except where
+//! bytes are counted: their half of a total soon wraps, so there the head is always read.
 
 use super::arena::Ring;
 use super::node::Node;
@@ -21,8 +22,8 @@ pub(super) struct Admitted<'a, P> {
 }
 
 impl<P> List<P> {
-    /// A quicker [`admit`](Self::admit) for the usual case: `tail`, which is in `ring`, is the last node, and
-    /// the senders already know of room.
+    /// A quicker [`admit`](Self::admit) for the usual case, in which the tail is up to date and the senders
+    /// already know of room. `ring` is the tail's.
     #[inline(always)]
     pub(super) fn admit_at_a_glance<'a>(
         &self,
@@ -59,7 +60,9 @@ impl<P> List<P> {
             if depth > self.high_water() { depth } else { 0 }
         };
         // A refusal and a record must both rest on the true depth.
-        let is_enough = |at_most: u64| record(at_most) == 0 && limit.admits(at_most, weight);
+        let is_enough = |at_most: u64| {
+            !limit.counts_bytes() && record(at_most) == 0 && limit.admits(at_most, weight)
+        };
         loop {
             let last = self.last();
             if last.link.ending().is_some() {

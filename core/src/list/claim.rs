@@ -19,6 +19,14 @@ pub(super) struct Claimed<'a, P> {
     pub(super) node: &'a Node<P>,
 }
 
+impl<P> Clone for Claimed<'_, P> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<P> Copy for Claimed<'_, P> {}
+
 impl<P> List<P> {
     /// Claims a node, looking first at the one after `tail`, which is in `ring`.
     #[inline(always)]
@@ -28,7 +36,8 @@ impl<P> List<P> {
     }
 
     /// Tries each node of the longest ring in turn, and adds a ring when half of it in a row is in use.
-    /// So its length follows the longest list and the number of threads.
+    /// So its length follows the longest list and the number of threads. The shorter rings fall out of
+    /// use, but stay for late threads to read.
     #[cold]
     #[inline(never)]
     fn sweep(&self, tail: Word) -> Claimed<'_, P> {

@@ -26,7 +26,7 @@
 //! 1. **The limit holds.** A push is admitted against the total of the node that it links to,
 //!    and against a total that the head has already reached. If its compare-and-swap succeeds, the
 //!    first is still the last total and the head can only have advanced, so no more is waiting
-//!    than it assumed. For the same reason any older total of the head is safe to use.
+//!    than it assumed. An older total of the head serves as well, as `admit.rs` explains.
 //! 2. **Late threads are harmless.** Nodes are recycled but not freed, and all that a thread reads
 //!    of a node that it does not own is atomic. Every compare-and-swap expects a word that names one
 //!    life of one node, so it fails once that node has been recycled. A result that rests on loads

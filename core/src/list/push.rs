@@ -19,11 +19,22 @@ pub(crate) trait Item {
 /// Whether the link was marked, and the running total before the item.
 type Linked = (Marked, u64);
 
+/// Frees a claimed node, should the push be refused or the making of its item panic.
+struct Unlinked<'a, P>(Claimed<'a, P>);
+
+impl<P> Drop for Unlinked<'_, P> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // A life that the list never saw is not used up.
+        self.0.node.unlist(self.0.place.last_life());
+    }
+}
+
 impl<P: Item> List<P> {
     /// Appends `item` if `limit` lets its `weight` in.
     ///
     /// This and `pop` are always inlined, and the item is put together last, so that it is written once,
-    /// straight to its place. Should that panic, one node goes out of use.
+    /// straight to its place.
     #[inline(always)]
     pub(crate) fn push(
         &self,
@@ -41,21 +52,20 @@ impl<P: Item> List<P> {
                 Err(refusal) => return Err((refusal, item())),
             },
         };
-        let (Claimed { place, node }, item) = (claimed, item());
+        let unlinked = Unlinked(claimed);
+        let item = item();
         let lines = item.lines();
         // SAFETY: this thread has just claimed the node.
-        unsafe { node.put(item, lines) };
-        if let Some(linked) = self.try_link(Claimed { place, node }, admitted, weight) {
-            return Ok(linked);
-        }
-        self.link_again(Claimed { place, node }, weight, limit)
-            .map_err(|refusal| {
+        unsafe { claimed.node.put(item, lines) };
+        let linked = match self.try_link(claimed, admitted, weight) {
+            Some(linked) => linked,
+            None => self
+                .link_again(claimed, weight, limit)
                 // SAFETY: the node was never linked, so this thread still owns the item.
-                let item = unsafe { node.take() };
-                // A life that the list never saw is not used up.
-                node.unlist(place.last_life());
-                (refusal, item)
-            })
+                .map_err(|refusal| (refusal, unsafe { claimed.node.take() }))?,
+        };
+        std::mem::forget(unlinked);
+        Ok(linked)
     }
 
     #[cold]
@@ -106,14 +116,14 @@ impl<P: Item> List<P> {
     #[inline(never)]
     fn link_again(
         &self,
-        Claimed { place, node }: Claimed<'_, P>,
+        claimed: Claimed<'_, P>,
         weight: u64,
         limit: &Limit,
     ) -> Result<Linked, Refusal> {
         loop {
             give_way();
             let admitted = self.admit(weight, limit)?;
-            if let Some(linked) = self.try_link(Claimed { place, node }, admitted, weight) {
+            if let Some(linked) = self.try_link(claimed, admitted, weight) {
                 return Ok(linked);
             }
         }

@@ -179,3 +179,66 @@ fn a_fair_line_keeps_its_order_behind_a_crowd_of_selections() {
     assert_eq!(second.wakes(), 0);
     rx.close();
 }
+
+/// A fair queue whose rows are their own sizes.
+fn fair_in_bytes(limit: usize) -> (Sender<usize>, Receiver<usize>) {
+    Builder::new(
+        Options::new()
+            .byte_limit(limit)
+            .size_cap(usize::MAX)
+            .fair(true),
+    )
+    .row_size(|bytes| *bytes)
+    .build()
+}
+
+const MIB: usize = 1 << 20;
+
+#[test]
+fn the_byte_limit_holds_once_more_than_four_gib_have_passed() {
+    let (tx, rx) = fair_in_bytes(MIB);
+    // A high-water mark this high lets a sender go long without a look at the head.
+    tx.send(vec![0; 10_000]).unwrap();
+    rx.recv().unwrap();
+    tx.send([MIB]).unwrap();
+    for _ in 0..5_000 {
+        let mut rows = vec![MIB];
+        let mut sending = pin!(tx.send_async(&mut rows));
+        assert!(Task::new().poll(sending.as_mut()).is_pending());
+        rx.recv().unwrap();
+        assert!(Task::new().poll(sending).is_ready());
+    }
+}
+
+#[test]
+fn it_also_holds_with_more_than_four_gib_in_line() {
+    let ((tx, rx), task) = (fair_in_bytes(64 * MIB), Task::new());
+    tx.send([64 * MIB]).unwrap();
+    let mut rows = vec![vec![64 * MIB]; 100];
+    let mut sends: Vec<_> = rows
+        .iter_mut()
+        .map(|rows| Box::pin(tx.send_async(rows)))
+        .collect();
+    for left in (0..=100).rev() {
+        sends.retain_mut(|sending| task.poll(sending.as_mut()).is_pending());
+        assert_eq!(sends.len(), left);
+        assert!(tx.try_send([1]).unwrap_err().is_full());
+        assert_eq!(rx.try_recv().unwrap(), [64 * MIB]);
+    }
+}
+
+#[test]
+fn senders_that_keep_giving_up_leave_a_bounded_number_of_places() {
+    let ((tx, rx), task) = (fair(), Task::new());
+    let give_up = || assert!(task.poll(pin!(tx.send_async(&mut vec![2, 2]))).is_pending());
+    (0..70_000).for_each(|_| give_up());
+    assert_eq!(tx.len(), 2 + 2 * 65_536);
+    let sender = tx.clone();
+    let outside = blocked(move || sender.send([3, 3]));
+    assert_eq!([rx.recv().unwrap(), rx.recv().unwrap()], [[1, 1], [3, 3]]);
+    outside.result().unwrap();
+    // The line is open again.
+    tx.send([1, 1]).unwrap();
+    give_up();
+    assert_eq!(tx.len(), 4);
+}

@@ -167,3 +167,60 @@ fn rows_lost_to_a_panic_in_a_later_weighing_end_the_queue_as_abandoned() {
     out.finish().unwrap();
     assert_eq!(rx.recv().unwrap_err(), RecvError::Abandoned);
 }
+
+#[test]
+fn so_do_rows_lost_as_a_writer_begins_to_wait() {
+    let fails = Arc::new(AtomicUsize::new(0));
+    let seen = fails.clone();
+    let (tx, rx) = Builder::new(Options::new().buffer_len(1).byte_limit(1))
+        .row_size(move |_: &u8| {
+            if seen.fetch_sub(1, SeqCst) == 1 {
+                quiet_panic()
+            } else {
+                1
+            }
+        })
+        .build();
+    let mut out = tx.into_writer();
+    (1..=2).for_each(|row| out.try_push(row).unwrap());
+    // The first weighing is for a try, and the second for the wait.
+    fails.store(2, SeqCst);
+    assert!(panics(|| out.flush()));
+    out.finish().unwrap();
+    assert_eq!(rx.recv().unwrap(), [1]);
+    assert_eq!(rx.recv().unwrap_err(), RecvError::Abandoned);
+}
+
+/// Rows whose conversion to a buffer panics if they are `[0]`, and whose conversion back always does.
+#[derive(Default)]
+struct Awkward([u8; 1]);
+
+impl AsRef<[u8]> for Awkward {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl From<Awkward> for forebay::Buffer<u8> {
+    fn from(rows: Awkward) -> Self {
+        if rows.0 == [0] {
+            quiet_panic()
+        } else {
+            rows.0.into()
+        }
+    }
+}
+
+impl From<forebay::Buffer<u8>> for Awkward {
+    fn from(_: forebay::Buffer<u8>) -> Self {
+        quiet_panic()
+    }
+}
+
+#[test]
+fn a_conversion_that_panics_costs_the_queue_no_memory() {
+    let ((tx, _rx), task) = (queue(1, 100), Task::new());
+    let fail = || assert!(panics(|| task.poll(pin!(tx.send_async(&mut Awkward([0]))))));
+    let failures = allocation_counter::measure(|| (0..100).for_each(|_| fail()));
+    assert_eq!(failures.bytes_current, 0);
+}

@@ -164,3 +164,16 @@ fn pause_now_and_then(row: u64) {
         std::thread::sleep(Duration::from_millis(5));
     }
 }
+
+#[test]
+fn a_send_that_is_polled_after_its_end_sends_nothing_more() {
+    let ((tx, rx), task, mut rows) = (queue(1, 1), Task::new(), vec![2]);
+    tx.send([1]).unwrap();
+    let mut sending = pin!(tx.send_async(&mut rows));
+    assert!(task.poll(sending.as_mut()).is_pending());
+    for row in [1, 2] {
+        assert_eq!(rx.try_recv().unwrap(), [row]);
+        assert!(task.poll(sending.as_mut()).is_ready());
+    }
+    assert!(rx.try_recv().is_err());
+}

@@ -40,8 +40,8 @@ pub const LOGIC: &[Logic] = faults! {
     "list/push.rs" {
         "a push ignores the mark": "«last.link.is_marked()», total" => "false",
         "the total does not wrap": "«total.wrapping_add(weight)»" => "total.saturating_add(weight)",
-        "a refused node is never freed": "«node.unlist(place.last_life())»" => "",
-        "a send that lost the race takes a second node": "loop { «give_way()»" => "self.claim(self.ring(place), place);",
+        "a refused node is never freed": "«self.0.node.unlist(self.0.place.last_life())»" => "",
+        "a send that lost the race takes a second node": "loop { «give_way()»" => "self.claim(self.ring(claimed.place), claimed.place);",
     }
     "list/pop.rs" {
         "a block is refused for another life's weight": "if «self.head().is_like(head)» {" => "true",
@@ -73,7 +73,7 @@ pub const LOGIC: &[Logic] = faults! {
         "a pop wakes no sender": "fn made_room(&self) { «self.sending.wake(self, usize::MAX)»" => "",
         "a block takes one row too many": "self.limit.rows_of(weight) <= «most»" => "most + 1",
         "a sender in line is in at once": "«self.is_in(totals, before, weight)»" => "true",
-        "a closed queue keeps the rows in line": "«own.parcel.open().map_or(Ok(()), Err)»" => "Ok(())",
+        "a closed queue keeps the rows in line": "«self.withdraw(own).map_or(Ok(()), Err)»" => "Ok(())",
         "a close wakes no sender": "mark_head()); «self.sending.wake(self, usize::MAX)»" => "",
         "a close does not meet a sender on its way to sleep": "if closed { «on_list!(self.store, mark_head())»" => "",
         "a close wakes no receiver": "«self.receiving.wake(self, usize::MAX)»" => "",
@@ -112,15 +112,15 @@ pub const LOGIC: &[Logic] = faults! {
         "a try in vain wakes nobody": "«queue.side(opposite).crowd.call(queue)»" => "",
     }
     "sender.rs" {
-        "a sender that times out leaves its rows in line": "then(|| «own.parcel.open()»)" => "Some(Batch::default())",
+        "a sender that times out leaves its rows in line": "then(|| «shared.withdraw(&own)»)" => "Some(Batch::default())",
     }
     "select.rs" {
         "a selection waits its turn": "receiver.interest(«Wake::Always»)" => "Wake::InTurn",
         "a selection waits on its first queue only": "«self.interests.iter()».copied()" => "self.interests[..1].iter()",
     }
     "future/send.rs" {
-        "a cancelled send loses its rows": "«self.put_back(batch)»" => "",
-        "a send that is cancelled in line loses its rows": "«self.outgoing.put_back(batch)»" => "",
+        "a cancelled send loses its rows": "«self.put_back(batch)»; (refusal" => "",
+        "a send that is cancelled in line loses its rows": "withdraw(own) { «self.put_back(batch)»" => "",
     }
     "block.rs" {
         "a block forgets what it holds": "«(max_rows - block.len())»" => "max_rows",
