@@ -2,7 +2,6 @@
 #![deny(unsafe_code)]
 #![warn(missing_debug_implementations)]
 
-mod backlog;
 mod batcher;
 mod block;
 mod blocked;

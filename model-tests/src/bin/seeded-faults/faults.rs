@@ -125,7 +125,7 @@ pub const LOGIC: &[Logic] = faults! {
     "block.rs" {
         "a block forgets what it holds": "«(max_rows - block.len())»" => "max_rows",
     }
-    "batcher.rs" {
+    "batcher/settle.rs" {
         "a dropped writer sends its open group": "abandon(); «self.cut()»" => "self.end_group(); self.cut()",
         "a dropped writer goes unnoticed": "«self.shared().abandon()»" => "",
         "a dropped writer's last buffer obeys the limit": "«shared.limit.lifted()»" => "shared.limit",

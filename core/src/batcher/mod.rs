@@ -1,34 +1,24 @@
 //! Cutting rows into buffers. Nothing here waits: a buffer that finds no room joins a backlog,
 //! which the writer then sends in whichever way its caller chose.
 
+mod backlog;
+mod memory;
+mod settle;
+
 use std::mem;
-use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 
-use crate::backlog::Backlog;
 use crate::buffer::{Batch, Buffer};
-use crate::error::SendError;
 use crate::grouping::Grouping;
 use crate::groups::Starts;
-use crate::list::Refusal;
-use crate::prefetch::LINE;
 use crate::record::{Act, Call, Site};
 use crate::rules;
 use crate::sender::Sender;
 use crate::shared::Shared;
 use crate::sync::atomic::Ordering::Relaxed;
 use crate::sync::now;
-use crate::waitable::gave_up;
 use crate::want::Want;
-
-/// A new buffer starts no larger than this, however long buffers may get.
-const FIRST_ALLOCATION: usize = 1 << 20;
-
-/// A receiver's core read a recycled buffer last. So with each row, a writer asks for the memory of the same
-/// row in the next buffer, unless buffers have more bytes than this.
-const LONGEST_FETCHED_WHOLE: usize = 8 << 10;
-/// Then it asks for that which is so many bytes ahead in the same buffer.
-const FETCHED_AHEAD: usize = 1 << 10;
+use backlog::Backlog;
 
 pub(crate) struct Batcher<T> {
     pub(crate) rows: Vec<T>,
@@ -220,15 +210,6 @@ impl<T> Batcher<T> {
         self.is_settled()
     }
 
-    /// The memory to ask for as the first row is written.
-    #[inline(always)]
-    pub(crate) fn ahead(&self) -> usize {
-        match self.buffer_len.saturating_mul(size_of::<T>()) <= LONGEST_FETCHED_WHOLE {
-            true => self.next.0.as_ptr().addr(),
-            false => self.rows.as_ptr().addr().wrapping_add(FETCHED_AHEAD),
-        }
-    }
-
     /// Counts `row` in, after a cut if it needs the room. Returns whether it fits.
     #[cold]
     fn measure(&mut self, row: &T, starts_group: bool) -> bool {
@@ -337,43 +318,6 @@ impl<T> Batcher<T> {
         }
     }
 
-    /// Opens the next buffer, and gives the one that was open.
-    #[inline(always)]
-    fn turn_over(&mut self) -> (Vec<T>, Starts) {
-        let (rows, starts) = mem::take(&mut self.next);
-        (
-            mem::replace(&mut self.rows, rows),
-            mem::replace(&mut self.starts, starts),
-        )
-    }
-
-    /// Finds memory for the open buffer, if it has none, and for the next.
-    #[inline(always)]
-    fn refill(&mut self) {
-        if self.rows.capacity() == 0 {
-            self.allocate();
-        }
-        self.backlog.sender.shared.spares.take_into(&mut self.next);
-    }
-
-    /// Gives the open buffer, which has no memory, that of a spare or else new memory.
-    #[cold]
-    #[inline(never)]
-    fn allocate(&mut self) {
-        let shared = &self.backlog.sender.shared;
-        if self.next.0.capacity() == 0 {
-            shared.spares.take_into(&mut self.next);
-        }
-        (self.rows, self.starts) = mem::take(&mut self.next);
-        if self.rows.capacity() == 0 {
-            let rows_in = |bytes: usize| bytes / size_of::<T>().max(1);
-            let most = rows_in(FIRST_ALLOCATION.min(shared.options.size_cap));
-            // With a line to spare, no two buffers' rows share one.
-            self.rows
-                .reserve_exact(self.buffer_len.min(most) + rows_in(LINE));
-        }
-    }
-
     #[inline(always)]
     fn dispatch_many(&mut self, rows: Vec<T>, starts: Starts) {
         let weight = self.shared().weigh(&rows);
@@ -385,106 +329,5 @@ impl<T> Batcher<T> {
         self.end_group();
         self.all = Measure::default();
         (mem::take(&mut self.rows), mem::take(&mut self.starts))
-    }
-
-    /// Whether there is neither a backlog to send nor an error to report.
-    #[inline]
-    pub(crate) fn is_settled(&self) -> bool {
-        self.backlog.is_empty() && self.refused.is_none()
-    }
-
-    /// Sends the backlog, waiting for room if need be, and reports any refusal.
-    #[inline(never)]
-    pub(crate) fn settle(&mut self) -> Result<(), SendError<T>> {
-        self.settle_by(|sender, batch| sender.wait_to_send(batch, None))
-            .expect("only a deadline cuts a wait short")
-    }
-
-    /// The same without waiting. Gives no result if the queue is full.
-    #[inline]
-    pub(crate) fn try_settle(&mut self) -> Option<Result<(), SendError<T>>> {
-        if self.is_settled() {
-            return Some(Ok(()));
-        }
-        let result = self.settle_by(Sender::try_send_batch);
-        if result.is_none() {
-            gave_up(self.shared(), Want::ANY_ROOM);
-        }
-        result
-    }
-
-    /// The same for a task.
-    #[cold]
-    pub(crate) fn poll_settle(
-        &mut self,
-        context: &mut Context<'_>,
-    ) -> Poll<Result<(), SendError<T>>> {
-        // An error comes before a wait, and each batch has a wait of its own.
-        loop {
-            if (!self.backlog.is_awaited() || self.refused.is_some())
-                && let Some(result) = self.settle_by(Sender::try_send_batch)
-            {
-                return Poll::Ready(result);
-            }
-            ready!(self.backlog.poll_first(context));
-        }
-    }
-
-    fn settle_by(
-        &mut self,
-        send: impl Fn(&Sender<T>, Batch<T>) -> Result<(), (Refusal, Batch<T>)>,
-    ) -> Option<Result<(), SendError<T>>> {
-        let sent = self.backlog.send(send);
-        if sent == Err(Refusal::Closed) {
-            return Some(Err(SendError::Disconnected(self.take_all())));
-        }
-        match self.refused.take() {
-            Some(rows) => Some(Err(SendError::TooLarge(rows))),
-            None => sent.ok().map(Ok),
-        }
-    }
-
-    #[cold]
-    fn take_all(&mut self) -> Buffer<T> {
-        self.fell_short = true;
-        let (rows, starts) = self.take_rows();
-        let batches = self
-            .backlog
-            .take()
-            .into_iter()
-            .chain([Batch::Many(rows, starts)]);
-        let mut all = Buffer::default();
-        batches
-            .map(Buffer::loose)
-            .chain(self.refused.take())
-            .for_each(|rows| all.append(rows));
-        all
-    }
-
-    /// Ends the writer cleanly: each of its rows has been sent or handed back.
-    pub(crate) fn finish(&mut self) {
-        self.is_finished = true;
-        // Ordering: see `Receiver::may_have_missed_rows`.
-        self.shared()
-            .unfinished
-            .fetch_sub(u64::from(!self.fell_short), Relaxed);
-    }
-}
-
-impl<T> Drop for Batcher<T> {
-    /// Unless it has finished, sends all but the open group, past the limit, and tells the receivers
-    /// that rows may be missing.
-    fn drop(&mut self) {
-        self.backlog.end_wait();
-        if self.is_finished {
-            return;
-        }
-        self.shared().abandon();
-        self.cut();
-        for batch in self.backlog.take() {
-            let shared = self.shared();
-            let weight = shared.weigh(batch.rows());
-            drop(shared.push_under(&shared.limit.lifted(), batch, weight));
-        }
     }
 }
