@@ -65,6 +65,9 @@ impl Options {
     /// count it. If the send is cancelled or times out, or the queue closes, it gets its rows back
     /// unless a receiver has taken them, in which case they were sent. Their place in the line counts
     /// against later senders until the receivers reach it.
+    ///
+    /// The line is full at 2^30 rows, at 65,536 such places, or at 2 GiB or more by a size function. A
+    /// sender then waits outside it, in no order.
     pub const fn fair(mut self, fair: bool) -> Self {
         self.fair = fair;
         self

@@ -2,7 +2,7 @@
 
 use std::future::poll_fn;
 
-use super::Waiting;
+use super::waiting::Waiting;
 use crate::error::SendError;
 use crate::grouping::Grouping;
 use crate::record::{self, Act, Site};

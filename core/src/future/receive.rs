@@ -3,7 +3,7 @@
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use super::Waiting;
+use super::waiting::Waiting;
 use crate::buffer::Buffer;
 use crate::error::RecvError;
 use crate::receiver::Receiver;

@@ -5,7 +5,7 @@ use std::mem;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use super::Waiting;
+use super::waiting::Waiting;
 use crate::buffer::{Batch, Buffer};
 use crate::coop;
 use crate::error::SendError;

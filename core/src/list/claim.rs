@@ -54,16 +54,10 @@ impl<P> List<P> {
             self.grow(number + 1);
         }
     }
-
-    pub(super) fn grow(&self, ring: usize) {
-        // The lives start just short of their wrap, so that every test and model crosses it.
-        let node = |offset: u64| Node::new(Word::place(ring, offset, u64::MAX - 1));
-        self.nodes.grow(ring, node);
-    }
 }
 
 #[inline(always)]
-pub(super) fn try_claim<'a, P>(
+fn try_claim<'a, P>(
     ring: &Ring<'a, Node<P>>,
     number: usize,
     position: u64,

@@ -57,8 +57,8 @@ use crate::sync::atomic::AtomicU64;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use crate::sync::{MODEL, spin_loop};
 use arena::{Arena, Ring};
+pub(crate) use node::Item;
 use node::Node;
-pub(crate) use push::Item;
 pub(crate) use word::Ending;
 use word::{MARK, Word};
 
@@ -150,10 +150,17 @@ impl<P> List<P> {
             nodes: Arena::new(),
         };
         list.grow(0);
-        let first = claim::try_claim(&list.ring(place), 0, 0).expect("a new node is free");
-        debug_assert!(first.place == place);
-        first.node.set_total(FIRST_TOTAL);
+        let first = list.node(place);
+        let claimed = first.try_claim(0, list.ring(place).len());
+        assert!(claimed == Some(place), "a new node is free");
+        first.set_total(FIRST_TOTAL);
         list
+    }
+
+    fn grow(&self, ring: usize) {
+        // The lives start just short of their wrap, so that every test and model crosses it.
+        let node = |offset: u64| Node::new(Word::place(ring, offset, u64::MAX - 1));
+        self.nodes.grow(ring, node);
     }
 
     /// The weight that was waiting at one instant, if `last` is still the last node.

@@ -10,6 +10,15 @@ use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 const VACANT: u64 = 0;
 
+/// What a list can hold.
+pub(crate) trait Item {
+    /// The memory that whoever pops it will read.
+    #[inline(always)]
+    fn lines(&self) -> Lines {
+        Lines::NONE
+    }
+}
+
 /// Late threads may read the atomics of a node at any time. Only its owner touches `item`.
 #[repr(C, align(64))]
 pub(super) struct Node<P> {
@@ -67,7 +76,11 @@ impl<P> Node<P> {
     ///
     /// The caller must have claimed the node, and not yet have linked it.
     #[inline(always)]
-    pub(super) unsafe fn put(&self, item: P, lines: Lines) {
+    pub(super) unsafe fn put(&self, item: P)
+    where
+        P: Item,
+    {
+        let lines = item.lines();
         // SAFETY: the claim made the caller the cell's only user.
         self.item
             .with_mut(|cell| unsafe { cell.cast::<P>().write(item) });

@@ -2,19 +2,10 @@
 
 use super::admit::Admitted;
 use super::claim::Claimed;
+use super::node::Item;
 use super::{List, Marked, Refusal, give_way};
 use crate::limit::Limit;
-use crate::prefetch::Lines;
 use crate::sync::atomic::Ordering::{AcqRel, Relaxed, Release};
-
-/// What a list can hold.
-pub(crate) trait Item {
-    /// The memory that whoever pops it will read.
-    #[inline(always)]
-    fn lines(&self) -> Lines {
-        Lines::NONE
-    }
-}
 
 /// Whether the link was marked, and the running total before the item.
 type Linked = (Marked, u64);
@@ -54,9 +45,8 @@ impl<P: Item> List<P> {
         };
         let unlinked = Unlinked(claimed);
         let item = item();
-        let lines = item.lines();
         // SAFETY: this thread has just claimed the node.
-        unsafe { claimed.node.put(item, lines) };
+        unsafe { claimed.node.put(item) };
         let linked = match self.try_link(claimed, admitted, weight) {
             Some(linked) => linked,
             None => self

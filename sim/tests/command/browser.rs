@@ -131,7 +131,22 @@ impl Browser {
         assert_eq!(of("Network.requestWillBeSent").count(), 1);
     }
 
+    /// Goes back a page, and waits until `has_arrived` holds. Chromium may refuse a call meanwhile.
+    pub fn go_back(&mut self, has_arrived: &str) {
+        let mut evaluate = |expression: &str| {
+            self.answer_to("Runtime.evaluate", json!({"expression": expression}))
+        };
+        evaluate("history.back()");
+        while evaluate(has_arrived)["result"]["result"]["value"] != true {}
+    }
+
     pub fn call(&mut self, method: &str, params: Value) -> Value {
+        let answer = self.answer_to(method, params);
+        assert_eq!(answer.get("error"), None, "{method}");
+        answer["result"].clone()
+    }
+
+    fn answer_to(&mut self, method: &str, params: Value) -> Value {
         let mut message = json!({"id": 1, "method": method, "params": params});
         if let Some(session) = &self.session {
             message["sessionId"] = session.clone();
@@ -146,8 +161,7 @@ impl Browser {
             assert_eq!(bytes.pop(), Some(0), "Chromium has ended");
             let answer: Value = serde_json::from_slice(&bytes).unwrap();
             if answer.get("id").is_some() {
-                assert_eq!(answer.get("error"), None, "{method}");
-                return answer["result"].clone();
+                return answer;
             }
             self.events.push(answer);
         }

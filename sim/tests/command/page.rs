@@ -211,8 +211,7 @@ fn the_picture_follows_the_slider_after_going_back_and_the_hang_is_a_click_away(
     assert_eq!(browser.eval(state), json!([false, false]));
     folder.write("other.html", "<title>other</title>");
     browser.open(&folder.path("other.html"));
-    browser.eval("history.back()");
-    while browser.eval("document.title != 'other' && document.readyState == 'complete'") != true {}
+    browser.go_back("document.title != 'other' && document.readyState == 'complete'");
     let returned = browser.eval(state);
     assert_eq!(returned[0], returned[1]);
     for button in ["[data-view=hang]", "#end", "[data-show]"] {
