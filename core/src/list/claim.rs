@@ -4,10 +4,10 @@
 //! after the tail's in its ring is nearly always free, and the list runs through memory in
 //! order. A node that a frozen thread holds is stepped over.
 
-use super::List;
 use super::arena::Ring;
 use super::node::Node;
 use super::word::Word;
+use super::{List, grow};
 use crate::prefetch;
 
 /// Far enough for a cache line to come from another core meanwhile.
@@ -51,7 +51,7 @@ impl<P> List<P> {
             if let Some(claimed) = half.find_map(|position| try_claim(&ring, number, position)) {
                 return claimed;
             }
-            self.grow(number + 1);
+            grow(&self.nodes, number + 1);
         }
     }
 }

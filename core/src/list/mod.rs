@@ -136,8 +136,15 @@ impl<P> List<P> {
     }
 
     pub(crate) fn new() -> Self {
-        let place = Word::place(0, 0, u64::MAX);
-        let list = Self {
+        let nodes: Arena<Node<P>> = Arena::new();
+        grow(&nodes, 0);
+        let ring = nodes.ring(0).expect("the arena has grown");
+        let place = ring
+            .at(0)
+            .try_claim(0, ring.len())
+            .expect("a new node is free");
+        ring.at(0).set_total(FIRST_TOTAL);
+        Self {
             front: CachePadded::new(Front {
                 head: AtomicU64::new(place.0),
                 taken: AtomicU64::new(FIRST_TOTAL),
@@ -147,20 +154,8 @@ impl<P> List<P> {
                 taken: AtomicU64::new(FIRST_TOTAL),
                 high_water: AtomicU64::new(0),
             }),
-            nodes: Arena::new(),
-        };
-        list.grow(0);
-        let first = list.node(place);
-        let claimed = first.try_claim(0, list.ring(place).len());
-        assert!(claimed == Some(place), "a new node is free");
-        first.set_total(FIRST_TOTAL);
-        list
-    }
-
-    fn grow(&self, ring: usize) {
-        // The lives start just short of their wrap, so that every test and model crosses it.
-        let node = |offset: u64| Node::new(Word::place(ring, offset, u64::MAX - 1));
-        self.nodes.grow(ring, node);
+            nodes,
+        }
     }
 
     /// The weight that was waiting at one instant, if `last` is still the last node.
@@ -276,6 +271,13 @@ impl<P> List<P> {
             .ring(place.ring())
             .expect("a published place is in the arena")
     }
+}
+
+fn grow<P>(nodes: &Arena<Node<P>>, ring: usize) {
+    // The lives start just short of their wrap, so that every test and model crosses it.
+    nodes.grow(ring, |offset| {
+        Node::new(Word::place(ring, offset, u64::MAX - 1))
+    });
 }
 
 /// Follows a lost race. The winner then makes some calls in a row, and the cache lines stay on its core.

@@ -58,7 +58,7 @@ pub const LOGIC: &[Logic] = faults! {
         "a node that is in the list is claimed": "if «!free.is_free()»" => "false",
     }
     "list/claim.rs" {
-        "a sender waits for a held node": "«self.grow(number + 1)»" => "",
+        "a sender waits for a held node": "«grow(&self.nodes, number + 1)»" => "",
     }
     "sleepers.rs" {
         "a slot's uses are not counted": "«(armed | PHASE).wrapping_add(1)»" => "armed & !PHASE",
