@@ -20,6 +20,8 @@ use row::{Census, Row, buffers, survive};
 use task::{Task, awaited};
 
 const MOST_TASKS: usize = 12;
+/// So many waiters on a side are woken together. More form a crowd, and take turns.
+const FEW: usize = 8;
 
 #[derive(Arbitrary)]
 enum Op {
@@ -77,6 +79,8 @@ struct World {
     senders: Vec<Sender<Row>>,
     receivers: Vec<Receiver<Row>>,
     tasks: Vec<Task>,
+    /// Whether more than a few have waited at once, since the last time that none did.
+    is_crowded: bool,
     census: Census,
     buffers_made: u32,
     met: Met,
@@ -94,6 +98,7 @@ pub fn check(bytes: &[u8]) -> Met {
         senders: vec![sender],
         receivers: vec![receiver],
         tasks: Vec::new(),
+        is_crowded: false,
         census: Census::default(),
         buffers_made: 0,
         met: Met::new(),
@@ -340,9 +345,18 @@ impl World {
             waiting + unsent,
             "rows leaked or were lost"
         );
+        let polled = || self.tasks.iter().filter(|task| task.is_woken().is_some());
+        self.is_crowded = polled().count() > if self.is_crowded { 0 } else { FEW };
         for task in &self.tasks {
             if let Some(is_woken) = task.is_woken().filter(|_| !self.would_wait(task.call)) {
-                assert!(is_woken, "the task of {:?} was not woken", task.call);
+                let has_the_turn = |other: &Task| {
+                    (other.rows() == 0) == (task.rows() == 0) && other.is_woken() == Some(true)
+                };
+                assert!(
+                    is_woken || (self.is_crowded && polled().any(has_the_turn)),
+                    "the task of {:?} was not woken",
+                    task.call
+                );
                 self.met.insert("woken");
             }
         }

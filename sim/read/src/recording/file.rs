@@ -267,7 +267,9 @@ impl Parser {
             (kind::TEXT, [length, rest @ ..]) => {
                 let bytes = Vec::from_iter(rest.iter().flat_map(|word| word.to_le_bytes()));
                 let text = String::from_utf8_lossy(bytes.get(..usize::try_from(*length).ok()?)?);
-                self.texts.insert(at, text.into());
+                // A model names its nodes after these, and the YAML reader refuses that character.
+                self.texts
+                    .insert(at, text.replace(char::REPLACEMENT_CHARACTER, "?").into());
             }
             (kind::SITE, &[file, line, column]) => {
                 let file = self.texts.get(&file)?.clone();
