@@ -1,7 +1,7 @@
 //! Describes halted threads in the simulator's terms.
 
 use forebay::Stats;
-use forebay_model::machine::{Cursor, Machine, Observation, Sizes};
+use forebay_model::machine::{Cursor, Machine, Sizes};
 use forebay_model::{Witness, knot};
 
 use super::outcome::{Outcome, Stop};
@@ -23,13 +23,7 @@ pub(super) fn outcome(
     let copies: Vec<(u64, bool)> = receivers(machine, workers)
         .map(|end| (end.len() as u64, has_ended(end)))
         .collect();
-    let state = machine.observed(
-        &cursors,
-        &Observation {
-            copies,
-            ..Observation::default()
-        },
-    );
+    let state = machine.observed(&cursors, &copies);
     if machine.is_done(&state) && !cursors.iter().any(|cursor| cursor.has_overflowed()) {
         return Outcome::Finished;
     }

@@ -2,7 +2,7 @@
 //!
 //! Each `worker` asks the simulator's own `Cursor` what to do next, and does it on its `ports`.
 //! The caller's thread is the `supervisor`, which hears of hangs from the queue crate's monitor.
-//! That sees only queues, so the workers of a `service` meet and wait in another way.
+//! That sees only queues, so the workers of a `service` take their requests to the simulator's `Machine`.
 
 mod agenda;
 mod ending;

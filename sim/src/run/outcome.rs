@@ -37,6 +37,8 @@ pub enum Stop {
     Rows,
     /// It would have had more than [`MOST_THREADS`](super::MOST_THREADS) threads and tasks alive.
     Tasks,
+    /// A variable left the range that the simulator keeps, about ±2.3 × 10^18.
+    Variable,
     /// The caller asked.
     Interrupted,
 }

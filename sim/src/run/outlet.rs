@@ -148,6 +148,10 @@ impl<'a> Outlet<'a> {
         &self.senders[self.queue.copies.partition_point(|&other| other < copy)]
     }
 
+    pub fn feeds(&self, copy: usize) -> bool {
+        self.queue.copies.binary_search(&copy).is_ok()
+    }
+
     fn is_last(&self, copy: usize) -> bool {
         self.queue.copies.last() == Some(&copy)
     }

@@ -149,9 +149,11 @@ impl<'a> Ports<'a> {
     /// Writes the row that fills a buffer, if that can be sent at once.
     fn send_last_row(&mut self, copy: usize, rows: u64, arrived: Option<u64>) -> bool {
         let output = self.output_of(copy);
-        if !self.write_last_row(output, arrived) {
+        if !self.shared.make_room(1) {
+            self.shared.halt();
             return false;
         }
+        self.outlets[output].write(arrived.unwrap_or_else(|| self.shared.now()), 1);
         let buffer = self.outlets[output].buffer_for(copy, rows, false);
         let Err(buffer) = self.hand_over(output, copy, buffer, false) else {
             return true;
@@ -159,33 +161,6 @@ impl<'a> Ports<'a> {
         self.outlets[output].reopen(&buffer);
         self.shared.free_room(1);
         false
-    }
-
-    /// False if there is no room for it, which halts the run.
-    fn write_last_row(&mut self, output: usize, arrived: Option<u64>) -> bool {
-        if !self.shared.make_room(1) {
-            self.shared.halt();
-            return false;
-        }
-        self.outlets[output].write(arrived.unwrap_or_else(|| self.shared.now()), 1);
-        true
-    }
-
-    /// Parts with the buffer of a send that is certain to go ahead. `None` halts the run.
-    pub fn give_up_buffer(
-        &mut self,
-        request: &Request,
-        copy: usize,
-        rows: u64,
-        how: &Attempt,
-    ) -> Option<Buffer<Row>> {
-        let output = self.output_of(copy);
-        if matches!(request, Request::Select { .. }) && !self.write_last_row(output, how.arrived) {
-            return None;
-        }
-        let buffer = self.outlets[output].buffer_for(copy, rows, how.cursor.is_flushing());
-        self.outlets[output].sent(copy, rows);
-        Some(buffer)
     }
 
     /// Gives the buffer back unless the copy admits or discards it.
@@ -214,7 +189,7 @@ impl<'a> Ports<'a> {
         Ok(())
     }
 
-    pub fn took(&self, choice: u64, copy: usize, buffer: Buffer<Row>) -> Met {
+    fn took(&self, choice: u64, copy: usize, buffer: Buffer<Row>) -> Met {
         self.shared.free_room(buffer.len());
         Met {
             choice,

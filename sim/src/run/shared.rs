@@ -8,6 +8,7 @@ use std::time::Instant;
 use crossbeam_utils::CachePadded;
 use forebay::monitor::Monitor;
 
+use super::outcome::Stop;
 use super::turns::Turns;
 
 /// What the supervisor is told.
@@ -19,7 +20,8 @@ pub(super) enum Event {
     Spawned(usize),
     /// A service has finished, or none of its threads can move.
     Over,
-    OutOfRoom,
+    /// The run has met one of its limits.
+    Stop(Stop),
     Panicked,
 }
 
@@ -101,7 +103,7 @@ impl Shared {
                 .filter(|&sum| sum <= self.most_rows)
         };
         let Ok(before) = self.rows.fetch_update(Relaxed, Relaxed, add) else {
-            self.tell(Event::OutOfRoom);
+            self.tell(Event::Stop(Stop::Rows));
             return false;
         };
         if before + rows > self.peak_rows() {

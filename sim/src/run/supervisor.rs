@@ -104,7 +104,7 @@ impl<'a> Listener<'a> {
                 }
             }
             Event::Spawned(_) | Event::Over => unreachable!("only a service says so"),
-            Event::OutOfRoom => return Some(Stop::Rows),
+            Event::Stop(stop) => return Some(stop),
             // Joining that thread raises the panic again.
             Event::Panicked => return Some(Stop::Interrupted),
         }

@@ -9,6 +9,7 @@ use forebay_model::process::Write;
 
 use super::flow::Flow;
 use super::meters::Tap;
+use super::outcome::Stop;
 use super::plan::{Cost, Plan};
 use super::ports::{Attempt, Met, Ports};
 use super::shared::{Event, Shared};
@@ -185,7 +186,7 @@ impl<'a> Worker<'a> {
     fn write(&mut self) -> bool {
         let shared = self.ports.shared;
         if self.cursor.has_overflowed() {
-            shared.tell(Event::OutOfRoom);
+            shared.tell(Event::Stop(Stop::Rows));
             return false;
         }
         let (mut most, mut sum, mut in_all_copies) = (0, 0, 0_u64);

@@ -94,3 +94,16 @@ nodes:
         json!({"stopped_by": "tasks", "threads": 2_000}),
     );
 }
+
+#[test]
+fn a_variable_that_leaves_its_range_stops_the_run() {
+    let counter = "
+variables: {v: 0}
+nodes:
+  main: {script: {repeat: 3, do: {add: {v: 1000000000000000000}}}}";
+    Folder::with(&[("p.yaml", counter)]).reports(
+        "run p.yaml",
+        3,
+        json!({"stopped_by": "variable"}),
+    );
+}

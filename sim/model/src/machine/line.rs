@@ -27,14 +27,6 @@ impl Machine<'_> {
         })
     }
 
-    /// Writes the head of a real line into a state.
-    pub(super) fn observe_head(&self, state: &mut State, copy: usize, thread: usize) {
-        let (turn, ticket) = self
-            .turn_and_ticket(copy, thread)
-            .expect("the copy has a line");
-        (state.values[turn], state.values[ticket]) = (1, SERVED);
-    }
-
     fn turn_and_ticket(&self, copy: usize, thread: usize) -> Option<(Slot, Slot)> {
         Some((self.turns[copy]?, self.ticket_slot(thread)?))
     }

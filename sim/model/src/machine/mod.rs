@@ -30,7 +30,6 @@ pub use effect::Effect;
 pub use ending::Ending;
 pub use irregular::Irregulars;
 pub use layout::{Machine, Sizes, ZERO};
-pub use observed::{Observation, ObservedPermits};
 pub use permits::Ticket;
 pub use program::Program;
 pub use rations::Site;

@@ -51,33 +51,6 @@ impl Machine<'_> {
             .map(|&(thread, ..)| thread)
     }
 
-    /// Writes a real line into a state: each thread in it, and each served, with the number that it asks for.
-    pub(super) fn observe_line<'l>(
-        &self,
-        state: &mut State,
-        permits: usize,
-        free: u64,
-        line: impl IntoIterator<Item = &'l (usize, u64)>,
-        served: &'l [(usize, u64)],
-    ) {
-        let pool = &self.permits[permits];
-        let Some(length) = pool.line else {
-            // Without tickets, a thread has no permits until it goes on.
-            let handed = served.iter().map(|&(_, count)| count);
-            state.values[pool.free] = handed.fold(free, u64::saturating_add);
-            return;
-        };
-        state.values[pool.free] = free;
-        for (&(thread, _), ticket) in line
-            .into_iter()
-            .zip(HEAD..)
-            .chain(served.iter().map(|own| (own, SERVED)))
-        {
-            state.values[self.ticket_slot(thread).expect("it acquires")] = ticket;
-            state.values[length] = state.values[length].strict_add((ticket >= HEAD).into());
-        }
-    }
-
     pub(super) fn ticket_slot(&self, thread: usize) -> Option<Slot> {
         let thread = self.thread(thread);
         thread.program.ticket.map(|slot| thread.slot(slot))

@@ -50,6 +50,7 @@ fn title(process: &Process, run: &Run) -> String {
                 Stop::Moves => "it may never end",
                 Stop::Rows => "it needs more rows in memory than a run may have",
                 Stop::Tasks => "it needs more tasks at once than a run may have",
+                Stop::Variable => "a variable grew beyond the range of a run",
                 Stop::Interrupted => "Ctrl-C",
             };
             format!(
@@ -256,6 +257,7 @@ pub fn json(process: &Process, run: &Run, plan: &Plan) -> Value {
         Outcome::Stopped(Stop::Moves) => keys["stopped_by"] = "moves".into(),
         Outcome::Stopped(Stop::Rows) => keys["stopped_by"] = "rows-in-memory".into(),
         Outcome::Stopped(Stop::Tasks) => keys["stopped_by"] = "tasks".into(),
+        Outcome::Stopped(Stop::Variable) => keys["stopped_by"] = "variable".into(),
         Outcome::Stopped(Stop::Interrupted) => keys["stopped_by"] = "interrupt".into(),
     }
     let meters = &run.meters;

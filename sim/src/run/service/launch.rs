@@ -4,13 +4,11 @@ use std::sync::mpsc::Receiver;
 use std::thread;
 use std::time::Instant;
 
-use forebay_model::machine::{Act, Cursor, Machine, Request, Sizes};
+use forebay_model::machine::{Act, Cursor, Machine, Request, Sizes, State};
 use forebay_model::{Hang, Witness, knot};
 
-use super::commons::Commons;
-use super::floor::Floor;
-use super::hall::Hall;
-use crate::run::agenda::Agenda;
+use super::runtime::Runtime;
+use super::scheduler::Scheduler;
 use crate::run::forecast::{Forecast, POLL};
 use crate::run::meters::{Meters, Tap};
 use crate::run::outcome::{Outcome, Run, Stop};
@@ -22,11 +20,11 @@ use crate::run::wiring::{Ends, ends_of, filled};
 use crate::run::worker::{Alarm, Worker};
 
 /// However the supervisor leaves, the threads must return, or joining them would hang.
-struct CloseOnDrop<'h, 'a>(&'h Hall<'a>, &'a Shared);
+struct HaltOnDrop<'r, 'a>(&'r Runtime<'a>, &'a Shared);
 
-impl Drop for CloseOnDrop<'_, '_> {
+impl Drop for HaltOnDrop<'_, '_> {
     fn drop(&mut self) {
-        self.0.close();
+        self.0.halt();
         self.1.halt();
     }
 }
@@ -43,10 +41,9 @@ pub(in crate::run) fn run(
     let copies: &Vec<Ends> = &queues
         .map(|queue| filled(forebay::queue(options(queue)), queue, shared))
         .collect();
-    let commons = Commons::new(machine, sizes, copies);
-    let hall = &Hall::new(Floor::new(commons, Agenda::new(plan.witness), shared));
+    let runtime = &Runtime::new(Scheduler::new(machine, sizes, plan, copies, shared));
     let (stop, elapsed, taps) = thread::scope(|scope| {
-        let closer = CloseOnDrop(hall, shared);
+        let halt = HaltOnDrop(runtime, shared);
         let mut threads = Vec::new();
         let mut start = |thread: usize| {
             if threads.len() as u64 == MOST_THREADS {
@@ -58,12 +55,11 @@ pub(in crate::run) fn run(
                 sizes[node].unwrap_or(0),
             );
             let mut worker = Worker::new(machine, thread, ports(), rows, plan);
-            let builder = worker.real_thread();
+            let (builder, caller) = (worker.real_thread(), runtime.caller(thread));
             let serve = move || {
                 let _alarm = Alarm(shared);
-                while hall.next_task(thread)
-                    && perform(hall, thread, &mut worker)
-                    && machine.is_spawned(node)
+                while caller.meet(&mut worker, &Request::Done).is_some()
+                    && worker.follow(|worker, request| caller.meet(worker, request))
                 {
                     (worker.cursor, worker.ports) =
                         (Cursor::new(&machine.programs[node], rows), ports());
@@ -78,48 +74,39 @@ pub(in crate::run) fn run(
         {
             start(thread)?;
         }
-        let stop = watch(hall, events, &mut forecast, start)?;
+        let stop = watch(runtime, events, &mut forecast, start)?;
         let elapsed = shared.started.elapsed();
-        drop(closer);
+        drop(halt);
         let joined = threads.into_iter().map(|thread| thread.join());
         let taps: Vec<Option<Tap>> = joined
             .map(|tap| tap.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
             .collect();
         Ok((stop, elapsed, taps))
     })?;
-    let floor = hall.lock();
-    let stats = floor.commons.channels.iter().map(|channel| channel.stats());
+    let scheduler = runtime.lock();
     Ok(Run {
         threads: taps.len(),
-        moves: floor.moves,
+        moves: scheduler.moves,
         meters: Meters::new(
             taps.into_iter().flatten(),
-            stats.collect(),
+            scheduler.buffers.stats(),
             elapsed,
             plan,
             shared,
         ),
         outcome: outcome(
-            &floor,
+            &scheduler,
             sizes,
             plan.witness,
             stop,
-            forecast.livelock(stop, floor.moves),
+            forecast.livelock(stop, scheduler.moves),
         ),
-    })
-}
-
-/// Whether the thread came to the end of its work before the run was over.
-fn perform<'a>(hall: &Hall<'a>, thread: usize, worker: &mut Worker<'a>) -> bool {
-    worker.follow(|worker, request| {
-        let (ports, mut how) = worker.attempt(None, false);
-        hall.meet(thread, request, ports, &mut how)
     })
 }
 
 /// Listens until the run is over. Gives the reason, if threads that could still move are to be stopped.
 fn watch(
-    hall: &Hall,
+    runtime: &Runtime,
     events: &Receiver<Event>,
     forecast: &mut Forecast,
     mut start: impl FnMut(usize) -> Result<Option<Stop>, Refusal>,
@@ -129,7 +116,7 @@ fn watch(
         let stop = match events.recv_timeout(POLL) {
             Ok(Event::Over) => return Ok(None),
             Ok(Event::Spawned(thread)) => start(thread)?,
-            Ok(Event::OutOfRoom) => Some(Stop::Rows),
+            Ok(Event::Stop(stop)) => Some(stop),
             // Joining that thread raises the panic again.
             Ok(Event::Panicked) => Some(Stop::Interrupted),
             Ok(Event::Finished(_) | Event::Hung(_)) => unreachable!("only a pipeline says so"),
@@ -140,14 +127,13 @@ fn watch(
         } else if looked.elapsed() < POLL {
             continue;
         }
-        let floor = hall.lock();
-        let (machine, moves) = (floor.commons.machine, floor.moves);
-        let state = floor
-            .agenda
-            .next
-            .is_none()
-            .then(|| floor.commons.observed());
-        drop(floor);
+        let scheduler = runtime.lock();
+        let (machine, moves) = (scheduler.machine, scheduler.moves);
+        let state = scheduler.agenda.next.is_none().then(|| State {
+            values: scheduler.state.values.clone(),
+            ..State::default()
+        });
+        drop(scheduler);
         // Threads that wait for each other have hung, however busy the others are.
         if state.is_some_and(|state| !knot::endless_waits(machine, &state).is_empty()) {
             forecast.part_has_hung(moves);
@@ -160,42 +146,34 @@ fn watch(
 }
 
 fn outcome(
-    floor: &Floor,
+    scheduler: &Scheduler,
     sizes: &Sizes,
     witness: Option<&Witness>,
     stop: Option<Stop>,
     livelock: Option<Box<Hang>>,
 ) -> Outcome {
-    let (machine, state) = (floor.commons.machine, floor.commons.observed());
-    let is_done = floor.commons.owed == 0;
-    assert_eq!(
-        is_done,
-        machine.is_done(&state),
-        "the threads and the simulator differ on who has finished"
-    );
-    let lacks_initial_rows = stop == Some(Stop::Rows) && floor.moves == 0;
-    if lacks_initial_rows || floor.commons.cursors.iter().any(Cursor::has_overflowed) {
-        return Outcome::Stopped(Stop::Rows);
-    } else if is_done && floor.agenda.next.is_none() {
+    let (machine, state) = (scheduler.machine, &scheduler.state);
+    let lacks_initial_rows = stop == Some(Stop::Rows) && scheduler.moves == 0;
+    if lacks_initial_rows || state.overflowed {
+        return Outcome::Stopped(stop.unwrap_or(Stop::Rows));
+    } else if machine.is_done(state) && scheduler.agenda.next.is_none() {
         return Outcome::Finished;
     }
-    let lacks_a_thread = |thread: &usize| {
-        matches!(
-            machine.request(&state, *thread),
-            Request::Act(Act::Spawn(_))
-        )
-    };
+    let lacks_a_thread =
+        |thread: &usize| matches!(machine.request(state, *thread), Request::Act(Act::Spawn(_)));
     let mut asleep =
         (0..machine.thread_count()).filter(|thread| stop.is_none() && !lacks_a_thread(thread));
-    if let Some(thread) = asleep.find(|&thread| machine.can_move(&state, thread)) {
+    if let Some(thread) = asleep.find(|&thread| machine.can_move(state, thread)) {
         let node = &machine.process.nodes()[machine.node_of(thread)];
         panic!(
             "`{}` sleeps for ever on real threads, but can move in the simulator",
             node.name
         );
     }
-    let mut blocked = knot::endless_waits(machine, &state);
-    floor.holdings.name_holders(machine.process, &mut blocked);
+    let mut blocked = knot::endless_waits(machine, state);
+    scheduler
+        .holdings
+        .name_holders(machine.process, &mut blocked);
     let circling = match livelock {
         Some(proved) => proved.circling,
         None if blocked.is_empty() => return Outcome::Stopped(stop.unwrap_or(Stop::Tasks)),
@@ -204,6 +182,6 @@ fn outcome(
     let sizes_alone = || Witness::new(machine.process, sizes, Vec::new(), Vec::new());
     let witness = witness.map_or_else(sizes_alone, Witness::clone);
     Outcome::Hung(Box::new(knot::hang(
-        machine, &state, sizes, blocked, circling, witness,
+        machine, state, sizes, blocked, circling, witness,
     )))
 }

@@ -1,20 +1,19 @@
-//! Runs a service: real threads, and a real queue for each queue and buffered channel.
+//! Runs a service: real threads, whose moves the simulator's `Machine` allows and makes.
 //!
 //! A select sees channels, permits and variables at one instant, and a meeting moves two threads at
-//! once. So each move is made under one lock, and a thread that cannot move sleeps on a condition
-//! variable. The lock also tells exactly who sleeps, so no clock is needed to find a hang.
+//! once. So one state lies under one lock. A thread *calls* with its request, and sleeps until it has
+//! the reply. Whoever holds the lock makes every move that has become possible, for sleepers too, as
+//! Go's runtime hands an item to a sleeping receiver. No rule of a service is written here.
 //!
-//! From the bottom: `commons` is what the threads share, with its `channels` and `permits`; `benches`
-//! has the sleepers; `ways` finds how a request can be met; `floor` makes the move and wakes others;
-//! `hall` is the lock around that; `launch` starts the threads and watches them.
+//! From the bottom: `waitlist` has the calls that wait for a reply; `options` lists the moves that
+//! would meet one; `buffers` carries the rows of a move; `scheduler` picks and makes the moves;
+//! `runtime` is the lock around that; `launch` starts the threads and watches them.
 
-mod benches;
-mod channels;
-mod commons;
-mod floor;
-mod hall;
+mod buffers;
 mod launch;
-mod permits;
-mod ways;
+mod options;
+mod runtime;
+mod scheduler;
+mod waitlist;
 
 pub(super) use launch::run;
