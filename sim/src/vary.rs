@@ -7,7 +7,7 @@ use forebay_model::Node;
 use forebay_read::{Format, Loaded};
 
 pub use forebay_engine::vary::{Dial, Found, Kind, Outcome, run};
-pub use forebay_model::witness::{Change, Saved};
+pub use forebay_model::witness::Change;
 
 /// `opaque` names further nodes whose code is to count as unknown.
 pub fn dials(

@@ -11,6 +11,7 @@ pub const PLAN_FILE: &str = "plan";
 pub const EXTENSION: &str = "recording";
 
 pub const MAGIC: u64 = u64::from_le_bytes(*b"FOREBAYR");
+/// Raise it with any change to the layout or the plan. No other version is read.
 pub const VERSION: u64 = 1;
 
 pub const MOST_BYTES: usize = 64 << 20;

@@ -6,7 +6,6 @@ use forebay_model::graph::Shape;
 use forebay_model::knot::endless_waits;
 use forebay_model::machine::{Machine, State};
 use forebay_model::replay::narrate;
-use forebay_model::retell::Retelling;
 use forebay_model::{Process, Replay, Witness, WitnessError};
 
 use crate::account::Account;
@@ -26,22 +25,19 @@ pub fn replay(process: &Process, witness: &Witness) -> Result<Replay, WitnessErr
 /// Of a repeat, one round is played, and its comparisons show how many more are legal. Only a
 /// livelock can need the budget, for a search which shows that no run finishes from there. If that
 /// runs out, or `progress` stops it, the error is [`out_of_budget`](WitnessError::out_of_budget).
-///
-/// A witness from a release that read the same files differently is checked against that reading.
 pub fn replay_with(
     process: &Process,
     witness: &Witness,
     budget: Budget,
     progress: &mut dyn FnMut(Spent) -> ControlFlow<()>,
 ) -> Result<Replay, WitnessError> {
-    if let Some(earlier) = witness.earlier_process(process) {
-        let replay = replay_with(&earlier, witness, budget, progress)?;
-        return Ok(Retelling::new(&earlier, process).replay(replay));
-    }
     let machine = witness.machine(process)?;
-    let (replay, circling) = narrate(&machine, witness)?;
+    // A witness of another process is none, under any rules.
+    witness.sizes_in(process)?;
+    let (replay, circling) = narrate(&machine, witness).map_err(|fault| witness.excuse(fault))?;
     if let Some(state) = circling {
-        prove_doomed(&machine, state, &mut Account::new(budget, Some(progress)))?;
+        prove_doomed(&machine, state, &mut Account::new(budget, Some(progress)))
+            .map_err(|fault| witness.excuse(fault))?;
     }
     Ok(replay)
 }

@@ -30,8 +30,6 @@ pub mod process;
 #[doc(hidden)]
 pub mod replay;
 #[doc(hidden)]
-pub mod retell;
-#[doc(hidden)]
 pub mod routine;
 mod story;
 #[doc(hidden)]

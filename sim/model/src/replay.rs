@@ -7,7 +7,6 @@ use crate::holdings::Holdings;
 use crate::machine::{Effect, Machine, Move, State};
 use crate::period::{Audience, Continued, Player, Stretch};
 use crate::process::Process;
-use crate::retell::Retelling;
 use crate::story::{Passage, Replay};
 use crate::witness::{Witness, WitnessError};
 use crate::{knot, overrun};
@@ -206,11 +205,6 @@ pub fn frames(
     witness: &Witness,
     most: usize,
 ) -> Result<Vec<Frame>, WitnessError> {
-    if let Some(earlier) = witness.earlier_process(process) {
-        let retelling = Retelling::new(&earlier, process);
-        let frames = frames(&earlier, witness, most)?;
-        return Ok(frames.iter().map(|frame| retelling.frame(frame)).collect());
-    }
     frames_after(process, witness, &[], &witness.run, most)
 }
 

@@ -11,6 +11,7 @@ use crate::files::{Files, stem};
 use crate::form::{Surroundings, Unlisted};
 use crate::keys::Keys;
 use crate::loaded::{Format, Loaded};
+use crate::migrations::Retired;
 use crate::remark::Remark;
 use crate::settings::Settings;
 use crate::sizes::{self, Counter};
@@ -36,7 +37,8 @@ pub(super) fn load_yaml(
     settings: &Settings,
 ) -> Result<Loaded, Error> {
     let text = files.text(path, limits::YAML_BYTES)?;
-    let keys = Keys::parse(&text)?;
+    let mut keys = Keys::parse(&text)?;
+    let retired = Retired::of_process(&mut keys);
     let mut system = System::of_site(files, settings)?;
     system.keys(&keys.document.system, &keys.file);
     system.flags(files, settings)?;
@@ -60,7 +62,7 @@ pub(super) fn load_yaml(
         ports: HashSet::new(),
         remarks: Vec::new(),
     };
-    assembly.finish(settings, &mut |_, _| None)
+    Ok(assembly.finish(settings, &mut |_, _| None)?.with(retired))
 }
 
 impl Assembly<'_> {
@@ -82,7 +84,7 @@ impl Assembly<'_> {
         self.check_awaited()?;
         service::check_names(&self.draft, self.keys)?;
         service::resize(&mut self.draft, settings)?;
-        let split = split::apply(&mut self.draft, self.keys, &mut self.remarks)?;
+        let split = split::named(&self.draft, self.keys)?;
         self.set_queues()?;
         for queue in split {
             self.draft.queues.entry(queue).or_default().split = true;
@@ -101,13 +103,13 @@ impl Assembly<'_> {
         );
         let sizes = sizes::of(&process, self.keys, settings, count, &mut self.remarks)?;
         self.remarks.sort_by_key(|remark| remark.level);
-        if sizes.iter().any(|found| {
-            found.correction.is_some() || process.nodes()[found.source].rows != found.size.rows
-        }) {
+        if sizes
+            .iter()
+            .any(|found| process.nodes()[found.source].rows != found.size.rows)
+        {
             let mut draft = process.to_draft();
             for found in &sizes {
                 draft.nodes[found.source].rows = found.size.rows;
-                draft.corrections.0.extend(found.correction.clone());
             }
             process = self.build(draft)?;
         }
@@ -123,6 +125,7 @@ impl Assembly<'_> {
             slips,
             subprocess_files: Vec::new(),
             reading: None,
+            retired: Retired::default(),
         })
     }
 

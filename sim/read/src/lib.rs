@@ -26,6 +26,7 @@ mod keys;
 pub mod limits;
 mod load;
 mod loaded;
+mod migrations;
 mod oddities;
 #[doc(hidden)]
 pub mod recording;
@@ -43,6 +44,7 @@ mod stream;
 mod system;
 mod text;
 mod tree;
+mod witness;
 mod words;
 
 pub use assumption::{Alternative, Assumption};
@@ -57,3 +59,4 @@ pub use load::{from_texts, from_yaml, load, load_with, process};
 pub use loaded::{Format, Loaded, Origin, Setting, Size, SizeBasis};
 pub use remark::{Level, Remark};
 pub use settings::{Counting, Settings};
+pub use witness::witness;

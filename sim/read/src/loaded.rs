@@ -8,6 +8,7 @@ use forebay_model::process::{Place, Rows};
 use crate::assumption::Assumption;
 use crate::error::Error;
 use crate::files::Seen;
+use crate::migrations::Retired;
 use crate::remark::Remark;
 use crate::settings::Settings;
 
@@ -38,6 +39,7 @@ pub struct Loaded {
     pub subprocess_files: Vec<PathBuf>,
     /// `None` for texts in memory.
     pub(crate) reading: Option<Reading>,
+    pub(crate) retired: Retired,
 }
 
 /// What it takes to read a process again.
@@ -53,6 +55,44 @@ impl Loaded {
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let found = self.reading.iter().flat_map(|own| &own.seen.found);
         found.map(PathBuf::as_path)
+    }
+
+    pub(crate) fn with(mut self, retired: Retired) -> Self {
+        self.remarks.extend(retired.notes());
+        Self { retired, ..self }
+    }
+}
+
+/// A process that came from no file.
+impl From<Process> for Loaded {
+    fn from(process: Process) -> Self {
+        let sources = process.nodes().iter().filter(|node| node.is_source());
+        let sizes = sources.map(|node| Size {
+            node: node.name.clone(),
+            rows: node.rows,
+            basis: match node.rows {
+                Rows::Any => SizeBasis::Any,
+                Rows::Exactly(_) => SizeBasis::Given,
+            },
+        });
+        let setting = |value| Setting {
+            value,
+            origin: Origin::Default,
+        };
+        Self {
+            format: Format::Yaml,
+            sizes: sizes.collect(),
+            bufferlen: setting(process.draft().bufferlen),
+            queuelimit: setting(process.draft().queuelimit),
+            remarks: Vec::new(),
+            assumptions: Vec::new(),
+            opaque: Vec::new(),
+            slips: Vec::new(),
+            subprocess_files: Vec::new(),
+            reading: None,
+            retired: Retired::default(),
+            process,
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use forebay_model::process::{self, Correction, Rows};
+use forebay_model::process::{self, Rows};
 use forebay_model::{Node, Process};
 
 use crate::error::Error;
@@ -20,7 +20,6 @@ pub(super) type Counter<'a> = dyn FnMut(&str, &mut Vec<Remark>) -> Option<(u64, 
 pub(super) struct Found {
     pub source: usize,
     pub size: Size,
-    pub correction: Option<Correction>,
 }
 
 /// Who says what size a source has. Each overrides those before it, and all override a count.
@@ -101,8 +100,6 @@ pub(super) fn of(
                 .filter(|_| best.is_some())
                 .unwrap_or(largest)
                 .clone();
-            let is_inferred =
-                node.dataset.is_some() && !states(node, |keys| keys.dataset.is_some());
             found.push(Found {
                 source,
                 size: Size {
@@ -114,10 +111,6 @@ pub(super) fn of(
                         basis
                     },
                 },
-                correction: is_inferred.then(|| Correction::Dataset {
-                    source: node.name.clone(),
-                    borrowed: own.as_ref().is_none_or(|(own, _)| *own != rows),
-                }),
             });
         }
     }

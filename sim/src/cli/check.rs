@@ -155,7 +155,7 @@ impl Check {
         }
         match (&self.witness, &report.finding.hang) {
             (Some(path), Some(hang)) => {
-                witness_file::save(path, &hang.witness.to_json(), &report.loaded)?;
+                witness_file::save(path, &hang.witness, &report.loaded)?;
                 tell(format!("wrote the witness to {}", path.display()));
             }
             (Some(path), None) => tell(format!(

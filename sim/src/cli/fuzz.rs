@@ -7,7 +7,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use forebay_sim::Probes;
 use forebay_sim::read::Loaded;
-use forebay_sim::vary::{self, Dial, Found, Kind, Outcome, Saved};
+use forebay_sim::vary::{self, Dial, Found, Kind, Outcome};
 use forebay_sim::words::{self, count, name};
 use serde_json::{Value, json};
 
@@ -74,11 +74,7 @@ impl Fuzz {
             Path::new(self.file.file_name().unwrap_or_default()).with_extension("witness.json");
         let path = self.witness.as_ref().unwrap_or(&named);
         let saved = outcome.found.as_ref().map_or(Ok(()), |found| {
-            let saved = Saved {
-                changes: found.changes.clone(),
-                witness: found.hang.witness.clone(),
-            };
-            witness_file::save(path, &saved.to_json(), &loaded)
+            witness_file::save(path, &found.hang.witness, &loaded)
         });
         let varied = varied(&dials);
         if self.json {

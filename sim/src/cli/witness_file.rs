@@ -3,58 +3,74 @@
 use std::io::Read;
 use std::path::Path;
 
+use annotate_snippets::Level;
 use forebay_sim::process::Place;
-use forebay_sim::read::{Loaded, Remark};
-use forebay_sim::vary::Saved;
+use forebay_sim::read::{self, Loaded, Origin, Remark};
 use forebay_sim::{Witness, WitnessError};
+use serde_json::json;
 
 use super::failure::Failure;
 use super::files;
-use super::render::json_text;
+use super::render::snippet::Diagnostic;
+use super::render::{json, json_text};
 use super::status::Status;
+use super::terminal;
 
-pub const EARLIER_READING: &str = "earlier-reading";
-const LARGEST: u64 = 256 << 20;
+const LARGEST: usize = 256 << 20;
+const TOO_LARGE: &str = "a witness has at most 256 MiB";
 
-/// Saves a witness's text, but not as YAML: `--witness` without its value takes the process for one.
-pub fn save(path: &Path, text: &str, loaded: &Loaded) -> Result<(), Failure> {
+/// Saves a witness, but not as YAML: `--witness` without its value takes the process for one.
+pub fn save(path: &Path, witness: &Witness, loaded: &Loaded) -> Result<(), Failure> {
+    let refused = |why| Err(Failure::cannot("write a witness to", path, why));
     if files::has_extension(path, files::PROCESS_EXTENSIONS) {
-        return Err(Failure::cannot(
-            "write a witness to",
-            path,
-            "it names a process",
-        ));
+        return refused("it names a process");
     }
-    files::save(path, &json_text::harmless(text), loaded.files())
+    let text = json_text::harmless(&witness.clone().found_in(&loaded.process).to_json());
+    if text.len() > LARGEST {
+        return refused(TOO_LARGE);
+    }
+    files::save(path, &text, loaded.files())
 }
 
-/// Reads a saved witness, and puts in `loaded` the process that it has yet to be checked against.
+/// Reads a witness beside the files that it was found in, and puts its process in `loaded`. A note
+/// is added there too, and returned, if that is not the process that the files give.
+pub fn read_beside(path: &Path, loaded: &mut Loaded) -> Result<(Witness, Option<Remark>), Failure> {
+    let text = read_text(path)?;
+    let (witness, note) = read::witness(&text, loaded).map_err(|error| {
+        let failure = refusal(path, error);
+        if failure.place.is_some() {
+            return failure;
+        }
+        let help = "give the file and the settings that the witness was saved with";
+        failure.help(match Witness::from_json(&text) {
+            Ok(_) => format!("{help}, or give the witness alone"),
+            Err(_) => help.into(),
+        })
+    })?;
+    loaded.process = witness.process().clone();
+    loaded.remarks.extend(note.clone());
+    Ok((witness, note))
+}
+
 pub fn read_witness(path: &Path, loaded: &mut Loaded) -> Result<Witness, Failure> {
-    let saved = Saved::from_json(&read_text(path)?).map_err(|error| refusal(path, error))?;
-    let (process, is_earlier) = saved
-        .process(&loaded.process)
-        .map_err(|error| refusal(path, error))?;
-    loaded.process = process;
-    if is_earlier {
-        let message = "this witness is a run of the files as release 0.1.0 read them; \
-                       `forebay check` gives today's verdict";
-        loaded
-            .remarks
-            .push(Remark::note(EARLIER_READING, None, message.into()));
-    }
-    Ok(saved.witness)
+    Ok(read_beside(path, loaded)?.0)
+}
+
+/// Reads a witness, and the process that it holds.
+pub fn read_alone(path: &Path) -> Result<(Witness, Loaded), Failure> {
+    let witness = Witness::from_json(&read_text(path)?).map_err(|error| refusal(path, error))?;
+    let mut loaded = Loaded::from(witness.process().clone());
+    loaded.bufferlen.origin = Origin::File(place(path, (1, 1)));
+    loaded.queuelimit.origin = Origin::File(place(path, (1, 1)));
+    Ok((witness, loaded))
 }
 
 fn read_text(path: &Path) -> Result<String, Failure> {
     let mut bytes = Vec::new();
-    let read =
-        std::fs::File::open(path).and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| Failure::cannot("read", path, error))? as u64 > LARGEST {
-        return Err(Failure::cannot(
-            "read",
-            path,
-            "a witness has at most 256 MiB",
-        ));
+    let read = std::fs::File::open(path)
+        .and_then(|file| file.take(LARGEST as u64 + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| Failure::cannot("read", path, error))? > LARGEST {
+        return Err(Failure::cannot("read", path, TOO_LARGE));
     }
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
@@ -68,18 +84,40 @@ pub fn refusal(path: &Path, error: WitnessError) -> Failure {
             ..failure.help("raise `--steps` and `--states` to at least what `check` had")
         };
     }
-    let failure = Failure::cannot("use the witness", path, error.message);
-    let Some((line, column)) = error.position else {
-        return failure.help("give the file and the settings that the witness was saved with");
-    };
-    let place = Place {
-        file: path.into(),
+    Failure {
+        place: error.position.map(|at| Box::new(place(path, at))),
+        ..Failure::cannot("use the witness", path, error.message)
+    }
+}
+
+/// Reports a witness of [other rules](WitnessError::other_rules). It is no bad input, and it leaves
+/// open whether the process in `file` can hang.
+pub fn tell_other_rules(
+    file: &Path,
+    loaded: &Loaded,
+    error: &WitnessError,
+    as_json: bool,
+) -> Result<Status, Failure> {
+    if as_json {
+        let mut report = json!({"outcome": "other-rules", "message": error.message});
+        json_text::extend(&mut report, json::inputs(file, loaded));
+        terminal::print_json(report)?;
+    } else {
+        let mut told = Diagnostic::new(Level::WARNING.with_name("other rules"), &error.message);
+        told.line(
+            "help",
+            "`forebay check` gives today's verdict, and a new witness",
+        );
+        terminal::print(&told.render())?;
+    }
+    Ok(Status::Unknown)
+}
+
+fn place(file: &Path, (line, column): (usize, usize)) -> Place {
+    Place {
+        file: file.into(),
         line,
         column,
         width: 1,
-    };
-    Failure {
-        place: Some(Box::new(place)),
-        ..failure
     }
 }

@@ -31,6 +31,7 @@ mod run;
 mod sarif;
 mod service_runs;
 mod services;
+mod stored;
 mod support;
 #[cfg(target_os = "linux")]
 mod terminal;

@@ -2,130 +2,10 @@
 
 use serde_json::json;
 
-use crate::support::{EXAMPLE, Folder, JOIN, ZIP};
-use forebay_sim::process::Rows;
-use forebay_sim::{Witness, frames, read, replay, words};
-
-/// The folder `version-1` holds files that users may have saved. They must never be made anew.
-#[test]
-fn stored_witnesses_replay_for_ever() {
-    let folder = stored();
-    for (files, cause) in [
-        ("join.yaml join.witness.json", "backpressure"),
-        ("router.yaml router.witness.json", "backpressure"),
-        ("circle.yaml circle.witness.json", "livelock"),
-        ("varied.yaml varied.witness.json", "backpressure"),
-        ("service.yaml service.witness.json", "starvation"),
-    ] {
-        folder.reports(
-            &format!("replay {files}"),
-            1,
-            json!({"outcome": "hung", "cause": cause}),
-        );
-    }
-}
-
-#[test]
-fn the_stored_service_tells_of_a_meeting_a_line_and_its_tasks() {
-    let folder = stored();
-    folder.run("replay service.yaml service.witness.json").says(
-        1,
-        &[
-            "`reader` hands an item to `helper` over `go`",
-            "`reader` spawns `writer` (task 2)",
-            "`helper` joins the line for 1 of the 4 permits of `table`",
-            "behind a larger request by `writer`",
-        ],
-    );
-    let (_, replayed) = folder.json("replay service.yaml service.witness.json");
-    let wanted = json!({"outcome": "hung", "blocked": replayed["blocked"]});
-    folder.reports("run service.yaml --witness service.witness.json", 1, wanted);
-}
-
-fn stored() -> Folder {
-    let folder = Folder::with(&[]);
-    folder.copy(
-        &crate::support::repository().join("sim/tests/command/version-1"),
-        "",
-    );
-    folder
-}
-
-/// Release 0.1.0 saved these. Today's model of each file is another one, and some are now safe.
-const OF_EARLIER_MODELS: [(&str, &str, &str); 7] = [
-    ("split", "yaml", ""),
-    ("dealt", "yaml", ""),
-    ("playpen/join", "strm", "fx=50"),
-    ("playpen/limit", "strm", ""),
-    ("playpen/total", "strm", ""),
-    ("playpen/twice", "strm", "loans=2"),
-    ("playpen/stale", "strm", ""),
-];
-
-#[test]
-fn witnesses_of_earlier_models_replay_and_run_with_a_note() {
-    let folder = stored();
-    for (stem, extension, rows) in OF_EARLIER_MODELS {
-        let rows = if rows.is_empty() {
-            String::new()
-        } else {
-            format!("--rows {rows}")
-        };
-        let (file, witness) = (
-            format!("{stem}.{extension} {rows}"),
-            format!("{stem}.witness.json"),
-        );
-        folder.run(&format!("replay {file} {witness}")).says(
-            1,
-            &["follows the rules and hangs", "as release 0.1.0 read them"],
-        );
-        folder.reports(
-            &format!("run {file} --witness {witness}"),
-            1,
-            json!({"outcome": "hung"}),
-        );
-        folder
-            .run(&format!("replay {file} {witness} --queuelimit 6"))
-            .says(2, &["another process"]);
-    }
-    folder
-        .run("replay varied-split.yaml varied-split.witness.json")
-        .says(1, &["follows the rules and hangs"]);
-    folder.run("check playpen/limit.strm").says(0, &[]);
-}
-
-#[test]
-fn the_library_tells_an_earlier_model_by_the_indices_of_todays() {
-    let folder = stored();
-    for (stem, extension, rows) in OF_EARLIER_MODELS {
-        let mut settings = read::Settings::default();
-        let size = |(source, rows): (&str, &str)| {
-            (source.to_owned(), Rows::Exactly(rows.parse().unwrap()))
-        };
-        settings.source_rows.extend(rows.split_once('=').map(size));
-        let process = read::load(folder.path(format!("{stem}.{extension}")), &settings)
-            .unwrap()
-            .process;
-        let witness = Witness::from_json(&folder.read(&format!("{stem}.witness.json"))).unwrap();
-        let hang = replay(&process, &witness).unwrap().hang;
-        let told = words::hang(&process, &hang);
-        assert!(
-            told.iter()
-                .any(|(_, sentence)| sentence.contains("to make room in")),
-            "{stem}: {told:?}"
-        );
-        for frame in frames(&process, &witness, 5)
-            .unwrap()
-            .iter()
-            .chain([&hang.last])
-        {
-            assert_eq!(
-                (frame.nodes.len(), frame.waiting.len()),
-                (process.nodes().len(), process.copies().len())
-            );
-        }
-    }
-}
+use crate::support::{EXAMPLE, Folder, JOIN, POOL, ZIP};
+use forebay_reference::{Dice, scripted, services, small, with_options};
+use forebay_sim::process::{Arm, Event, Step, limits};
+use forebay_sim::{Draft, Node, Witness, check, replay};
 
 #[test]
 fn a_key_that_the_user_adds_makes_it_another_process() {
@@ -206,9 +86,13 @@ fn a_witness_for_another_process_is_refused() {
     folder
         .run("replay zip.yaml w.json")
         .says(2, &["another process"]);
-    folder
-        .run("replay join.yaml w.json --queuelimit 110")
-        .says(2, &["another process", "help:"]);
+    folder.run("replay join.yaml w.json --queuelimit 110").says(
+        2,
+        &[
+            "`probe` has the limit 100 in the witness, and 110 here",
+            "give the witness alone",
+        ],
+    );
     folder
         .run("replay join.yaml w.json --rows 102")
         .says(2, &["101 rows"]);
@@ -237,12 +121,17 @@ fn a_damaged_witness_is_refused_and_a_resaved_one_is_not() {
             "breaks the rules",
         ),
         (with("run", json!([99])), 2, "breaks the rules"),
-        (with("version", json!(2)), 2, "version 2"),
+        (with("version", json!(3)), 2, "version 3"),
+        (with("tasks", json!(0)), 2, "`tasks` must be"),
+        (with("sizes", json!({})), 2, "gives `load` no size"),
+        (with("process", json!("p")), 2, "no witness file"),
+        (with("rules", json!(1)), 1, "follows the rules"),
         (String::new(), 2, "no witness file"),
         ("[".repeat(100_000), 2, "no witness file"),
     ] {
         folder.write("w.json", text);
         folder.run("replay p.yaml w.json").says(status, &[cause]);
+        folder.run("replay w.json").says(status, &[cause]);
     }
 }
 
@@ -276,4 +165,144 @@ fn a_safe_process_leaves_no_witness() {
         .run("check p.yaml --witness w.json")
         .says(0, &["was not written"]);
     assert!(!folder.path("w.json").exists());
+}
+
+#[test]
+fn a_witness_replays_without_its_files_and_takes_no_settings_then() {
+    let folder = Folder::with_examples();
+    let (_, checked) = folder.json(&format!("check {EXAMPLE} --witness w.json"));
+    let elsewhere = Folder::with(&[("w.json", &folder.read("w.json"))]);
+    let wanted = json!({"outcome": "hung", "process": "exposure", "witness_sizes": checked["witness_sizes"]});
+    elsewhere.reports("replay w.json", 1, wanted);
+    elsewhere
+        .run("replay w.json")
+        .says(1, &["`price` waits for `share`"]);
+    elsewhere
+        .run("replay w.json --queuelimit 7")
+        .says(2, &["<WITNESS>"]);
+}
+
+#[test]
+fn a_refusal_names_what_differs_and_nothing_else_counts() {
+    let folder = Folder::with(&[("p.yaml", POOL)]);
+    folder.run("check p.yaml --witness w.json").says(1, &[]);
+    for (old, new, status, told) in [
+        (
+            "jobs: 10",
+            "jobs: unbounded",
+            2,
+            "`jobs` has the capacity 10 in the witness, and unbounded here",
+        ),
+        (
+            "bufferlen: 1",
+            "bufferlen: 2",
+            2,
+            "`input` has the buffer length 1",
+        ),
+        (
+            "bufferlen: 1",
+            "bufferlen: 1, drops: true",
+            2,
+            "`input` has other settings",
+        ),
+        ("threads: 4", "threads: 5", 2, "`worker` has other keys"),
+        ("worker:", "helper:", 2, "`worker` is only in the witness"),
+        (
+            "nodes:",
+            "permits: {lock: 1}\nnodes:",
+            2,
+            "`lock` is not in the witness",
+        ),
+        ("like: go", "like: rust", 2, "another process"),
+        (
+            "like: go",
+            "like: go\nname: renamed\nsystem: {bufferlen: 7}",
+            1,
+            "p.yaml:8",
+        ),
+    ] {
+        folder.write("p.yaml", POOL.replace(old, new));
+        folder.run("replay p.yaml w.json").says(status, &[told]);
+    }
+}
+
+#[test]
+fn a_witness_from_fuzz_belongs_to_the_unchanged_file() {
+    let process = "system: {bufferlen: 10, queuelimit: 100}
+nodes:
+  load: {out: [left, right]}
+  merge: {in: [left, right]}
+";
+    let folder = Folder::with(&[("p.yaml", process)]);
+    folder
+        .run("fuzz p.yaml --rows 500 --opaque merge --vary order --witness w.json")
+        .says(1, &[]);
+    let note = "a variation of the process: `merge` has other keys";
+    for command in ["replay p.yaml w.json", "run p.yaml --witness w.json"] {
+        let with = |flags: &str| folder.run(&format!("{command} {flags}"));
+        with("--rows 500").says(1, &[note, "p.yaml:3"]);
+        with("--rows 501").says(2, &["500 rows"]);
+        with("--queuelimit 200").says(2, &["another process"]);
+    }
+    folder.run("replay w.json").says(1, &["follows the rules"]);
+}
+
+#[test]
+fn a_run_of_other_rules_is_told_from_a_damaged_one() {
+    let folder = Folder::with(&[("p.yaml", JOIN)]);
+    folder.run("check p.yaml --witness w.json").says(1, &[]);
+    let mut witness: serde_json::Value = serde_json::from_str(&folder.read("w.json")).unwrap();
+    witness["run"] = json!([99]);
+    let todays = witness["rules"].as_u64().unwrap();
+    for (rules, status, told) in [
+        (todays - 1, 3, "rules of an earlier release"),
+        (todays, 2, "cannot use the witness"),
+        (todays + 1, 3, "rules of a later release"),
+    ] {
+        witness["rules"] = rules.into();
+        folder.write("w.json", witness.to_string());
+        folder.run("replay w.json").says(status, &[told, "entry 1"]);
+        folder
+            .run("replay p.yaml w.json --queuelimit 110")
+            .says(2, &["another process"]);
+    }
+}
+
+/// Whether the process hangs. If so, its witness must come back whole from its file.
+fn survives_saving(draft: Draft) -> bool {
+    let process = draft.build().unwrap();
+    let Some(hang) = check(&process).hang else {
+        return false;
+    };
+    let saved = Witness::from_json(&hang.witness.to_json()).unwrap();
+    assert_eq!(saved.process(), &process);
+    assert_eq!(replay(saved.process(), &saved).unwrap().hang, hang);
+    true
+}
+
+#[test]
+fn a_witness_holds_its_process_exactly() {
+    for family in [small, scripted, services::any_small, with_options] {
+        let hangs = (0..100).filter(|&seed| survives_saving(family(&mut Dice::seeded(seed))));
+        assert!(hangs.count() >= 10);
+    }
+}
+
+#[test]
+fn the_deepest_script_fits_in_a_witness() {
+    let select = |then| {
+        let on = Event::Acquire {
+            permits: "[{\\\"".into(),
+            count: 2,
+        };
+        vec![Step::Select {
+            priority: false,
+            arms: vec![Arm { on, then }],
+        }]
+    };
+    let script = (0..=limits::SCRIPT_DEPTH).fold(Vec::new(), |inner, _| select(inner));
+    let draft = Draft::new("[".repeat(1_000)).permits("[{\\\"", 1);
+    assert!(survives_saving(
+        draft.node(Node::new("deep").script(script))
+    ));
 }

@@ -57,20 +57,16 @@ fn a_crash_leaves_all_that_was_done() {
 }
 
 #[test]
-fn version_1_opens() {
-    let recording = Recording::parse(include_bytes!("version-1.recording")).unwrap();
-    assert_eq!(
-        (recording.sent(), recording.actors.len()),
-        (vec![100; 3], 3)
-    );
-}
-
-#[test]
 fn another_version_and_a_short_file_are_refused_by_name() {
-    let mut bytes = include_bytes!("version-1.recording").to_vec();
+    let mut bytes = recorded("queues-zip", 60);
     let refusal = |bytes: &[u8]| Recording::parse(bytes).unwrap_err().message;
     assert!(refusal(&bytes[..bytes.len() - 8]).contains("damaged at byte 16"));
     assert_eq!(refusal(b"rows\n1\n"), "this is not a recording");
-    bytes[8] = 2;
-    assert!(refusal(&bytes).contains("version 2"));
+    for version in [0, 200] {
+        bytes[8] = version;
+        // Another version may have a shorter header.
+        for bytes in [&bytes[..], &bytes[..16]] {
+            assert!(refusal(bytes).contains(&format!("recorder writes format {version},")));
+        }
+    }
 }

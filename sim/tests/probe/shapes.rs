@@ -35,7 +35,7 @@ macro_rules! safe {
             let (probed, told) = probed($program, false);
             assert_eq!(probed.verdict, Verdict::Safe, "{told}");
             let saved = read::from_yaml(&export::to_yaml(&probed.model.unwrap())).unwrap();
-            assert_eq!((saved.slips, check(&saved.process).verdict), (Vec::new(), Verdict::Safe), "{told}");
+            assert_eq!(check(&saved.process).verdict, Verdict::Safe, "{told}");
         }
     )*};
 }

@@ -111,18 +111,6 @@ fn initial_rows_that_each_reader_gets_are_warned_of() {
 }
 
 #[test]
-fn settings_for_the_queues_of_a_dealer_keep_it() {
-    let loaded = yaml(
-        "nodes: {a: {out: q, split: q}, b: {in: q}, c: {in: q}}\nqueues: {q.b: {queuelimit: 50}}",
-    );
-    assert_nodes(
-        &loaded,
-        "a: {out: q}, b: {in: q.b}, c: {in: q.c}, q.split: {in: q, out: [q.b, q.c], write: any}",
-    );
-    assert_warns(loaded, "dealt-queue", 2, "adds room");
-}
-
-#[test]
 fn an_override_file_that_is_nearly_named_right_is_not_ignored_in_silence() {
     let with = |name: &str| {
         let stream = "name risk in a -> a subprocess part(a)()";

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::corrections::Corrections;
+use serde::{Deserialize, Serialize};
+
 use super::limits;
 use super::node::Node;
 use super::place::Place;
@@ -10,7 +11,8 @@ use super::service::{Capacity, Channel, Like, Permits, Variable};
 
 /// A process before validation. [`Process::to_draft`](super::Process::to_draft) gives one back, to
 /// try a change.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Draft {
     /// Shown in reports.
@@ -37,12 +39,11 @@ pub struct Draft {
     pub variables: BTreeMap<String, Variable>,
     /// In the order of declaration, which is the order in which a queue's copies are served.
     pub nodes: Vec<Node>,
-    #[doc(hidden)]
-    pub corrections: Corrections,
 }
 
 /// What one queue sets for itself.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct QueueSettings {
     /// Replaces the `system` buffer length.
@@ -68,6 +69,7 @@ pub struct QueueSettings {
     /// one node do. Some node must write it, and no script may read it.
     pub split: bool,
     /// Where these settings stand.
+    #[serde(skip)]
     pub place: Option<Place>,
 }
 
@@ -87,7 +89,6 @@ impl Draft {
             permits: BTreeMap::new(),
             variables: BTreeMap::new(),
             nodes: Vec::new(),
-            corrections: Corrections::default(),
         }
     }
 

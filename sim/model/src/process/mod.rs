@@ -1,10 +1,7 @@
 //! One validated process: what every reader produces and every engine takes.
 
 mod build;
-mod corrections;
-mod dealer;
 mod draft;
-mod earlier;
 #[doc(hidden)]
 pub mod feature;
 pub mod limits;
@@ -30,8 +27,4 @@ pub use service::{Capacity, Channel, Launch, Like, Permits, Variable};
 pub use wired::{Process, Queue, QueueCopy, Shared, Wiring};
 
 #[doc(hidden)]
-pub use {
-    corrections::Correction,
-    dealer::{deal, dealt_queue},
-    lineage::{Added, Lineage},
-};
+pub use lineage::{Added, Lineage};

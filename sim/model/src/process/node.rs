@@ -1,10 +1,13 @@
 //! A node as its author describes it.
 
+use serde::{Deserialize, Serialize};
+
 use super::place::Place;
 use super::script::{self, Step};
 
 /// One node of a process. Each field is the YAML key of the same meaning.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Node {
     /// Unique among the nodes.
@@ -43,11 +46,13 @@ pub struct Node {
     /// Whether the node need not finish.
     pub daemon: bool,
     /// The statement that the node came from.
+    #[serde(skip)]
     pub place: Option<Place>,
 }
 
 /// The size of a source.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Rows {
     /// Any size, whatever the other sources have.
     Any,
@@ -56,7 +61,8 @@ pub enum Rows {
 }
 
 /// How a node reads several inputs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Read {
     /// A buffer from whichever input has one.
@@ -72,7 +78,8 @@ pub enum Read {
 }
 
 /// How many rows pass a join.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Passes {
     /// One for each row of the first input.
@@ -82,7 +89,8 @@ pub enum Passes {
 }
 
 /// Which rows a node keeps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Keep {
     /// Every row.
@@ -99,7 +107,8 @@ pub enum Keep {
 }
 
 /// How many rows a node keeps inside.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Hold {
     /// This many; each further row pushes one out.
@@ -109,7 +118,8 @@ pub enum Hold {
 }
 
 /// How a node spreads rows over its outputs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Write {
     /// Each row to every output.

@@ -1,10 +1,13 @@
 //! The steps of a scripted node.
 
+use serde::{Deserialize, Serialize};
+
 /// One step of a script. Queues and channels go by name and must be among the node's inputs or outputs.
 ///
 /// At the end of its script a node sends its partial buffers in the order of its outputs, and
 /// finishes. Inputs that it has neither read to the end nor closed stay open, and can fill up.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Step {
     /// Receives `rows` rows, or as many as come before the input ends.
@@ -100,7 +103,8 @@ pub enum Step {
 }
 
 /// One way for a [`Step::Select`] to go on.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Arm {
     /// What the arm waits for.
     pub on: Event,
@@ -109,7 +113,8 @@ pub struct Arm {
 }
 
 /// What an [`Arm`] waits for.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Event {
     /// A row of this input is in hand or waiting. The arm receives it.
@@ -142,7 +147,8 @@ pub enum Event {
 }
 
 /// How one number stands to another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Comparison {
     /// `==`
     Equal,

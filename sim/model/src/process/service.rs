@@ -1,9 +1,12 @@
 //! The parts of a Go or Rust service: channels, permits and variables.
 
+use serde::{Deserialize, Serialize};
+
 use super::place::Place;
 
 /// The language whose channels a process has. They differ in how they end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Like {
     /// A channel ends once any thread has closed it.
@@ -13,7 +16,8 @@ pub enum Like {
 }
 
 /// The items that can wait in a channel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Capacity {
     /// So many. With none, a send and a receive happen together.
     Items(u64),
@@ -22,7 +26,8 @@ pub enum Capacity {
 }
 
 /// A queue whose items travel singly, and whose readers all compete for each.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Channel {
     /// The items that can wait.
@@ -30,26 +35,31 @@ pub struct Channel {
     /// The items waiting at the start.
     pub initial: u64,
     /// Where it is declared.
+    #[serde(skip)]
     pub place: Option<Place>,
 }
 
 /// A mutex, a semaphore or a pool. Waiters are served in order of arrival.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Permits {
     /// How many there are: 1 for a mutex.
     pub count: u64,
     /// Where they are declared.
+    #[serde(skip)]
     pub place: Option<Place>,
 }
 
 /// A whole number that all threads share.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Variable {
     /// Its value at the start.
     pub first: i64,
     /// Where it is declared.
+    #[serde(skip)]
     pub place: Option<Place>,
 }
 

@@ -110,6 +110,13 @@ impl Process {
         self.draft.clone()
     }
 
+    /// The draft that it was built from, without [`Self::added_sources`].
+    pub(crate) fn declared(&self) -> Draft {
+        let mut draft = self.to_draft();
+        draft.nodes.truncate(self.declared_nodes);
+        draft
+    }
+
     /// The nodes: those declared, then [`Self::added_sources`].
     pub fn nodes(&self) -> &[Node] {
         &self.draft.nodes

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::process::{Draft, Keep, Node, Process, Read, Rows, Write};
 
-/// A change to the node or queue of this name. Its JSON form is part of a saved witness.
+/// A change to the node or queue of this name. Its JSON form is in the reports of `fuzz`, and in
+/// stored witnesses.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Change {

@@ -1,11 +1,13 @@
 //! A run that hangs, and its file.
 
 mod change;
+mod difference;
+mod error;
 mod file;
-mod fingerprint;
-mod saved;
-
-pub use file::{Witness, WitnessError};
+pub mod json;
+mod run;
 
 pub use change::{Change, apply};
-pub use saved::Saved;
+pub use difference::difference;
+pub use error::WitnessError;
+pub use run::{RULES, Witness};

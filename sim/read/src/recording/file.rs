@@ -130,12 +130,19 @@ impl Recording {
 
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
         let words = words(bytes);
-        if words.len() < header::WORDS || words[header::MAGIC] != format::MAGIC {
+        let is_recording = words.get(header::MAGIC) == Some(&format::MAGIC);
+        let version = words.get(header::VERSION).filter(|_| is_recording);
+        if let Some(other) = version.filter(|&&version| version != format::VERSION) {
+            let message = format!(
+                "the program's recorder writes format {other}, and this release reads only format {}",
+                format::VERSION
+            );
+            return Err(Error::new(message).help(format!(
+                "build the program with version {} of `forebay` and `forebay-record`",
+                env!("CARGO_PKG_VERSION")
+            )));
+        } else if !is_recording || words.len() < header::WORDS {
             return Err(Error::new("this is not a recording"));
-        } else if words[header::VERSION] != format::VERSION {
-            let (found, known) = (words[header::VERSION], format::VERSION);
-            let message = format!("the recording has version {found}, and only {known} is known");
-            return Err(Error::new(message).help("upgrade `forebay`".to_owned()));
         } else if words[header::GIVEN_UP] == given_up::FOR_AN_OPTION {
             let message = "a queue has `fair` or `byte_limit`, which a model cannot have yet";
             return Err(

@@ -15,6 +15,7 @@ use crate::error::Error;
 use crate::files::{Files, stem};
 use crate::limits;
 use crate::loaded::{Format, Loaded};
+use crate::migrations::Retired;
 use crate::settings::{Counting, Settings};
 use crate::system::System;
 
@@ -27,7 +28,7 @@ pub(crate) fn load(
     let text = files.text(path, limits::STREAM_BYTES)?;
     let parsed = syntax::parse(&text)?;
     let mut finder = Finder::new(files);
-    let keys = overrides::read(&mut finder, path)?;
+    let mut keys = overrides::read(&mut finder, path)?;
     let mut playpen = Playpen::around(finder, path);
     let mut system = System::of_site(files, settings)?;
     if let Some(options) = playpen.as_mut().and_then(Playpen::job_options) {
@@ -47,6 +48,7 @@ pub(crate) fn load(
         .map(|(name, each)| Made::new(name, &each.statement))
         .collect();
     nodes::await_setters(&mut made, &mut remarks)?;
+    let retired = Retired::of_overrides(&mut keys, made.iter().map(|each| &each.node));
     let sources = overrides::apply(&mut made, &keys, &mut remarks)?;
     nodes::set_threads(&mut made, &system.threads, &mut remarks)?;
     exceptions::route(&mut made);
@@ -55,7 +57,6 @@ pub(crate) fn load(
     let read = Sources::new(&mut made, playpen.as_mut());
 
     let mut draft = Draft::new(parsed.name.clone().unwrap_or_else(|| stem(path)));
-    draft.corrections.0 = nodes::corrections(&made);
     draft.nodes = made
         .iter()
         .map(|each| each.node.clone())
@@ -99,5 +100,5 @@ pub(crate) fn load(
     loaded.opaque = (0..made.len())
         .filter(|&node| made[node].statement.kind.is_opaque())
         .collect();
-    Ok(loaded)
+    Ok(loaded.with(retired))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use forebay_model::Node;
-use forebay_model::process::{self, Correction, Hold, Keep, Passes, Place, Read, Rows};
+use forebay_model::process::{self, Hold, Keep, Place, Read, Rows};
 
 use super::statement::{Kind, SIGNAL, Statement};
 use super::too_large::too_many_links;
@@ -192,18 +192,4 @@ pub(super) fn leave_without_rows(made: &mut [Made<'_>]) {
             node.script = Some(Vec::new());
         }
     }
-}
-
-/// The keys that SQL gave the nodes, and that release 0.1.0 did not.
-pub(super) fn corrections(made: &[Made<'_>]) -> Vec<Correction> {
-    let mut corrections = Vec::new();
-    for Made { node, keys, .. } in made {
-        if node.most.is_some() && keys.is_none_or(|keys| keys.most.is_none()) {
-            corrections.push(Correction::Most(node.name.clone()));
-        }
-        if node.passes == Passes::Largest && keys.is_none_or(|keys| keys.passes.is_none()) {
-            corrections.push(Correction::Passes(node.name.clone()));
-        }
-    }
-    corrections
 }

@@ -1,10 +1,11 @@
-//! Names a process by what it does, so that a witness for another is refused in plain words.
+//! The hash by which a witness of version 1 names its process.
 //!
-//! Stored witnesses hold this value, so it must never change for a process that can be written
-//! today: a new key adds to it only where that key is set. Nothing is proved by it: a replay checks every move.
+//! Stored witnesses hold this value, so it must never change. What release 0.1.0 did not know needs
+//! no place in it, since nothing is proved by it: a replay checks every move.
 
-use crate::process::{Capacity, Like};
-use crate::process::{Event, Hold, Keep, Node, Passes, Process, Read, Step, Write};
+use forebay_model::process::{
+    Capacity, Event, Hold, Keep, Like, Node, Passes, Process, Read, Step, Write,
+};
 
 /// The 64-bit FNV-1a hash, whose definition does not vary with the release or the machine.
 struct Hash(u64);
@@ -79,21 +80,25 @@ impl Hash {
             Read::Join => 2,
             Read::Zip => 3,
             Read::Sorted => 4,
+            _ => 5,
         };
         self.numbers(&[read, node.threads.into(), node.skip, node.copies]);
         match node.keep {
             Keep::All => self.numbers(&[]),
             Keep::Any => self.numbers(&[0]),
             Keep::Fraction { kept, of } => self.numbers(&[kept, of]),
+            _ => self,
         };
         match node.hold {
             Hold::All => self.numbers(&[]),
             Hold::Rows(rows) => self.numbers(&[rows]),
+            _ => self,
         };
         match node.write {
             Write::All => self.numbers(&[]),
             Write::Any => self.numbers(&[0]),
             Write::RoundRobin { chunk } => self.numbers(&[chunk]),
+            _ => self,
         };
         if node.daemon {
             self.text("daemon");
@@ -129,6 +134,7 @@ impl Hash {
                 .text(is.as_str()),
             Event::Default => self.numbers(&[5]),
             Event::Timeout => self.numbers(&[6]),
+            _ => self,
         }
     }
 
@@ -166,6 +172,7 @@ impl Hash {
                 .fold(self.numbers(&[11, branches.len() as u64]), |hash, steps| {
                     hash.steps(steps)
                 }),
+            _ => self,
         }
     }
 }
