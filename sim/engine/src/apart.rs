@@ -9,15 +9,16 @@
 //!   run that finishes, and sends k more rows. The reader's part has one with a stand-in that has k rows
 //!   left. Follow the second, and whenever it has the stand-in send, follow the first up to its next send.
 //!
+//! A daemon can fail a run until the last other node has finished, which may be in another part. So a
+//! part whose daemons can fail gets one more node, which does nothing and may finish at any time.
+//!
 //! A part that hangs proves nothing, since the real writers may never send so many rows.
 
 use forebay_model::graph::{blocks, components};
 use forebay_model::machine::Machine;
-use forebay_model::process::feature::{
-    Feature, NodeFeature, QueueFeature, ScriptFeature, ServiceFeature,
-};
+use forebay_model::process::soundness::Method;
 use forebay_model::process::{Event, Launch, Queue, Step};
-use forebay_model::{Draft, Process};
+use forebay_model::{Draft, Node, Process};
 use hashbrown::HashSet;
 
 pub(crate) struct Part {
@@ -42,7 +43,7 @@ pub(crate) fn whole(machine: &Machine) -> Option<Part> {
 /// Its parts, if it has several.
 pub(crate) fn parts(machine: &Machine) -> Option<Vec<Part>> {
     let process = machine.process;
-    if !process.uses_only(has_known_ties) {
+    if !process.suits(Method::Locality) {
         return None;
     }
     let (nodes, Ties { fixed, mut cuts }) = (process.nodes().len(), ties(machine));
@@ -101,66 +102,23 @@ pub(crate) fn parts(machine: &Machine) -> Option<Vec<Part>> {
         (!set.is_empty()).then_some(set)
     };
     let sets: Vec<Vec<usize>> = sets.into_iter().filter_map(only_nodes).collect();
-    (sets.len() > 1).then(|| sets.into_iter().map(|set| part(machine, set)).collect())?
+    let outlasted = |set: Vec<usize>| part(machine, set).and_then(outlasted);
+    (sets.len() > 1).then(|| sets.into_iter().map(outlasted).collect())?
 }
 
-/// Whether [`ties`] knows each way in which the feature lets one node affect another.
-fn has_known_ties(feature: Feature) -> bool {
-    use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S, ServiceFeature as V};
-    match feature {
-        Feature::Node(
-            N::Dataset
-            | N::After
-            | N::Threads
-            | N::ReadAny
-            | N::Concat
-            | N::Join
-            | N::PassesLargest
-            | N::Zip
-            | N::Sorted
-            | N::Skip
-            | N::KeepFraction
-            | N::KeepAny
-            | N::Most
-            | N::Copies
-            | N::Hold
-            | N::RoundRobin
-            | N::WriteAny,
-        )
-        | Feature::Script(
-            S::Inputs
-            | S::Receive
-            | S::Drain
-            | S::Send
-            | S::Flush
-            | S::CloseOutput
-            | S::CloseInput
-            | S::Stop
-            | S::Break
-            | S::Repeat
-            | S::Each
-            | S::LoneArm
-            | S::ReceiveArm
-            | S::SendArm
-            | S::EndArm
-            | S::Prefer
-            | S::Choose,
-        )
-        | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Groups | Q::Drops | Q::Initial)
-        | Feature::Service(
-            V::Channel
-            | V::Permits
-            | V::Variable
-            | V::Crowd
-            | V::Daemon
-            | V::Start
-            | V::Spawn
-            | V::Wait
-            | V::Default
-            | V::Timeout,
-        ) => true,
-        Feature::Queue(Q::Fair) => false,
+/// The part with a node for the rest of the process, if its daemons can fail.
+fn outlasted(part: Part) -> Option<Part> {
+    let nodes = part.process.nodes();
+    if !nodes.iter().any(|node| node.daemon) || !Machine::new(&part.process).daemons_may_fail() {
+        return Some(part);
     }
+    let longest = nodes
+        .iter()
+        .map(|node| &node.name)
+        .max_by_key(|name| name.len())?;
+    let rest = Node::new(format!("{longest}.rest")).script([Step::Stop]);
+    let process = part.process.to_draft().node(rest).build().ok()?;
+    Some(Part { process, ..part })
 }
 
 /// The edges of a graph whose vertices are the nodes, and then the queues.

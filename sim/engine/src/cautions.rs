@@ -6,7 +6,6 @@ use forebay_model::graph::Shape;
 use forebay_model::knot::stuck_daemons;
 use forebay_model::machine::{Machine, Move, Sizes};
 use forebay_model::period::{Audience, Player, Stretch};
-use forebay_model::process::Like;
 use forebay_model::process::script::Mention;
 use forebay_model::{Caution, Effect, Node};
 
@@ -29,11 +28,8 @@ struct Listener<'a> {
 
 impl Audience for Listener<'_> {
     fn moved(&mut self, next: Move, effect: Effect) {
-        self.found.extend(Caution::of(
-            self.machine.process,
-            self.machine.node_of(next.thread),
-            effect,
-        ));
+        self.found
+            .extend(Caution::of(self.machine.node_of(next.thread), effect));
     }
 }
 
@@ -51,11 +47,8 @@ pub(super) fn find(
     hung: Option<(&Sizes, &[Stretch])>,
     account: &mut Account,
 ) -> Vec<Caution> {
-    let is_go = machine.process.draft().like == Some(Like::Go);
-    let may_misuse = |mention: &Mention| {
-        matches!(mention, Mention::Releases(..) | Mention::Starts(_))
-            || (is_go && matches!(mention, Mention::Closes(..)))
-    };
+    let may_misuse =
+        |mention: &Mention| matches!(mention, Mention::Releases(..) | Mention::Starts(_));
     if !machine
         .process
         .nodes()

@@ -19,7 +19,7 @@ pub struct Finding {
     pub hangs_from: Option<u64>,
     /// With sources of any size and no `safe`: no run hangs when each has the same N below this.
     pub safe_below: u64,
-    /// What the runs that were tried did that would crash Go, or shows that the model is wrong.
+    /// What the runs that were tried did that suggests that the model is wrong.
     pub cautions: Vec<Caution>,
     /// With `unknown`, the nodes of the parts that were not proved safe, if other parts were.
     pub undecided: Vec<usize>,

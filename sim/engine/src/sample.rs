@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use forebay_model::knot::endless_waits;
-use forebay_model::machine::{Machine, Site, State};
+use forebay_model::knot::has_failed;
+use forebay_model::machine::{Machine, Request, Site, State};
 use forebay_model::overrun;
 use forebay_model::period::{Continued, Player, Stretch};
 use forebay_model::replay::movers;
@@ -23,7 +23,7 @@ const SHAKES: u64 = 16;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum End {
     Finished,
-    /// Some nodes wait for ever.
+    /// Some nodes wait for ever, or one has panicked.
     Stuck,
     /// This period can go on for ever.
     Circling(Arc<[Stretch]>),
@@ -95,14 +95,15 @@ pub(super) fn guided(
         },
     )?;
     first.state.values.truncate(machine.slots);
-    let rest = play(
-        machine,
-        first.state,
-        &Policy {
-            wild_moves: 0,
-            ..policy.clone()
-        },
-    )?;
+    let mut policy = Policy {
+        wild_moves: 0,
+        ..policy.clone()
+    };
+    if machine.may_deadlock() {
+        // They may have yet to join their lines, and must do so before the others finish.
+        policy.order.sort_by_key(|&node| !machine.is_daemon(node));
+    }
+    let rest = play(machine, first.state, &policy)?;
     Ok(Run {
         stretches: [first.stretches, rest.stretches].concat(),
         ..rest
@@ -135,6 +136,7 @@ fn run_overrunning(
     );
     let (mut forgot_its_start, mut shakes) = (false, 0);
     let stops_when_done = !policy.until_rest && !machine.may_revive();
+    let may_deadlock = !policy.until_rest && machine.may_deadlock();
     let end = loop {
         account.charge(player.take_work() + scheduler.take_work())?;
         if player.state.overflowed {
@@ -150,6 +152,15 @@ fn run_overrunning(
                 End::Stuck
             };
         };
+        let ends_the_run = || {
+            player.state.values[machine.owed] == 1
+                && !machine.is_daemon(machine.node_of(next.thread))
+                && machine.request(&player.state, next.thread) == Request::Finish
+        };
+        // A deadlock of daemons lasts, so it is still there just before the end.
+        if may_deadlock && ends_the_run() && !machine.deadlocked(&player.state).is_empty() {
+            break End::Stuck;
+        }
         let signature = player
             .play(&Stretch::Move(next), &mut scheduler)
             .expect("the scheduler picks legal moves");
@@ -162,8 +173,9 @@ fn run_overrunning(
                 break End::Circling(period);
             }
             let movers = movers(machine, &period);
-            if movers.iter().all(|&node| machine.is_daemon(node))
-                && !endless_waits(machine, &player.state).is_empty()
+            let only_daemons = movers.iter().all(|&node| machine.is_daemon(node));
+            if (only_daemons && has_failed(machine, &player.state))
+                || (may_deadlock && !machine.deadlocked(&player.state).is_empty())
             {
                 break End::Stuck;
             } else if shakes == SHAKES {
@@ -195,7 +207,7 @@ fn run_overrunning(
             patience += patience / 2;
             if !player.state.overflowed
                 && machine.is_within_limits(&player.state, overrun)
-                && !endless_waits(machine, &player.state).is_empty()
+                && has_failed(machine, &player.state)
             {
                 break End::Stuck;
             }
@@ -205,7 +217,7 @@ fn run_overrunning(
     let lacked_a_task = end != End::Finished
         && !policy.until_rest
         && machine.lacks_a_task(&player.state)
-        && (end != End::Stuck || endless_waits(machine, &player.state).is_empty());
+        && (end != End::Stuck || !has_failed(machine, &player.state));
     if player.state.overflowed || lacked_a_task || (forgot_its_start && end != End::Finished) {
         return Err(Exhausted);
     }

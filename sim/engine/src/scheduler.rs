@@ -28,6 +28,8 @@ pub(super) struct Scheduler<'a> {
     wild_moves: u64,
     rng: Rng,
     parks: bool,
+    /// The nodes that may panic, while they have not been asked since a channel was last closed.
+    may_panic: Vec<usize>,
     /// The threads looked at.
     looks: u64,
 }
@@ -54,6 +56,7 @@ impl<'a> Scheduler<'a> {
             wild_moves: policy.wild_moves,
             rng: Rng::with_seed(policy.seed),
             parks: policy.parks,
+            may_panic: machine.nodes_that_may_panic().collect(),
             looks: 0,
         }
     }
@@ -76,7 +79,9 @@ impl<'a> Scheduler<'a> {
             .crowds
             .as_mut()
             .map_or(0, |crowds| crowds.update(state));
-        if self.is_wild() {
+        if let Some(next) = self.panicking_move(state) {
+            return Some(next);
+        } else if self.is_wild() {
             self.wild_moves -= 1;
             return self.any_move(state);
         }
@@ -103,6 +108,15 @@ impl<'a> Scheduler<'a> {
         self.awake = (0..self.order.len()).map(Reverse).collect();
         self.is_awake.fill(true);
         self.wild_moves = wild_moves;
+    }
+
+    /// A thread that is at a send when its channel is closed need not be the next to move, nor take that arm.
+    fn panicking_move(&mut self, state: &State) -> Option<Move> {
+        let crowds = self.crowds.as_ref()?;
+        self.looks += self.may_panic.len() as u64;
+        let nodes = self.may_panic.drain(..);
+        (nodes.flat_map(|node| crowds.one_of_each(node, None)))
+            .find_map(|thread| self.machine.panicking_move(state, thread))
     }
 
     fn next_awake(&mut self, state: &State) -> Option<Move> {
@@ -302,11 +316,25 @@ impl<'a> Scheduler<'a> {
         };
         crowds.has_moved(thread);
         self.wake(node);
+        // It may have left a line.
+        for &permits in &machine.programs[node].lines {
+            if machine.has_line(permits) {
+                self.wake_waiters(permits);
+            }
+        }
         for &copy in &machine.process.wiring(node).inputs {
             if machine.process.queue_of(copy).is_rendezvous() {
                 self.wake_all(machine.writers(copy));
             }
         }
+    }
+
+    fn wake_waiters(&mut self, permits: usize) {
+        let waiters = &self.machine.process.permits()[permits].waiters;
+        self.wake_all(waiters);
+        self.crowds
+            .iter_mut()
+            .for_each(|crowds| crowds.may_be_served(waiters));
     }
 
     fn wake_readers(&mut self, queue: usize) {
@@ -354,23 +382,21 @@ impl Audience for Scheduler<'_> {
                     .into_iter()
                     .for_each(|thread| self.arrived(thread));
             }
-            Effect::ClosedChannel { queue, .. } => {
+            Effect::ClosedChannel { queue } => {
+                let writers = &machine.process.queues()[queue].writers;
                 self.wake_readers(queue);
-                self.wake_all(&machine.process.queues()[queue].writers);
+                self.wake_all(writers);
+                self.may_panic
+                    .extend(writers.iter().chain(&machine.closers[queue]));
             }
-            Effect::Released { permits, .. } => {
-                let waiters = &machine.process.permits()[permits].waiters;
-                self.wake_all(waiters);
-                self.crowds
-                    .iter_mut()
-                    .for_each(|crowds| crowds.may_be_served(waiters));
-            }
+            Effect::Released { permits, .. } => self.wake_waiters(permits),
             Effect::Started { node, .. } => self.wake(node),
             Effect::Changed { variable } => {
                 self.wake_all(&machine.process.variables()[variable].waiters)
             }
             Effect::Internal
             | Effect::Discarded { .. }
+            | Effect::Panicked { .. }
             | Effect::Queued { .. }
             | Effect::LinedUp { .. }
             | Effect::Acquired { .. } => {}

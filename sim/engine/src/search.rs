@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use forebay_model::Caution;
 use forebay_model::graph::Shape;
-use forebay_model::knot::{endless_waits, stuck_daemons};
+use forebay_model::knot::{has_failed, stuck_daemons};
 use forebay_model::machine::{Machine, Move, State};
 use forebay_model::period::Stretch;
 
@@ -113,7 +113,7 @@ impl Search<'_> {
             account.charge(1 + std::mem::take(&mut self.reducer.looks) / 4)?;
             if is_done {
                 self.finished.push(number as u32);
-            } else if moves.is_empty() {
+            } else if moves.is_empty() || self.shows_a_deadlock(goal, account)? {
                 self.stuck.get_or_insert(number);
             }
             if goal == Goal::Cautions {
@@ -133,11 +133,8 @@ impl Search<'_> {
                     .step(&mut self.state, next, &mut ())
                     .expect("the search picks legal moves");
                 if goal == Goal::Cautions {
-                    self.cautions.extend(Caution::of(
-                        self.machine.process,
-                        self.machine.node_of(next.thread),
-                        effect,
-                    ));
+                    self.cautions
+                        .extend(Caution::of(self.machine.node_of(next.thread), effect));
                 }
                 // A hang may still lie elsewhere, though no proof can come of it.
                 if std::mem::take(&mut self.state.overflowed) {
@@ -149,6 +146,16 @@ impl Search<'_> {
             number += 1;
         }
         Ok(saw_all)
+    }
+
+    /// A deadlock of daemons keeps nobody else from finishing, so the search goes on past it.
+    fn shows_a_deadlock(&self, goal: Goal, account: &mut Account) -> Result<bool, Exhausted> {
+        let is_wanted = matches!(goal, Goal::Hang | Goal::Both) && self.stuck.is_none();
+        if !is_wanted || !self.machine.may_deadlock() {
+            return Ok(false);
+        }
+        account.charge(self.machine.thread_count() as u64 / 2)?;
+        Ok(!self.machine.deadlocked(&self.state).is_empty())
     }
 
     fn moves(&mut self) -> Result<Vec<Move>, Exhausted> {
@@ -225,7 +232,7 @@ impl Search<'_> {
         };
         self.stuck = doomed.clone().take(looked_at).find(|&number| {
             self.store.load(number, &mut self.state.values);
-            !endless_waits(self.machine, &self.state).is_empty()
+            has_failed(self.machine, &self.state)
         });
         self.stuck.or_else(|| doomed.clone().next())
     }

@@ -7,6 +7,10 @@
 //! With daemons, think of one more move that stops everything once the process is done. The other
 //! threads cannot enable it while the set holds a thread that has yet to finish, so each set grows
 //! from such a thread. Where a daemon can bring new work, being done stops nothing, and all moves are tried.
+//!
+//! A daemon's panic, and a deadlock of daemons, count only until the process is done. Both last, so
+//! bringing another move forward keeps them, unless that move makes the process done. So where daemons
+//! can fail, a set that would let another node's thread finish gives way to all moves.
 
 use forebay_model::machine::{Act, Decision, Ending, Machine, Request, State, Want};
 use forebay_model::process::Shared;
@@ -21,6 +25,7 @@ pub(super) struct Reducer<'m> {
     in_set: Vec<bool>,
     nodes: Vec<usize>,
     may_revive: bool,
+    daemons_may_fail: bool,
     pub looks: u64,
 }
 
@@ -36,6 +41,7 @@ impl<'m> Reducer<'m> {
             in_set: vec![false; machine.programs.len()],
             nodes: Vec::new(),
             may_revive: machine.may_revive(),
+            daemons_may_fail: machine.daemons_may_fail(),
             looks: 0,
         }
     }
@@ -45,6 +51,19 @@ impl<'m> Reducer<'m> {
         if self.may_revive {
             return self.all(state);
         }
+        let (machine, threads) = (self.machine, self.stubborn(state));
+        let finishes = |&thread: &usize| {
+            !machine.is_daemon(machine.node_of(thread))
+                && machine.request(state, thread) == Request::Finish
+        };
+        if self.daemons_may_fail && threads.iter().any(finishes) {
+            self.all(state)
+        } else {
+            threads
+        }
+    }
+
+    fn stubborn(&mut self, state: &State) -> Vec<usize> {
         let (mut seeds, mut growing_source, mut waiter) = (Vec::new(), None, None);
         for &thread in &self.downstream_first {
             let node = self.machine.node_of(thread);
@@ -153,7 +172,9 @@ fn rivals(machine: &Machine, state: &State, thread: usize, found: &mut dyn FnMut
                 rivals.of_receive(copy)
             }
             Want::Send { copy, rows } => rivals.of_send(copy, rows),
-            Want::Acquire { permits, .. } => rivals.add_users(&process.permits()[permits]),
+            Want::Acquire { permits, .. } | Want::InLine { permits, .. } => {
+                rivals.add_users(&process.permits()[permits])
+            }
             Want::When { variable, .. } => rivals.add_users(&process.variables()[variable]),
             Want::Ready | Want::Never(_) | Want::GivenUp | Want::Default | Want::Timeout => {}
         }),

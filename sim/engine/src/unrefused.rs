@@ -15,9 +15,7 @@
 
 use forebay_model::graph::Shape;
 use forebay_model::machine::Machine;
-use forebay_model::process::feature::{
-    Feature, NodeFeature, QueueFeature, ScriptFeature, ServiceFeature,
-};
+use forebay_model::process::soundness::Method;
 use forebay_model::process::{Arm, Event, Node, QueueCopy, Read, Step};
 
 pub(crate) fn proves(machine: &Machine, shape: &Shape) -> bool {
@@ -33,7 +31,7 @@ pub(crate) fn proves(machine: &Machine, shape: &Shape) -> bool {
             || matches!((&queue.writers[..], queue.copies.len()), (&[source], 1) if is_private(source))
     };
     shape.is_acyclic
-        && process.uses_only(is_covered)
+        && process.suits(Method::Pumps)
         && process.nodes().iter().all(is_plain_or_a_pump)
         && process.copies().iter().enumerate().all(cannot_stall)
 }
@@ -79,64 +77,4 @@ fn only_send(steps: &[Step]) -> bool {
         Step::Choose(branches) => branches.iter().all(|steps| only_send(steps)),
         _ => false,
     })
-}
-
-fn is_covered(feature: Feature) -> bool {
-    use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S, ServiceFeature as V};
-    match feature {
-        Feature::Node(
-            N::After
-            | N::Threads
-            | N::ReadAny
-            | N::Concat
-            | N::Join
-            | N::PassesLargest
-            | N::Most
-            | N::Dataset
-            | N::Zip
-            | N::Sorted
-            | N::Skip
-            | N::KeepFraction
-            | N::KeepAny
-            | N::Copies
-            | N::Hold
-            | N::RoundRobin
-            | N::WriteAny,
-        )
-        | Feature::Script(
-            S::Inputs
-            | S::Send
-            | S::Repeat
-            | S::Each
-            | S::LoneArm
-            | S::ReceiveArm
-            | S::Prefer
-            | S::Choose,
-        )
-        | Feature::Queue(Q::Groups | Q::Initial | Q::SeveralWriters | Q::Drops) => true,
-        Feature::Script(
-            S::Receive
-            | S::Drain
-            | S::Flush
-            | S::CloseOutput
-            | S::CloseInput
-            | S::Stop
-            | S::Break
-            | S::SendArm
-            | S::EndArm,
-        )
-        | Feature::Queue(Q::Split | Q::Fair)
-        | Feature::Service(
-            V::Channel
-            | V::Permits
-            | V::Variable
-            | V::Crowd
-            | V::Daemon
-            | V::Start
-            | V::Spawn
-            | V::Wait
-            | V::Default
-            | V::Timeout,
-        ) => false,
-    }
 }

@@ -50,6 +50,9 @@ pub(crate) fn wait_cycles_from<'a>(
                 .map(|&node| (index, node)),
         );
     }
+    // An arm's place in a line is what holds others up, so it says more than the select's other arms.
+    let is_in_line = |index: usize| matches!(blocked[index].on, Wait::Acquire { .. });
+    (next.iter_mut()).for_each(|edges| edges.sort_by_key(|&(index, _)| !is_in_line(index)));
     let mut component_of = vec![0; nodes];
     let edges = next
         .iter()

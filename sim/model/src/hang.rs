@@ -3,7 +3,8 @@
 use crate::process::Comparison;
 use crate::witness::Witness;
 
-/// A state from which some node can never finish, and the way there.
+/// A state in which a run has failed, and the way there: some node can never finish, daemons wait
+/// only for each other, or a thread has panicked.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Hang {
@@ -16,6 +17,8 @@ pub struct Hang {
     pub cycle: Vec<usize>,
     /// In a livelock, the nodes that move for ever.
     pub circling: Vec<usize>,
+    /// What ended the run, where the cause is a panic. No wait is then listed.
+    pub panic: Option<Panic>,
     /// The whole process at that moment.
     pub last: Frame,
     /// The run that leads there.
@@ -32,6 +35,20 @@ pub enum Cause {
     Starvation,
     /// Rows circle for ever.
     Livelock,
+    /// A thread sends on a closed Go channel, or closes it again.
+    Panic,
+}
+
+/// What a Go program does not survive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Panic {
+    /// The node that panics.
+    pub node: usize,
+    /// The channel, which is closed.
+    pub queue: usize,
+    /// Whether the node closes it again. Otherwise it sends on it.
+    pub closes: bool,
 }
 
 /// Threads of one node that wait for the same thing. A node that waits for any of several
@@ -122,12 +139,13 @@ pub enum Activity {
 }
 
 impl Cause {
-    /// The word for it in reports: `backpressure`, `starvation` or `livelock`.
+    /// The word for it in reports: `backpressure`, `starvation`, `livelock` or `panic`.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Backpressure => "backpressure",
             Self::Starvation => "starvation",
             Self::Livelock => "livelock",
+            Self::Panic => "panic",
         }
     }
 }

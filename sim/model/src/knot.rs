@@ -26,7 +26,7 @@ fn waits(machine: &Machine, state: &State, thread: usize) -> Vec<Wait> {
             Some(Wait::Receive { copy })
         }
         Want::Send { copy, rows } => Some(Wait::Send { copy, rows }),
-        Want::Acquire { permits, count } => {
+        Want::Acquire { permits, count } | Want::InLine { permits, count, .. } => {
             let would_fit = machine.free_permits(state, permits) >= count;
             let head = would_fit
                 .then(|| machine.head_of_line(state, permits))
@@ -149,7 +149,17 @@ fn helpers<'a>(
         Wait::Send { copy, .. } => machine.head_of_senders(state, copy),
         _ => None,
     };
-    let others = main.iter().chain(closers).chain(sharers).copied();
+    // An arm that leaves the line lets the next in.
+    let leavers = match *wait {
+        Wait::Acquire { permits, .. } => machine.line_leavers(permits),
+        _ => &[],
+    };
+    let others = main
+        .iter()
+        .chain(closers)
+        .chain(sharers)
+        .chain(leavers)
+        .copied();
     others.chain(head.map(|thread| machine.node_of(thread)))
 }
 
@@ -201,8 +211,31 @@ fn stuck_nodes(machine: &Machine, state: &State) -> Vec<Option<Vec<Blocked>>> {
     stuck
 }
 
-/// The waits that no run from this state ends, of nodes that must finish and of the daemons that they wait for.
+/// Whether a run has failed, as far as this state shows without a search.
+pub fn has_failed(machine: &Machine, state: &State) -> bool {
+    let has_panicked = machine.panic(state).is_some() && !machine.is_done(state);
+    has_panicked || !endless_waits(machine, state).is_empty()
+}
+
+/// The waits that no run from this state ends and that make it a hang: those of nodes that must
+/// finish and of the daemons that they wait for, or else those of daemons that wait only for each other.
 pub fn endless_waits(machine: &Machine, state: &State) -> Vec<Blocked> {
+    if machine.panic(state).is_some() {
+        return Vec::new();
+    }
+    let mut endless = waits_of_the_unfinished(machine, state);
+    if endless.is_empty() {
+        let threads = machine.deadlocked(state);
+        for alike in threads.chunk_by(|&one, &other| machine.node_of(one) == machine.node_of(other))
+        {
+            let node = machine.node_of(alike[0]);
+            endless.extend(waits_of(machine, state, node, alike.iter().copied()));
+        }
+    }
+    endless
+}
+
+fn waits_of_the_unfinished(machine: &Machine, state: &State) -> Vec<Blocked> {
     let mut stuck = stuck_nodes(machine, state);
     let mut open: Vec<usize> = (0..stuck.len())
         .filter(|&node| !machine.is_daemon(node))
@@ -233,6 +266,7 @@ pub fn endless_waits(machine: &Machine, state: &State) -> Vec<Blocked> {
 
 /// The daemons that are in a send or an acquire for ever, and wait for nothing else.
 pub fn stuck_daemons(machine: &Machine, state: &State) -> Vec<Caution> {
+    let state = &machine.before_panic(state);
     let stuck = stuck_nodes(machine, state);
     let daemons = (0..stuck.len()).filter(|&node| machine.is_daemon(node) && stuck[node].is_some());
     let mut found = Vec::new();
@@ -257,6 +291,7 @@ pub fn stuck_daemons(machine: &Machine, state: &State) -> Vec<Caution> {
 }
 
 pub fn frame(machine: &Machine, state: &State, sizes: &[Option<u64>]) -> Frame {
+    let state = &machine.before_panic(state);
     let activity = |node: usize| match blocked(machine, state, node) {
         _ if machine.has_finished(state, node) => Activity::Finished,
         _ if machine.is_dormant(state, node) => Activity::Unstarted,
@@ -285,7 +320,7 @@ pub fn frame(machine: &Machine, state: &State, sizes: &[Option<u64>]) -> Frame {
     }
 }
 
-/// Describes a state that has hung: by these endless waits or, in a livelock, by nodes `circling`.
+/// Describes a state that has hung: by its panic, by these endless waits or, in a livelock, by nodes `circling`.
 pub fn hang(
     machine: &Machine,
     state: &State,
@@ -294,12 +329,14 @@ pub fn hang(
     circling: Vec<usize>,
     witness: Witness,
 ) -> Hang {
+    let panic = machine.panic(state).filter(|_| !machine.is_done(state));
     Hang {
-        cause: if circling.is_empty() {
-            cause(&blocked)
-        } else {
-            Cause::Livelock
+        cause: match () {
+            () if panic.is_some() => Cause::Panic,
+            () if circling.is_empty() => cause(&blocked),
+            () => Cause::Livelock,
         },
+        panic,
         cycle: wait_cycle(machine.process, &blocked),
         blocked,
         circling,

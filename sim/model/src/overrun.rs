@@ -17,7 +17,7 @@
 use crate::graph::Shape;
 use crate::machine::Machine;
 use crate::period::Player;
-use crate::process::feature::{Feature, NodeFeature, QueueFeature, ScriptFeature, ServiceFeature};
+use crate::process::soundness::Method;
 use crate::process::{Process, QueueCopy};
 use crate::routine::Routine;
 
@@ -48,7 +48,7 @@ pub fn may_be_overrun(
     finished_alone: impl Fn(usize) -> bool,
 ) -> Vec<bool> {
     let (nodes, copies) = (process.nodes(), process.copies().len());
-    if !shape.always_stops || !process.uses_only(is_blind_to_order) || copies > MOST_COPIES {
+    if !shape.always_stops || !process.suits(Method::Overrun) || copies > MOST_COPIES {
         return vec![false; copies];
     }
     let routines: Vec<Routine> = nodes.iter().map(Routine::of).collect();
@@ -76,66 +76,6 @@ pub fn may_be_overrun(
     (0..copies)
         .map(|copy| can_block(copy) && !waits.lead_back_to(copy))
         .collect()
-}
-
-/// A script could notice the other order, and so could a queue that drops. The argument does
-/// not cover the turns that the readers of a split queue take, or the senders to a fair one.
-fn is_blind_to_order(feature: Feature) -> bool {
-    use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S, ServiceFeature as V};
-    match feature {
-        Feature::Node(
-            N::After
-            | N::Threads
-            | N::ReadAny
-            | N::Concat
-            | N::Join
-            | N::PassesLargest
-            | N::Most
-            | N::Dataset
-            | N::Zip
-            | N::Sorted
-            | N::Skip
-            | N::KeepFraction
-            | N::KeepAny
-            | N::Copies
-            | N::Hold
-            | N::RoundRobin
-            | N::WriteAny,
-        )
-        | Feature::Queue(Q::SeveralWriters | Q::Groups | Q::Initial) => true,
-        Feature::Script(
-            S::Inputs
-            | S::Receive
-            | S::Drain
-            | S::Send
-            | S::Flush
-            | S::CloseOutput
-            | S::CloseInput
-            | S::Stop
-            | S::Break
-            | S::Repeat
-            | S::Each
-            | S::LoneArm
-            | S::ReceiveArm
-            | S::SendArm
-            | S::EndArm
-            | S::Prefer
-            | S::Choose,
-        )
-        | Feature::Queue(Q::Drops | Q::Split | Q::Fair)
-        | Feature::Service(
-            V::Channel
-            | V::Permits
-            | V::Variable
-            | V::Crowd
-            | V::Daemon
-            | V::Start
-            | V::Spawn
-            | V::Wait
-            | V::Default
-            | V::Timeout,
-        ) => false,
-    }
 }
 
 /// What a move of the second run may wait for.

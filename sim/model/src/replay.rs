@@ -74,7 +74,7 @@ fn play(
     let hang = knot::hang(machine, &player.state, &sizes, blocked, circling, witness);
     let forever = &hang.witness.forever;
     if forever.is_empty() {
-        if hang.blocked.is_empty() {
+        if hang.blocked.is_empty() && hang.panic.is_none() {
             return Err(WitnessError::new(
                 "the run is legal, but no node waits for ever at its end",
             ));

@@ -194,16 +194,7 @@ pub fn unit(queue: &Queue) -> &'static str {
 /// What a run did, and why that matters.
 pub fn caution(process: &Process, caution: &Caution) -> String {
     let who = nodes(process, &[caution.node()]);
-    let channel = |queue: usize| name(&process.queues()[queue].name);
     match *caution {
-        Caution::SendOnClosed { queue, .. } => format!(
-            "{who} can send on {} after it is closed, which panics in Go",
-            channel(queue)
-        ),
-        Caution::SecondClose { queue, .. } => format!(
-            "{who} can close {} a second time, which panics in Go",
-            channel(queue)
-        ),
         Caution::OverRelease { permits, .. } => format!(
             "{who} can release more of {} than was acquired",
             name(&process.permits()[permits].name)
@@ -236,10 +227,24 @@ pub fn hang(process: &Process, hang: &Hang) -> Vec<(usize, String)> {
         let who = nodes(process, &[node]);
         (node, format!("{who} keeps moving and can never finish"))
     }));
+    told.extend(hang.panic.map(|panic| {
+        let who = nodes(process, &[panic.node]);
+        let what = self::panic(process, panic.queue, panic.closes);
+        (panic.node, format!("{who} {what}"))
+    }));
     told
 }
 
-/// The same for one cycle of waits, at the moment `last`.
+/// What a thread does to a closed channel.
+pub fn panic(process: &Process, queue: usize, closes: bool) -> String {
+    let channel = name(&process.queues()[queue].name);
+    match closes {
+        true => format!("closes {channel} a second time, which panics"),
+        false => format!("sends on {channel} after it is closed, which panics"),
+    }
+}
+
+/// The sentences for one cycle of waits, at the moment `last`.
 pub fn cycle(process: &Process, cycle: &[Blocked], last: &Frame) -> Vec<(usize, String)> {
     let mut told: Vec<(usize, String)> = cycle
         .iter()

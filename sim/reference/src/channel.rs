@@ -5,6 +5,11 @@ use forebay_model::process::Like;
 use crate::graph::Graph;
 use crate::interpreter::State;
 
+fn close_for_all(state: &mut State, copy: usize) {
+    let common = state.common.change();
+    common.has_panicked |= !common.closed.insert(copy);
+}
+
 impl<'a> Graph<'a> {
     /// Whether nothing more will be sent to this copy.
     fn is_shut(&self, state: &State, copy: usize) -> bool {
@@ -36,7 +41,7 @@ impl<'a> Graph<'a> {
             && buffers.as_ref().is_some_and(|buffers| !buffers.is_empty())
     }
 
-    /// Whether a send to this copy returns at once, without its item.
+    /// Whether a send to this copy never waits: it loses its item, or in Go it panics.
     pub fn loses_items(&self, state: &State, copy: usize) -> bool {
         let has_given_up = |(thread, input): &(usize, usize)| {
             let reader = &state.threads[*thread];
@@ -51,9 +56,7 @@ impl<'a> Graph<'a> {
 
     pub fn close_output(&self, state: &mut State<'a>, thread: usize, output: usize) {
         match self.outputs[self.node_of[thread]][output].copies[..] {
-            [copy] if self.like(copy) == Some(Like::Go) => {
-                state.common.change().closed.insert(copy);
-            }
+            [copy] if self.like(copy) == Some(Like::Go) => close_for_all(state, copy),
             _ => state.thread(thread).open[output].closed = true,
         }
     }
@@ -63,7 +66,7 @@ impl<'a> Graph<'a> {
         state.thread(thread).hand[input] = 0;
         match self.like(copy) {
             None => state.copies[copy] = None,
-            Some(Like::Go) => drop(state.common.change().closed.insert(copy)),
+            Some(Like::Go) => close_for_all(state, copy),
             Some(_) => drop(state.thread(thread).given_up.insert(input)),
         }
     }

@@ -3,7 +3,7 @@
 use forebay_model::process::Step;
 
 use crate::graph::Graph;
-use crate::interpreter::{State, Task, Thread};
+use crate::interpreter::{State, Task, Thread, Waiter};
 
 impl<'a> Graph<'a> {
     pub fn has_finished(&self, state: &State, node: usize) -> bool {
@@ -29,14 +29,13 @@ impl<'a> Graph<'a> {
     pub fn coordinate(&self, state: &mut State<'a>, thread: usize, step: &Step) {
         match step {
             Step::Acquire { permits, count } => {
-                if !state.permits(permits).arrive(thread, *count) {
+                if !state.permits(permits).arrive((thread, None), *count) {
                     state.thread(thread).next([Task::AwaitPermits]);
                 }
             }
             Step::Release { permits, count } => {
-                for served in state.permits(permits).release(*count) {
-                    self.let_go(state, served, Task::AwaitPermits);
-                }
+                let served = state.permits(permits).release(*count);
+                self.serve(state, served);
             }
             Step::Start(name) => {
                 for started in self.threads_of(self.named(name)) {
@@ -48,6 +47,15 @@ impl<'a> Graph<'a> {
             Step::Set { variable, value } => *state.variable(variable) = *value,
             Step::Add { variable, amount } => *state.variable(variable) += *amount,
             other => panic!("no rule for {other:?}"),
+        }
+    }
+
+    pub fn serve(&self, state: &mut State<'a>, served: Vec<Waiter>) {
+        for (thread, arm) in served {
+            match arm {
+                Some(arm) => _ = state.thread(thread).claims.insert(arm, true),
+                None => self.let_go(state, thread, Task::AwaitPermits),
+            }
         }
     }
 

@@ -21,6 +21,9 @@ pub struct State<'a> {
     pub common: Shared<Common<'a>>,
 }
 
+/// A thread and, if it is at a select, its arm.
+pub type Waiter = (usize, Option<usize>);
+
 /// What the threads of a service share, apart from items.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Common<'a> {
@@ -28,8 +31,10 @@ pub struct Common<'a> {
     pub closed: BTreeSet<usize>,
     /// Each copy of a fair queue with a thread that waits to send to it, in order of arrival.
     pub in_line: Vec<(usize, usize)>,
-    pub permits: BTreeMap<&'a String, Permits<usize>>,
+    pub permits: BTreeMap<&'a String, Permits<Waiter>>,
     pub variables: BTreeMap<&'a String, i64>,
+    /// A thread sent on a closed Go channel, or closed one again. Nothing moves after that.
+    pub has_panicked: bool,
     /// A spawn found no free thread, so what follows says nothing about the process.
     pub lacks_a_thread: bool,
 }
@@ -43,6 +48,8 @@ pub struct Thread<'a> {
     pub open: Vec<OpenBuffer>,
     /// The inputs that are Rust channels, and that it has closed.
     pub given_up: BTreeSet<usize>,
+    /// The arms of its select that have joined a line for permits, and whether each is served.
+    pub claims: BTreeMap<usize, bool>,
     /// For each input of a join that passes its largest, the rows read.
     read: Vec<u64>,
     skipped: u64,
@@ -219,7 +226,7 @@ impl<'a> State<'a> {
         self.copies[copy].iter().flat_map(|rows| rows.iter()).sum()
     }
 
-    pub fn permits(&mut self, name: &String) -> &mut Permits<usize> {
+    pub fn permits(&mut self, name: &String) -> &mut Permits<Waiter> {
         self.common.change().permits.get_mut(name).unwrap()
     }
 
@@ -253,6 +260,7 @@ impl<'a> Graph<'a> {
                 in_line: Vec::new(),
                 permits: (permits.map(|(name, own)| (name, Permits::new(own.count)))).collect(),
                 variables: variables.map(|(name, own)| (name, own.first)).collect(),
+                has_panicked: false,
                 lacks_a_thread: false,
             }),
         };
@@ -350,6 +358,9 @@ impl<'a> Graph<'a> {
                 if state.threads[thread].hand[way] > 0 {
                     state.thread(thread).next([Task::UseUp(way), Task::TakeAny]);
                 }
+            }
+            Task::HandOver { copy, .. } if state.common.closed.contains(&copy) => {
+                state.common.change().has_panicked = true
             }
             task @ Task::HandOver { copy, rows }
                 if self.copies[copy].is_fair && !self.is_served(state, copy, thread, rows) =>

@@ -7,6 +7,7 @@
 
 mod channel;
 mod coordination;
+mod deadlock;
 mod dice;
 mod drifting;
 mod graph;
@@ -14,6 +15,7 @@ mod interpreter;
 mod lines;
 mod mesh;
 mod moves;
+mod outline;
 mod permits;
 mod playpens;
 mod ports;

@@ -32,6 +32,9 @@ struct Offer {
 impl<'a> Graph<'a> {
     /// The moves of one thread. A meeting counts as its sender's.
     pub fn moves(&self, state: &State<'a>, thread: usize) -> Vec<Move> {
+        if state.common.has_panicked {
+            return Vec::new();
+        }
         let mut moves = Vec::from_iter(self.ways(state, thread).into_iter().map(|way| Move {
             mover: Part { thread, way },
             receiver: None,

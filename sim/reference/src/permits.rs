@@ -33,6 +33,15 @@ impl<W> Permits<W> {
         takes
     }
 
+    /// Takes a waiter out of the line, and returns those that are then served.
+    pub fn leave(&mut self, waiter: W) -> Vec<W>
+    where
+        W: PartialEq,
+    {
+        self.line.retain(|own| own.0 != waiter);
+        self.release(0)
+    }
+
     /// Returns the waiters that are served.
     pub fn release(&mut self, count: u64) -> Vec<W> {
         self.free = self.declared.min(self.free + count);

@@ -2,6 +2,7 @@
 
 use forebay_model::Draft;
 
+use crate::deadlock::Deadlocks;
 use crate::dice::Dice;
 use crate::graph::Graph;
 use crate::interpreter::State;
@@ -64,6 +65,8 @@ pub fn stops_dead(draft: &Draft, dice: &mut Dice, most_moves: u64) -> bool {
     unfair_rest(&graph, dice, most_moves).is_some_and(|rest| !graph.is_done(&rest))
 }
 
+/// A run also ends in a deadlock of daemons.
+///
 /// Hangs need long spells in which some threads are starved and the data leans one way, so each
 /// spell has its own ranking and its own leanings.
 fn unfair_rest<'a>(graph: &Graph<'a>, dice: &mut Dice, mut moves_left: u64) -> Option<State<'a>> {
@@ -71,7 +74,11 @@ fn unfair_rest<'a>(graph: &Graph<'a>, dice: &mut Dice, mut moves_left: u64) -> O
     let mut ranking: Vec<(usize, usize)> =
         (0..graph.node_of.len()).map(|thread| (thread, 0)).collect();
     let longest_spell = dice.pick(&[1, 6, 40, 400]);
+    let deadlocks = Deadlocks::new(graph);
     while !state.common.lacks_a_thread {
+        if !deadlocks.among(&state).is_empty() {
+            return Some(state);
+        }
         dice.shuffle(&mut ranking);
         ranking
             .iter_mut()

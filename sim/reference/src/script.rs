@@ -104,7 +104,12 @@ impl<'a> Graph<'a> {
                 own.next(receive(input, Some(rows)));
             }
             Script::Select(..) if way == NO_ARM => leave_loop(own),
-            Script::Select(_, arms) => self.take_arm(state, thread, &arms.0[way]),
+            Script::Select(_, arms) => {
+                let stays = !self.choose_arm(state, thread, arms.0, way);
+                state
+                    .thread(thread)
+                    .next(stays.then_some(Task::Script(task)));
+            }
             Script::Choose(branches) => own.next([run(&branches.0[way])]),
             _ => {}
         }

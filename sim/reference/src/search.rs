@@ -1,12 +1,13 @@
 //! Every move of every thread from every state, with no reduction.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::rc::Rc;
 
 use forebay_engine::Verdict;
 use forebay_model::{Cause, Draft};
 
+use crate::deadlock::Deadlocks;
 use crate::graph::Graph;
 use crate::interpreter::State;
 use crate::ports::with_ports;
@@ -28,6 +29,8 @@ pub struct Truth {
     pub causes: HashSet<Cause>,
     /// Whether some run ends where no thread can move, though some must still finish.
     pub can_stop_dead: bool,
+    /// Whether daemons can come to wait only for each other, before the rest have finished.
+    pub can_deadlock: bool,
     pub states: usize,
     /// How a hang can look once it is at rest, or can never come to rest.
     pub hung: HashSet<Ending>,
@@ -105,6 +108,20 @@ impl<'a> Space<'a> {
         reaches
     }
 
+    /// Also holds the rule to what it claims: the threads of a deadlock never move again.
+    fn has_deadlock(&self, graph: &Graph<'a>) -> bool {
+        let deadlocks = Deadlocks::new(graph);
+        let mut moves_again = HashMap::new();
+        for (number, state) in self.states.iter().enumerate() {
+            for thread in deadlocks.among(state) {
+                let from = moves_again.entry(thread);
+                let from = from.or_insert_with(|| self.reaches(&self.can_move[thread]));
+                assert!(!from[number], "thread {thread} gets out of a deadlock");
+            }
+        }
+        !moves_again.is_empty()
+    }
+
     fn causes(
         &self,
         graph: &Graph<'a>,
@@ -115,6 +132,7 @@ impl<'a> Space<'a> {
         let threads = || 0..graph.node_of.len();
         let sends = |state: usize, thread| graph.waits_to_send(&self.states[state], thread);
         let cause = |&state: &usize| match threads().any(|thread| sends(state, thread)) {
+            _ if self.states[state].common.has_panicked => Cause::Panic,
             true => Cause::Backpressure,
             false => Cause::Starvation,
         };
@@ -146,9 +164,11 @@ pub fn explore(draft: &Draft, most_states: usize) -> Option<Truth> {
     let dead = Vec::from_iter((space.at_rest.iter().copied()).filter(|&state| !can_finish[state]));
     let restless = Vec::from_iter(states().filter(|&state| !rests[state] && !can_finish[state]));
     let ending = |&state: &usize| Ending::of(&graph, &space.states[state]);
+    let can_deadlock = space.has_deadlock(&graph);
     Some(Truth {
+        can_deadlock,
         hung: restless.iter().chain(&dead).map(ending).collect(),
-        verdict: match (can_finish[0], can_finish.contains(&false)) {
+        verdict: match (can_finish[0], can_deadlock || can_finish.contains(&false)) {
             (false, _) => Verdict::Hangs,
             (true, true) => Verdict::MayHang,
             (true, false) => Verdict::Safe,

@@ -37,10 +37,16 @@ impl<'a> Graph<'a> {
             return vec![NO_ARM];
         }
         let in_reach = self.arms_in_reach(state, thread, priority, arms);
+        let waits = arms.iter().all(|arm| arm.on != Event::Default);
         (0..arms.len())
             .filter(|&way| match arms[way].on {
                 Event::Timeout => true,
                 Event::Default => !arms.iter().any(is_ready),
+                Event::Acquire { .. }
+                    if waits && !state.threads[thread].claims.contains_key(&way) =>
+                {
+                    way < in_reach
+                }
                 _ => way < in_reach && is_ready(&arms[way]),
             })
             .collect()
@@ -86,7 +92,11 @@ impl<'a> Graph<'a> {
                     || open.rows + 1 < output.bufferlen
                     || output.copies.iter().all(has_room)
             }
-            Event::Acquire { permits, count } => state.common.permits[permits].can_take(*count),
+            Event::Acquire { permits, count } => {
+                let arm = arms.iter().position(|arm| std::ptr::eq(&arm.on, event));
+                let is_served = own.claims.get(&arm.unwrap()).copied();
+                is_served.unwrap_or_else(|| state.common.permits[permits].can_take(*count))
+            }
             Event::When {
                 variable,
                 is,
@@ -97,8 +107,37 @@ impl<'a> Graph<'a> {
         }
     }
 
+    /// Takes an arm, and withdraws the others from their lines. Says no if it only joins a line.
+    pub fn choose_arm(
+        &self,
+        state: &mut State<'a>,
+        thread: usize,
+        arms: &'a [Arm],
+        way: usize,
+    ) -> bool {
+        if let Event::Acquire { permits, count } = &arms[way].on
+            && state.thread(thread).claims.remove(&way).is_none()
+            && !state.permits(permits).arrive((thread, Some(way)), *count)
+        {
+            state.thread(thread).claims.insert(way, false);
+            return false;
+        }
+        while let Some((other, is_served)) = state.thread(thread).claims.pop_first() {
+            let Event::Acquire { permits, count } = &arms[other].on else {
+                unreachable!("only such an arm has a claim")
+            };
+            let served = match is_served {
+                true => state.permits(permits).release(*count),
+                false => state.permits(permits).leave((thread, Some(other))),
+            };
+            self.serve(state, served);
+        }
+        self.take_arm(state, thread, &arms[way]);
+        true
+    }
+
     /// The arm's row moves in the same instant in which the arm is found ready.
-    pub fn take_arm(&self, state: &mut State<'a>, thread: usize, arm: &'a Arm) {
+    fn take_arm(&self, state: &mut State<'a>, thread: usize, arm: &'a Arm) {
         let node = &self.nodes[self.node_of[thread]];
         let then = Task::Script(Script::Run(Steps(&arm.then)));
         state.thread(thread).next([then]);
@@ -116,9 +155,6 @@ impl<'a> Graph<'a> {
                 while state.threads[thread].tasks.len() > others {
                     self.perform(state, thread, 0);
                 }
-            }
-            Event::Acquire { permits, count } => {
-                assert!(state.permits(permits).arrive(thread, *count));
             }
             _ => {}
         }

@@ -16,8 +16,6 @@ pub(super) fn add_warnings(loaded: &mut Loaded, cautions: &[Caution]) {
 
 fn code(caution: &Caution) -> &'static str {
     match caution {
-        Caution::SendOnClosed { .. } => "send-on-closed",
-        Caution::SecondClose { .. } => "second-close",
         Caution::OverRelease { .. } => "over-release",
         Caution::SecondStart { .. } => "second-start",
         Caution::StuckDaemon(_) => "stuck-daemon",

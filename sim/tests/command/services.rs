@@ -50,14 +50,14 @@ nodes:
 }
 
 #[test]
-fn what_would_crash_go_is_a_warning_with_its_place() {
+fn what_suggests_a_wrong_model_is_a_warning_with_its_place() {
     let careless = "\
 like: go
 channels: {c: 1, d: 0}
 permits: {p: 1}
 nodes:
-  a: {script: [close: c, send: c]}
-  b: {script: [drain: c, close: c]}
+  a: {script: [send: c, close: c]}
+  b: {script: [drain: c]}
   giver: {script: [release: p, start: late, start: late]}
   late: {script: {receive: d}}
   leak: {daemon: true, script: [send: d, send: d]}
@@ -66,8 +66,6 @@ nodes:
     let report = folder.reports("check p.yaml", 0, json!({"verdict": "safe"}));
     let remarks = report["remarks"].as_array().unwrap();
     for (code, line) in [
-        ("send-on-closed", 5),
-        ("second-close", 6),
         ("over-release", 7),
         ("second-start", 7),
         ("stuck-daemon", 9),
@@ -80,7 +78,7 @@ nodes:
     }
     folder
         .run("check p.yaml")
-        .says(0, &["which panics in Go (p.yaml:5)"]);
+        .says(0, &["than was acquired (p.yaml:7)"]);
     let results = &sarif::run_of(&folder.run("check p.yaml --sarif"))["results"];
     assert!(
         results
@@ -89,6 +87,39 @@ nodes:
             .iter()
             .any(|result| result["ruleId"] == "stuck-daemon")
     );
+}
+
+#[test]
+fn a_panic_is_told_with_its_place_and_replays() {
+    for (script, told) in [
+        ("close: c, send: c", "`a` sends on `c` after it is closed"),
+        ("close: c, close: c", "`a` closes `c` a second time"),
+    ] {
+        let yaml = format!("like: go\nchannels: {{c: 1}}\nnodes:\n  a: {{script: [{script}]}}\n");
+        let folder = Folder::with(&[("p.yaml", &yaml)]);
+        let checked = folder.run("check p.yaml --witness w.json");
+        checked.says(1, &["(panic)", "p.yaml:4", told]);
+        folder.run("replay p.yaml w.json").says(1, &[told]);
+        folder.reports("check p.yaml", 1, json!({"cause": "panic", "blocked": []}));
+    }
+}
+
+#[test]
+fn a_deadlock_of_daemons_is_found_behind_any_number_of_requests() {
+    let server = "
+like: rust
+channels: {left: 1000, right: 1000}
+queues: {input: {bufferlen: 1}}
+nodes:
+  load: {out: input}
+  client: {script: {each: input, do: {select: [send: left, timeout: []]}}}
+  one: {daemon: true, script: {each: left, do: {send: right}}}
+  two: {daemon: true, script: {each: right, do: {choose: [[], [send: left]]}}}";
+    let folder = Folder::with(&[("p.yaml", server)]);
+    let blocked = json!([{"node": "one", "on": "send"}, {"node": "two", "on": "send"}]);
+    let wanted = json!({"verdict": "may-hang", "hangs_from": 2002, "blocked": blocked});
+    folder.reports("check p.yaml", 1, wanted);
+    folder.reports("check p.yaml --rows 2001", 0, json!({"verdict": "safe"}));
 }
 
 #[test]

@@ -10,6 +10,8 @@ use crate::shrink::shrink;
 use forebay_reference::Dice;
 
 const SHOWN_OF_A_KIND: usize = 2;
+/// The outcomes of a process that could not be held to its judge.
+const NOT_COMPARED: [&str; 4] = ["unexplored", "unproved", "unknown", "other"];
 
 /// A word for the tally, or what is wrong.
 pub type Outcome = Result<String, String>;
@@ -89,6 +91,11 @@ pub fn campaign(
         println!("{count:>7} {outcome}");
     }
     assert!(faults.is_empty(), "the seeds of each fault: {faults:?}");
+    let is_compared = |outcome: &String| !NOT_COMPARED.contains(&outcome.as_str());
+    assert!(
+        tally.keys().any(is_compared),
+        "nothing was compared: {tally:?}"
+    );
     Tally(tally)
 }
 

@@ -16,7 +16,7 @@ pub fn witness_holds(process: &Process, finding: &Finding) -> Result<(), String>
     if let Some(hang) = &finding.hang {
         replay(process, &hang.witness).map_err(|why| format!("the witness fails: {why}"))?;
         require!(
-            !hang.blocked.is_empty() || !hang.circling.is_empty(),
+            !hang.blocked.is_empty() || !hang.circling.is_empty() || hang.panic.is_some(),
             "nobody hangs: {hang:?}"
         );
     }

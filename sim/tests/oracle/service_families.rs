@@ -14,6 +14,7 @@ fn every_family_of_services_is_valid_whatever_the_dice_give() {
         services::random,
         services::probed,
         services::nearly_safe,
+        services::servers,
         services::modest,
         services::large,
     ] {

@@ -6,7 +6,7 @@ use forebay_sim::{Draft, Process, Verdict, methods};
 
 use crate::campaign::{Outcome, campaign};
 use crate::require;
-use crate::services::{open, stuck_below};
+use crate::services::{open, server, stuck_below};
 
 /// Gives the size below which it proves the process safe.
 type Proof = fn(&Process) -> u64;
@@ -84,6 +84,7 @@ fn hold_to_unfair_runs(proof: Proof, draft: &Draft) -> Outcome {
 #[test]
 fn what_the_net_proves_is_safe() {
     campaign(150, any_family, |draft| hold_to_search(net, draft)).assert_common(&["proved"], 10.0);
+    campaign(60, server, |draft| hold_to_search(net, draft)).assert_common(&["proved"], 10.0);
     campaign(8, services::modest, |draft| hold_to_unfair_runs(net, draft))
         .assert_common(&["proved"], 10.0);
 }
@@ -91,6 +92,7 @@ fn what_the_net_proves_is_safe() {
 #[test]
 fn what_taking_apart_proves_is_safe() {
     campaign(150, any_family, |draft| hold_to_search(apart, draft)).assert_common(&["proved"], 3.0);
+    campaign(60, server, |draft| hold_to_search(apart, draft)).assert_common(&["proved"], 3.0);
     campaign(8, services::modest, |draft| {
         hold_to_unfair_runs(apart, draft)
     });

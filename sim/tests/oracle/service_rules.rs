@@ -55,7 +55,7 @@ fn each_language_ends_a_channel_in_its_own_way() {
     let reader = "b: {in: c}";
     assert_verdicts(ROOM, &["a: {out: c, rows: 3}", reader], [Safe; 2]);
     assert_verdicts(ROOM, &["a: {script: [send: c]}", reader], [Hangs, Safe]);
-    let lingers = "d: {script: [send: c, wait: b]}";
+    let lingers = "d: {out: c, script: [wait: b]}";
     assert_verdicts(
         ROOM,
         &["a: {script: [close: c]}", reader, lingers],
@@ -133,6 +133,118 @@ fn daemons_and_unstarted_nodes_need_not_finish() {
     assert_verdicts(TRAP, &["a: {script: [start: b]}", daemon], [Safe; 2]);
     let early = "a: {script: [wait: b, start: b]}";
     assert_verdicts(TRAP, &[early, "b: {script: [set: {v: 1}]}"], [Hangs; 2]);
+}
+
+#[test]
+fn go_panics_at_a_closed_channel_until_the_rest_have_finished() {
+    assert_verdicts(ROOM, &["a: {script: [close: c, send: c]}"], [Hangs, Safe]);
+    assert_verdicts(ROOM, &["a: {script: [close: c, close: c]}"], [Hangs, Safe]);
+    let closer = "a: {script: [close: c]}";
+    assert_verdicts(ROOM, &[closer, "b: {out: c, rows: 1}"], [MayHang, Safe]);
+    let tries = "b: {script: [wait: a, select: [send: c, default: []]]}";
+    assert_verdicts(ROOM, &[closer, tries], [Hangs, Safe]);
+    let daemon = "b: {daemon: true, script: [send: c]}";
+    assert_verdicts(ROOM, &[closer, daemon], [MayHang, Safe]);
+    let late = "b: {daemon: true, script: [wait: a, send: c]}";
+    assert_verdicts(ROOM, &[closer, late], [Safe; 2]);
+    let elsewhere = "d: {script: [stop]}";
+    assert_verdicts(ROOM, &[closer, late, elsewhere], [MayHang, Safe]);
+}
+
+#[test]
+fn an_acquire_arm_waits_in_line_and_leaves_it() {
+    let declared = "permits: {p: 3}\nchannels: {quit: 1}";
+    let reads_twice =
+        "a: {script: [acquire: p, acquire: p, release: {to: p, count: 2}, close: quit]}";
+    let writes = |other| {
+        let arm = "{acquire: {from: p, count: 3}, do: {release: {to: p, count: 3}}}";
+        format!("b: {{script: [select: [{arm}, {other}]]}}")
+    };
+    assert_verdicts(declared, &[reads_twice, &writes("end: quit")], [MayHang; 2]);
+    assert_verdicts(declared, &[reads_twice, &writes("timeout: []")], [Safe; 2]);
+    assert_verdicts(declared, &[reads_twice, &writes("default: []")], [Safe; 2]);
+}
+
+#[test]
+fn a_try_lock_fails_while_an_arm_that_will_leave_has_the_lock() {
+    let declared = format!("permits: {{p: 1}}\n{TRAP}");
+    let tries = "a: {script: [acquire: p, release: p, select: [{acquire: p, do: [release: p]}, default: [when: v == 1]]]}";
+    // Whenever this one takes the lock, it also disarms the trap.
+    let waits = |other| {
+        format!(
+            "b: {{script: [select: [{{acquire: p, do: [set: {{v: 1}}, release: p]}}, {other}: []]]}}"
+        )
+    };
+    assert_verdicts(&declared, &[tries, &waits("timeout")], [MayHang; 2]);
+    assert_verdicts(&declared, &[tries, &waits("default")], [Safe; 2]);
+}
+
+/// The verdict beside a `main` that may finish at any time.
+#[track_caller]
+fn assert_daemons(declarations: &str, main: &str, loops: &[&str], expected: Verdict) {
+    let daemon = |(number, steps)| {
+        format!("d{number}: {{daemon: true, script: {{repeat: forever, do: [{steps}]}}}}")
+    };
+    let mut nodes = Vec::from_iter(loops.iter().enumerate().map(daemon));
+    nodes.push(format!("main: {{script: [{main}]}}"));
+    nodes.push("last: {script: [wait: main]}".into());
+    let nodes = Vec::from_iter(nodes.iter().map(String::as_str));
+    assert_verdicts(declarations, &nodes, [expected; 2]);
+}
+
+#[test]
+fn daemons_hang_on_each_others_locks_whoever_else_uses_them() {
+    let locks = "permits: {a: 1, b: 1}\nvariables: {v: 0}";
+    let (a_then_b, b_then_a) = (
+        "acquire: a, acquire: b, release: b, release: a",
+        "acquire: b, acquire: a, release: a, release: b",
+    );
+    assert_daemons(locks, "stop", &[a_then_b, b_then_a], MayHang);
+    assert_daemons(locks, "stop", &[a_then_b, a_then_b], Safe);
+    let idle = "when: v == 1, acquire: a, release: a";
+    assert_daemons(locks, "stop", &[a_then_b, b_then_a, idle], MayHang);
+    let tries = "select: [{acquire: a, do: [release: a]}, default: []]";
+    assert_daemons(locks, tries, &[a_then_b, b_then_a], MayHang);
+    assert_daemons(
+        locks,
+        "stop",
+        &["acquire: a, choose: [[release: a], []]"],
+        MayHang,
+    );
+    let gives_up = "acquire: b, select: [{acquire: a, do: [release: a]}, timeout: []], release: b";
+    assert_daemons(locks, "stop", &[a_then_b, gives_up], Safe);
+}
+
+#[test]
+fn daemons_hang_on_each_others_channels_unless_all_are_idle() {
+    let two = "channels: {c: 1, d: 1}";
+    let (there, back) = ("receive: c, send: d", "receive: d, send: c");
+    assert_daemons(two, "send: c", &[there, back], Safe);
+    assert_daemons(
+        two,
+        "send: c",
+        &["receive: c, send: {to: d, rows: 2}", back],
+        MayHang,
+    );
+    let drops = "receive: d, choose: [[], [send: c]]";
+    assert_daemons(two, "send: c", &[there, drops], Safe);
+    assert_daemons(two, "stop", &["send: d, receive: c", drops], MayHang);
+    assert_daemons(two, "stop", &["send: d, receive: c", back], Safe);
+}
+
+#[test]
+fn a_daemon_behind_a_node_that_has_finished_is_no_hang() {
+    let declared = "channels: {c: 1}\npermits: {a: 1}";
+    let user = "acquire: a, release: a";
+    assert_daemons(declared, "acquire: a", &[user, user], Safe);
+    let sends_under_lock = "acquire: a, send: c, release: a";
+    assert_daemons(
+        declared,
+        "receive: c",
+        &[sends_under_lock, user, user],
+        Safe,
+    );
+    assert_daemons(declared, "release: a", &["acquire: a"], Safe);
 }
 
 #[test]

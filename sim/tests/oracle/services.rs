@@ -1,6 +1,7 @@
 //! The whole engine, on services.
 
-use forebay_reference::{Dice, services, stops_dead, with_rows};
+use forebay_reference::threshold::truth;
+use forebay_reference::{Dice, explore, services, stops_dead, with_rows};
 use forebay_sim::{Draft, Verdict, check};
 
 use crate::campaign::campaign;
@@ -12,8 +13,28 @@ use crate::sizes::{check_briefly, compare_open_sizes};
 fn small_services_get_the_exact_verdict() {
     let tally = campaign(600, services::searchable, compare_known_sizes);
     tally.assert_common(&["safe", "hangs", "may-hang"], 10.0);
-    tally.assert_common(&["backpressure", "starvation", "livelock"], 1.0);
+    tally.assert_common(&["backpressure", "starvation", "livelock", "panic"], 1.0);
     assert_eq!(tally.percent("unexplored"), 0.0);
+}
+
+/// A server that the unreduced search finishes.
+pub fn server(dice: &mut Dice) -> Draft {
+    loop {
+        let draft = services::servers(dice);
+        if explore(&draft, 3_000).is_some() {
+            return draft;
+        }
+    }
+}
+
+#[test]
+fn small_servers_get_the_exact_verdict() {
+    let tally = campaign(300, server, |draft| {
+        let deadlocks = truth(draft).is_some_and(|truth| truth.can_deadlock);
+        Ok(compare_known_sizes(draft)? + if deadlocks { " deadlock" } else { "" })
+    });
+    tally.assert_common(&["safe", "deadlock"], 15.0);
+    tally.assert_common(&["hangs", "panic"], 2.0);
 }
 
 /// A small service with a source of any size.

@@ -130,10 +130,24 @@ impl<'n> Equation<'n> {
     }
 
     pub fn enabled(&self, transition: &Transition) -> Vec<Literal> {
-        transition
-            .guards
-            .iter()
-            .flat_map(|&(counter, range)| self.within(counter, range))
-            .collect()
+        self.all_within(&transition.guards)
+    }
+
+    pub fn all_within(&self, guards: &[(Counter, Range)]) -> Vec<Literal> {
+        let literals = |&(counter, range): &(Counter, Range)| self.within(counter, range);
+        guards.iter().flat_map(literals).collect()
+    }
+
+    /// That a transition cannot be counted on: it is disabled, or a rival may be ahead in the line.
+    pub fn held_up(&self, transition: &Transition) -> Clause {
+        let disabled = self.enabled(transition).into_iter().rev();
+        let rivals = transition.rivals.iter();
+        let occupied = rivals.flat_map(|&place| self.within(place, Range::from(1)));
+        disabled.map(Literal::negated).chain(occupied).collect()
+    }
+
+    /// That some node has yet to finish.
+    pub fn unfinished(&self) -> Clause {
+        self.within(self.net.owed, Range::from(1)).collect()
     }
 }

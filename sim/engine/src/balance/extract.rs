@@ -35,7 +35,8 @@ struct Taking {
     transition: usize,
     permits: usize,
     count: u64,
-    is_arm: bool,
+    /// Whether another arm depends on this one not being ready.
+    shuts_out: bool,
 }
 
 struct Extractor<'a> {
@@ -49,6 +50,7 @@ struct Extractor<'a> {
     groups: usize,
     transitions: Vec<Transition>,
     takings: Vec<Taking>,
+    panics: Vec<Vec<(Counter, Range)>>,
 }
 
 pub(super) fn extract(process: &Process, account: &mut Account) -> Result<Net, Exhausted> {
@@ -70,6 +72,7 @@ pub(super) fn extract(process: &Process, account: &mut Account) -> Result<Net, E
             groups: 0,
             transitions: Vec::new(),
             takings: Vec::new(),
+            panics: Vec::new(),
         };
         while !extractor.places.are_void {
             let firsts = extractor.round(account)?;
@@ -86,7 +89,7 @@ impl Extractor<'_> {
     fn round(&mut self, account: &mut Account) -> Result<Vec<usize>, Exhausted> {
         let machine = self.machine;
         (self.places.have_grown, self.groups) = (false, 0);
-        (self.keys, self.transitions, self.takings) = Default::default();
+        (self.keys, self.transitions, self.takings, self.panics) = Default::default();
         let mut firsts = Vec::new();
         for thread in (0..machine.programs.len()).map(|node| machine.threads_of(node).start) {
             let own = &self.start.values[machine.block(thread)];
@@ -181,7 +184,10 @@ impl Extractor<'_> {
             else {
                 continue;
             };
-            if *request == Request::Decide(Decision::More) {
+            if let Effect::Panicked { .. } = effect {
+                self.panics.push(transition.guards);
+                continue;
+            } else if *request == Request::Decide(Decision::More) {
                 let to_make = self.counter(Key::ToMake { source: sites[0].0 });
                 transition.guards.push((
                     to_make,
@@ -205,7 +211,7 @@ impl Extractor<'_> {
                         transition: self.transitions.len(),
                         permits,
                         count,
-                        is_arm: !matches!(request, Request::Act(_)),
+                        shuts_out: matches!(request, Request::Select { priority, arms } if *priority || arms.contains(&Want::Default)),
                     });
                 }
                 self.transitions.push(transition);
@@ -321,6 +327,12 @@ impl Extractor<'_> {
         let (machine, process) = (self.machine, self.machine.process);
         (0..self.places.list.len()).for_each(|place| _ = self.counter(Key::Place(place)));
         self.note_rivals()?;
+        let places = 0..self.places.list.len();
+        let stands = places.filter_map(|place| {
+            let (counter, thread, state) = self.at_place(place);
+            Some((counter, machine.stand(&state, thread)?))
+        });
+        let stands = stands.collect();
         let datasets = process.open_datasets();
         let tally = |kind: Kind, first: i128, range: Range| Tally {
             kind,
@@ -390,9 +402,18 @@ impl Extractor<'_> {
         Ok(Net {
             counters,
             transitions: self.transitions,
+            panics: self.panics,
+            stands,
             owed: machine.owed,
             open_datasets: datasets.len(),
         })
+    }
+
+    /// A place's counter, and a thread that stands there in a state.
+    fn at_place(&self, place: usize) -> (Counter, usize, State) {
+        let thread = self.machine.threads_of(self.places.list[place].node).start;
+        let state = sample(self.machine, &self.ranges_with(&[(thread, Some(place))]));
+        (self.keys[&Key::Place(place)], thread, state)
     }
 
     /// The net has no lines for permits. It lets a thread pass one that waits, which only adds runs,
@@ -400,12 +421,10 @@ impl Extractor<'_> {
     fn note_rivals(&mut self) -> Result<(), Exhausted> {
         let machine = self.machine;
         let mut asked: Vec<(usize, u64, Counter)> = Vec::new();
-        for (number, place) in self.places.list.iter().enumerate() {
-            let thread = machine.threads_of(place.node).start;
-            let state = sample(machine, &self.ranges_with(&[(thread, Some(number))]));
-            if let Request::Act(Act::Acquire { permits, count }) = machine.request(&state, thread) {
-                asked.push((permits, count, self.keys[&Key::Place(number)]));
-            }
+        for place in 0..self.places.list.len() {
+            let (counter, thread, state) = self.at_place(place);
+            let claims = machine.claims(&state, thread).into_iter();
+            asked.extend(claims.map(|(permits, count, _)| (permits, count, counter)));
         }
         for taking in &self.takings {
             let larger = asked
@@ -413,7 +432,7 @@ impl Extractor<'_> {
                 .filter(|other| other.0 == taking.permits && other.1 > taking.count);
             let rivals: Vec<Counter> = larger.map(|other| other.2).collect();
             // A line makes such an arm unready, which enables `default` where the net does not.
-            if taking.is_arm && !rivals.is_empty() {
+            if taking.shuts_out && (!rivals.is_empty() || machine.shows_handing(taking.permits)) {
                 return Err(Exhausted);
             }
             self.transitions[taking.transition].rivals = rivals;

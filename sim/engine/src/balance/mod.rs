@@ -23,7 +23,11 @@
 //! From any state, then, firing helpful transitions comes to a stop, and only a state that is done is
 //! one. Which are chosen does not matter to the argument. Left out are usually timeouts, ticks and retries.
 //!
-//! A stuck solution proves nothing, since no order of its firings may be legal. It becomes a *guide*:
+//! A panic and a deadlock of daemons fail a run that could still finish. So a third claim is needed:
+//!
+//! 3. No solution that is not done has a thread about to panic, or such a deadlock.
+//!
+//! A stuck or failed solution proves nothing, since no order of its firings may be legal. It becomes a *guide*:
 //! a run is tried that makes just those moves.
 //!
 //! # The steps
@@ -32,12 +36,13 @@
 //! 2. `equation` states the balance, and `causes` adds that no transition fires before what it needs.
 //! 3. `facts` proves by induction what the balance forgets about the order of moves.
 //! 4. `progress` chooses the helpful transitions, and shows claim 1.
-//! 5. `proof` shows claim 2, or finds the smallest size at which it fails.
+//! 5. `proof` shows claim 2, and claim 3 as `failures` states it, or finds the smallest size at which one fails.
 
 mod causes;
 mod equation;
 mod extract;
 mod facts;
+mod failures;
 mod net;
 mod places;
 mod progress;

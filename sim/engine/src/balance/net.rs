@@ -1,6 +1,6 @@
 //! A Petri net whose transitions may also test a counter against any range, and overwrite it.
 
-use forebay_model::machine::Site;
+use forebay_model::machine::{Site, Stand};
 
 /// The index of a counter.
 pub(super) type Counter = usize;
@@ -163,6 +163,10 @@ pub(super) struct Net {
     /// First come the machine's shared counters, under their own numbers.
     pub counters: Vec<Tally>,
     pub transitions: Vec<Transition>,
+    /// The guards of each move that panics. Those are no transitions, since they end a run.
+    pub panics: Vec<Vec<(Counter, Range)>>,
+    /// How the threads at each place bear on a deadlock of daemons, if there can be one.
+    pub stands: Vec<(Counter, Stand)>,
     /// The threads that have yet to finish.
     pub owed: Counter,
     pub open_datasets: usize,

@@ -3,16 +3,15 @@
 use std::collections::BTreeMap;
 
 use forebay_model::machine::{Site, Sizes};
-use forebay_model::process::feature::{
-    Feature, NodeFeature, QueueFeature, ScriptFeature, ServiceFeature,
-};
 use forebay_model::process::limits::ROWS;
+use forebay_model::process::soundness::Method;
 use forebay_model::process::{Launch, Rows};
 use forebay_model::{Node, Process};
 
 use super::equation::Equation;
 use super::extract::extract;
 use super::facts::Facts;
+use super::failures::failures;
 use super::net::Range;
 use super::progress::helpful;
 use crate::account::{Account, Exhausted};
@@ -34,7 +33,7 @@ pub(crate) struct Balanced {
     pub guides: Vec<Guide>,
 }
 
-/// The moves of a solution that is stuck.
+/// The moves of a solution that is stuck, or has failed.
 #[derive(Clone, Debug)]
 pub(crate) struct Guide {
     pub sizes: Sizes,
@@ -49,7 +48,7 @@ pub(crate) fn balance(process: &Process, account: &mut Account) -> Option<Balanc
         .queues()
         .iter()
         .all(|queue| queue.copies.is_empty() || (queue.bufferlen == 1 && queue.groups.is_empty()));
-    if !of_single_rows || process.nodes().len() > MOST_NODES || !process.uses_only(is_covered) {
+    if !of_single_rows || process.nodes().len() > MOST_NODES || !process.suits(Method::Locality) {
         return None;
     }
     let net = extract(process, account).ok()?;
@@ -77,66 +76,6 @@ pub(crate) fn balance(process: &Process, account: &mut Account) -> Option<Balanc
     Some(prover.found)
 }
 
-/// The net comes from the machine's own moves. So it covers each feature whose moves change only the
-/// shared counters, their own thread, and one that they meet or spawn. `extract` deals with lines for permits.
-fn is_covered(feature: Feature) -> bool {
-    use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S, ServiceFeature as V};
-    match feature {
-        Feature::Node(
-            N::Dataset
-            | N::After
-            | N::Threads
-            | N::ReadAny
-            | N::Concat
-            | N::Join
-            | N::PassesLargest
-            | N::Zip
-            | N::Sorted
-            | N::Skip
-            | N::KeepFraction
-            | N::KeepAny
-            | N::Most
-            | N::Copies
-            | N::Hold
-            | N::RoundRobin
-            | N::WriteAny,
-        )
-        | Feature::Script(
-            S::Inputs
-            | S::Receive
-            | S::Drain
-            | S::Send
-            | S::Flush
-            | S::CloseOutput
-            | S::CloseInput
-            | S::Stop
-            | S::Break
-            | S::Repeat
-            | S::Each
-            | S::LoneArm
-            | S::ReceiveArm
-            | S::SendArm
-            | S::EndArm
-            | S::Prefer
-            | S::Choose,
-        )
-        | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Groups | Q::Drops | Q::Initial)
-        | Feature::Service(
-            V::Channel
-            | V::Permits
-            | V::Variable
-            | V::Crowd
-            | V::Daemon
-            | V::Start
-            | V::Spawn
-            | V::Wait
-            | V::Default
-            | V::Timeout,
-        ) => true,
-        Feature::Queue(Q::Fair) => false,
-    }
-}
-
 struct Prover<'a> {
     process: &'a Process,
     facts: Facts<'a>,
@@ -147,6 +86,7 @@ impl Prover<'_> {
     fn prove(&mut self, stretch: &Equation, account: &mut Account) -> Result<(), Exhausted> {
         let net = stretch.net;
         let equal_sizes = self.equal_sizes()?;
+        let failing_from = self.rule_out_failures(&equal_sizes, account)?;
         // For each group, how often it was left out and would have got a solution unstuck.
         let mut missed: BTreeMap<usize, usize> = BTreeMap::new();
         for _ in 0..ATTEMPTS {
@@ -167,17 +107,19 @@ impl Prover<'_> {
             let helpful = helpful(stretch.clone(), &self.facts, worth, account)?;
             let stuck = self.stuck(&helpful);
             let Some(mut model) = self.facts.reach(&[], &stuck, SPLITS, account)? else {
-                self.found = Balanced {
-                    is_safe: true,
-                    ..Balanced::default()
-                };
-                return Ok(());
+                self.found.is_safe = failing_from.is_none();
+                self.found.safe_below = failing_from.unwrap_or(0);
+                if self.found.is_safe {
+                    return Ok(());
+                }
+                break;
             };
             if let Some(&size) = stretch.sizes.first() {
                 let smallest = self.smallest(size, &equal_sizes, &stuck, account)?;
                 let safe_below = smallest
                     .as_ref()
                     .map_or(ROWS, |model| clamped(model.get(size)));
+                let safe_below = safe_below.min(failing_from.unwrap_or(ROWS));
                 self.found.safe_below = self.found.safe_below.max(safe_below);
                 model = smallest.unwrap_or(model);
             }
@@ -220,6 +162,31 @@ impl Prover<'_> {
         Ok(())
     }
 
+    /// Unless no run fails by a panic or a deadlock of daemons, the least equal size at which one may.
+    fn rule_out_failures(
+        &mut self,
+        equal_sizes: &[Literal],
+        account: &mut Account,
+    ) -> Result<Option<u64>, Exhausted> {
+        let mut failing_from = None;
+        for failure in failures(&mut self.facts.equation) {
+            let Some(mut model) = self.facts.reach(&[], &failure, SPLITS, account)? else {
+                continue;
+            };
+            let mut least = 0;
+            if let Some(&size) = self.facts.equation.sizes.first() {
+                let smallest = self.smallest(size, equal_sizes, &failure, account)?;
+                least = (smallest.as_ref()).map_or(ROWS, |model| clamped(model.get(size)));
+                model = smallest.unwrap_or(model);
+            }
+            let is_least = failing_from.is_none_or(|known| least < known);
+            let position = if is_least { 0 } else { self.found.guides.len() };
+            self.found.guides.insert(position, self.guide(&model));
+            failing_from = if is_least { Some(least) } else { failing_from };
+        }
+        Ok(failing_from)
+    }
+
     fn equal_sizes(&mut self) -> Result<Vec<Literal>, Exhausted> {
         let Equation { simplex, sizes, .. } = &mut self.facts.equation;
         let mut equal = Vec::new();
@@ -236,31 +203,13 @@ impl Prover<'_> {
     /// That the process is not done, and no helpful transition can be counted on.
     fn stuck(&self, helpful: &[bool]) -> Vec<Clause> {
         let equation = &self.facts.equation;
-        let mut clauses = vec![Vec::from_iter(
-            equation.within(equation.net.owed, Range::from(1)),
-        )];
-        for (transition, _) in equation
-            .net
-            .transitions
-            .iter()
-            .zip(helpful)
-            .filter(|(_, helpful)| **helpful)
-        {
-            let disabled = equation
-                .enabled(transition)
-                .into_iter()
-                .rev()
-                .map(Literal::negated);
-            let held_up = transition
-                .rivals
-                .iter()
-                .flat_map(|&place| equation.within(place, Range::from(1)));
-            clauses.push(disabled.chain(held_up).collect());
-        }
-        clauses
+        let transitions = equation.net.transitions.iter().zip(helpful);
+        let held_up =
+            transitions.filter_map(|(own, helpful)| helpful.then(|| equation.held_up(own)));
+        [equation.unfinished()].into_iter().chain(held_up).collect()
     }
 
-    /// A stuck solution with equal sizes, and none smaller that is still in doubt. A solution is usually as small as its
+    /// A solution of the `stuck` clauses with equal sizes, and none smaller that is still in doubt. A solution is usually as small as its
     /// kind allows, so every other question only asks for a smaller one.
     fn smallest(
         &mut self,

@@ -1,8 +1,6 @@
 //! The smallest safe `system` limit.
 
-use forebay_model::process::feature::{
-    Feature, NodeFeature, QueueFeature, ScriptFeature, ServiceFeature,
-};
+use forebay_model::process::soundness::Method;
 use forebay_model::process::{Queue, limits};
 use forebay_model::{Draft, Node, Process};
 
@@ -39,65 +37,8 @@ pub(super) fn top(process: &Process) -> u64 {
 }
 
 /// Whether a process that is safe stays so with more room.
-///
-/// That holds without races: once the data's choices are fixed for each node, all that is left is a
-/// determinate process. Scripts are left out, as their choices may go on for ever.
 pub(super) fn is_monotone(process: &Process) -> bool {
-    use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S, ServiceFeature as V};
-    let has_no_race = |feature: Feature| match feature {
-        Feature::Node(
-            N::After
-            | N::Concat
-            | N::Join
-            | N::PassesLargest
-            | N::Most
-            | N::Dataset
-            | N::Zip
-            | N::Sorted
-            | N::Skip
-            | N::KeepFraction
-            | N::KeepAny
-            | N::Copies
-            | N::Hold
-            | N::RoundRobin
-            | N::WriteAny,
-        )
-        | Feature::Queue(Q::Groups | Q::Initial) => true,
-        Feature::Node(N::Threads | N::ReadAny)
-        | Feature::Script(
-            S::Inputs
-            | S::Receive
-            | S::Drain
-            | S::Send
-            | S::Flush
-            | S::CloseOutput
-            | S::CloseInput
-            | S::Stop
-            | S::Break
-            | S::Repeat
-            | S::Each
-            | S::LoneArm
-            | S::ReceiveArm
-            | S::SendArm
-            | S::EndArm
-            | S::Prefer
-            | S::Choose,
-        )
-        | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Drops | Q::Fair)
-        | Feature::Service(
-            V::Channel
-            | V::Permits
-            | V::Variable
-            | V::Crowd
-            | V::Daemon
-            | V::Start
-            | V::Spawn
-            | V::Wait
-            | V::Default
-            | V::Timeout,
-        ) => false,
-    };
-    process.is_determinate() || process.uses_only(has_no_race)
+    process.is_determinate() || process.suits(Method::MoreRoom)
 }
 
 pub(super) fn search(process: &Process, probes: &mut Probes<'_>) -> Limit {

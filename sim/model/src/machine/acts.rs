@@ -57,7 +57,10 @@ impl Machine<'_> {
     pub(super) fn act<W: Watch>(&self, at: &mut Edit<W>, next: Move, act: Act) -> Effect {
         match act {
             Act::Begin => Effect::Internal,
-            Act::Acquire { permits, count } => self.ask(at, next.thread, permits, count),
+            Act::Acquire { permits, count } => {
+                let ticket = self.ticket_slots(next.thread).start;
+                self.ask(at, ticket, permits, count)
+            }
             Act::Release { permits, count } => self.release(at, permits, count),
             Act::Start(node) => {
                 let started = self.started[node].expect("a node that is started waits for it");
@@ -92,11 +95,8 @@ impl Machine<'_> {
                 Effect::Changed { variable }
             }
             Act::Close(queue) => {
-                let again = at.is_zero(self.writers_slot(queue));
-                if !again {
-                    at.sub(self.writers_slot(queue), 1);
-                }
-                Effect::ClosedChannel { queue, again }
+                at.sub(self.writers_slot(queue), 1);
+                Effect::ClosedChannel { queue }
             }
         }
     }

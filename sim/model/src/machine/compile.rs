@@ -315,9 +315,10 @@ impl Compiler<'_> {
             }
             Step::Select { priority, arms } => {
                 let starts: Vec<Pc> = arms.iter().map(|_| self.label()).collect();
-                let triggers = arms
-                    .iter()
-                    .map(|arm| self.of.trigger(&arm.on, arms))
+                let triggers = self
+                    .of
+                    .triggers(arms)
+                    .into_iter()
                     .zip(starts.clone())
                     .collect();
                 self.ops.push(Op::Select {

@@ -62,8 +62,22 @@ impl Context<'_> {
             .expect("validated")
     }
 
-    /// For one of the `arms` of a select.
-    pub fn trigger(&self, event: &Event, arms: &[Arm]) -> Trigger {
+    /// For each arm of a select.
+    pub fn triggers(&self, arms: &[Arm]) -> Vec<Trigger> {
+        let waits = arms.iter().all(|arm| arm.on != Event::Default);
+        let mut lines = 0..;
+        let trigger = |arm: &Arm| match self.trigger(&arm.on, arms) {
+            Trigger::Fixed(Want::Acquire { permits, count }) if waits => Trigger::InLine {
+                permits,
+                count,
+                line: lines.next().expect("it has no end"),
+            },
+            other => other,
+        };
+        arms.iter().map(trigger).collect()
+    }
+
+    fn trigger(&self, event: &Event, arms: &[Arm]) -> Trigger {
         let has_end_arm = |name: &String| {
             arms.iter()
                 .any(|arm| matches!(&arm.on, Event::End(own) if own == name))

@@ -52,8 +52,13 @@ pub enum Effect {
     ClosedChannel {
         /// The channel.
         queue: usize,
-        /// Whether it was closed already.
-        again: bool,
+    },
+    /// The thread sent on a Go channel that was closed, or closed it again. That ends the run.
+    Panicked {
+        /// The channel.
+        queue: usize,
+        /// Whether it was a close.
+        closes: bool,
     },
     /// The thread joined the line for permits.
     Queued {

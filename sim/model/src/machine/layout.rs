@@ -1,19 +1,21 @@
 //! A whole process as counters: where each lies, and what it starts as.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
 
 use super::copy::SimulatedCopy;
 use super::counters::{Counters, Edit, Slot, State, Watch};
 use super::cuts::Cuts;
+use super::deadlock::Suspects;
 use super::ending::{self, Ending};
 use super::op::register;
+use super::panic::PANIC_SLOTS;
+use super::pool::Pool;
 use super::program::Program;
 use super::request::Request;
 use super::thread::Thread;
-use crate::process::script::Mention;
 use crate::process::{Launch, Node, Process, Rows};
 use crate::routine::Routine;
 
@@ -43,6 +45,9 @@ pub struct Machine<'a> {
     /// For each node that waits for a `start`, the counter that is 1 after it.
     pub(super) started: Vec<Option<Slot>>,
     pub variables: Range<Slot>,
+    /// The first of the counters that record a panic, if a run can end in one.
+    pub(super) panic_record: Option<Slot>,
+    pub(super) suspects: OnceLock<Option<Suspects>>,
     /// For each thread, its node and its first counter.
     threads: Vec<(usize, Slot)>,
     first_threads: Vec<usize>,
@@ -51,15 +56,6 @@ pub struct Machine<'a> {
     /// The counter of each site's remaining moves, in a [rationed](Self::rationed) machine.
     pub(super) rations: Option<HashMap<(usize, u64, u64), Slot>>,
     pub slots: usize,
-}
-
-/// One set of permits.
-#[derive(Debug)]
-pub(super) struct Pool {
-    pub count: u64,
-    pub free: Slot,
-    /// The counter of the threads that wait in line, if their order can matter.
-    pub line: Option<Slot>,
 }
 
 impl<'a> Machine<'a> {
@@ -75,11 +71,12 @@ impl<'a> Machine<'a> {
         Self::laid_out(process, tasks, u32::MAX)
     }
 
-    /// For listing the moves that a process has: every node gets two threads at most, and nobody
-    /// waits in line for permits. Its other counters start as those of the whole process do.
+    /// For listing the moves that a process has: every node gets two threads at most, nobody
+    /// waits in line for permits, and a panic changes nothing. Its other counters start as those of the whole process do.
     pub fn specimen(process: &'a Process) -> Self {
         let mut machine = Self::laid_out(process, 2, 2);
         machine.permits.iter_mut().for_each(|pool| pool.line = None);
+        machine.panic_record = None;
         machine
     }
 
@@ -121,19 +118,11 @@ impl<'a> Machine<'a> {
         let started = (0..nodes)
             .map(|node| (process.wiring(node).launch == Launch::Started).then(|| take(1)))
             .collect();
-        let pool = |(index, own): (usize, &crate::process::Permits)| Pool {
-            count: own.count,
-            free: take(1),
-            line: has_mixed_counts(process, index).then(|| take(1)),
-        };
-        let permits = process
-            .draft()
-            .permits
-            .values()
-            .enumerate()
-            .map(pool)
-            .collect();
+        let pool = |permits: usize| Pool::new(process, &programs, permits, &mut take);
+        let permits = (0..process.permits().len()).map(pool).collect();
         let variables = take(process.variables().len())..take(0);
+        let may_panic = closers.iter().any(|closers| !closers.is_empty());
+        let panic_record = may_panic.then(|| take(PANIC_SLOTS));
         let (mut threads, mut first_threads, mut awaited_by) =
             (Vec::new(), vec![0], vec![Vec::new(); nodes]);
         for (index, node) in process.nodes().iter().enumerate() {
@@ -162,6 +151,8 @@ impl<'a> Machine<'a> {
             owed,
             started,
             variables,
+            panic_record,
+            suspects: OnceLock::new(),
             threads,
             first_threads,
             tasks,
@@ -350,23 +341,4 @@ impl<'a> Machine<'a> {
         self.thread(thread)
             .request(&mut Counters::new(state, &mut ()))
     }
-}
-
-/// Whether threads ask for different numbers of these permits.
-///
-/// If not, their order changes no verdict. Any thread that could go may as well be the one that
-/// arrived first, and any run that finishes with no line can begin by serving those in it.
-fn has_mixed_counts(process: &Process, permits: usize) -> bool {
-    let own = &process.permits()[permits];
-    let mentions = own
-        .waiters
-        .iter()
-        .flat_map(|&node| process.nodes()[node].mentions());
-    let mut counts = mentions.filter_map(|mention| match mention {
-        Mention::Acquires(name, count, _) if *name == own.name => Some(count),
-        _ => None,
-    });
-    counts
-        .next()
-        .is_some_and(|first| counts.any(|count| count != first))
 }

@@ -10,8 +10,8 @@ use std::ops::Deref;
 use super::counters::{Counters, Edit, Slot, State, Watch};
 use super::effect::Effect;
 use super::layout::Machine;
-use super::permits::{SERVED, Ticket};
-use super::request::Request;
+use super::op::SERVED;
+use super::request::{Request, Ticket};
 
 impl Machine<'_> {
     /// The thread that has the turn at a copy.
@@ -28,7 +28,7 @@ impl Machine<'_> {
     }
 
     fn turn_and_ticket(&self, copy: usize, thread: usize) -> Option<(Slot, Slot)> {
-        Some((self.turns[copy]?, self.ticket_slot(thread)?))
+        Some((self.turns[copy]?, self.ticket_slots(thread).next()?))
     }
 
     /// Whether a new sender would pass nobody.

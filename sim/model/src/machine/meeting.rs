@@ -42,6 +42,28 @@ impl Machine<'_> {
         .collect()
     }
 
+    /// Whether another thread has a move that hands this one an item.
+    pub(super) fn can_be_met(&self, state: &State, receiver: usize) -> bool {
+        let meets = |sender: usize| {
+            let request = self.request(state, sender);
+            let offers = self.offers(&request);
+            let mut meetings = offers.flat_map(|offer| self.meetings(state, offer, receiver));
+            meetings.any(|meeting| {
+                self.may_meet(
+                    &mut Counters::new(state, &mut ()),
+                    sender,
+                    &request,
+                    meeting,
+                )
+            })
+        };
+        let inputs = self.programs[self.node_of(receiver)].inputs.iter();
+        inputs
+            .filter(|&&copy| self.copies[copy].is_rendezvous)
+            .flat_map(|&copy| self.writers(copy))
+            .any(|&node| self.threads_of(node).any(meets))
+    }
+
     /// The threads that read a copy, leaving out any that is like the one before it.
     pub(super) fn receivers<'s>(
         &'s self,
@@ -102,6 +124,9 @@ impl Machine<'_> {
             choice: arm as u64,
             rows,
         };
+        let theirs = self.thread(meeting.receiver).request(at);
+        self.leave_lines(at, sender, request);
+        self.leave_lines(at, meeting.receiver, &theirs);
         self.thread(sender).answer(at, reply(meeting.arm, 0));
         self.thread(meeting.receiver)
             .answer(at, reply(meeting.receivers_arm, 1));

@@ -56,7 +56,9 @@ impl Machine<'_> {
         next: Move,
         request: &Request,
     ) -> bool {
-        if let Some(meeting) = Meeting::of(request, next.choice) {
+        if self.has_panicked(at) {
+            return false;
+        } else if let Some(meeting) = Meeting::of(request, next.choice) {
             return self.may_meet(at, next.thread, request, meeting);
         }
         let Ok(choice) = usize::try_from(next.choice) else {
@@ -110,6 +112,9 @@ impl Machine<'_> {
             self.leave_parked(at, meeting.receiver);
             return Some(self.meet(at, next.thread, &request, meeting));
         }
+        if let Some(panic) = self.panic_of(at, next, &request) {
+            return Some(self.record_panic(at, panic));
+        }
         if let Request::Send { copy, rows } = request
             && let Some(effect) = self.line_up(at, next.thread, copy, rows)
         {
@@ -121,6 +126,7 @@ impl Machine<'_> {
             Effect::Took { rows, .. } => rows,
             _ => 0,
         };
+        self.leave_lines(at, next.thread, &request);
         thread.answer(
             at,
             Reply {
@@ -135,7 +141,7 @@ impl Machine<'_> {
         match *request {
             Request::Receive(_) | Request::Send { .. } | Request::Select { .. } => request
                 .want(next.choice as usize)
-                .map_or(Effect::Internal, |arm| self.take_arm(at, arm)),
+                .map_or(Effect::Internal, |arm| self.take_arm(at, next.thread, arm)),
             Request::CloseInput(copy) => {
                 match self.copies[copy].shares() {
                     Some(shares) => at.sub(shares, 1),
@@ -153,7 +159,7 @@ impl Machine<'_> {
         }
     }
 
-    fn take_arm<W: Watch>(&self, at: &mut Edit<W>, arm: Want) -> Effect {
+    fn take_arm<W: Watch>(&self, at: &mut Edit<W>, thread: usize, arm: Want) -> Effect {
         match arm {
             Want::ReceiveOrEnd(copy) if !self.copies[copy].has_rows(at) => Effect::Internal,
             Want::Receive(copy) | Want::ReceiveOrEnd(copy) => Effect::Took {
@@ -165,6 +171,12 @@ impl Machine<'_> {
             }
             Want::Send { copy, rows } => Effect::Discarded { copy, rows },
             Want::Acquire { permits, count } => self.take_permits(at, permits, count),
+            Want::InLine {
+                permits,
+                count,
+                line,
+                ..
+            } => self.ask(at, self.ticket_slots(thread).start + line, permits, count),
             Want::Ready
             | Want::Never(_)
             | Want::GivenUp

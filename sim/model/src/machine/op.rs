@@ -25,6 +25,10 @@ pub(super) mod register {
     pub const COUNT: usize = 8;
 }
 
+/// A ticket's counter is 0 before its thread arrives, this once it is served, and one more for each place in line.
+pub(super) const SERVED: u64 = 1;
+pub(super) const HEAD: u64 = 2;
+
 pub(super) type Pc = usize;
 
 /// An instruction. Unless it jumps, the next one follows.
@@ -123,6 +127,12 @@ pub(super) enum Trigger {
     ReceiveOrEnd(usize),
     Send(usize),
     End(usize),
+    /// An `acquire` arm with no `default` beside it, and its position among such arms.
+    InLine {
+        permits: usize,
+        count: u64,
+        line: usize,
+    },
     /// An event that is the same for every thread at any time.
     Fixed(Want),
 }

@@ -2,24 +2,27 @@
 //!
 //! A thread that cannot have its permits at once joins the line, and notes its place in its own
 //! ticket. A release hands permits to those at the head that now fit. Each goes on by a move of its own.
+//! An arm waits likewise. When its thread takes another, it leaves the line and gives back what it was handed.
 
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 
 use super::counters::{Counters, Edit, Slot, State, Watch};
 use super::effect::Effect;
 use super::layout::Machine;
-use super::request::{Act, Request};
+use super::op::{HEAD, SERVED};
+use super::request::{Act, Request, Ticket, Want};
 
-/// A ticket is 0 before the thread arrives, this once it is served, and one more for each place in line.
-pub(super) const SERVED: u64 = 1;
-const HEAD: u64 = 2;
-
-/// Where a thread stands with the permits that it asks for. A sender that has the turn at a fair copy counts as served.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Ticket {
-    None,
-    InLine,
-    Served,
+/// The permits and the number that a request waits for in line, in the order of the thread's tickets.
+fn asked_for<'r>(request: &'r Request) -> impl Iterator<Item = (usize, u64)> + 'r {
+    request
+        .wants()
+        .filter_map(move |want| match (want, request) {
+            (Want::InLine { permits, count, .. }, _)
+            | (Want::Acquire { permits, count }, Request::Act(Act::Acquire { .. })) => {
+                Some((permits, count))
+            }
+            _ => None,
+        })
 }
 
 impl Machine<'_> {
@@ -32,15 +35,32 @@ impl Machine<'_> {
         self.permits[permits].line.is_some()
     }
 
+    /// Whether a try-lock or a `prefer` can find these permits handed to an arm that will not take them.
+    pub fn shows_handing(&self, permits: usize) -> bool {
+        self.permits[permits].shows_handing
+    }
+
+    /// Of several tickets, one in line counts before one that is served.
     pub fn ticket(&self, state: &State, thread: usize) -> Ticket {
-        match self
-            .ticket_slot(thread)
-            .map_or(0, |slot| state.values[slot])
-        {
-            0 => Ticket::None,
-            SERVED => Ticket::Served,
-            _ => Ticket::InLine,
-        }
+        let thread = self.thread(thread);
+        let lines = 0..thread.program.tickets.len();
+        let tickets = lines.map(|line| thread.ticket(&mut Counters::new(state, &mut ()), line));
+        tickets.max().unwrap_or(Ticket::None)
+    }
+
+    /// The permits that a thread is about to wait for in line, how many, and how far it has got.
+    pub fn claims(&self, state: &State, thread: usize) -> Vec<(usize, u64, Ticket)> {
+        let request = self.request(state, thread);
+        let claim = |(line, (permits, count)): (usize, (usize, u64))| {
+            let ticket = (self.thread(thread)).ticket(&mut Counters::new(state, &mut ()), line);
+            (permits, count, ticket)
+        };
+        asked_for(&request).enumerate().map(claim).collect()
+    }
+
+    /// The nodes whose moves may let another thread of a line go on, though they release nothing.
+    pub fn line_leavers(&self, permits: usize) -> &[usize] {
+        &self.permits[permits].leavers
     }
 
     /// The thread at the head of the line, if there is one.
@@ -51,9 +71,9 @@ impl Machine<'_> {
             .map(|&(thread, ..)| thread)
     }
 
-    pub(super) fn ticket_slot(&self, thread: usize) -> Option<Slot> {
+    pub(super) fn ticket_slots(&self, thread: usize) -> Range<Slot> {
         let thread = self.thread(thread);
-        thread.program.ticket.map(|slot| thread.slot(slot))
+        thread.slot(thread.program.tickets.start)..thread.slot(thread.program.tickets.end)
     }
 
     /// Each thread in the line, with its ticket's counter and the number that it asks for.
@@ -63,21 +83,19 @@ impl Machine<'_> {
         wanted: usize,
     ) -> Vec<(usize, Slot, u64)> {
         let waiters = self.process.permits()[wanted].waiters.iter();
-        let entry = |thread: usize| {
-            let slot = self
-                .ticket_slot(thread)
-                .filter(|&slot| at.pin(slot) >= HEAD)?;
-            match self.thread(thread).request(at) {
-                Request::Act(Act::Acquire { permits, count }) if permits == wanted => {
-                    Some((thread, slot, count))
+        let mut line = Vec::new();
+        for thread in waiters.flat_map(|&node| self.threads_of(node)) {
+            let tickets = self.ticket_slots(thread);
+            if tickets.clone().any(|ticket| at.pin(ticket) >= HEAD) {
+                let request = self.thread(thread).request(at);
+                for (ticket, (permits, count)) in tickets.zip(asked_for(&request)) {
+                    if permits == wanted && at.pin(ticket) >= HEAD {
+                        line.push((thread, ticket, count));
+                    }
                 }
-                _ => None,
             }
-        };
-        waiters
-            .flat_map(|&node| self.threads_of(node))
-            .filter_map(entry)
-            .collect()
+        }
+        line
     }
 
     pub(super) fn are_free<S: Deref<Target = State>, W: Watch>(
@@ -98,20 +116,20 @@ impl Machine<'_> {
         permits: usize,
         count: u64,
     ) -> bool {
-        match self.ticket_slot(thread).filter(|_| self.has_line(permits)) {
-            Some(ticket) => !at.at_least(ticket, HEAD),
-            None => self.are_free(at, permits, count),
+        match self.has_line(permits) {
+            true => !at.at_least(self.ticket_slots(thread).start, HEAD),
+            false => self.are_free(at, permits, count),
         }
     }
 
     pub(super) fn ask<W: Watch>(
         &self,
         at: &mut Edit<W>,
-        thread: usize,
+        ticket: Slot,
         permits: usize,
         count: u64,
     ) -> Effect {
-        if let (Some(line), Some(ticket)) = (self.permits[permits].line, self.ticket_slot(thread)) {
+        if let Some(line) = self.permits[permits].line {
             if at.replace(ticket, 0) == SERVED {
                 return Effect::Acquired { permits, count };
             } else if !self.are_free(at, permits, count) {
@@ -142,26 +160,57 @@ impl Machine<'_> {
         } else {
             at.add(pool.free, count);
         }
-        if let Some(line) = pool.line.filter(|&line| !at.is_zero(line)) {
-            let mut waiting = self.in_line(at, permits);
-            waiting.sort_unstable_by_key(|&(_, ticket, _)| at.peek(ticket));
-            let mut served = 0;
-            while let Some(&(_, ticket, count)) = waiting.get(served)
-                && at.at_least(pool.free, count)
-            {
-                at.sub(pool.free, count);
-                at.replace(ticket, SERVED);
-                served += 1;
-            }
-            at.sub(line, served as u64);
-            waiting[served..]
-                .iter()
-                .for_each(|&(_, ticket, _)| at.sub(ticket, served as u64));
-        }
+        self.serve(at, permits);
         Effect::Released {
             permits,
             count,
             too_many,
         }
+    }
+
+    /// Withdraws the other arms of a select that is going on by one.
+    #[inline]
+    pub(super) fn leave_lines<W: Watch>(&self, at: &mut Edit<W>, thread: usize, request: &Request) {
+        if !matches!(request, Request::Select { .. }) {
+            return;
+        }
+        for (ticket, (permits, count)) in self.ticket_slots(thread).zip(asked_for(request)) {
+            let Some(line) = self.permits[permits].line else {
+                continue;
+            };
+            match at.replace(ticket, 0) {
+                0 => {}
+                SERVED => _ = self.release(at, permits, count),
+                place => {
+                    at.sub(line, 1);
+                    for (_, other, _) in self.in_line(at, permits) {
+                        at.sub(other, (at.peek(other) > place).into());
+                    }
+                    self.serve(at, permits);
+                }
+            }
+        }
+    }
+
+    /// Hands permits to those at the head of the line that fit.
+    fn serve<W: Watch>(&self, at: &mut Edit<W>, permits: usize) {
+        let pool = &self.permits[permits];
+        let Some(line) = pool.line.filter(|&line| !at.is_zero(line)) else {
+            return;
+        };
+        let mut waiting = self.in_line(at, permits);
+        waiting.sort_unstable_by_key(|&(_, ticket, _)| at.peek(ticket));
+        let mut served = 0;
+        while let Some(&(_, ticket, count)) = waiting.get(served)
+            && at.at_least(pool.free, count)
+        {
+            at.sub(pool.free, count);
+            at.replace(ticket, SERVED);
+            served += 1;
+        }
+        at.sub(line, served as u64);
+        waiting[served..]
+            .iter()
+            .for_each(|&(_, ticket, _)| at.sub(ticket, served as u64));
     }
 }

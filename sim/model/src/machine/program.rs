@@ -1,5 +1,6 @@
 //! A node, compiled.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::compile::compile;
@@ -8,8 +9,7 @@ use super::counters::Slot;
 use super::cuts::Cuts;
 use super::ending::Ending;
 use super::op::{Op, Trigger, hand};
-use super::request::Want;
-use crate::process::script::Mention;
+use super::request::{Act, Want};
 use crate::process::{Launch, Process};
 use crate::routine::Routine;
 
@@ -36,8 +36,10 @@ pub struct Program {
     pub(super) given_up: Vec<Option<Slot>>,
     /// In a task, the counter of those parked behind it.
     pub(super) parked: Option<Slot>,
-    /// The counter of its place in a line, if it ever waits for permits or a fair copy.
-    pub(super) ticket: Option<Slot>,
+    /// The counters of its places in lines, for permits or a fair copy. A select can wait in several.
+    pub(super) tickets: Range<Slot>,
+    /// The permits that an arm of its waits for in line.
+    pub lines: Vec<usize>,
     pub routine: Routine,
     /// The counter of the first stage. Those of the others follow it.
     pub(super) first_stage: Slot,
@@ -83,10 +85,6 @@ impl Program {
             .iter()
             .map(|&copy| slot_if(is_shared(copy)))
             .collect();
-        let acquires = |own: &Mention| matches!(own, Mention::Acquires(.., false));
-        let has_line = |&queue: &usize| process.queues()[queue].has_line;
-        let ticket =
-            slot_if(node.mentions().iter().any(acquires) || wiring.outputs.iter().any(has_line));
         let parked = slot_if(wiring.launch == Launch::Spawned);
         let context = Context {
             process,
@@ -97,6 +95,25 @@ impl Program {
             given_up: &given_up,
         };
         let (ops, slots) = compile(context, slots);
+        let has_line = |&queue: &usize| process.queues()[queue].has_line;
+        let (mut tickets, mut lines) =
+            (usize::from(wiring.outputs.iter().any(has_line)), Vec::new());
+        for op in &ops {
+            match op {
+                Op::Act(Act::Acquire { .. }) => tickets = tickets.max(1),
+                Op::Select { arms, .. } => {
+                    for (arm, _) in arms {
+                        if let Trigger::InLine { permits, line, .. } = *arm {
+                            tickets = tickets.max(line + 1);
+                            lines.push(permits);
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        lines.sort_unstable();
+        lines.dedup();
         let shuts_out = |op: &Op| match op {
             Op::Select { priority, arms, .. } => {
                 *priority
@@ -113,10 +130,11 @@ impl Program {
             outputs: wiring.outputs.iter().enumerate().map(output).collect(),
             given_up,
             parked,
-            ticket,
+            tickets: slots..slots + tickets,
+            lines,
             routine,
             first_stage,
-            slots,
+            slots: slots + tickets,
         }
     }
 }

@@ -7,8 +7,7 @@ use std::ops::Deref;
 
 use super::counters::{Counters, Slot, State, Watch};
 use super::layout::Machine;
-use super::permits::Ticket;
-use super::request::{Act, Meeting, Move, Request};
+use super::request::{Act, Meeting, Move, Request, Ticket, Want};
 
 /// A node, an instruction of its program, and an arm of the request there.
 pub type Site = (usize, u64, u64);
@@ -58,7 +57,13 @@ impl Machine<'_> {
         request: &Request,
     ) -> Option<Vec<Slot>> {
         let mut sites = self.sites(&at.state, next, request);
-        let has_paid = self.ticket(&at.state, next.thread) == Ticket::Served;
+        // To join a line and to be served are one move of the net.
+        let ticket = match (request, request.want(next.choice as usize)) {
+            (_, Some(Want::InLine { ticket, .. })) => ticket,
+            (Request::Select { .. }, _) => Ticket::None,
+            _ => self.ticket(&at.state, next.thread),
+        };
+        let has_paid = ticket == Ticket::Served;
         sites.retain(|site| !has_paid && !self.process.nodes()[site.0].is_source());
         let slot = |site: &Site| {
             self.rations

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use super::counters::{Counters, State, Watch};
 use super::layout::{Machine, ZERO};
-use super::request::{Request, Want};
+use super::request::{Request, Ticket, Want};
 use crate::process::Comparison;
 
 impl Machine<'_> {
@@ -27,6 +27,16 @@ impl Machine<'_> {
                 self.is_line_clear(at, copy) && self.copies[copy].lets_send(at, rows)
             }
             Want::Acquire { permits, count } => self.are_free(at, permits, count),
+            Want::InLine {
+                permits,
+                count,
+                ticket,
+                ..
+            } => match ticket {
+                Ticket::None => self.are_free(at, permits, count),
+                Ticket::Served => true,
+                Ticket::InLine => false,
+            },
             Want::When {
                 variable,
                 is,
@@ -70,6 +80,11 @@ impl Machine<'_> {
         match arms.get(choice) {
             Some(Want::Timeout) => true,
             Some(Want::Default) => !arms.iter().any(|&arm| self.is_ready(at, arm)),
+            Some(&Want::InLine {
+                permits,
+                ticket: Ticket::None,
+                ..
+            }) if self.has_line(permits) => !self.is_shut_out(at, request, choice),
             Some(&arm) => self.is_ready(at, arm) && !self.is_shut_out(at, request, choice),
             None => {
                 let is_receive = |arm: &Want| matches!(arm, Want::Receive(_) | Want::GivenUp);

@@ -2,6 +2,14 @@
 
 use crate::process::Comparison;
 
+/// Where a thread stands with the permits that it asks for. A sender that has the turn at a fair copy counts as served.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Ticket {
+    None,
+    Served,
+    InLine,
+}
+
 /// What a thread needs in order to go on. Each says which [`Reply::choice`] answers it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Request<'p> {
@@ -87,9 +95,18 @@ pub enum Want {
         copy: usize,
         rows: u64,
     },
+    /// Permits that are free, with nobody in line for them.
     Acquire {
         permits: usize,
         count: u64,
+    },
+    /// Permits that the arm waits for in line. Unless they are free, choosing it only joins that.
+    InLine {
+        permits: usize,
+        count: u64,
+        /// Its position among the select's arms of this kind.
+        line: usize,
+        ticket: Ticket,
     },
     When {
         variable: usize,

@@ -6,9 +6,9 @@
 use std::ops::Deref;
 
 use super::counters::{Counters, Edit, Slot, State, Watch};
-use super::op::{Op, Pc, Target, Trigger, hand, register};
+use super::op::{HEAD, Op, Pc, SERVED, Target, Trigger, hand, register};
 use super::program::Program;
-use super::request::{Decision, Reply, Request, Want};
+use super::request::{Decision, Reply, Request, Ticket, Want};
 use crate::routine::{Holding, Stage};
 
 /// A program, and where one thread's counters start.
@@ -141,6 +141,16 @@ impl<'p> Thread<'p> {
             Trigger::End(input) if has_given_up(input) => Want::Ready,
             Trigger::ReceiveOrEnd(input) => Want::ReceiveOrEnd(self.program.inputs[input]),
             Trigger::Fixed(want) => want,
+            Trigger::InLine {
+                permits,
+                count,
+                line,
+            } => Want::InLine {
+                permits,
+                count,
+                line,
+                ticket: self.ticket(at, line),
+            },
             Trigger::Receive(input) if at.is_zero(self.slot(hand(input))) => {
                 Want::Receive(self.program.inputs[input])
             }
@@ -150,6 +160,19 @@ impl<'p> Thread<'p> {
             }
             Trigger::End(input) => Want::Never(self.program.inputs[input]),
             Trigger::Send(output) => self.want_room(at, output),
+        }
+    }
+
+    pub(super) fn ticket<S: Deref<Target = State>, W: Watch>(
+        self,
+        at: &mut Counters<S, W>,
+        line: usize,
+    ) -> Ticket {
+        let slot = self.slot(self.program.tickets.start + line);
+        match () {
+            () if !at.at_least(slot, SERVED) => Ticket::None,
+            () if at.at_least(slot, HEAD) => Ticket::InLine,
+            () => Ticket::Served,
         }
     }
 
@@ -232,7 +255,10 @@ impl<'p> Thread<'p> {
                 at.sub(self.slot(hand(input)), 1);
             }
             Trigger::Send(output) => self.wrote_selected(at, output),
-            Trigger::ReceiveOrEnd(_) | Trigger::End(_) | Trigger::Fixed(_) => {}
+            Trigger::ReceiveOrEnd(_)
+            | Trigger::End(_)
+            | Trigger::InLine { .. }
+            | Trigger::Fixed(_) => {}
         }
     }
 

@@ -1,9 +1,7 @@
-//! The features of the language that a process uses, for the guards of proof methods.
+//! The features of the language that a process uses, for the [matrix](super::soundness) of proof methods.
 //!
-//! A method is sound only for the features that its argument covers. So its guard matches on
-//! [`Feature`] with no wildcard, and this file takes nodes, queues and steps apart with none. A new
-//! key or step then does not compile until it is a feature, nor a feature until each guard has
-//! decided on it.
+//! This file takes nodes, queues and steps apart with no wildcard. So a new key or step does not
+//! compile until it is a feature.
 
 use super::node::{Hold, Keep, Node, Passes, Read, Write};
 use super::script::{Arm, Event, Step};
@@ -12,7 +10,7 @@ use super::wired::{Process, Queue};
 /// A way in which a node or a queue differs from the defaults. A key that changes nothing, such as
 /// `read: zip` on one input, is none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Feature {
+pub(super) enum Feature {
     Node(NodeFeature),
     Script(ScriptFeature),
     Queue(QueueFeature),
@@ -20,7 +18,7 @@ pub enum Feature {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NodeFeature {
+pub(super) enum NodeFeature {
     Dataset,
     After,
     Threads,
@@ -41,7 +39,7 @@ pub enum NodeFeature {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ScriptFeature {
+pub(super) enum ScriptFeature {
     /// A script has inputs, which it need not read to their ends.
     Inputs,
     Receive,
@@ -64,7 +62,7 @@ pub enum ScriptFeature {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum QueueFeature {
+pub(super) enum QueueFeature {
     SeveralWriters,
     Split,
     Groups,
@@ -75,7 +73,7 @@ pub enum QueueFeature {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ServiceFeature {
+pub(super) enum ServiceFeature {
     Channel,
     Permits,
     Variable,
@@ -90,83 +88,15 @@ pub enum ServiceFeature {
 }
 
 impl Process {
-    /// Whether a guard accepts every feature of every node and queue.
-    #[doc(hidden)]
-    pub fn uses_only(&self, accepts: impl Fn(Feature) -> bool) -> bool {
+    /// Whether `accepts` holds for every feature of every node and queue.
+    pub(super) fn uses_only(&self, accepts: impl Fn(Feature) -> bool) -> bool {
         let mut of_queues = self.queues().iter().flat_map(of_queue);
         of_queues.all(&accepts) && self.nodes().iter().all(|node| node.uses_only(&accepts))
-    }
-
-    /// Whether one run decides all schedules, because nothing is left to a race or to the data.
-    pub fn is_determinate(&self) -> bool {
-        use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S, ServiceFeature as V};
-        // Kahn: each thread's sends follow from the rows that it has received, and from nothing else.
-        self.uses_only(|feature| match feature {
-            Feature::Node(
-                N::After
-                | N::Concat
-                | N::Join
-                | N::PassesLargest
-                | N::Most
-                | N::Dataset
-                | N::Zip
-                | N::Skip
-                | N::KeepFraction
-                | N::Copies
-                | N::Hold
-                | N::RoundRobin,
-            )
-            | Feature::Script(
-                S::Inputs
-                | S::Receive
-                | S::Drain
-                | S::Send
-                | S::Flush
-                | S::CloseOutput
-                | S::CloseInput
-                | S::Stop
-                | S::Break
-                | S::Repeat
-                | S::Each
-                | S::LoneArm,
-            )
-            | Feature::Queue(Q::Groups | Q::Initial) => true,
-            Feature::Node(N::Threads | N::ReadAny | N::Sorted | N::KeepAny | N::WriteAny)
-            | Feature::Script(S::ReceiveArm | S::SendArm | S::EndArm | S::Prefer | S::Choose)
-            | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Drops | Q::Fair)
-            | Feature::Service(
-                V::Channel
-                | V::Permits
-                | V::Variable
-                | V::Crowd
-                | V::Daemon
-                | V::Start
-                | V::Spawn
-                | V::Wait
-                | V::Default
-                | V::Timeout,
-            ) => false,
-        })
-    }
-
-    /// Whether counting and the rules of structure hold for it, given a graph with no cycle.
-    #[doc(hidden)]
-    pub fn is_plain(&self) -> bool {
-        self.uses_only(is_plain)
     }
 }
 
 impl Node {
-    /// Whether it does what its [routine](crate::routine) says, and so finishes exactly when its
-    /// inputs are over.
-    #[doc(hidden)]
-    pub fn is_plain(&self) -> bool {
-        self.uses_only(is_plain)
-    }
-
-    /// Whether a guard accepts each of its features.
-    #[doc(hidden)]
-    pub fn uses_only(&self, accepts: impl Fn(Feature) -> bool) -> bool {
+    pub(super) fn uses_only(&self, accepts: impl Fn(Feature) -> bool) -> bool {
         let mut accepted = of_keys(self).all(|feature| accepts(Feature::Node(feature)));
         let mut ask = |feature: Feature| accepted &= accepts(feature);
         if self.daemon {
@@ -180,65 +110,6 @@ impl Node {
         }
         self.each_step(|step| of_step(step, &mut ask));
         accepted
-    }
-}
-
-fn is_plain(feature: Feature) -> bool {
-    use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S, ServiceFeature as V};
-    match feature {
-        Feature::Node(
-            N::After
-            | N::Threads
-            | N::ReadAny
-            | N::Concat
-            | N::Join
-            | N::PassesLargest
-            | N::Most
-            | N::Dataset
-            | N::Zip
-            | N::Sorted
-            | N::Skip
-            | N::KeepFraction
-            | N::KeepAny
-            | N::Copies
-            | N::Hold
-            | N::RoundRobin
-            | N::WriteAny,
-        )
-        | Feature::Queue(Q::SeveralWriters | Q::Split | Q::Groups | Q::Drops | Q::Initial) => true,
-        // A line is stuck only while its head is, so its copy has rows that the reader does not take.
-        Feature::Queue(Q::Fair) => true,
-        Feature::Script(
-            S::Inputs
-            | S::Receive
-            | S::Drain
-            | S::Send
-            | S::Flush
-            | S::CloseOutput
-            | S::CloseInput
-            | S::Stop
-            | S::Break
-            | S::Repeat
-            | S::Each
-            | S::LoneArm
-            | S::ReceiveArm
-            | S::SendArm
-            | S::EndArm
-            | S::Prefer
-            | S::Choose,
-        )
-        | Feature::Service(
-            V::Channel
-            | V::Permits
-            | V::Variable
-            | V::Crowd
-            | V::Daemon
-            | V::Start
-            | V::Spawn
-            | V::Wait
-            | V::Default
-            | V::Timeout,
-        ) => false,
     }
 }
 

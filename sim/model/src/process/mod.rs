@@ -2,8 +2,7 @@
 
 mod build;
 mod draft;
-#[doc(hidden)]
-pub mod feature;
+mod feature;
 pub mod limits;
 mod lineage;
 mod node;
@@ -13,6 +12,8 @@ mod rules;
 #[doc(hidden)]
 pub mod script;
 mod service;
+#[doc(hidden)]
+pub mod soundness;
 mod validate;
 mod validate_script;
 mod validate_service;

@@ -124,7 +124,8 @@ pub enum Event {
     Send(String),
     /// This input has ended, with no row left in hand.
     End(String),
-    /// The permits are free and nobody waits for them. The arm takes them.
+    /// The thread gets the permits. Beside `Default` they must be free, with nobody waiting for them.
+    /// Otherwise the arm waits in line, and leaves that when another arm is taken.
     Acquire {
         /// Their name.
         permits: String,

@@ -6,6 +6,7 @@ mod mutation;
 mod plan;
 mod probe;
 mod random;
+mod servers;
 mod stages;
 mod steps;
 mod work;
@@ -14,13 +15,14 @@ pub use composed::{large, modest, tiny};
 pub use mutation::mutated;
 pub use probe::probed;
 pub use random::random;
+pub use servers::servers;
 
 use forebay_model::process::{Draft, Rows};
 
 use crate::dice::Dice;
 use crate::threshold::truth_within;
 
-const SMALL: [fn(&mut Dice) -> Draft; 3] = [random, probed, nearly_safe];
+const SMALL: [fn(&mut Dice) -> Draft; 4] = [random, probed, nearly_safe, servers];
 
 /// Idioms at the smallest sizes, most with one thing changed. So a hang, if any, is a narrow one.
 pub fn nearly_safe(dice: &mut Dice) -> Draft {

@@ -102,14 +102,10 @@ fn does(process: &Process, effect: Effect) -> String {
             )
         }
         Effect::ClosedInput { copy } => format!("stops reading {}", queue(copy)),
-        Effect::ClosedOutput { queue } => format!("closes {}", name(&process.queues()[queue].name)),
-        Effect::ClosedChannel { queue, again } => {
-            format!(
-                "closes {}{}",
-                name(&process.queues()[queue].name),
-                remark(again, " again")
-            )
+        Effect::ClosedOutput { queue } | Effect::ClosedChannel { queue } => {
+            format!("closes {}", name(&process.queues()[queue].name))
         }
+        Effect::Panicked { queue, closes } => words::panic(process, queue, closes),
         Effect::LinedUp { copy, rows } => format!(
             "is first in line for {}, with {}",
             queue(copy),

@@ -1,0 +1,226 @@
+//! Daemons that wait only for each other. That is a hang until every other node has finished.
+//!
+//! A *deadlock* is a set of daemons' threads, none of which can move, such that:
+//!
+//! 1. No thread outside the set could still end a wait of one inside.
+//! 2. Each waits for a member, which may be itself. So one that waits for a node that has finished,
+//!    or stopped reading, is none, and by rule 1 neither are those stuck behind it.
+//! 3. One of them is in the middle of its work.
+//!
+//! No member moves again: the first to do so would have had its wait ended from outside. And what
+//! a thread could still do only shrinks as it goes on. So a deadlock lasts, which lets a run look
+//! for one only now and then.
+//!
+//! `needs` says who could end a wait and whom it is for, and `flow` where a script can get to.
+
+mod flow;
+mod needs;
+
+use hashbrown::HashMap;
+
+use super::counters::State;
+use super::layout::Machine;
+use super::request::{Act, Request, Ticket};
+use flow::Flow;
+use needs::{Need, Stake};
+
+/// How a thread bears on a deadlock, from where it stands. What threads need goes by numbers.
+#[derive(Clone, Debug, Default)]
+pub struct Stand {
+    /// Any of these would let it go on. Empty where it can be in no deadlock.
+    pub needs: Vec<usize>,
+    /// The needs that it could still meet.
+    pub could_meet: Vec<usize>,
+    /// The needs of threads that wait for it.
+    pub owes: Vec<usize>,
+    /// Whether it is in the middle of its work.
+    pub is_busy: bool,
+}
+
+/// What the scripts alone say, in a process that may have a deadlock.
+#[derive(Debug)]
+pub(super) struct Suspects {
+    numbers: HashMap<Need, usize>,
+    /// For each node.
+    stakes: Vec<Vec<Stake>>,
+    /// The nodes and instructions at which a member could stand, and whether it is busy there.
+    sites: HashMap<(usize, usize), bool>,
+}
+
+impl Suspects {
+    /// Applies rules 2 and 3 to every place at which a daemon can wait.
+    fn find(machine: &Machine) -> Option<Self> {
+        let nodes = 0..machine.programs.len();
+        let daemons = Vec::from_iter(nodes.clone().filter(|&node| machine.is_daemon(node)));
+        if daemons.is_empty() {
+            return None;
+        }
+        let flow = Flow::new(machine);
+        let mut suspects = Self {
+            numbers: HashMap::new(),
+            stakes: nodes.map(|_| Vec::new()).collect(),
+            sites: HashMap::new(),
+        };
+        let mut waits = Vec::new();
+        for node in daemons {
+            for (pc, is_busy) in flow.busy_at(node).into_iter().enumerate() {
+                let needs = Need::at(machine, node, pc);
+                let needs = Vec::from_iter(needs.iter().map(|&need| suspects.note(need, &flow)));
+                waits.extend((!needs.is_empty()).then_some(((node, pc), needs, is_busy)));
+            }
+        }
+        let stands = Vec::from_iter(waits.iter().map(|&((node, pc), ref needs, is_busy)| Stand {
+            needs: needs.clone(),
+            // No thread need stand at a place, so rule 1 says nothing here.
+            could_meet: Vec::new(),
+            is_busy,
+            ..suspects.bearing(node, pc)
+        }));
+        let members = suspects.deadlock(&stands).into_iter();
+        suspects.sites = (members.map(|member| (waits[member].0, waits[member].2))).collect();
+        (!suspects.sites.is_empty()).then_some(suspects)
+    }
+
+    fn note(&mut self, need: Need, flow: &Flow) -> usize {
+        let next = self.numbers.len();
+        *self.numbers.entry(need).or_insert_with(|| {
+            for (node, stake) in need.stakes(next, flow) {
+                self.stakes[node].push(stake);
+            }
+            next
+        })
+    }
+
+    /// What a thread at an instruction is to the others.
+    fn bearing(&self, node: usize, pc: usize) -> Stand {
+        let those = |holds: &dyn Fn(&Stake) -> bool| {
+            let stakes = self.stakes[node].iter().filter(|stake| holds(stake));
+            stakes.map(|stake| stake.need).collect()
+        };
+        Stand {
+            could_meet: those(&|stake| stake.could_meet[pc]),
+            owes: those(&|stake| stake.owes[pc]),
+            ..Stand::default()
+        }
+    }
+
+    /// The positions of the largest set that keeps rules 1 and 2, if it keeps rule 3.
+    fn deadlock(&self, stands: &[Stand]) -> Vec<usize> {
+        let mut waiters = vec![Vec::new(); self.numbers.len()];
+        let mut debtors = vec![0_usize; self.numbers.len()];
+        for (index, stand) in stands.iter().enumerate() {
+            (stand.needs.iter()).for_each(|&need| waiters[need].push(index));
+            (stand.owes.iter()).for_each(|&need| debtors[need] += 1);
+        }
+        let owed = |stand: &Stand| (stand.needs.iter().filter(|&&need| debtors[need] > 0)).count();
+        let mut owed: Vec<usize> = stands.iter().map(owed).collect();
+        let mut leaving = Vec::from_iter((0..stands.len()).filter(|&index| owed[index] == 0));
+        let mut is_member = vec![true; stands.len()];
+        while let Some(index) = leaving.pop() {
+            if !std::mem::take(&mut is_member[index]) {
+                continue;
+            }
+            for &need in &stands[index].could_meet {
+                leaving.append(&mut waiters[need]);
+            }
+            for &need in &stands[index].owes {
+                debtors[need] -= 1;
+                for &waiter in waiters[need].iter().filter(|_| debtors[need] == 0) {
+                    owed[waiter] -= 1;
+                    leaving.extend((owed[waiter] == 0).then_some(waiter));
+                }
+            }
+        }
+        let mut members = Vec::from_iter((0..stands.len()).filter(|&index| is_member[index]));
+        if !members.iter().any(|&member| stands[member].is_busy) {
+            members.clear();
+        }
+        members
+    }
+}
+
+impl Machine<'_> {
+    fn suspects(&self) -> Option<&Suspects> {
+        self.suspects.get_or_init(|| Suspects::find(self)).as_ref()
+    }
+
+    /// Whether the scripts leave a deadlock of daemons possible.
+    pub fn may_deadlock(&self) -> bool {
+        self.suspects().is_some()
+    }
+
+    /// Whether a daemon can fail a run, by a panic or a deadlock, though no other node waits for it.
+    pub fn daemons_may_fail(&self) -> bool {
+        self.may_deadlock() || self.nodes_that_may_panic().any(|node| self.is_daemon(node))
+    }
+
+    /// How a thread bears on a deadlock, if it cannot move. `None` where the process can have none.
+    pub fn stand(&self, state: &State, thread: usize) -> Option<Stand> {
+        let (suspects, node) = (self.suspects()?, self.node_of(thread));
+        let request = self.request(state, thread);
+        if request == Request::Act(Act::Begin) && self.is_dormant(state, node) {
+            // What it could do counts for those that could start it.
+            return Some(Stand::default());
+        }
+        let pc = self.thread(thread).position(state) as usize;
+        let mut stand = suspects.bearing(node, pc);
+        let number = |need: Need| suspects.numbers.get(&need).copied();
+        if let Some(&is_busy) = suspects.sites.get(&(node, pc)) {
+            let needs = match request {
+                Request::Send { copy, .. } => vec![Need::Room(copy)],
+                _ => Need::at(self, node, pc),
+            };
+            stand.needs = needs.into_iter().filter_map(number).collect();
+            stand.is_busy = is_busy;
+        }
+        // One that was served is past its `acquire`, and an arm can leave the line to the next.
+        let is_select = matches!(request, Request::Select { .. });
+        for (permits, _, ticket) in self.claims(state, thread) {
+            if ticket == Ticket::Served || (ticket == Ticket::InLine && is_select) {
+                stand.could_meet.extend(number(Need::Permits(permits)));
+            }
+        }
+        Some(stand)
+    }
+
+    /// The threads of the daemons that wait only for each other, in order. None once the run is over.
+    pub fn deadlocked(&self, state: &State) -> Vec<usize> {
+        let is_over = self.is_done(state) || self.panic(state).is_some();
+        let Some(suspects) = self.suspects().filter(|_| !is_over) else {
+            return Vec::new();
+        };
+        let site = |thread: usize| {
+            let pc = self.thread(thread).position(state) as usize;
+            (self.node_of(thread), pc)
+        };
+        let threads = 0..self.thread_count();
+        let is_busy = |thread: usize| suspects.sites.get(&site(thread)) == Some(&true);
+        if !threads.clone().any(is_busy) {
+            return Vec::new();
+        }
+        let (mut stands, mut kinds) = (Vec::new(), HashMap::new());
+        let mut kind_of = |thread: usize| {
+            let kind = (
+                site(thread),
+                self.request(state, thread),
+                self.ticket(state, thread),
+            );
+            *kinds.entry(kind).or_insert_with(|| {
+                let mut stand = self.stand(state, thread).unwrap_or_default();
+                if !stand.needs.is_empty() && self.is_mobile(state, thread) {
+                    stand.needs.clear();
+                }
+                stands.push(stand);
+                stands.len() - 1
+            })
+        };
+        let kinds: Vec<usize> = threads.clone().map(&mut kind_of).collect();
+        let members = suspects.deadlock(&stands);
+        (threads.filter(|&thread| members.binary_search(&kinds[thread]).is_ok())).collect()
+    }
+
+    /// Whether a thread has a move, or another has one that meets it.
+    fn is_mobile(&self, state: &State, thread: usize) -> bool {
+        self.can_move(state, thread) || self.can_be_met(state, thread)
+    }
+}
