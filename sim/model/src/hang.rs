@@ -1,5 +1,6 @@
 //! A hang, and a process at one moment. Nodes and copies go by their index in the [`Process`](crate::Process).
 
+use crate::machine::Panic;
 use crate::process::Comparison;
 use crate::witness::Witness;
 
@@ -37,18 +38,6 @@ pub enum Cause {
     Livelock,
     /// A thread sends on a closed Go channel, or closes it again.
     Panic,
-}
-
-/// What a Go program does not survive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Panic {
-    /// The node that panics.
-    pub node: usize,
-    /// The channel, which is closed.
-    pub queue: usize,
-    /// Whether the node closes it again. Otherwise it sends on it.
-    pub closes: bool,
 }
 
 /// Threads of one node that wait for the same thing. A node that waits for any of several

@@ -38,8 +38,8 @@ pub mod witness;
 pub mod words;
 
 pub use caution::Caution;
-pub use hang::{Activity, Blocked, Cause, Frame, Hang, Panic, Wait};
-pub use machine::Effect;
+pub use hang::{Activity, Blocked, Cause, Frame, Hang, Wait};
+pub use machine::{Effect, Panic};
 pub use process::{Draft, Node, Process};
 pub use replay::frames;
 pub use story::{Passage, Replay};

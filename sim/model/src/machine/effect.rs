@@ -110,3 +110,20 @@ pub enum Effect {
         variable: usize,
     },
 }
+
+/// What a Go program does not survive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Panic {
+    /// The node that panics.
+    pub node: usize,
+    /// The channel, which is closed.
+    pub queue: usize,
+    /// Whether the node closes it again. Otherwise it sends on it.
+    pub closes: bool,
+}
+
+impl Panic {
+    /// The counters that record one: 1 more than its node, its channel, and 1 for a close.
+    pub(super) const SLOTS: usize = 3;
+}

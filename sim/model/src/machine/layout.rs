@@ -8,13 +8,13 @@ use hashbrown::HashMap;
 use super::copy::SimulatedCopy;
 use super::counters::{Counters, Edit, Slot, State, Watch};
 use super::cuts::Cuts;
-use super::deadlock::Suspects;
+use super::effect::Panic;
 use super::ending::{self, Ending};
 use super::op::register;
-use super::panic::PANIC_SLOTS;
 use super::pool::Pool;
 use super::program::Program;
 use super::request::Request;
+use super::stakes::Stakes;
 use super::thread::Thread;
 use crate::process::{Launch, Node, Process, Rows};
 use crate::routine::Routine;
@@ -47,7 +47,8 @@ pub struct Machine<'a> {
     pub variables: Range<Slot>,
     /// The first of the counters that record a panic, if a run can end in one.
     pub(super) panic_record: Option<Slot>,
-    pub(super) suspects: OnceLock<Option<Suspects>>,
+    /// What the scripts say of a deadlock of daemons, if they allow one.
+    pub(super) stakes: OnceLock<Option<Stakes>>,
     /// For each thread, its node and its first counter.
     threads: Vec<(usize, Slot)>,
     first_threads: Vec<usize>,
@@ -122,7 +123,7 @@ impl<'a> Machine<'a> {
         let permits = (0..process.permits().len()).map(pool).collect();
         let variables = take(process.variables().len())..take(0);
         let may_panic = closers.iter().any(|closers| !closers.is_empty());
-        let panic_record = may_panic.then(|| take(PANIC_SLOTS));
+        let panic_record = may_panic.then(|| take(Panic::SLOTS));
         let (mut threads, mut first_threads, mut awaited_by) =
             (Vec::new(), vec![0], vec![Vec::new(); nodes]);
         for (index, node) in process.nodes().iter().enumerate() {
@@ -152,7 +153,7 @@ impl<'a> Machine<'a> {
             started,
             variables,
             panic_record,
-            suspects: OnceLock::new(),
+            stakes: OnceLock::new(),
             threads,
             first_threads,
             tasks,

@@ -3,14 +3,10 @@
 use std::ops::Deref;
 
 use super::counters::{Counters, Edit, State, Watch};
-use super::effect::Effect;
+use super::effect::{Effect, Panic};
 use super::ending::Ending;
 use super::layout::Machine;
 use super::request::{Act, Move, Request, Want};
-use crate::hang::Panic;
-
-/// The counters that record a panic: 1 more than its node, its channel, and 1 for a close.
-pub(super) const PANIC_SLOTS: usize = 3;
 
 impl Machine<'_> {
     /// The panic that has ended a run.
@@ -27,7 +23,7 @@ impl Machine<'_> {
     pub fn before_panic(&self, state: &State) -> State {
         let mut values = state.values.clone();
         if let Some(record) = self.panic_record {
-            values[record..][..PANIC_SLOTS].fill(0);
+            values[record..][..Panic::SLOTS].fill(0);
         }
         State {
             values,

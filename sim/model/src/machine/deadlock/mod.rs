@@ -21,33 +21,10 @@ use hashbrown::HashMap;
 use super::counters::State;
 use super::layout::Machine;
 use super::request::{Act, Request, Ticket};
+use super::stakes::{Need, Stakes, Stand};
 use flow::Flow;
-use needs::{Need, Stake};
 
-/// How a thread bears on a deadlock, from where it stands. What threads need goes by numbers.
-#[derive(Clone, Debug, Default)]
-pub struct Stand {
-    /// Any of these would let it go on. Empty where it can be in no deadlock.
-    pub needs: Vec<usize>,
-    /// The needs that it could still meet.
-    pub could_meet: Vec<usize>,
-    /// The needs of threads that wait for it.
-    pub owes: Vec<usize>,
-    /// Whether it is in the middle of its work.
-    pub is_busy: bool,
-}
-
-/// What the scripts alone say, in a process that may have a deadlock.
-#[derive(Debug)]
-pub(super) struct Suspects {
-    numbers: HashMap<Need, usize>,
-    /// For each node.
-    stakes: Vec<Vec<Stake>>,
-    /// The nodes and instructions at which a member could stand, and whether it is busy there.
-    sites: HashMap<(usize, usize), bool>,
-}
-
-impl Suspects {
+impl Stakes {
     /// Applies rules 2 and 3 to every place at which a daemon can wait.
     fn find(machine: &Machine) -> Option<Self> {
         let nodes = 0..machine.programs.len();
@@ -56,16 +33,16 @@ impl Suspects {
             return None;
         }
         let flow = Flow::new(machine);
-        let mut suspects = Self {
+        let mut stakes = Self {
             numbers: HashMap::new(),
-            stakes: nodes.map(|_| Vec::new()).collect(),
+            of_node: nodes.map(|_| Vec::new()).collect(),
             sites: HashMap::new(),
         };
         let mut waits = Vec::new();
         for node in daemons {
             for (pc, is_busy) in flow.busy_at(node).into_iter().enumerate() {
                 let needs = Need::at(machine, node, pc);
-                let needs = Vec::from_iter(needs.iter().map(|&need| suspects.note(need, &flow)));
+                let needs = Vec::from_iter(needs.iter().map(|&need| stakes.note(need, &flow)));
                 waits.extend((!needs.is_empty()).then_some(((node, pc), needs, is_busy)));
             }
         }
@@ -74,79 +51,32 @@ impl Suspects {
             // No thread need stand at a place, so rule 1 says nothing here.
             could_meet: Vec::new(),
             is_busy,
-            ..suspects.bearing(node, pc)
+            ..stakes.bearing(node, pc)
         }));
-        let members = suspects.deadlock(&stands).into_iter();
-        suspects.sites = (members.map(|member| (waits[member].0, waits[member].2))).collect();
-        (!suspects.sites.is_empty()).then_some(suspects)
+        let members = stakes.deadlock(&stands).into_iter();
+        stakes.sites = (members.map(|member| (waits[member].0, waits[member].2))).collect();
+        (!stakes.sites.is_empty()).then_some(stakes)
     }
 
     fn note(&mut self, need: Need, flow: &Flow) -> usize {
         let next = self.numbers.len();
         *self.numbers.entry(need).or_insert_with(|| {
             for (node, stake) in need.stakes(next, flow) {
-                self.stakes[node].push(stake);
+                self.of_node[node].push(stake);
             }
             next
         })
     }
-
-    /// What a thread at an instruction is to the others.
-    fn bearing(&self, node: usize, pc: usize) -> Stand {
-        let those = |holds: &dyn Fn(&Stake) -> bool| {
-            let stakes = self.stakes[node].iter().filter(|stake| holds(stake));
-            stakes.map(|stake| stake.need).collect()
-        };
-        Stand {
-            could_meet: those(&|stake| stake.could_meet[pc]),
-            owes: those(&|stake| stake.owes[pc]),
-            ..Stand::default()
-        }
-    }
-
-    /// The positions of the largest set that keeps rules 1 and 2, if it keeps rule 3.
-    fn deadlock(&self, stands: &[Stand]) -> Vec<usize> {
-        let mut waiters = vec![Vec::new(); self.numbers.len()];
-        let mut debtors = vec![0_usize; self.numbers.len()];
-        for (index, stand) in stands.iter().enumerate() {
-            (stand.needs.iter()).for_each(|&need| waiters[need].push(index));
-            (stand.owes.iter()).for_each(|&need| debtors[need] += 1);
-        }
-        let owed = |stand: &Stand| (stand.needs.iter().filter(|&&need| debtors[need] > 0)).count();
-        let mut owed: Vec<usize> = stands.iter().map(owed).collect();
-        let mut leaving = Vec::from_iter((0..stands.len()).filter(|&index| owed[index] == 0));
-        let mut is_member = vec![true; stands.len()];
-        while let Some(index) = leaving.pop() {
-            if !std::mem::take(&mut is_member[index]) {
-                continue;
-            }
-            for &need in &stands[index].could_meet {
-                leaving.append(&mut waiters[need]);
-            }
-            for &need in &stands[index].owes {
-                debtors[need] -= 1;
-                for &waiter in waiters[need].iter().filter(|_| debtors[need] == 0) {
-                    owed[waiter] -= 1;
-                    leaving.extend((owed[waiter] == 0).then_some(waiter));
-                }
-            }
-        }
-        let mut members = Vec::from_iter((0..stands.len()).filter(|&index| is_member[index]));
-        if !members.iter().any(|&member| stands[member].is_busy) {
-            members.clear();
-        }
-        members
-    }
 }
 
 impl Machine<'_> {
-    fn suspects(&self) -> Option<&Suspects> {
-        self.suspects.get_or_init(|| Suspects::find(self)).as_ref()
+    fn stakes(&self) -> Option<&Stakes> {
+        self.stakes.get_or_init(|| Stakes::find(self)).as_ref()
     }
 
     /// Whether the scripts leave a deadlock of daemons possible.
     pub fn may_deadlock(&self) -> bool {
-        self.suspects().is_some()
+        self.stakes().is_some()
     }
 
     /// Whether a daemon can fail a run, by a panic or a deadlock, though no other node waits for it.
@@ -156,16 +86,16 @@ impl Machine<'_> {
 
     /// How a thread bears on a deadlock, if it cannot move. `None` where the process can have none.
     pub fn stand(&self, state: &State, thread: usize) -> Option<Stand> {
-        let (suspects, node) = (self.suspects()?, self.node_of(thread));
+        let (stakes, node) = (self.stakes()?, self.node_of(thread));
         let request = self.request(state, thread);
         if request == Request::Act(Act::Begin) && self.is_dormant(state, node) {
             // What it could do counts for those that could start it.
             return Some(Stand::default());
         }
         let pc = self.thread(thread).position(state) as usize;
-        let mut stand = suspects.bearing(node, pc);
-        let number = |need: Need| suspects.numbers.get(&need).copied();
-        if let Some(&is_busy) = suspects.sites.get(&(node, pc)) {
+        let mut stand = stakes.bearing(node, pc);
+        let number = |need: Need| stakes.numbers.get(&need).copied();
+        if let Some(&is_busy) = stakes.sites.get(&(node, pc)) {
             let needs = match request {
                 Request::Send { copy, .. } => vec![Need::Room(copy)],
                 _ => Need::at(self, node, pc),
@@ -186,7 +116,7 @@ impl Machine<'_> {
     /// The threads of the daemons that wait only for each other, in order. None once the run is over.
     pub fn deadlocked(&self, state: &State) -> Vec<usize> {
         let is_over = self.is_done(state) || self.panic(state).is_some();
-        let Some(suspects) = self.suspects().filter(|_| !is_over) else {
+        let Some(stakes) = self.stakes().filter(|_| !is_over) else {
             return Vec::new();
         };
         let site = |thread: usize| {
@@ -194,7 +124,7 @@ impl Machine<'_> {
             (self.node_of(thread), pc)
         };
         let threads = 0..self.thread_count();
-        let is_busy = |thread: usize| suspects.sites.get(&site(thread)) == Some(&true);
+        let is_busy = |thread: usize| stakes.sites.get(&site(thread)) == Some(&true);
         if !threads.clone().any(is_busy) {
             return Vec::new();
         }
@@ -215,7 +145,7 @@ impl Machine<'_> {
             })
         };
         let kinds: Vec<usize> = threads.clone().map(&mut kind_of).collect();
-        let members = suspects.deadlock(&stands);
+        let members = stakes.deadlock(&stands);
         (threads.filter(|&thread| members.binary_search(&kinds[thread]).is_ok())).collect()
     }
 

@@ -10,38 +10,14 @@ use crate::machine::ending::Ending;
 use crate::machine::layout::Machine;
 use crate::machine::op::{Op, Target, Trigger};
 use crate::machine::request::{Act, Want};
+use crate::machine::stakes::{Need, Stake};
 
 /// Each pass over a program follows one more turn of its loops, which nest at most 32 deep.
 const PASSES_TO_SETTLE: usize = 40;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Need {
-    /// Room in a copy, or a receiver.
-    Room(usize),
-    /// A buffer from a copy, or else its end.
-    Rows(usize),
-    /// The end of a copy.
-    End(usize),
-    Permits(usize),
-    /// A change of a variable.
-    Change(usize),
-    /// The end of a node.
-    Finish(usize),
-}
-
-/// What one node is to one need, for each of its instructions.
-#[derive(Debug)]
-pub(super) struct Stake {
-    /// The need's number.
-    pub need: usize,
-    pub could_meet: Vec<bool>,
-    /// Whether a thread with the need waits for one that stands there.
-    pub owes: Vec<bool>,
-}
-
 impl Need {
     /// Those that a thread can be waiting for at an instruction.
-    pub fn at(machine: &Machine, node: usize, pc: usize) -> Vec<Self> {
+    pub(super) fn at(machine: &Machine, node: usize, pc: usize) -> Vec<Self> {
         let program = &machine.programs[node];
         match &program.ops[pc] {
             Op::Take { inputs, .. } => Vec::from_iter(
@@ -82,7 +58,7 @@ impl Need {
     }
 
     /// The stake of each node that has one in this need, whose number that is.
-    pub fn stakes(self, number: usize, flow: &Flow) -> BTreeMap<usize, Stake> {
+    pub(super) fn stakes(self, number: usize, flow: &Flow) -> BTreeMap<usize, Stake> {
         let machine = flow.machine;
         let mut stakes = BTreeMap::new();
         let empty = |node: usize| Stake {
