@@ -3,7 +3,7 @@
 //! An input is text, so that the corpus can be read: a letter for its kind, and then its files,
 //! parted by lines of `%%`.
 
-use forebay_sim::read::{self, Settings};
+use forebay_sim::read::{self, Loaded, Settings};
 use forebay_sim::{Draft, Process, Verdict, Witness, export, replay};
 
 use crate::Met;
@@ -11,6 +11,7 @@ use crate::processes::{brief_budget, decide};
 
 const CONFIG: &str = "config.yaml";
 const OPTIONS: &str = "options.json";
+const DOUBTS_READ: usize = 8;
 /// The files of kind `s`.
 const PLAYPEN: [&str; 7] = [
     "pen/src/main.strm",
@@ -38,8 +39,8 @@ pub fn check(bytes: &[u8]) -> Met {
     settings.options = text_of(OPTIONS).map(|_| OPTIONS.into());
     settings.config = text_of(CONFIG).map(|_| CONFIG.into());
 
-    let process = match read::from_texts(&files, &settings) {
-        Ok(loaded) => loaded.process,
+    let loaded = match read::from_texts(&files, &settings) {
+        Ok(loaded) => loaded,
         Err(error) => {
             let place = error.place.as_ref();
             let is_within = place.is_some_and(|place| {
@@ -50,9 +51,18 @@ pub fn check(bytes: &[u8]) -> Met {
             return Met::from(["error"]);
         }
     };
-    survives_export(&process);
+    survives_export(&loaded.process);
+    // A reading need not be possible or valid, but trying it must not panic.
+    for doubt in loaded.process.doubts().iter().take(DOUBTS_READ) {
+        drop(
+            loaded
+                .process
+                .read_as([&doubt.reading(0)])
+                .map(Draft::build),
+        );
+    }
     let mut met = Met::from([kind]);
-    met.extend(text_of(YAML[1]).map(|text| witness(&process, text)));
+    met.extend(text_of(YAML[1]).map(|text| witness(&loaded, text)));
     met
 }
 
@@ -97,24 +107,23 @@ fn without_places(process: &Process) -> Draft {
 }
 
 /// A witness that is accepted is a proof, so the engine may not call its process safe.
-fn witness(process: &Process, text: &str) -> &'static str {
-    let witness = match Witness::from_json(text) {
-        Ok(witness) => witness,
+fn witness(loaded: &Loaded, text: &str) -> &'static str {
+    let witness = match read::witness(text, loaded) {
+        Ok((witness, _)) => witness,
         Err(error) => {
-            let is_within = error
-                .position
-                .is_some_and(|(line, column)| is_in(text, line, column.max(1)));
+            let Some((line, column)) = error.position else {
+                return "witness refused";
+            };
             assert!(
-                is_within,
+                is_in(text, line, column.max(1)),
                 "this error has no place in the witness: {error:?}"
             );
             return "error";
         }
     };
-    assert_eq!(
-        Witness::from_json(&witness.to_json()).as_ref(),
-        Ok(&witness)
-    );
+    let json = witness.to_json();
+    assert_eq!(Witness::from_json(&json).map(|own| own.to_json()), Ok(json));
+    let process = &witness.process().as_written();
     let verdict = decide(process, brief_budget()).verdict;
     if replay(process, &witness).is_err() {
         return "witness refused";

@@ -69,11 +69,11 @@ pub mod words {
 
 #[doc(inline)]
 pub use forebay_engine::{
-    Basis, Budget, Finding, Spent, Verdict, assert_safe, check, check_with, fix, replay,
+    Basis, Budget, Finding, Spent, Verdict, Withheld, assert_safe, check, check_with, fix, replay,
     replay_with,
 };
 #[doc(hidden)]
-pub use forebay_engine::{Probes, methods, other_hangs, what_if};
+pub use forebay_engine::{Probes, doubts, methods, other_hangs, what_if};
 #[doc(inline)]
 pub use forebay_model::{
     Activity, Blocked, Cause, Caution, Draft, Effect, Frame, Hang, Node, Passage, Process, Replay,

@@ -1,12 +1,12 @@
 //! A verdict as a test's assertion.
 
-use forebay_model::{Process, words};
+use forebay_model::{Hang, Process, words};
 
-use crate::check::check;
+use crate::doubts::check;
 use crate::finding::Verdict;
 
-/// Panics unless the process is proved safe on the default budget. The message tells who waits
-/// for whom, and at what size.
+/// Panics unless the process is proved safe on the default budget, however its
+/// [doubts](Process::doubts) are read. The message tells who waits for whom, and at what size.
 ///
 /// ```
 /// use forebay_engine::assert_safe;
@@ -25,18 +25,31 @@ pub fn assert_safe(process: &Process) {
         return;
     }
     let name = words::name(process.name());
-    let Some(hang) = &finding.hang else {
-        panic!(
+    if let Some(withheld) = &finding.withheld {
+        let mut message = format!("{name} was not proved safe: {}", withheld.summary());
+        if let Some((other, found)) = withheld.hanging.as_deref() {
+            message.extend(found.hang.iter().map(|hang| told(other, hang)));
+        }
+        let doubts = words::list(withheld.doubts.iter().map(|own| own.message.clone()));
+        panic!("{message}\n  doubt: {doubts}\n  help: {}", withheld.help());
+    }
+    match &finding.hang {
+        Some(hang) => panic!("{name} can hang{}", told(process, hang)),
+        None => panic!(
             "{name} was not proved safe: the budget ran out after {}; `check_with` takes a larger one",
             words::count(finding.spent.steps, "step"),
-        );
-    };
-    let mut message = format!("{name} can hang ({})", hang.cause.as_str());
+        ),
+    }
+}
+
+/// The cause and the sizes, then a line for each wait.
+fn told(process: &Process, hang: &Hang) -> String {
+    let mut message = format!(" ({})", hang.cause.as_str());
     if !hang.witness.sizes().is_empty() {
         message += &format!(" with {}", words::sizes(hang.witness.sizes()));
     }
     for (_, sentence) in words::hang(process, hang) {
         message += &format!("\n  {sentence}");
     }
-    panic!("{message}");
+    message
 }

@@ -17,15 +17,8 @@ use crate::proofs::{Doubts, prove};
 use crate::sample::End;
 use crate::tasks;
 
-/// Decides a process on the default budget.
-pub fn check(process: &Process) -> Finding {
-    check_with(process, Budget::default(), &mut |_| {
-        ControlFlow::Continue(())
-    })
-}
-
-/// Decides a process. `progress` is called now and then, and may stop the check.
-pub fn check_with(
+/// Decides a process as it is written, whatever its doubts.
+pub(crate) fn check_with(
     process: &Process,
     budget: Budget,
     progress: &mut dyn FnMut(Spent) -> ControlFlow<()>,
@@ -99,6 +92,7 @@ pub fn check_with(
         undecided,
         spent: account.spent,
         interrupted: account.interrupted,
+        withheld: None,
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a check found.
 
-use forebay_model::{Caution, Hang};
+use forebay_model::process::{Doubt, DoubtKind, Reading};
+use forebay_model::{Caution, Hang, Process, words};
 
 use crate::budget::Spent;
 
@@ -27,6 +28,77 @@ pub struct Finding {
     pub spent: Spent,
     /// Whether the caller stopped the check before the budget did.
     pub interrupted: bool,
+    /// Why a process that is safe as written is not called so. Where only the size of a sample is in
+    /// doubt and another size hangs, that hang is this finding's own. Otherwise the verdict is `unknown`.
+    pub withheld: Option<Withheld>,
+}
+
+/// The doubts that stand between a process and `safe`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Withheld {
+    /// At least one.
+    pub doubts: Vec<Doubt>,
+    /// A reading of each doubt, which together hang or were not decided. Empty where the budget ran
+    /// out before all combinations were tried.
+    pub readings: Vec<Reading>,
+    /// The process under those readings, with its finding, if it hangs.
+    pub hanging: Option<Box<(Process, Finding)>>,
+}
+
+impl Finding {
+    /// What becomes of a `safe`.
+    pub(crate) fn despite(self, withheld: Withheld, interrupted: bool) -> Self {
+        let finding = match withheld.hanging.as_deref() {
+            Some((_, open)) if withheld.kind() == DoubtKind::Sample => open.clone(),
+            _ => Self {
+                verdict: Verdict::Unknown,
+                basis: Basis::None,
+                interrupted,
+                ..self
+            },
+        };
+        Self {
+            withheld: Some(withheld),
+            ..finding
+        }
+    }
+}
+
+impl Withheld {
+    /// The gravest kind among its doubts.
+    pub fn kind(&self) -> DoubtKind {
+        let kinds = self.doubts.iter().map(|doubt| doubt.kind);
+        kinds.max().unwrap_or(DoubtKind::Slip)
+    }
+
+    /// Its readings as one clause that can follow "if".
+    pub fn condition(&self) -> String {
+        words::list(self.readings.iter().map(|own| own.condition.clone()))
+    }
+
+    /// What was found, as a clause about "it".
+    pub fn summary(&self) -> String {
+        match (&self.hanging, &self.readings[..]) {
+            (Some(_), _) => format!("it can hang if {}", self.condition()),
+            (None, []) => "it can be read in more ways than the budget could check".into(),
+            (None, _) => format!("it was not decided if {}", self.condition()),
+        }
+    }
+
+    /// What settles it, either way.
+    pub fn help(&self) -> String {
+        let confirm = self.doubts.iter().map(|own| own.confirm.clone());
+        let edits = self.readings.iter().map(|own| own.edit.clone());
+        match &self.readings[..] {
+            [] => format!("if it is meant as written, {}", words::list(confirm)),
+            _ => format!(
+                "if so, {}; if not, {}",
+                Vec::from_iter(edits).join(", and "),
+                Vec::from_iter(confirm).join(", or ")
+            ),
+        }
+    }
 }
 
 /// A claim about every schedule and every choice left to the data.
@@ -38,7 +110,7 @@ pub enum Verdict {
     Hangs,
     /// At least one run hangs.
     MayHang,
-    /// The budget ran out.
+    /// The budget ran out, or a doubt [withholds](Finding::withheld) `safe`.
     Unknown,
 }
 

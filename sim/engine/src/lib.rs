@@ -27,6 +27,8 @@ mod check;
 mod counting;
 mod crowds;
 mod decide;
+#[doc(hidden)]
+pub mod doubts;
 mod finding;
 #[cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
 pub mod fix;
@@ -59,8 +61,8 @@ pub mod what_if;
 
 pub use assert::assert_safe;
 pub use budget::{Budget, Spent};
-pub use check::{check, check_with};
-pub use finding::{Basis, Finding, Verdict};
+pub use doubts::{check, check_with};
+pub use finding::{Basis, Finding, Verdict, Withheld};
 #[doc(hidden)]
 pub use probes::Probes;
 pub use replay::{replay, replay_with};

@@ -21,6 +21,29 @@ pub fn components(
         .collect()
 }
 
+/// An edge for each entry of `in`, `out` and `after`. The vertices are the nodes, then the queues.
+pub fn edges(process: &Process) -> Vec<(usize, usize)> {
+    let nodes = process.nodes();
+    let mut edges = Vec::new();
+    for node in 0..nodes.len() {
+        let wiring = process.wiring(node);
+        edges.extend(
+            wiring
+                .inputs
+                .iter()
+                .map(|&copy| (nodes.len() + process.copies()[copy].queue, node)),
+        );
+        edges.extend(
+            wiring
+                .outputs
+                .iter()
+                .map(|&queue| (node, nodes.len() + queue)),
+        );
+        edges.extend(wiring.after.iter().map(|&awaited| (awaited, node)));
+    }
+    edges
+}
+
 pub struct Shape {
     /// The nodes, each before those that it reads from or awaits, as far as cycles allow.
     pub downstream_first: Vec<usize>,
@@ -39,23 +62,7 @@ impl Shape {
         let is_plain = |node: &Node| !process.is_service() && node.is_plain();
         let plain: Vec<bool> = nodes.iter().map(is_plain).collect();
         let plain = |vertex: usize| plain.get(vertex) != Some(&false);
-        let mut edges = Vec::new();
-        for node in 0..nodes.len() {
-            let wiring = process.wiring(node);
-            edges.extend(
-                wiring
-                    .inputs
-                    .iter()
-                    .map(|&copy| (nodes.len() + process.copies()[copy].queue, node)),
-            );
-            edges.extend(
-                wiring
-                    .outputs
-                    .iter()
-                    .map(|&queue| (node, nodes.len() + queue)),
-            );
-            edges.extend(wiring.after.iter().map(|&awaited| (awaited, node)));
-        }
+        let mut edges = edges(process);
         let vertices = nodes.len() + process.queues().len();
         let order = components(vertices, edges.iter().copied());
         let is_acyclic = order.len() == vertices && edges.iter().all(|(from, to)| from != to);

@@ -17,7 +17,7 @@ use crate::settings::Settings;
 use crate::sizes::{self, Counter};
 use crate::system::System;
 use crate::words::{quote, suggest};
-use crate::{limits, oddities, service, slips, split};
+use crate::{assumption, doubts, limits, lints, service, split};
 
 /// A process on its way from its files.
 pub(super) struct Assembly<'a> {
@@ -28,6 +28,7 @@ pub(super) struct Assembly<'a> {
     pub start: Place,
     /// The queues that a caller would write or read, where the file only defines a subprocess.
     pub ports: HashSet<String>,
+    pub format: Format,
     pub remarks: Vec<Remark>,
 }
 
@@ -60,9 +61,12 @@ pub(super) fn load_yaml(
         keys: &keys,
         start: text.start(),
         ports: HashSet::new(),
+        format: Format::Yaml,
         remarks: Vec::new(),
     };
-    Ok(assembly.finish(settings, &mut |_, _| None)?.with(retired))
+    let mut loaded = assembly.finish(settings, &mut |_, _| None)?;
+    loaded.assumptions = assumption::self_ending_channels(&loaded.process);
+    Ok(loaded.with(retired))
 }
 
 impl Assembly<'_> {
@@ -90,39 +94,32 @@ impl Assembly<'_> {
             self.draft.queues.entry(queue).or_default().split = true;
         }
         let draft = std::mem::replace(&mut self.draft, Draft::new(""));
-        let mut process = self.build(draft)?;
+        let process = self.build(draft)?;
         self.remarks.append(&mut self.system.remarks);
-        self.remarks
-            .extend(oddities::about(&process, &self.system, self.keys));
-        let slips = slips::find(
-            &process,
-            self.keys,
-            &self.system,
-            &self.ports,
-            &mut self.remarks,
-        );
+        let lints = lints::about(&process, &self.system, self.keys, &self.ports);
+        self.remarks.extend(lints);
         let sizes = sizes::of(&process, self.keys, settings, count, &mut self.remarks)?;
         self.remarks.sort_by_key(|remark| remark.level);
-        if sizes
-            .iter()
-            .any(|found| process.nodes()[found.source].rows != found.size.rows)
-        {
-            let mut draft = process.to_draft();
-            for found in &sizes {
-                draft.nodes[found.source].rows = found.size.rows;
-            }
-            process = self.build(draft)?;
-        }
+        let rows = sizes.iter().map(|found| (found.source, found.size.rows));
+        let process = process.with_rows(rows);
+        let sizes = Vec::from_iter(sizes.into_iter().map(|found| found.size));
+        let is_yaml = self.format == Format::Yaml;
+        let written = doubts::Written::new(&process, self.keys, is_yaml, &self.ports);
+        let samples = if settings.rows_counted {
+            &[]
+        } else {
+            &sizes[..]
+        };
+        let doubts = doubts::find(&written, &self.system, samples);
         Ok(Loaded {
-            process,
-            format: Format::Yaml,
-            sizes: sizes.into_iter().map(|found| found.size).collect(),
+            process: process.with_doubts(doubts),
+            format: self.format,
+            sizes,
             bufferlen: self.system.bufferlen,
             queuelimit: self.system.queuelimit,
             remarks: self.remarks,
             assumptions: Vec::new(),
             opaque: Vec::new(),
-            slips,
             subprocess_files: Vec::new(),
             reading: None,
             retired: Retired::default(),

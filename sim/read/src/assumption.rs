@@ -1,6 +1,9 @@
-//! What a stream file leaves unsaid, and what else it might mean.
+//! What a stream file or a service leaves unsaid, and what else it might mean.
 
-use forebay_model::process::{Hold, Keep, Passes, Place, Read, Step, Write};
+use std::collections::HashSet;
+
+use forebay_model::process::script::Mention;
+use forebay_model::process::{Hold, Keep, Launch, Like, Passes, Place, Queue, Read, Step, Write};
 use forebay_model::{Draft, Node, Process};
 
 use crate::form::{self, Count, CountOrAll, NodeKeys, PassesWord, ReadWord, Share, WriteWord};
@@ -14,7 +17,7 @@ pub struct Assumption {
     /// The node's name.
     pub node: String,
     /// A fixed name for its kind, of which a node has at most one: `read-order`, `row-count`,
-    /// `holding`, `exceptions`, `signals` or `readers`.
+    /// `holding`, `exceptions`, `signals` or `readers`; or `channel-end`, one for each channel.
     pub key: &'static str,
     /// What was assumed, as a clause that names the node.
     pub text: String,
@@ -102,6 +105,54 @@ pub(super) enum Change {
     After(Vec<String>),
     /// The readers of these outputs compete.
     Split(Vec<String>),
+    /// Nobody closes this Go channel.
+    LeavesOpen(String),
+}
+
+/// The keys of a node that counts as a channel's sender, and never sends.
+pub(super) fn idle_sender(channel: &str) -> String {
+    format!(
+        "{{script: {{repeat: 0, do: {{send: {}}}}}}}",
+        form::flow::scalar(channel)
+    )
+}
+
+/// The Go channels that end when their writers have finished. In a program, someone has to close them.
+pub(super) fn self_ending_channels(process: &Process) -> Vec<Assumption> {
+    if process.draft().like != Some(Like::Go) {
+        return Vec::new();
+    }
+    let mentions = process.nodes().iter().flat_map(Node::mentions);
+    let scripted: HashSet<&String> = mentions
+        .filter_map(|mention| match mention {
+            Mention::Writes(name) | Mention::Closes(name, _) => Some(name),
+            _ => None,
+        })
+        .collect();
+    let is_spawned = |&node: &usize| process.wiring(node).launch == Launch::Spawned;
+    let ends_by_itself = |queue: &&Queue| {
+        queue.capacity.is_some()
+            && !scripted.contains(&queue.name)
+            && !queue.writers.iter().any(is_spawned)
+            && !process.readers(queue.copies[0]).is_empty()
+    };
+    let assumption = |queue: &Queue| {
+        let writer = &process.nodes()[*queue.writers.first()?];
+        let predicate = format!(
+            "closes {} once all its writers have finished",
+            quote(&queue.name)
+        );
+        let changes = vec![Change::LeavesOpen(queue.name.clone())];
+        Some(Assumption::new(
+            writer,
+            "channel-end",
+            None,
+            predicate,
+            changes,
+        ))
+    };
+    let channels = process.queues().iter().filter(ends_by_itself);
+    channels.filter_map(assumption).collect()
 }
 
 /// The order in which `join` or `concat` reads these inputs, as a predicate.
@@ -130,6 +181,7 @@ impl Change {
             Self::Hold(_) => "emits its rows as it reads".into(),
             Self::WriteAny => "sends each row to only one output".into(),
             Self::After(_) => "gets its signals and facts before their setters finish".into(),
+            Self::LeavesOpen(channel) => format!("never closes {}", quote(channel)),
             Self::Split(queues) => format!(
                 "gives each row of {} to only one reader",
                 list(queues, " and ")
@@ -165,6 +217,10 @@ impl Change {
             Self::WriteAny => keys.write = Some(WriteWord::Any),
             Self::After(nodes) => keys.after = form::names(nodes),
             Self::Split(queues) => keys.split = form::names(queues),
+            Self::LeavesOpen(channel) => {
+                let name = form::flow::scalar(&format!("{channel}_unclosed"));
+                return format!("{name}: {}", idle_sender(channel));
+            }
         }
         form::line(node, &keys)
     }
@@ -178,6 +234,19 @@ impl Change {
                     draft.queues.entry(queue.clone()).or_default().split = true;
                 }
                 return;
+            }
+            Self::LeavesOpen(channel) => {
+                let body = vec![Step::Send {
+                    queue: channel.clone(),
+                    rows: 1,
+                }];
+                let never = Step::Repeat {
+                    times: Some(0),
+                    body,
+                };
+                return draft
+                    .nodes
+                    .push(Node::new(format!("{channel}_unclosed")).script([never]));
             }
             Self::Script { steps, .. } => {
                 *node = node.bare();

@@ -183,13 +183,32 @@ impl<'a> Files<'a> {
     }
 }
 
+fn is_build(entry: &DirEntry) -> bool {
+    entry.file_type().is_dir()
+        && (entry.file_name() == "node_modules" || entry.path().join("CACHEDIR.TAG").exists())
+}
+
+/// The files below a folder on disk as far as they can be listed, sorted, with those that are hidden
+/// or behind a link. Builds and git's own files are left out.
+pub(super) fn with_hidden_ones(folder: &Path) -> Vec<PathBuf> {
+    let is_wanted =
+        |entry: &DirEntry| entry.depth() == 0 || !(entry.file_name() == ".git" || is_build(entry));
+    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name();
+    let entries = walk
+        .into_iter()
+        .filter_entry(is_wanted)
+        .take(limits::FOLDER_ENTRIES);
+    let files = entries
+        .flatten()
+        .filter(|entry| entry.file_type().is_file());
+    files.map(DirEntry::into_path).collect()
+}
+
 fn walk(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Error> {
     let root = or_here(folder);
     let is_wanted = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        let is_build = entry.file_type().is_dir()
-            && (name == "node_modules" || entry.path().join("CACHEDIR.TAG").exists());
-        entry.depth() == 0 || !(name.starts_with('.') || is_build)
+        let is_hidden = entry.file_name().to_string_lossy().starts_with('.');
+        entry.depth() == 0 || !(is_hidden || is_build(entry))
     };
     let cannot_list = |why: String| Error::new(format!("cannot list {}: {why}", root.display()));
     let mut found = Vec::new();

@@ -14,6 +14,7 @@
 
 mod assembly;
 mod assumption;
+mod doubts;
 #[doc(hidden)]
 pub mod edit;
 mod error;
@@ -24,10 +25,10 @@ mod form;
 mod keys;
 #[doc(hidden)]
 pub mod limits;
+mod lints;
 mod load;
 mod loaded;
 mod migrations;
-mod oddities;
 #[doc(hidden)]
 pub mod recording;
 mod remark;
@@ -37,7 +38,6 @@ mod service;
 mod settings;
 mod sheet;
 mod sizes;
-mod slips;
 mod split;
 #[cfg(feature = "stream")]
 mod stream;
@@ -49,7 +49,7 @@ mod words;
 
 pub use assumption::{Alternative, Assumption};
 pub use error::Error;
-pub use folder::find_processes;
+pub use folder::{find_processes, find_skipped};
 #[doc(hidden)]
 pub use form::bytes;
 #[doc(hidden)]

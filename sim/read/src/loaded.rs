@@ -6,7 +6,6 @@ use forebay_model::Process;
 use forebay_model::process::{Place, Rows};
 
 use crate::assumption::Assumption;
-use crate::error::Error;
 use crate::files::Seen;
 use crate::migrations::Retired;
 use crate::remark::Remark;
@@ -16,7 +15,8 @@ use crate::settings::Settings;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Loaded {
-    /// The process, with every file and flag applied.
+    /// The process, with every file and flag applied, and with the [doubts](Process::doubts) that
+    /// they leave.
     pub process: Process,
     /// What it was written in.
     pub format: Format,
@@ -28,13 +28,10 @@ pub struct Loaded {
     pub queuelimit: Setting,
     /// Warnings, then notes.
     pub remarks: Vec<Remark>,
-    /// What the files leave unsaid and the user has not overridden. Empty for YAML.
+    /// What the files leave unsaid and the user has not overridden.
     pub assumptions: Vec<Assumption>,
     /// The indices of the nodes whose code could not be read: `node`, `model` and `sas`.
     pub opaque: Vec<usize>,
-    /// Slips of the pen that leave a valid process, but plainly not the one that was meant. Its
-    /// verdict would mislead, so `forebay check` gives none. Each is among the warnings too.
-    pub slips: Vec<Error>,
     /// The other stream files that gave it a subprocess, and that are no process by themselves.
     pub subprocess_files: Vec<PathBuf>,
     /// `None` for texts in memory.
@@ -87,7 +84,6 @@ impl From<Process> for Loaded {
             remarks: Vec::new(),
             assumptions: Vec::new(),
             opaque: Vec::new(),
-            slips: Vec::new(),
             subprocess_files: Vec::new(),
             reading: None,
             retired: Retired::default(),

@@ -12,6 +12,8 @@ pub struct Settings {
     pub rows: Option<Rows>,
     /// `--rows SOURCE=N|any`, by source node or by the queue that it writes. Overrides `rows`.
     pub source_rows: Vec<(String, Rows)>,
+    /// `--rows counted`: a size that is counted from a file is the only one, and no sample.
+    pub rows_counted: bool,
     /// `--bufferlen`: replaces the `system` value.
     pub bufferlen: Option<u64>,
     /// `--queuelimit`: replaces the `system` value. Zero or less means no limit.

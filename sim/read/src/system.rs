@@ -16,9 +16,11 @@ use crate::settings::Settings;
 use crate::tree::{self, Shape, Value};
 use crate::words::{distance, quote};
 
-const BUFFERLEN: &str = "bufferlen";
-const QUEUELIMIT: &str = "queuelimit";
+pub(super) const BUFFERLEN: &str = "bufferlen";
+pub(super) const QUEUELIMIT: &str = "queuelimit";
 const POLL_TIME: &str = "queuelimitwt";
+const TOP_LEVEL: &str = "at the top level";
+const UNDER_SYSTEM: &str = "under `system`";
 
 /// The settings so far. Each file that is applied overrides those before it.
 pub(super) struct System {
@@ -26,9 +28,35 @@ pub(super) struct System {
     pub queuelimit: Setting,
     /// `system.nodes`: the threads for each `name` or `name@machine`, in lower case.
     pub threads: BTreeMap<String, (u64, Place)>,
-    /// Keys that look meant for a setting, and that no later file or flag has made harmless.
-    doubts: Vec<Doubt>,
+    /// Every number in the job options that may be a count of threads.
+    pub thread_counts: Vec<ThreadCount>,
+    /// Keys that may be meant for a setting, and that no later file or flag has made harmless.
+    ignored: Vec<IgnoredKey>,
     pub remarks: Vec<Remark>,
+}
+
+/// A number in the job options, under a key that may be a node's name.
+#[derive(Clone)]
+pub(super) struct ThreadCount {
+    /// In lower case, without any machine.
+    pub node: String,
+    pub threads: u64,
+    pub place: Place,
+    /// Whether it stands under `system.nodes`.
+    pub is_in_force: bool,
+}
+
+/// A key that has no effect, and the setting that it may be meant for.
+pub(super) struct IgnoredKey {
+    pub name: String,
+    pub place: Place,
+    pub message: String,
+    pub setting: &'static str,
+    pub value: u64,
+    /// Where the setting belongs, such as "under `system`".
+    pub home: String,
+    /// Whether its name is that of the setting, or nearly.
+    is_alike: bool,
 }
 
 impl System {
@@ -42,16 +70,16 @@ impl System {
             bufferlen: default(forebay::rules::DEFAULT_BUFFER_LEN),
             queuelimit: default(0),
             threads: BTreeMap::new(),
-            doubts: Vec::new(),
+            thread_counts: Vec::new(),
+            ignored: Vec::new(),
             remarks: Vec::new(),
         };
         if let Some(path) = &settings.config {
             let root = tree::yaml(&files.text(path, limits::YAML_BYTES)?)?;
-            for (key, section) in root.entries()? {
-                let home = format!("at the top level, not under {}", quote(key.text()));
-                system.doubts.extend(strays(section, &home));
+            for (_, section) in root.entries()? {
+                system.strays(section, TOP_LEVEL);
             }
-            system.section(&root)?;
+            system.section(&root, TOP_LEVEL)?;
             if root.entries()?.is_empty() {
                 let message = "the site's configuration is empty".to_owned();
                 system
@@ -65,33 +93,30 @@ impl System {
     /// Applies `joboptions.json`, or a file of its form.
     pub fn job_options(&mut self, files: Files<'_>, path: &Path) -> Result<(), Error> {
         let root = tree::json(&files.text(path, limits::YAML_BYTES)?)?;
-        for (key, section) in root.entries()? {
-            self.doubts.extend(stray(key, "under `system`"));
-            if is(key, "system") {
-                continue;
-            }
-            let home = format!("under `system`, not under {}", quote(key.text()));
-            let found = strays(section, &home);
-            if distance(key.text().trim(), "system") <= 2 {
-                self.doubts.extend(found);
-            } else {
-                // Another section may have a key of its own by that name.
-                self.remarks.extend(found.into_iter().map(ignored));
-            }
+        for (key, value) in root.entries()?.iter().filter(|(key, _)| !is(key, "system")) {
+            self.stray(key, value, UNDER_SYSTEM);
         }
         let Some((_, section)) = entry(&root, "system")? else {
             return Ok(());
         };
-        self.section(section)?;
-        for (key, inner) in section
-            .entries()?
-            .iter()
-            .filter(|(key, _)| !is(key, "nodes"))
-        {
-            let home = format!("under `system` itself, not under {}", quote(key.text()));
-            self.remarks
-                .extend(strays(inner, &home).into_iter().map(ignored));
+        let is_known = |key: &Value| {
+            [BUFFERLEN, QUEUELIMIT, POLL_TIME, "nodes"]
+                .iter()
+                .any(|own| is(key, own))
+        };
+        for (key, value) in section.entries()?.iter().filter(|(key, _)| !is_known(key)) {
+            self.strays(value, UNDER_SYSTEM);
+            self.note_count(key, value, false);
+            // Any number here may be a setting under a wrong name.
+            if meant_by(key).is_none() && value.parse::<Length>().is_ok() {
+                let message = format!("{} has no effect on queues", quote(key.text()));
+                let as_each = [BUFFERLEN, QUEUELIMIT].map(|setting| {
+                    IgnoredKey::new(setting, (key, value), message.clone(), UNDER_SYSTEM)
+                });
+                self.ignored.extend(as_each);
+            }
         }
+        self.section(section, UNDER_SYSTEM)?;
         if let Some((key, _)) = entry(section, POLL_TIME)? {
             let message = format!(
                 "`{POLL_TIME}` has no effect in a playpen; only the site's config.yaml sets it"
@@ -104,6 +129,7 @@ impl System {
         }
         if let Some((_, nodes)) = entry(section, "nodes")? {
             for (node, threads) in nodes.entries()? {
+                self.note_count(node, threads, true);
                 self.threads.insert(
                     node.text().to_lowercase(),
                     (threads.parse::<Count>()?.0, node.place.clone()),
@@ -111,6 +137,29 @@ impl System {
             }
         }
         Ok(())
+    }
+
+    /// Notes the settings of a file that would be the job options, if it were at `home`.
+    pub fn misplaced(&mut self, files: Files<'_>, path: &Path, home: &Path) {
+        let root = (files.text(path, limits::YAML_BYTES)).and_then(|text| tree::json(&text));
+        // With `nodes` beside it, a `system` is that of a process in JSON.
+        if let Ok(root) = root
+            && let (Ok(Some((_, section))), Ok(None)) =
+                (entry(&root, "system"), entry(&root, "nodes"))
+        {
+            self.strays(section, &format!("{UNDER_SYSTEM} in {}", home.display()));
+        }
+    }
+
+    /// The keys that may be meant for a setting, the likeliest first. With no limit at all, a key
+    /// that is named quite unlike it is no more reason for doubt than the site's settings are.
+    pub fn ignored_keys(&self, setting: &str) -> Vec<&IgnoredKey> {
+        let is_unlimited = setting == QUEUELIMIT && self.queuelimit.origin == Origin::Default;
+        let is_meant =
+            |key: &&IgnoredKey| key.setting == setting && (key.is_alike || !is_unlimited);
+        let mut keys = Vec::from_iter(self.ignored.iter().filter(is_meant));
+        keys.sort_by_key(|key| !key.is_alike);
+        keys
     }
 
     /// Applies the `system` key of a YAML process or an override file.
@@ -145,10 +194,7 @@ impl System {
             }
             self.set(QUEUELIMIT, limit, Origin::Flag);
         }
-        self.doubts
-            .drain(..)
-            .next()
-            .map_or(Ok(()), |(_, doubt)| Err(doubt))
+        Ok(())
     }
 
     fn set(&mut self, name: &'static str, value: u64, origin: Origin) {
@@ -158,19 +204,59 @@ impl System {
             &mut self.queuelimit
         };
         *setting = Setting { value, origin };
-        let harmless = self.doubts.extract_if(.., |(meant, _)| *meant == name);
-        self.remarks.extend(harmless.map(ignored));
+        self.ignored.retain(|key| key.setting != name);
+    }
+
+    fn ignore(&mut self, key: IgnoredKey) {
+        let message = key.message.clone();
+        self.remarks
+            .push(Remark::warning("ignored-key", Some(&key.place), message));
+        self.ignored.push(key);
+    }
+
+    fn note_count(&mut self, key: &Value, value: &Value, is_in_force: bool) {
+        let node = key.text().split('@').next().unwrap_or_default();
+        self.thread_counts
+            .extend(value.parse::<Count>().ok().map(|count| ThreadCount {
+                node: node.trim().to_lowercase(),
+                threads: count.0,
+                place: key.place.clone(),
+                is_in_force,
+            }));
+    }
+
+    /// Notes an entry that stands where nothing has an effect, and those within it.
+    fn stray(&mut self, key: &Value, value: &Value, home: &str) {
+        if let Some(meant) = meant_by(key) {
+            let message = format!(
+                "{} has no effect here: `{meant}` belongs {home}",
+                quote(key.text())
+            );
+            self.ignore(IgnoredKey::new(meant, (key, value), message, home));
+        }
+        self.note_count(key, value, false);
+        self.strays(value, home);
+    }
+
+    fn strays(&mut self, value: &Value, home: &str) {
+        match &value.shape {
+            Shape::Map(entries) => {
+                (entries.iter()).for_each(|(key, value)| self.stray(key, value, home))
+            }
+            Shape::List(items) => items.iter().for_each(|item| self.strays(item, home)),
+            Shape::Empty | Shape::Text(_) => {}
+        }
     }
 
     /// Applies the map in which the settings belong.
-    fn section(&mut self, section: &Value) -> Result<(), Error> {
-        for (key, _) in section.entries()? {
+    fn section(&mut self, section: &Value, home: &str) -> Result<(), Error> {
+        for (key, value) in section.entries()? {
             if let Some(meant) = meant_by(key).filter(|meant| !is(key, meant)) {
                 let message = format!(
                     "{} is no setting, but is close to `{meant}`",
                     quote(key.text())
                 );
-                self.doubts.push(doubt(meant, key, message));
+                self.ignore(IgnoredKey::new(meant, (key, value), message, home));
             }
         }
         if let Some((_, length)) = entry(section, BUFFERLEN)? {
@@ -191,37 +277,23 @@ impl System {
     }
 }
 
-/// The setting that a key looks meant for, and why it does not set it.
-type Doubt = (&'static str, Error);
-
-fn doubt(meant: &'static str, key: &Value, message: String) -> Doubt {
-    let help = format!("correct it, or give --{meant} to say what is in force");
-    (meant, Error::at(&key.place, message).help(help))
-}
-
-fn ignored((_, doubt): Doubt) -> Remark {
-    Remark::warning("ignored-key", doubt.place.as_ref(), doubt.message)
-}
-
-/// A setting that stands where it has no effect.
-fn stray(key: &Value, home: &str) -> Option<Doubt> {
-    let meant = meant_by(key)?;
-    let message = format!(
-        "{} has no effect here: `{meant}` belongs {home}",
-        quote(key.text())
-    );
-    Some(doubt(meant, key, message))
-}
-
-/// The settings at any depth within a value.
-fn strays(value: &Value, home: &str) -> Vec<Doubt> {
-    match &value.shape {
-        Shape::Map(entries) => entries
-            .iter()
-            .flat_map(|(key, value)| stray(key, home).into_iter().chain(strays(value, home)))
-            .collect(),
-        Shape::List(items) => items.iter().flat_map(|item| strays(item, home)).collect(),
-        Shape::Empty | Shape::Text(_) => Vec::new(),
+impl IgnoredKey {
+    fn new(
+        setting: &'static str,
+        (key, value): (&Value, &Value),
+        message: String,
+        home: &str,
+    ) -> Self {
+        Self {
+            name: key.text().to_owned(),
+            place: key.place.clone(),
+            message,
+            setting,
+            // What is no number stands for the tightest setting.
+            value: value.parse::<Limit>().map_or(1, |limit| limit.0),
+            home: home.to_owned(),
+            is_alike: meant_by(key).is_some(),
+        }
     }
 }
 

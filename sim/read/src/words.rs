@@ -14,6 +14,20 @@ pub(super) fn distance(a: &str, b: &str) -> usize {
     strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase())
 }
 
+/// Whether two names differ by a slip of the pen. People tell queues apart by number, as in `q1` and
+/// `q2`, or by very short names.
+pub(super) fn is_alike(one: &str, other: &str) -> bool {
+    let letters = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
+    let allowed = match one.len().max(other.len()) {
+        ..3 => 0,
+        3..8 => 1,
+        _ => 2,
+    };
+    one.len().abs_diff(other.len()) <= allowed
+        && distance(one, other) <= allowed
+        && letters(one) != letters(other)
+}
+
 /// The candidate that `name` is most likely a misspelling of.
 pub(super) fn nearest<'a>(
     name: &str,

@@ -19,19 +19,20 @@ use super::{files, witness_file};
 
 const EXAMPLES: &str = "\
 Examples:
-  forebay check src/exposure.strm                    With the playpen's settings and CSV sizes
-  forebay check src/exposure.strm --rows any         For inputs of any size
+  forebay check src/exposure.strm                    With the playpen's settings, at any size
+  forebay check src/exposure.strm --rows counted     Only for the sizes of its CSV files
   forebay check pipeline.yaml --rows load=1e9 --queuelimit 1000
   forebay check pipeline.yaml --html hang.html --witness hang.json
-  forebay check src --rows any --sarif > forebay.sarif
+  forebay check src --sarif > forebay.sarif
 
-Exit status: 0 safe, 1 hangs or may hang, 2 bad input or usage, 3 unknown.";
+Exit status: 0 safe, 1 hangs or may hang, 2 bad input or usage, or a slip that hides a hang,
+3 unknown.";
 
 /// Proves a process safe on every schedule, or shows how it hangs
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Check {
-    /// Stream files, YAML processes, or folders of them
+    /// Stream files, processes in YAML or JSON, or folders of them
     #[arg(value_name = "FILE", required_unless_present = "html")]
     paths: Vec<PathBuf>,
     /// Prints one JSON object
@@ -87,7 +88,7 @@ impl Check {
     ) -> Result<Report, Failure> {
         Ok(Report::new(
             file,
-            Failure::unless_slipped(loaded?)?,
+            loaded?,
             self.budget.budget(),
             depth,
             &mut |task, steps| Box::new(Progress::of_search(task, steps)),
@@ -97,6 +98,13 @@ impl Check {
     fn one(&self, file: &Path, page: Option<&Path>) -> Result<Status, Failure> {
         let loaded = self.process.load(file);
         self.spare_inputs(page, loaded.iter().flat_map(Loaded::files))?;
+        // A report may speak of other sizes, but a witness is replayed beside the files as they are.
+        let written = loaded
+            .as_ref()
+            .ok()
+            .filter(|_| self.witness.is_some())
+            .cloned();
+        let save = |report: &Report| self.save(report, page, written.as_ref());
         let report = self.report(
             file,
             loaded,
@@ -108,22 +116,19 @@ impl Check {
         );
         if self.sarif {
             let checked = [Checked::alone(file.to_owned(), report)];
-            let status = self.conclude(&checked)?;
-            return checked[0]
-                .report()
-                .map_or(Ok(()), |report| self.save(report, page))
-                .map(|()| status);
+            let status = self.conclude(&checked, &[])?;
+            return checked[0].report().map_or(Ok(()), save).map(|()| status);
         }
         let report = report?;
         if self.json {
             // A failure must be the only object printed.
-            self.save(&report, page)?;
+            save(&report)?;
             terminal::print_json(json::check(&report))?;
         } else {
             terminal::print(&text::check(&report))?;
-            self.save(&report, page)?;
+            save(&report)?;
         }
-        Ok(report.finding.verdict.into())
+        Ok(Status::of(&report.finding))
     }
 
     /// Refuses bad outputs before any is written.
@@ -147,18 +152,23 @@ impl Check {
             .try_for_each(|output| files::spare(output, inputs.iter().copied()))
     }
 
-    fn save(&self, report: &Report, page: Option<&Path>) -> Result<(), Failure> {
+    fn save(
+        &self,
+        report: &Report,
+        page: Option<&Path>,
+        written: Option<&Loaded>,
+    ) -> Result<(), Failure> {
         let tell = |what: String| terminal::complain(&(words::printable(&what) + "\n"));
         if let Some(page) = page {
             files::save(page, &html::page(report), report.loaded.files())?;
             tell(format!("wrote the page to {}", page.display()));
         }
-        match (&self.witness, &report.finding.hang) {
-            (Some(path), Some(hang)) => {
-                witness_file::save(path, &hang.witness, &report.loaded)?;
+        match (self.witness.as_ref().zip(written), report.shown().1) {
+            (Some((path, written)), Some(hang)) => {
+                witness_file::save(path, &hang.witness, written)?;
                 tell(format!("wrote the witness to {}", path.display()));
             }
-            (Some(path), None) => tell(format!(
+            (Some((path, _)), None) => tell(format!(
                 "no hang was found, so {} was not written",
                 path.display()
             )),
@@ -170,14 +180,14 @@ impl Check {
     fn many(&self) -> Result<Status, Failure> {
         let files = self.files()?;
         let checked = self.each(&files)?;
-        let status = self.conclude(&checked)?;
-        let skipped = (files.len() - checked.len()) as u64;
-        if skipped == 0 {
+        let status = self.conclude(&checked, &self.skipped(&files))?;
+        let unchecked = (files.len() - checked.len()) as u64;
+        if unchecked == 0 {
             return Ok(status);
         }
         terminal::complain(&format!(
             "stopped with {} unchecked\n",
-            words::count(skipped, "file")
+            words::count(unchecked, "file")
         ));
         Ok(status.max(Status::Unknown))
     }
@@ -219,25 +229,35 @@ impl Check {
     }
 
     /// Prints what stands for all the files together, and gives the worst status among them.
-    fn conclude(&self, checked: &[Checked]) -> Result<Status, Failure> {
+    fn conclude(&self, checked: &[Checked], skipped: &[PathBuf]) -> Result<Status, Failure> {
         if self.sarif {
             for each in checked {
                 terminal::complain(&text::one_line(each));
             }
+            terminal::complain(&text::skipped(skipped));
             terminal::print_raw(json_text::to_text(&sarif::log(
                 checked,
+                skipped,
                 !terminal::was_interrupted(),
             )))?;
         } else if self.json {
-            terminal::print_json(json::many(checked))?;
+            terminal::print_json(json::many(checked, skipped))?;
         } else {
-            terminal::print(&text::summary(checked))?;
+            terminal::print(&(text::skipped(skipped) + &text::summary(checked)))?;
         }
         Ok(checked
             .iter()
             .map(Checked::status)
             .max()
             .unwrap_or(Status::Fine))
+    }
+
+    /// What looks like a process in the folders, and is not among the `files`.
+    fn skipped(&self, files: &[PathBuf]) -> Vec<PathBuf> {
+        let folders = self.paths.iter().filter(|path| path.is_dir());
+        folders
+            .flat_map(|folder| read::find_skipped(folder, files))
+            .collect()
     }
 
     fn files(&self) -> Result<Vec<PathBuf>, Failure> {
@@ -249,10 +269,11 @@ impl Check {
                 vec![path.clone()]
             };
             if found.is_empty() {
+                terminal::complain(&text::skipped(&read::find_skipped(path, &[])));
                 return Err(Failure::cannot(
                     "check",
                     path,
-                    "it holds no stream file and no YAML process",
+                    "it holds no stream file, and no process in YAML or JSON",
                 ));
             }
             files.extend(found);

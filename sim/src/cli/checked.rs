@@ -41,6 +41,6 @@ impl Checked {
 
     pub fn status(&self) -> Status {
         self.report()
-            .map_or(Status::BadInput, |report| report.finding.verdict.into())
+            .map_or(Status::BadInput, |report| Status::of(&report.finding))
     }
 }

@@ -9,7 +9,6 @@ use super::failure::Failure;
 use super::files;
 use super::flags::{BudgetFlags, ProcessFlags};
 use super::picture::{dot, svg};
-use super::render::text;
 use super::status::Status;
 use super::terminal::{self, Progress};
 
@@ -53,8 +52,7 @@ impl Export {
     pub fn run(&self) -> Result<Status, Failure> {
         let format = self.format()?;
         let loaded = self.process.load(&self.file)?;
-        terminal::complain(&text::slips(&loaded));
-        let process = &loaded.process;
+        let process = &loaded.process.as_written();
         let text = match format {
             Format::Yaml => export::to_yaml(process),
             Format::Promela => export::to_promela(process)

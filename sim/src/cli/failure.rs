@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use forebay_sim::process::Place;
-use forebay_sim::read;
+use forebay_sim::process::{DoubtKind, Place};
 use forebay_sim::read::Loaded;
+use forebay_sim::{Budget, Finding, Process, check_with, read, words};
 
 use super::status::Status;
-
-pub const SLIPS_SHOWN: usize = 10;
+use super::terminal::Progress;
 
 /// Why a command has no answer.
 #[derive(Debug)]
@@ -17,8 +16,6 @@ pub struct Failure {
     pub place: Option<Box<Place>>,
     pub help: Option<String>,
     pub status: Status,
-    /// Further faults of the same input.
-    pub more: Box<[Failure]>,
     /// The last lines of a program that was run.
     pub output: Box<[String]>,
 }
@@ -30,7 +27,6 @@ impl Failure {
             place: None,
             help: None,
             status: Status::BadInput,
-            more: Box::default(),
             output: Box::default(),
         }
     }
@@ -40,22 +36,47 @@ impl Failure {
         Self::new(format!("cannot {verb} {}: {why}", path.display()))
     }
 
-    /// Passes a process that has no slip. A verdict on another would be about a process that nobody
-    /// meant.
-    pub fn unless_slipped(loaded: Loaded) -> Result<Loaded, Self> {
-        let mut slips = loaded
-            .slips
+    /// Fails where a process is safe as written, and only a possible slip withholds that verdict.
+    pub fn unless_in_doubt(loaded: &Loaded, mut budget: Budget) -> Result<(), Self> {
+        let process = &loaded.process;
+        if process
+            .doubts()
             .iter()
-            .take(SLIPS_SHOWN)
-            .cloned()
-            .map(Self::from);
-        match slips.next() {
-            Some(first) => Err(Self {
-                more: slips.collect(),
-                ..first
-            }),
-            None => Ok(loaded),
+            .all(|own| own.kind != DoubtKind::Slip)
+        {
+            return Ok(());
         }
+        budget.first_hang = true;
+        let finding = check_with(
+            process,
+            budget,
+            &mut Progress::of_search("checking", budget.steps),
+        );
+        Self::of_a_slip(process, &finding).map_or(Ok(()), Err)
+    }
+
+    pub fn unless_slipped(loaded: Loaded) -> Result<Loaded, Self> {
+        Self::unless_in_doubt(&loaded, Budget::default()).map(|()| loaded)
+    }
+
+    /// For a finding whose `safe` is withheld for a possible slip.
+    pub fn of_a_slip(process: &Process, finding: &Finding) -> Option<Self> {
+        let withheld = finding.withheld.as_ref()?;
+        let slip = withheld
+            .doubts
+            .iter()
+            .find(|own| own.kind == DoubtKind::Slip)?;
+        let message = format!(
+            "{}; {} has no hang as written, but {}",
+            slip.message,
+            words::name(process.name()),
+            withheld.summary()
+        );
+        Some(Self {
+            place: slip.place.clone().map(Box::new),
+            status: Status::of(finding),
+            ..Self::new(message).help(withheld.help())
+        })
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
@@ -73,7 +94,6 @@ impl From<read::Error> for Failure {
             place: error.place.map(Box::new),
             help: error.help,
             status: Status::BadInput,
-            more: Box::default(),
             output: Box::default(),
         }
     }

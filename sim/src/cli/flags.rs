@@ -14,9 +14,10 @@ use super::terminal::Progress;
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
 pub struct ProcessFlags {
-    /// The size of every source (N or `any`), or of one (SOURCE=N or SOURCE=any); may be repeated
-    #[arg(long, value_name = "[SOURCE=]N|any", value_parser = size)]
-    rows: Vec<(Option<String>, Rows)>,
+    /// The size of every source (N, `any`, or `counted` for that of its file alone), or of one
+    /// (SOURCE=N or SOURCE=any); may be repeated
+    #[arg(long, value_name = "[SOURCE=]N|any|counted", value_parser = sizes)]
+    rows: Vec<Sizes>,
     /// Replaces the system buffer length
     #[arg(long, value_name = "N", value_parser = count)]
     bufferlen: Option<u64>,
@@ -32,6 +33,14 @@ pub struct ProcessFlags {
     /// The site's config.yaml
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+}
+
+/// One `--rows`.
+#[derive(Clone)]
+enum Sizes {
+    Counted,
+    /// Of one source, or of all.
+    Given(Option<String>, Rows),
 }
 
 /// How much work a search may do.
@@ -72,16 +81,19 @@ impl ProcessFlags {
 
     /// Whether a flag gives or opens the size of the source with this name and these outputs.
     pub fn sizes(&self, source: &str, outputs: &[String]) -> bool {
-        let mut named = self.rows.iter().map(|(name, _)| name.as_ref());
-        named.any(|name| name.is_none_or(|name| name == source || outputs.contains(name)))
+        self.rows.iter().any(|sizes| match sizes {
+            Sizes::Given(Some(name), _) => name == source || outputs.contains(name),
+            Sizes::Given(None, _) | Sizes::Counted => true,
+        })
     }
 
     fn settings(&self) -> Settings {
         let mut settings = Settings::default();
-        for (source, rows) in &self.rows {
-            match source {
-                Some(source) => settings.source_rows.push((source.clone(), *rows)),
-                None => settings.rows = Some(*rows),
+        for sizes in self.rows.iter().cloned() {
+            match sizes {
+                Sizes::Given(Some(source), rows) => settings.source_rows.push((source, rows)),
+                Sizes::Given(None, rows) => settings.rows = Some(rows),
+                Sizes::Counted => (settings.rows, settings.rows_counted) = (None, true),
             }
         }
         settings.bufferlen = self.bufferlen;
@@ -141,6 +153,13 @@ fn limit(text: &str) -> Result<i64, String> {
         .strip_prefix('-')
         .map_or((1, text), |digits| (-1, digits));
     Ok(sign * i64::try_from(count(digits)?).map_err(|_| "the limit is too large")?)
+}
+
+fn sizes(text: &str) -> Result<Sizes, String> {
+    match text.trim().eq_ignore_ascii_case("counted") {
+        true => Ok(Sizes::Counted),
+        false => size(text).map(|(source, rows)| Sizes::Given(source, rows)),
+    }
 }
 
 fn size(text: &str) -> Result<(Option<String>, Rows), String> {

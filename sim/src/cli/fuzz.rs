@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use annotate_snippets::Level;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use forebay_sim::Probes;
 use forebay_sim::read::Loaded;
 use forebay_sim::vary::{self, Dial, Found, Kind, Outcome};
 use forebay_sim::words::{self, count, name};
+use forebay_sim::{Finding, Probes, Verdict, check_with};
 use serde_json::{Value, json};
 
 use super::failure::Failure;
 use super::flags::{self, BudgetFlags, ProcessFlags};
 use super::render::snippet::Diagnostic;
-use super::render::{change, json, json_text, text};
+use super::render::{change, doubt, json, json_text, text};
 use super::status::Status;
 use super::terminal::{self, Progress};
 use super::witness_file;
@@ -25,8 +25,9 @@ Examples:
   forebay fuzz src/exposure.strm --rows 5e6 --vary order,selectivity
   forebay fuzz pipeline.yaml --opaque merge --witness hang.json
 
-Exit status: 0 nothing was found (which proves nothing), 1 a hang was, 2 bad input or usage,
-3 no trial was decided, or Ctrl-C stopped them.";
+Exit status: 0 nothing was found (which proves nothing), 1 a hang was, 2 bad input or usage, or a
+slip that hides a hang, 3 the unchanged process is not proved safe, half of the trials or more were
+undecided, or Ctrl-C stopped them.";
 
 /// Varies what the model had to assume, and shrinks any hang to the fewest and smallest changes
 #[derive(Args)]
@@ -65,10 +66,27 @@ impl Fuzz {
     pub fn run(&self) -> Result<Status, Failure> {
         let loaded = self.process.load(&self.file)?;
         let (dials, budget) = (self.dials(&loaded)?, self.budget.budget());
+        let unchanged = check_with(
+            &loaded.process,
+            budget,
+            &mut Progress::of_search("checking", budget.steps),
+        );
+        if let Some(slip) = Failure::of_a_slip(&loaded.process, &unchanged)
+            .filter(|own| own.status == Status::BadInput)
+        {
+            return Err(slip);
+        }
         let outcome = {
             let mut progress = Progress::of_search("fuzzing", budget.steps);
             let probes = &mut Probes::new(budget, &mut progress);
-            vary::run(&loaded.process, &dials, self.trials, budget.seed, probes)
+            vary::run(
+                &loaded.process,
+                &unchanged,
+                &dials,
+                self.trials,
+                budget.seed,
+                probes,
+            )
         };
         let named =
             Path::new(self.file.file_name().unwrap_or_default()).with_extension("witness.json");
@@ -80,12 +98,17 @@ impl Fuzz {
         if self.json {
             // A failure must be the only object printed.
             saved?;
-            terminal::print_json(self.to_json(&loaded, &outcome, &varied, path))?;
+            terminal::print_json(self.to_json(&loaded, (&unchanged, &outcome), &varied, path))?;
         } else {
-            terminal::print(&self.tell(&loaded, &outcome, &varied, saved.is_ok().then_some(path)))?;
+            terminal::print(&self.tell(
+                &loaded,
+                (&unchanged, &outcome),
+                &varied,
+                saved.is_ok().then_some(path),
+            ))?;
             saved?;
         }
-        Ok(status(&outcome))
+        Ok(status(&unchanged, &outcome))
     }
 
     fn dials(&self, loaded: &Loaded) -> Result<Vec<Dial>, Failure> {
@@ -113,13 +136,17 @@ impl Fuzz {
     fn tell(
         &self,
         loaded: &Loaded,
-        outcome: &Outcome,
+        (unchanged, outcome): (&Finding, &Outcome),
         varied: &[String],
         saved: Option<&PathBuf>,
     ) -> String {
         let (who, trials) = (name(loaded.process.name()), count(outcome.trials, "trial"));
         let mut told = match &outcome.found {
             Some(found) => hang(found),
+            None if status(unchanged, outcome) == Status::Unknown => Diagnostic::new(
+                text::level(Verdict::Unknown),
+                &format!("no hang of {who} in {trials}, but too little was decided"),
+            ),
             None => Diagnostic::new(
                 Level::NOTE.with_name("nothing found"),
                 &format!("no hang of {who} in {trials}, which is no proof that it has none"),
@@ -137,6 +164,13 @@ impl Fuzz {
                 self.budget.budget().seed
             ),
         );
+        if outcome
+            .found
+            .as_ref()
+            .is_none_or(|found| found.changes.is_empty())
+        {
+            as_it_is(&mut told, unchanged);
+        }
         text::settings(&mut told, loaded);
         if outcome.found.is_none() && (outcome.undecided > 0 || outcome.cut_short) {
             let decided = count(outcome.trials - outcome.undecided, "trial");
@@ -162,7 +196,7 @@ impl Fuzz {
     fn to_json(
         &self,
         loaded: &Loaded,
-        outcome: &Outcome,
+        (unchanged, outcome): (&Finding, &Outcome),
         varied: &[String],
         saved: &Path,
     ) -> Value {
@@ -172,6 +206,8 @@ impl Fuzz {
             "trials": outcome.trials,
             "undecided": outcome.undecided,
             "varied": varied,
+            "verdict": unchanged.verdict.as_str(),
+            "withheld": unchanged.withheld.as_ref().map(json::withheld),
         });
         if let Some(found) = &outcome.found {
             json_text::extend(
@@ -186,13 +222,29 @@ impl Fuzz {
     }
 }
 
-fn status(outcome: &Outcome) -> Status {
+fn status(unchanged: &Finding, outcome: &Outcome) -> Status {
+    let is_decided = unchanged.verdict == Verdict::Safe && outcome.is_mostly_decided();
     match outcome.found {
         Some(_) => Status::Hang,
-        None if outcome.undecided == outcome.trials || terminal::was_interrupted() => {
-            Status::Unknown
+        None if is_decided && !terminal::was_interrupted() => Status::Fine,
+        None => Status::Unknown,
+    }
+}
+
+/// Says why the unchanged process is not proved safe, unless a hang does.
+fn as_it_is(told: &mut Diagnostic, unchanged: &Finding) {
+    let Some(withheld) = &unchanged.withheld else {
+        if unchanged.verdict == Verdict::Unknown {
+            told.line("unchanged", "it was not decided within the budget");
         }
-        None => Status::Fine,
+        return;
+    };
+    for (topic, fact) in doubt::facts(withheld) {
+        told.line(topic, &fact);
+    }
+    if unchanged.hang.is_none() {
+        told.line("unchanged", &withheld.summary());
+        told.line("help", &withheld.help());
     }
 }
 

@@ -26,7 +26,7 @@ use failure::Failure;
 const AFTER_HELP: &str = "\
 Examples:
   forebay check src/exposure.strm              Check it with its playpen's settings and inputs
-  forebay check src --rows any                 Check a folder, for inputs of any size
+  forebay check src --queuelimit 1000          Check a folder, under the site's limit
   forebay fix src/exposure.strm                Find what to change
   forebay check pipeline.yaml --html hang.html Draw the hang
   forebay probe -- ./report --rows {rows}      Find where a real program will hang

@@ -1,6 +1,7 @@
 //! The exit statuses.
 
-use forebay_sim::Verdict;
+use forebay_sim::process::DoubtKind;
+use forebay_sim::{Finding, Verdict};
 
 /// How a command ends, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,6 +13,14 @@ pub enum Status {
 }
 
 impl Status {
+    /// A hang that a slip hides is a fault of the input.
+    pub fn of(finding: &Finding) -> Self {
+        match &finding.withheld {
+            Some(own) if own.kind() == DoubtKind::Slip && own.hanging.is_some() => Self::BadInput,
+            _ => finding.verdict.into(),
+        }
+    }
+
     pub fn code(self) -> u8 {
         match self {
             Self::Fine => 0,

@@ -1,5 +1,6 @@
 //! All that `check` knows about one process, for each rendering to draw on.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -7,8 +8,8 @@ use forebay_engine::fix::{Fix, Wanted};
 use forebay_engine::other_hangs::{self, OtherHang};
 use forebay_engine::what_if::{self, Threshold, with_any_size};
 use forebay_engine::{Budget, Finding, Probes, Spent, Verdict, check_with};
-use forebay_model::Process;
-use forebay_model::process::{Place, Queue};
+use forebay_model::process::{DoubtKind, Queue};
+use forebay_model::{Hang, Process};
 use forebay_read::{Format, Loaded};
 
 use super::assumptions::{self, Relevant};
@@ -108,6 +109,14 @@ impl Report {
         depth: Depth,
         progress: &mut Progress<'_>,
     ) -> Self {
+        // A file is a sample, so a proof or a remedy speaks of any size. Only a hang is told at the
+        // counted one, where that has it.
+        let open = loaded.process.with_samples_open();
+        let has_samples = open.doubts().len() < loaded.process.doubts().len();
+        let is_safe = finding.verdict == Verdict::Safe;
+        if is_safe || (finding.hang.is_some() && finding.withheld.is_some()) {
+            loaded.process = open.clone();
+        }
         let process = &loaded.process;
         let mut questions = Questions {
             budget,
@@ -119,9 +128,12 @@ impl Report {
         } else {
             PARTS_FOR_HEADROOM
         };
-        let threshold = questions.ask(parts_for_sizes, |probes| {
-            what_if::other_sizes(process, &finding, probes)
-        });
+        let threshold = match is_safe && has_samples && what_if::known_sizes(process).is_empty() {
+            true => Threshold::SafeAtAnySize,
+            false => questions.ask(parts_for_sizes, |probes| {
+                what_if::other_sizes(process, &finding, probes)
+            }),
+        };
         let near_the_limit = questions.ask(PARTS_FOR_A_REMARK, |probes| {
             matches!(loaded.format, Format::Stream { .. })
                 && what_if::is_cured_by(SOFT_BUFFERS, process, &finding, probes)
@@ -136,10 +148,12 @@ impl Report {
                 probes,
             )
         });
-        let unlimited = finding.verdict == Verdict::Safe && lacks_a_limit(process);
+        let wants_a_setting =
+            (finding.withheld.as_ref()).is_some_and(|own| own.kind() == DoubtKind::Setting);
+        let unlimited = (is_safe || wants_a_setting) && lacks_a_limit(process);
         let tightest_limit_hangs = unlimited
             && questions.ask(PARTS_FOR_A_REMARK, |probes| {
-                what_if::tightest_limit_hangs(process, probes)
+                what_if::tightest_limit_hangs(&open, probes)
             });
         let wanted = if depth == Depth::Full {
             wanted(&loaded)
@@ -147,8 +161,8 @@ impl Report {
             Wanted::Best
         };
         let fix = questions.ask(PARTS_FOR_REMEDIES, |probes| match &finding.hang {
-            Some(hang) => Some(Fix::of_hang(process, hang, wanted, probes)),
-            None => unlimited.then(|| Fix::of_limits(process, false, probes)),
+            Some(hang) => Some(Fix::of_hang(&open, hang, wanted, probes)),
+            None => unlimited.then(|| Fix::of_limits(&open, false, probes)),
         });
         let fix = fix
             .map(|fix| questions.ask(PARTS_FOR_REMEDIES, |probes| Cures::of(&loaded, fix, probes)));
@@ -158,6 +172,13 @@ impl Report {
             })
         });
         cautions::add_warnings(&mut loaded, &finding.cautions);
+        // What a doubt says is not said again as a remark.
+        let doubts = finding.withheld.iter().flat_map(|own| &own.doubts);
+        let told: HashSet<&str> = doubts.map(|doubt| doubt.message.as_str()).collect();
+        let is_told = |message: &str| {
+            told.contains(message.split("; did you mean").next().unwrap_or(message))
+        };
+        loaded.remarks.retain(|remark| !is_told(&remark.message));
         Self {
             file: file.to_owned(),
             loaded,
@@ -173,9 +194,17 @@ impl Report {
         }
     }
 
-    /// The statement that a node came from.
-    pub fn place_of(&self, node: usize) -> Option<&Place> {
-        self.loaded.process.nodes()[node].place.as_ref()
+    /// The hang to show, with its process: the report's own, or else the one that a doubt hides.
+    pub fn shown(&self) -> (&Process, Option<&Hang>) {
+        let hidden = self
+            .finding
+            .withheld
+            .as_ref()
+            .and_then(|own| own.hanging.as_deref());
+        match hidden {
+            Some((process, finding)) => (process, finding.hang.as_ref()),
+            None => (&self.loaded.process, self.finding.hang.as_ref()),
+        }
     }
 }
 

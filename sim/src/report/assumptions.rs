@@ -65,10 +65,11 @@ fn those_that_bear<'a>(
     let Bearing { ranks, suppliers } = Bearing::new(process, finding);
     let bears = |assumption: &&Assumption| match assumption.key {
         "read-order" | "signals" => ranks.contains_key(&assumption.node),
+        "channel-end" => true,
         // The others say what a node writes.
         _ => suppliers.contains(&assumption.node),
     };
     let mut bearing: Vec<&Assumption> = all.iter().filter(bears).collect();
-    bearing.sort_by_key(|own| (own.key != "read-order", ranks[&own.node]));
+    bearing.sort_by_key(|own| (own.key != "read-order", ranks.get(&own.node).copied()));
     bearing
 }

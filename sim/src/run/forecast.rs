@@ -106,7 +106,9 @@ impl<'a> Forecast<'a> {
         }
         let mut budget = Budget::default();
         budget.steps = STEPS_FOR_ASKING;
-        let finding = check_with(self.process, budget, &mut |_| ControlFlow::Continue(()));
+        let finding = check_with(&self.process.as_written(), budget, &mut |_| {
+            ControlFlow::Continue(())
+        });
         let is_at_rest = |hang: &Hang| !hang.last.nodes.contains(&Activity::Running);
         self.outlook = match (finding.verdict, finding.hang) {
             (Verdict::Safe, _) => Outlook::Ends,

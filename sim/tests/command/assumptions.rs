@@ -69,7 +69,8 @@ fn a_hang_says_which_assumption_it_would_not_survive() {
 
 #[test]
 fn more_rows_from_an_opaque_node_are_a_what_if() {
-    let ran = Folder::with_examples().run(&format!("check {EXAMPLE} --queuelimit 300"));
+    let ran =
+        Folder::with_examples().run(&format!("check {EXAMPLE} --queuelimit 300 --rows counted"));
     ran.says(
         0,
         &[

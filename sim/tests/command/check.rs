@@ -47,7 +47,7 @@ fn the_first_report_fits_a_screen_and_ends_with_its_remedy() {
         told.lines()
             .last()
             .unwrap()
-            .contains("help: set queuelimit to 245"),
+            .contains("(safe at any input size)"),
         "{told}"
     );
 }

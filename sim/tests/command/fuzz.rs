@@ -17,6 +17,8 @@ nodes:
 #[test]
 fn every_seed_shrinks_to_the_one_smallest_change() {
     let folder = Folder::with_examples();
+    let overrides = EXAMPLE.replace(".strm", ".forebay.yaml");
+    folder.write(overrides, "nodes: {loans: {rows: 245}}");
     for seed in 0..5 {
         let fuzz =
             format!("fuzz {EXAMPLE} --queuelimit 300 --vary sizes,groups,threads --seed {seed}");

@@ -7,6 +7,7 @@ mod capacities;
 mod check;
 #[cfg(unix)]
 mod docs;
+mod doubts;
 mod export;
 mod fix;
 mod fuzz;

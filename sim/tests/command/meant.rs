@@ -210,44 +210,9 @@ fn a_source_that_names_a_target_is_not_counted_from_disk() {
         let folder = before_a_diamond(&format!(
             "in loans -> loans out loans -> {target} name=keep in kept.csv -> picked getsig=keep"
         ));
-        let ran = folder.run("check p.strm").says(status, &[]);
+        let ran = folder.run("check p.strm --rows counted").says(status, &[]);
         assert_eq!(ran.out.contains("may be stale"), status == 1);
     }
-}
-
-const COMMAS: &str = "system: {bufferlen: 10, queuelimit: 100}
-nodes:
-  load:
-    out: p, b
-  pair:
-    in: p, b
-    read: join
-";
-
-#[test]
-fn a_slip_gets_its_edit_and_no_verdict() {
-    let misspelt = "in loans -> loans\nnode price(loans)(priced, regional)\nsql select * from priced join reginal using(id) into s; out s -> s";
-    let folder = Folder::with(&[("p.yaml", COMMAS), ("q.strm", misspelt)]);
-    let edits = [
-        "`out: [p, b]` on line 4 and `in: [p, b]` on line 6",
-        "change `reginal` to `regional`",
-    ];
-    for (file, edit) in ["p.yaml", "q.strm"].into_iter().zip(edits) {
-        for command in ["check", "fix", "check --sarif"] {
-            folder
-                .run(&format!("{command} {file}"))
-                .says(2, &["meant"])
-                .omits("cannot hang");
-        }
-        folder.run(&format!("check {file}")).says(2, &[edit]);
-        folder
-            .run(&format!("export {file}"))
-            .says(0, &["nodes:", "warning"]);
-    }
-    folder.reports("check .", 2, json!({"summary": {"error": 2, "safe": 0}}));
-    folder.write("p.yaml", format!("{COMMAS}queues:\n  \"p, b\": {{}}"));
-    folder.write("q.forebay.yaml", "queues: {reginal: {}, regional: {}}");
-    folder.reports("check .", 0, json!({"summary": {"safe": 2}}));
 }
 
 #[test]

@@ -26,11 +26,16 @@ fn fault(folder: &Path, line: &str) -> Option<String> {
         .current_dir(folder)
         .output()
         .unwrap();
-    let Ok(report) = serde_json::from_slice::<serde_json::Value>(&done.stdout) else {
+    let Ok(mut report) = serde_json::from_slice::<serde_json::Value>(&done.stdout) else {
         return Some(format!("{line}: {}", String::from_utf8_lossy(&done.stderr)));
     };
-    let status = i32::from(report["verdict"] != "safe");
-    if done.status.code() != Some(status) {
+    report["exit"] = done.status.code().into();
+    let status = match report["verdict"].as_str() {
+        Some("safe") => 0,
+        Some("unknown") => 3,
+        _ => 1,
+    };
+    if !wanted.contains("exit=") && done.status.code() != Some(status) {
         return Some(format!(
             "{line}: {} with {}",
             report["verdict"], done.status

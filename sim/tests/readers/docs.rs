@@ -119,7 +119,6 @@ fn the_examples_have_the_verdicts_that_they_claim() {
             let mut all = vec![(process, files[process])];
             all.extend(files.clone());
             let loaded = load(&all);
-            assert_eq!(loaded.slips, [], "{text}");
             let finding = check(&loaded.process);
             let from = finding
                 .hangs_from

@@ -108,8 +108,22 @@ fn the_nearest_input_folder_counts_in_any_letter_case() {
     assert_eq!(draft.nodes[0].rows, Rows::Exactly(1));
 }
 
+/// Asserts that a key at this place gets a warning with these words, and is in doubt.
+#[track_caller]
+fn assert_in_doubt(loaded: Result<read::Loaded, read::Error>, place: &str, words: &str) {
+    let loaded = loaded.unwrap();
+    let doubt = &loaded.process.doubts()[0];
+    let at = doubt.place.as_ref().unwrap();
+    let at = format!("{}:{}:{}", at.file.display(), at.line, at.column);
+    assert!(
+        at.ends_with(place) && doubt.message.contains(words),
+        "{doubt:?}"
+    );
+    assert_eq!(loaded.remarks[0].message, doubt.message);
+}
+
 #[test]
-fn a_near_miss_is_an_error() {
+fn a_near_miss_is_a_doubt() {
     for key in [
         "queuelimt",
         "queue_limit",
@@ -119,19 +133,19 @@ fn a_near_miss_is_an_error() {
         "queuesize",
     ] {
         let json = format!(r#"{{"system": {{"{key}": 9}}}}"#);
-        assert_error(
+        assert_in_doubt(
             with_options(&json),
             "joboptions.json:1:13",
             "close to `queuelimit`",
         );
-        assert_error(
+        assert_in_doubt(
             with_config(&format!("'{key}': 9")),
             "config.yaml:1:1",
             "`queuelimit`",
         );
     }
     for key in ["buferlen", "buffer_length", "bufferSize"] {
-        assert_error(
+        assert_in_doubt(
             with_config(&format!("{key}: 9")),
             "config.yaml:1:1",
             "`bufferlen`",
@@ -147,9 +161,9 @@ fn a_setting_in_the_wrong_place_is_never_silent() {
         (r#"{"sytem": {"queuelimit": 9}}"#, 12),
     ] {
         let place = format!("joboptions.json:1:{column}");
-        assert_error(with_options(json), &place, "belongs under `system`");
+        assert_in_doubt(with_options(json), &place, "belongs under `system`");
     }
-    assert_error(
+    assert_in_doubt(
         with_config("a:\n  b:\n    queuelimit: 9"),
         "config.yaml:3:5",
         "top level",

@@ -5,7 +5,7 @@ use forebay_model::witness::{Change, apply};
 use forebay_model::{Hang, Process};
 
 use super::dials::{Dial, Kind, MOST_CHANGES};
-use crate::finding::Verdict;
+use crate::finding::{Finding, Verdict};
 use crate::probes::Probes;
 
 /// A trial gets this part of what is left, so that a hard one leaves room for the others.
@@ -28,30 +28,49 @@ pub struct Outcome {
     pub found: Option<Found>,
 }
 
-/// The first trial changes nothing.
+impl Outcome {
+    /// Whether so many trials were decided that finding nothing says something.
+    pub fn is_mostly_decided(&self) -> bool {
+        self.undecided * 2 < self.trials
+    }
+}
+
+/// `unchanged` is the finding of a full check of the process, and counts as the first trial.
 pub fn run(
     process: &Process,
+    unchanged: &Finding,
     dials: &[Dial],
     trials: u64,
     seed: u64,
     probes: &mut Probes<'_>,
 ) -> Outcome {
-    let (mut outcome, mut rng) = (Outcome::default(), Rng::with_seed(seed));
+    let mut outcome = Outcome {
+        trials: 1,
+        undecided: u64::from(unchanged.verdict == Verdict::Unknown),
+        ..Outcome::default()
+    };
+    if let Some(hang) = unchanged.hang.clone() {
+        let process = match unchanged.withheld {
+            Some(_) => process.with_samples_open(),
+            None => process.clone(),
+        };
+        let changes = Vec::new();
+        outcome.found = Some(Found {
+            changes,
+            process,
+            hang,
+        });
+        return outcome;
+    }
+    let mut rng = Rng::with_seed(seed);
     let trials = if dials.is_empty() { 1 } else { trials };
     probes.share(2, |probes| {
         while outcome.trials < trials
             && outcome.found.is_none()
             && probes.can_share(PARTS_PER_TRIAL)
         {
-            let changes = match outcome.trials {
-                0 => Vec::new(),
-                trial => draw(
-                    process,
-                    dials,
-                    1 + trial / trials.div_ceil(MOST_CHANGES),
-                    &mut rng,
-                ),
-            };
+            let changes = 1 + outcome.trials / trials.div_ceil(MOST_CHANGES);
+            let changes = draw(process, dials, changes, &mut rng);
             outcome.trials += 1;
             match probes.share(PARTS_PER_TRIAL, |probes| attempt(process, changes, probes)) {
                 Ok(found) => outcome.found = Some(found),

@@ -35,6 +35,7 @@ impl Process {
             permits: Vec::new(),
             variables: Vec::new(),
             is_service: false,
+            doubts: Vec::new(),
         };
         process.wire();
         process.feed_unwritten_queues();

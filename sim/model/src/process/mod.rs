@@ -1,6 +1,7 @@
 //! One validated process: what every reader produces and every engine takes.
 
 mod build;
+mod doubt;
 mod draft;
 mod feature;
 pub mod limits;
@@ -8,6 +9,7 @@ mod lineage;
 mod node;
 mod place;
 mod ports;
+mod readings;
 mod rules;
 #[doc(hidden)]
 pub mod script;
@@ -19,6 +21,9 @@ mod validate_script;
 mod validate_service;
 mod wired;
 
+#[doc(hidden)]
+pub use doubt::Scope;
+pub use doubt::{Doubt, DoubtKind, Reading};
 pub use draft::{Draft, QueueSettings};
 pub use node::{Hold, Keep, Node, Passes, Read, Rows, Write};
 pub use place::Place;

@@ -166,6 +166,19 @@ pub enum Comparison {
 }
 
 impl Comparison {
+    /// Whether `left` stands so to `right`.
+    #[doc(hidden)]
+    pub fn holds(self, left: i64, right: i64) -> bool {
+        match self {
+            Self::Equal => left == right,
+            Self::Unequal => left != right,
+            Self::Less => left < right,
+            Self::AtMost => left <= right,
+            Self::Greater => left > right,
+            Self::AtLeast => left >= right,
+        }
+    }
+
     /// The sign for it in YAML, Go and Rust.
     pub fn as_str(self) -> &'static str {
         match self {

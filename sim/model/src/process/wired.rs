@@ -1,5 +1,6 @@
 //! A process with its names turned into indices.
 
+use super::doubt::Doubt;
 use super::draft::Draft;
 use super::limits;
 use super::node::{Node, Rows};
@@ -19,6 +20,7 @@ pub struct Process {
     pub(super) permits: Vec<Shared>,
     pub(super) variables: Vec<Shared>,
     pub(super) is_service: bool,
+    pub(super) doubts: Vec<Doubt>,
 }
 
 /// Permits or a variable, with the nodes that use it. The [`Draft`] has its count or first value.
@@ -105,13 +107,15 @@ impl Process {
         &self.draft
     }
 
-    /// A copy of [`Self::draft`] to change and build again. Nodes keep their indices.
+    /// A copy of [`Self::draft`] to change and build again. Nodes keep their indices, and the
+    /// [doubts](Self::doubts) are left behind.
     pub fn to_draft(&self) -> Draft {
         self.draft.clone()
     }
 
     /// The draft that it was built from, without [`Self::added_sources`].
-    pub(crate) fn declared(&self) -> Draft {
+    #[doc(hidden)]
+    pub fn declared(&self) -> Draft {
         let mut draft = self.to_draft();
         draft.nodes.truncate(self.declared_nodes);
         draft

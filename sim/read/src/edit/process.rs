@@ -132,7 +132,6 @@ impl Editor<'_> {
             &self.reading.settings,
             &mut |_| {},
         );
-        let loaded = loaded.and_then(|own| own.slips.first().cloned().map_or(Ok(own), Err));
         let loaded = loaded
             .map_err(|error| format!("the edited files would be refused: {}", error.message))?;
         // A subprocess must go on using the queues that it lists.

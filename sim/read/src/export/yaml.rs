@@ -1,6 +1,7 @@
 //! A process as YAML, with a line for each declaration and each step.
 
-use forebay_model::Process;
+use forebay_model::process::Rows;
+use forebay_model::{Node, Process};
 use serde_json::Value as Json;
 
 use crate::form::{Document, flow};
@@ -8,7 +9,15 @@ use crate::form::{Document, flow};
 /// The process in the YAML form. Reading that gives the same process, places aside.
 pub fn to_yaml(process: &Process) -> String {
     let mut yaml = String::new();
-    block(&mut yaml, &Document::keys_of(process), 0);
+    // A source that was added has to be written out once it has a size.
+    let is_sized = |source: &Node| source.rows != Rows::Any;
+    let declared = (process.added_sources().iter().any(is_sized))
+        .then(|| process.to_draft().build().expect("it was built before"));
+    block(
+        &mut yaml,
+        &Document::keys_of(declared.as_ref().unwrap_or(process)),
+        0,
+    );
     yaml
 }
 

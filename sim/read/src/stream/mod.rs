@@ -1,5 +1,6 @@
 //! A VOR Stream file with its playpen and its override file.
 
+mod doubts;
 mod exceptions;
 mod finder;
 mod guesses;

@@ -51,7 +51,7 @@ impl<'a> Made<'a> {
     }
 
     /// The name that signals and `system.nodes` know it by, in lower case.
-    fn own_name(&self) -> String {
+    pub fn own_name(&self) -> String {
         self.statement
             .name
             .as_ref()
@@ -60,8 +60,8 @@ impl<'a> Made<'a> {
     }
 }
 
-/// Puts each node `after` those that set its signals and facts.
-pub(super) fn await_setters(made: &mut [Made<'_>], remarks: &mut Vec<Remark>) -> Result<(), Error> {
+/// The nodes that set each signal and each fact, by its noun and its name in lower case.
+pub(super) fn setters(made: &[Made<'_>]) -> BTreeMap<(&'static str, String), Vec<usize>> {
     let mut setters: BTreeMap<(&str, String), Vec<usize>> = BTreeMap::new();
     for (index, each) in made.iter().enumerate() {
         let own = matches!(each.statement.kind, Kind::Out).then(|| (SIGNAL, each.own_name()));
@@ -73,6 +73,23 @@ pub(super) fn await_setters(made: &mut [Made<'_>], remarks: &mut Vec<Remark>) ->
         set.chain(own)
             .for_each(|signal| setters.entry(signal).or_default().push(index));
     }
+    setters
+}
+
+pub(super) fn unset(noun: &str, name: &str) -> String {
+    format!(
+        "nobody sets the {noun} {}, so it is taken to come from outside",
+        quote(name)
+    )
+}
+
+pub(super) fn unknown(node: &str) -> String {
+    format!("this process has no node {}", quote(node))
+}
+
+/// Puts each node `after` those that set its signals and facts.
+pub(super) fn await_setters(made: &mut [Made<'_>], remarks: &mut Vec<Remark>) -> Result<(), Error> {
+    let setters = setters(made);
     let (mut links, mut compared) = (0, 0);
     for index in 0..made.len() {
         let mut awaited = Vec::new();
@@ -86,12 +103,8 @@ pub(super) fn await_setters(made: &mut [Made<'_>], remarks: &mut Vec<Remark>) ->
                 let near = (compared <= MOST_COMPARED)
                     .then(|| nearest(&signal.name, known))
                     .flatten();
-                let message = format!(
-                    "nobody sets the {} {}, so it is taken to come from outside{}",
-                    signal.noun,
-                    quote(&signal.name),
-                    near.map_or_else(String::new, |near| format!("; did you mean `{near}`?"))
-                );
+                let mut message = unset(signal.noun, &signal.name);
+                message.extend(near.map(|near| format!("; did you mean `{near}`?")));
                 remarks.push(Remark::warning(
                     "unset-signal",
                     Some(&signal.place),
@@ -170,10 +183,7 @@ pub(super) fn set_threads(
             .filter(|(name, _)| !names.iter().any(|own| own == *name))
         {
             remarks.extend(nearest(name, unset()).map(|near| {
-                let message = format!(
-                    "this process has no node {}; did you mean `{near}`?",
-                    quote(name)
-                );
+                let message = format!("{}; did you mean `{near}`?", unknown(name));
                 Remark::warning("unknown-node", Some(place), message)
             }));
         }

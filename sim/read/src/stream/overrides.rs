@@ -9,12 +9,14 @@ use forebay_model::process::{Keep, Passes, Place, Read};
 use super::finder::Finder;
 use super::nodes::Made;
 use super::statement::Kind;
+use crate::doubts::amend::Side;
 use crate::error::Error;
 use crate::files::{OVERRIDE_SUFFIXES, folder_of, stem};
 use crate::form::{self, Document, NodeKeys, ReadWord, Surroundings, Unlisted};
 use crate::keys::Keys;
 use crate::limits;
 use crate::remark::Remark;
+use crate::text::Text;
 use crate::words::{quote, suggest};
 
 /// The keys of the stream file's override file, which are none if it does not exist.
@@ -36,7 +38,11 @@ pub(super) fn read(finder: &mut Finder<'_>, stream: &Path) -> Result<Keys, Error
         )
         .help("keep one of the two".to_owned()));
     }
-    let keys = Keys::parse(&text)?;
+    parse(&text)
+}
+
+pub(super) fn parse(text: &Text) -> Result<Keys, Error> {
+    let keys = Keys::parse(text)?;
     match service_part(&keys) {
         Some((place, what)) => Err(Error::at(
             &place,
@@ -115,7 +121,12 @@ pub(super) fn apply<'a>(
                 each.keys = Some(node_keys);
                 node_keys.apply(&mut each.node, &around)?;
                 adjust_query(each, node_keys);
-                remarks.extend(left_out(each, &place));
+                let first = left_out(each).next();
+                remarks.extend(
+                    first.map(|(.., message)| {
+                        Remark::warning("left-out-queue", Some(&place), message)
+                    }),
+                );
             } else if let Some(&queue) = known
                 .unwritten
                 .get(name.strip_suffix("_source").unwrap_or(name))
@@ -228,23 +239,27 @@ impl<'a> Known<'a> {
 }
 
 /// A list that was written before the statement gained a queue would hide that queue.
-fn left_out(made: &Made<'_>, place: &Place) -> Option<Remark> {
+/// Each such queue comes with its side and a message.
+pub(super) fn left_out<'a>(made: &'a Made<'_>) -> impl Iterator<Item = (Side, &'a String, String)> {
     let Made {
         node, statement, ..
     } = made;
     let sides = [
-        ("in", &statement.inputs, &node.inputs),
-        ("out", &statement.outputs, &node.outputs),
+        (Side::In, &statement.inputs, &node.inputs),
+        (Side::Out, &statement.outputs, &node.outputs),
     ];
-    sides.into_iter().find_map(|(key, stated, listed)| {
+    sides.into_iter().flat_map(move |(side, stated, listed)| {
         let listed: HashSet<&String> = listed.iter().collect();
-        let queue = stated.iter().find(|queue| !listed.contains(queue))?;
-        let message = format!(
-            "the `{key}` of {} leaves out {}, which its statement has",
-            quote(&node.name),
-            quote(queue)
-        );
-        Some(Remark::warning("left-out-queue", Some(place), message))
+        let missing = stated.iter().filter(move |queue| !listed.contains(queue));
+        missing.map(move |queue| {
+            let message = format!(
+                "the `{}` of {} leaves out {}, which its statement has",
+                side.key(),
+                quote(&node.name),
+                quote(queue)
+            );
+            (side, queue, message)
+        })
     })
 }
 

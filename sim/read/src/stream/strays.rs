@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use forebay_model::process::Place;
 
 use super::finder::Finder;
-use crate::files::{OVERRIDE_SUFFIXES, folder_of, stem};
+use crate::files::{Files, OVERRIDE_SUFFIXES, folder_of, stem};
+use crate::keys::Keys;
+use crate::limits;
 use crate::remark::Remark;
 use crate::words::{distance, nearest};
 
@@ -26,12 +28,16 @@ pub(super) struct Search<'a> {
 }
 
 impl Search<'_> {
-    pub fn warnings(&self, finder: &mut Finder<'_>, at: &Place) -> Vec<Remark> {
+    pub fn warnings(&self, finder: &mut Finder<'_>, at: &Place) -> Vec<(PathBuf, Remark)> {
         let mut strays: BTreeSet<PathBuf> = BTreeSet::new();
         for folder in self.folders.iter().copied().chain([folder_of(self.stream)]) {
             for name in finder.files.names_in(folder) {
                 let name = name.to_string_lossy();
-                if self.looks_meant(&name.to_lowercase()) && !has_an_owner(finder, folder, &name) {
+                let lower = name.to_lowercase();
+                if self.looks_meant(&lower) && !has_an_owner(finder, folder, &name)
+                    || self.is_named_alike(&lower)
+                        && only_overrides(finder.files, &folder.join(&*name))
+                {
                     strays.insert(folder.join(&*name));
                 }
             }
@@ -46,9 +52,22 @@ impl Search<'_> {
                 stray.display(),
                 self.read.display()
             );
-            Remark::warning("ignored-override", Some(at), message)
+            (
+                stray,
+                Remark::warning("ignored-override", Some(at), message),
+            )
         };
         strays.into_iter().map(warning).collect()
+    }
+
+    /// Whether the name is `STEM.yaml`, or that with other words before its ending.
+    fn is_named_alike(&self, name: &str) -> bool {
+        let rest = name.strip_prefix(&stem(self.stream).to_lowercase());
+        rest.is_some_and(|rest| {
+            rest.starts_with('.')
+                && !rest.starts_with(".forebay.")
+                && (rest.ends_with(".yaml") || rest.ends_with(".yml"))
+        })
     }
 
     /// Whether the name is nearly `STEM.forebay.yaml`, or that without its stem.
@@ -74,6 +93,14 @@ impl Search<'_> {
             && name != "forebay"
             && (before.is_empty() || nearest(&before, [&own, self.process]).is_some())
     }
+}
+
+/// Whether a file has keys for nodes, and is no process, which would say what some node writes.
+fn only_overrides(files: Files<'_>, path: &Path) -> bool {
+    let keys = (files.text(path, limits::YAML_BYTES)).and_then(|text| Keys::parse(&text));
+    keys.is_ok_and(|keys| {
+        keys.nodes().next().is_some() && keys.nodes().all(|(_, own)| own.outputs.is_none())
+    })
 }
 
 /// Whether it is the override file of a stream file beside it, which may be the one being read.

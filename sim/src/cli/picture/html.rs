@@ -21,7 +21,7 @@ const NODES_AT_A_GLANCE: usize = 8;
 const FOLLOWS_THE_RULES: &str = "the engine's witness follows the rules";
 
 pub fn page(report: &Report) -> String {
-    let (process, hang) = (&report.loaded.process, report.finding.hang.as_ref());
+    let (process, hang) = report.shown();
     let mut moments = hang.map_or_else(Vec::new, |hang| {
         frames(process, &hang.witness, MOMENTS).expect(FOLLOWS_THE_RULES)
     });
@@ -50,7 +50,7 @@ pub fn page(report: &Report) -> String {
         );
         items.extend(&scene.items);
     }
-    let verdict = report.finding.verdict.as_str();
+    let verdict = prose::answer(report);
     let run = run(process, &items, &moments, until_the_hang)
         .to_string()
         .replace('<', "\\u003c");
@@ -117,7 +117,7 @@ fn legend(scene: &Scene<'_>) -> String {
             "Thick lines and numbers mark the nodes that never finish. The slider ends with one turn of their round.",
         ),
         (
-            cause.is_some_and(|own| own != Cause::Livelock),
+            cause.is_some_and(|own| own != Cause::Livelock && own != Cause::Panic),
             "Thick lines and numbers mark the waits that never end.",
         ),
     ];

@@ -11,7 +11,7 @@ use super::parts::Item;
 use crate::cli::render::{advice, fixed, prose, story, text};
 
 /// The facts that stand beside the headline.
-const HEADLINE_TOPICS: [&str; 2] = ["size", "headroom"];
+const HEADLINE_TOPICS: [&str; 3] = ["size", "headroom", "doubt"];
 /// The lines told of the round that a livelock repeats.
 const ROUND_LINES: usize = 60;
 
@@ -48,7 +48,9 @@ pub fn all(report: &Report, round: &[Passage]) -> String {
     });
     [
         section(
-            if round.is_empty() {
+            if report.shown().1.is_some_and(|hang| hang.panic.is_some()) {
+                "What panics"
+            } else if round.is_empty() {
                 "Who waits for whom"
             } else {
                 "Who never finishes"
@@ -88,14 +90,14 @@ fn place(place: Option<&Place>) -> String {
 }
 
 fn waits(report: &Report) -> Vec<String> {
-    let hang = report.finding.hang.iter();
-    let sentences = hang.flat_map(|hang| words::hang(&report.loaded.process, hang));
+    let (process, hang) = report.shown();
+    let sentences = hang.into_iter().flat_map(|hang| words::hang(process, hang));
     sentences.map(|wait| wait_button(report, wait)).collect()
 }
 
 fn repeated(report: &Report, round: &[Passage]) -> Vec<String> {
     let mut lines = Vec::new();
-    story::narrate(&report.loaded.process, round, 0, &mut lines);
+    story::narrate(report.shown().0, round, 0, &mut lines);
     if lines.len() > ROUND_LINES {
         lines.splice(
             ROUND_LINES..,
@@ -127,12 +129,17 @@ fn wait_button(report: &Report, (node, told): (usize, String)) -> String {
     format!(
         r#"<button data-show="{id}">{}{}</button>"#,
         sentence(&told),
-        place(report.place_of(node))
+        place(report.shown().0.nodes()[node].place.as_ref())
     )
 }
 
 fn remedies(report: &Report) -> Vec<String> {
-    let Some(fix) = report.fix.as_ref().filter(|fix| !fix.remedies.is_empty()) else {
+    let is_in_doubt = report.finding.withheld.is_some() && report.finding.hang.is_none();
+    let Some(fix) = report
+        .fix
+        .as_ref()
+        .filter(|fix| !fix.remedies.is_empty() && !is_in_doubt)
+    else {
         return Vec::from_iter(prose::help(report).map(|help| sentence(&help)));
     };
     let entry = |(remedy, patched): (&Remedy, &Patched)| {

@@ -1,20 +1,21 @@
 //! Reports for programs. docs/command.md lists the keys, which are part of the released interface.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use forebay_sim::fix::{Change, Fix, Limit, Remedy};
 use forebay_sim::other_hangs::OtherHang;
-use forebay_sim::process::{Capacity, Place, Rows};
+use forebay_sim::process::{Capacity, Doubt, Place, Rows};
 use forebay_sim::read::{Loaded, Origin, Setting, Size, SizeBasis};
 use forebay_sim::report::{Cures, Patched, Relevant, Report};
 use forebay_sim::what_if::Threshold;
-use forebay_sim::{Basis, Blocked, Frame, Hang, Process, Verdict, Wait, awaited};
+use forebay_sim::{Basis, Blocked, Frame, Hang, Process, Verdict, Wait, Withheld, awaited};
 use serde_json::{Map, Value, json};
 
 use super::json_text::extend;
 use super::{advice, capacities, memory, prose, text};
 use crate::cli::checked::Checked;
 use crate::cli::failure::Failure;
+use crate::cli::status::Status;
 
 pub fn place(place: Option<&Place>) -> Value {
     let keys = |place: &Place| json!({"file": place.file.to_string_lossy(), "line": place.line, "column": place.column});
@@ -32,12 +33,19 @@ pub fn check(report: &Report) -> Value {
         extend(&mut keys, hang(process, found));
         keys["near_limit"] = report.near_the_limit.into();
     }
-    if process.open_sources().next().is_some() && finding.verdict != Verdict::Safe {
+    let is_undecided = finding.verdict == Verdict::Unknown && finding.withheld.is_none();
+    if process.open_sources().next().is_some() && (finding.hang.is_some() || is_undecided) {
         keys["hangs_from"] = finding.hangs_from.into();
         keys["safe_below"] = finding.safe_below.into();
     }
     if finding.verdict == Verdict::Unknown {
         keys["undecided"] = names(process, &finding.undecided);
+    }
+    keys["withheld"] = finding.withheld.as_ref().map(withheld).into();
+    if let Some(slip) =
+        Failure::of_a_slip(process, finding).filter(|own| own.status == Status::BadInput)
+    {
+        keys["error"] = failure(&slip);
     }
     extend(&mut keys, inputs(&report.file, &report.loaded));
     let spent = finding.spent;
@@ -55,7 +63,7 @@ pub fn check(report: &Report) -> Value {
     keys
 }
 
-pub fn many(checked: &[Checked]) -> Value {
+pub fn many(checked: &[Checked], skipped: &[PathBuf]) -> Value {
     let one = |checked: &Checked| {
         let mut keys = match checked.report() {
             Ok(report) => check(report),
@@ -74,7 +82,34 @@ pub fn many(checked: &[Checked]) -> Value {
         keys
     };
     let summary = text::tally(checked).map(|(word, files)| (word.to_owned(), files.into()));
-    json!({"summary": Map::from_iter(summary), "files": checked.iter().map(one).collect::<Value>()})
+    json!({
+        "summary": Map::from_iter(summary),
+        "files": checked.iter().map(one).collect::<Value>(),
+        "skipped": skipped.iter().map(|file| file.to_string_lossy()).collect::<Value>(),
+    })
+}
+
+pub fn withheld(withheld: &Withheld) -> Value {
+    let doubt = |(index, doubt): (usize, &Doubt)| {
+        let reading = withheld.readings.get(index);
+        json!({
+            "code": doubt.code,
+            "message": doubt.message,
+            "place": place(doubt.place.as_ref()),
+            "reading": reading.map(|own| &own.condition),
+            "if_so": reading.map(|own| &own.edit),
+            "if_not": doubt.confirm,
+        })
+    };
+    let hidden = withheld.hanging.as_deref().and_then(|(process, finding)| {
+        let mut keys = hang(process, finding.hang.as_ref()?);
+        keys["hangs_from"] = finding.hangs_from.into();
+        Some(keys)
+    });
+    json!({
+        "doubts": withheld.doubts.iter().enumerate().map(doubt).collect::<Value>(),
+        "hang": hidden,
+    })
 }
 
 fn basis(basis: Basis) -> Option<&'static str> {
@@ -139,6 +174,11 @@ pub fn hang(process: &Process, hang: &Hang) -> Value {
         "blocked": entries.collect::<Value>(),
         "cycle": hang.cycle,
         "circling": names(process, &hang.circling),
+        "panic": hang.panic.map(|panic| json!({
+            "node": process.nodes()[panic.node].name,
+            "channel": process.queues()[panic.queue].name,
+            "on": if panic.closes { "close" } else { "send" },
+        })),
         "witness_sizes": hang.witness.sizes(),
     })
 }
@@ -352,9 +392,6 @@ pub fn failure(why: &Failure) -> Value {
         json!({"message": why.message, "place": place(why.place.as_deref()), "help": why.help});
     if !why.output.is_empty() {
         keys["output"] = json!(why.output);
-    }
-    if !why.more.is_empty() {
-        keys["more"] = why.more.iter().map(failure).collect();
     }
     keys
 }

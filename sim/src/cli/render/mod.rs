@@ -3,6 +3,7 @@
 pub mod advice;
 pub mod capacities;
 pub mod change;
+pub mod doubt;
 mod edits;
 pub mod fixed;
 pub mod json;

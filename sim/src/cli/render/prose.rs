@@ -4,35 +4,63 @@ use std::collections::BTreeSet;
 
 use forebay_sim::fix::Limit;
 use forebay_sim::other_hangs::OtherHang;
-use forebay_sim::process::{Capacity, Place, Queue, Rows};
+use forebay_sim::process::limits::ROWS;
+use forebay_sim::process::{Capacity, DoubtKind, Place, Queue, Rows};
 use forebay_sim::read::{Format, Loaded, Origin, SizeBasis};
 use forebay_sim::report::Report;
 use forebay_sim::report::{Relevant, SOFT_BUFFERS};
 use forebay_sim::what_if::{self, Threshold};
 use forebay_sim::words::{self, count, name, number};
-use forebay_sim::{Basis, Hang, Process, Verdict};
+use forebay_sim::{Basis, Cause, Finding, Hang, Process, Verdict};
 
-use super::advice;
+use super::{advice, doubt};
+use crate::cli::status::Status;
 
 /// The first line, without the verdict's word.
 pub fn title(report: &Report) -> String {
     let (process, finding) = (&report.loaded.process, &report.finding);
     let who = name(process.name());
-    let Some(hang) = &finding.hang else {
-        return match finding.verdict {
-            Verdict::Safe => format!("{who} cannot hang{}", safe_sizes(report)),
-            _ if finding.interrupted => format!("{who} was not decided before Ctrl-C"),
-            _ => format!("{who} was not decided within the budget"),
-        };
-    };
+    if let Some(hang) = &finding.hang {
+        return format!(
+            "{who} {} ({})",
+            claim(process, finding, hang),
+            hang.cause.as_str()
+        );
+    }
+    match (&finding.withheld, report.shown()) {
+        (Some(withheld), (other, Some(hang))) => {
+            let found = withheld
+                .hanging
+                .as_deref()
+                .map_or(finding, |(_, found)| found);
+            let (claim, cause) = (claim(other, found, hang), hang.cause.as_str());
+            format!("if {}, {who} {claim} ({cause})", withheld.condition())
+        }
+        _ if finding.verdict == Verdict::Safe => format!("{who} cannot hang{}", safe_sizes(report)),
+        _ if finding.interrupted => format!("{who} was not decided before Ctrl-C"),
+        (Some(withheld), _) => format!("{who} has no hang as written, but {}", withheld.summary()),
+        (None, _) => format!("{who} was not decided within the budget"),
+    }
+}
+
+/// What a hang shows of its process, as a predicate.
+fn claim(process: &Process, finding: &Finding, hang: &Hang) -> String {
     let open: Vec<usize> = process.open_sources().collect();
-    let claim = match (finding.verdict, finding.hangs_from) {
-        (Verdict::Hangs, _) if !open.is_empty() => "never finishes, whatever its input".into(),
-        (Verdict::Hangs, _) => format!("never finishes{}", with_sizes(hang)),
-        (_, Some(rows)) => format!("can hang from {}", rows_in(process, rows, &open)),
-        (_, None) => format!("can hang{}", with_sizes(hang)),
+    let is_daemon = |&index: &usize| process.nodes()[hang.blocked[index].node].daemon;
+    let (always, sometimes) = match hang.cause {
+        Cause::Panic => ("always fails", "can panic"),
+        // The nodes that must finish may well do so.
+        _ if !hang.cycle.is_empty() && hang.cycle.iter().all(is_daemon) => {
+            ("always hangs", "can hang")
+        }
+        _ => ("never finishes", "can hang"),
     };
-    format!("{who} {claim} ({})", hang.cause.as_str())
+    match (finding.verdict, finding.hangs_from) {
+        (Verdict::Hangs, _) if !open.is_empty() => format!("{always}, whatever its input"),
+        (Verdict::Hangs, _) => format!("{always}{}", with_sizes(hang)),
+        (_, Some(rows)) => format!("{sometimes} from {}", rows_in(process, rows, &open)),
+        (_, None) => format!("{sometimes}{}", with_sizes(hang)),
+    }
 }
 
 /// The first line of a further hang.
@@ -61,8 +89,17 @@ fn safe_sizes(report: &Report) -> String {
     } else if known.is_empty() || report.threshold == Threshold::SafeAtAnySize {
         return ", at any input size".into();
     }
-    let any =
-        |wanted: fn(&SizeBasis) -> bool| report.loaded.sizes.iter().any(|size| wanted(&size.basis));
+    // A sample is proved safe at any size, so it is not among the known ones.
+    let names: BTreeSet<&String> = known
+        .iter()
+        .map(|&(node, _)| &process.nodes()[node].name)
+        .collect();
+    let bases = report
+        .loaded
+        .sizes
+        .iter()
+        .filter(|size| names.contains(&size.node));
+    let any = |wanted: fn(&SizeBasis) -> bool| bases.clone().any(|size| wanted(&size.basis));
     let how = match (
         any(|basis| *basis == SizeBasis::Given),
         any(|basis| matches!(basis, SizeBasis::Counted(_))),
@@ -97,6 +134,19 @@ fn rows_in(process: &Process, rows: u64, sources: &[usize]) -> String {
     )
 }
 
+/// The sizes below which no run hangs. With several sources that is only known where they are equal.
+fn safe_below(process: &Process, rows: u64, sources: &[usize]) -> String {
+    let who = words::nodes(process, sources);
+    match (sources.len(), rows) {
+        (..=1, _) => format!("it is safe below {}", rows_in(process, rows, sources)),
+        (_, ROWS..) => format!("it is safe while {who} have equal sizes"),
+        _ => format!(
+            "it is safe while {who} have equal sizes below {}",
+            count(rows, "row")
+        ),
+    }
+}
+
 /// What else the report says about its verdict, each with a word for its topic.
 pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
     let mut facts = Vec::new();
@@ -105,12 +155,14 @@ pub fn facts(report: &Report) -> Vec<(&'static str, String)> {
             facts.push(("proof", proof(report).into()));
             facts.extend(headroom(report).map(|text| ("headroom", text)));
         }
+        Verdict::Unknown if report.finding.withheld.is_some() => {}
         Verdict::Unknown => {
             facts.extend(undecided(report).map(|text| ("undecided", text)));
             facts.push(("covered", covered(report)));
         }
         _ => facts.extend(onset(report).map(|text| ("size", text))),
     }
+    facts.extend(report.finding.withheld.iter().flat_map(doubt::facts));
     facts.extend(settings(&report.loaded).map(|text| ("settings", text)));
     facts.extend(setting_a_limit(report).map(|text| ("limit", text)));
     if report.near_the_limit {
@@ -146,17 +198,16 @@ fn undecided(report: &Report) -> Option<String> {
 }
 
 fn covered(report: &Report) -> String {
-    let (spent, safe_below) = (report.finding.spent, report.finding.safe_below);
+    let (process, spent) = (&report.loaded.process, report.finding.spent);
     let mut text = format!(
         "no hang in {}, with {} and up to {}",
         count(spent.steps, "step"),
         count(spent.schedules, "schedule"),
         count(spent.states, "stored state"),
     );
-    if safe_below > 0 {
-        let open: Vec<usize> = report.loaded.process.open_sources().collect();
-        let sizes = rows_in(&report.loaded.process, safe_below, &open);
-        text += &format!("; it is safe below {sizes}");
+    if let rows @ 1.. = report.finding.safe_below {
+        let open: Vec<usize> = process.open_sources().collect();
+        text += &format!("; {}", safe_below(process, rows, &open));
     }
     text
 }
@@ -200,8 +251,8 @@ fn headroom(report: &Report) -> Option<String> {
                 .all(|&(_, now)| now < rows) =>
         {
             format!(
-                "it is safe below {}; `--rows any` looks further",
-                rows_in(process, rows, &grown(process, None))
+                "{}; `--rows any` looks further",
+                safe_below(process, rows, &grown(process, None))
             )
         }
         Threshold::SafeBelow(_) => "not found in a quick look; `--rows any` looks further".into(),
@@ -213,18 +264,28 @@ fn onset(report: &Report) -> Option<String> {
     let (process, finding) = (&report.loaded.process, &report.finding);
     let open: Vec<usize> = process.open_sources().collect();
     match report.threshold {
-        Threshold::HangsFrom { source, rows } => Some(format!(
-            "it can hang from {}",
-            rows_in(process, rows, &grown(process, source))
-        )),
+        Threshold::HangsFrom { source, rows } => {
+            let sources = grown(process, source);
+            // The hang that is shown may have sizes that are smaller, and unequal.
+            let equal = if sources.len() > 1 {
+                "with equal sizes, "
+            } else {
+                ""
+            };
+            Some(format!(
+                "{equal}it can hang from {}",
+                rows_in(process, rows, &sources)
+            ))
+        }
         Threshold::NotAsked
             if finding.hangs_from.is_some() || finding.verdict == Verdict::Hangs =>
         {
             None
         }
         Threshold::NotAsked if finding.safe_below > 0 => Some(format!(
-            "smaller inputs may hang too, but it is safe below {}",
-            rows_in(process, finding.safe_below, &open)
+            "{} inputs may hang too, but {}",
+            if open.len() > 1 { "other" } else { "smaller" },
+            safe_below(process, finding.safe_below, &open)
         )),
         Threshold::NotAsked if open.is_empty() => None,
         Threshold::NotAsked => Some("smaller inputs may hang too".into()),
@@ -264,6 +325,12 @@ fn setting_a_limit(report: &Report) -> Option<String> {
         }
         _ if report.tightest_limit_hangs => {
             "setting one can hang it; `forebay fix` looks for a safe one".into()
+        }
+        _ if report.finding.verdict == Verdict::Safe
+            && (report.loaded.process.doubts().iter())
+                .any(|own| own.kind == DoubtKind::Setting) =>
+        {
+            "it is safe with the tightest one too".into()
         }
         _ => {
             "whether one could hang it was not decided in a quick look; `forebay fix` looks further"
@@ -351,21 +418,33 @@ pub fn where_to_override(loaded: &Loaded) -> Option<String> {
 
 /// The last line: the best remedy of a hang, or what would settle an `unknown`.
 pub fn help(report: &Report) -> Option<String> {
-    match report.finding.verdict {
-        Verdict::Safe => None,
-        Verdict::Unknown if report.finding.interrupted => {
-            Some("run it again, and let it finish".into())
+    let raise = format!(
+        "raise the budget (`--steps {} --states {}`)",
+        report.budget.steps.max(1_000).saturating_mul(10),
+        report.budget.states.max(1_000).saturating_mul(4),
+    );
+    Some(match (report.finding.verdict, &report.finding.withheld) {
+        (Verdict::Safe, _) => return None,
+        (Verdict::Unknown, Some(withheld)) if withheld.hanging.is_some() => withheld.help(),
+        (Verdict::Unknown, _) if report.finding.interrupted => {
+            "run it again, and let it finish".into()
         }
-        Verdict::Unknown => Some(format!(
-            "raise the budget (`--steps {} --states {}`), or check {}",
-            report.budget.steps.max(1_000).saturating_mul(10),
-            report.budget.states.max(1_000).saturating_mul(4),
-            if report.loaded.sizes.is_empty() {
-                "it with fewer threads or smaller counts"
-            } else {
-                "a smaller input with `--rows`"
-            },
-        )),
-        _ => Some(advice::best(report)),
+        (Verdict::Unknown, Some(withheld)) if withheld.readings.is_empty() => {
+            format!("settle the doubts, or {raise}")
+        }
+        (Verdict::Unknown, Some(withheld)) => format!("{}; or {raise}", withheld.help()),
+        (Verdict::Unknown, None) if report.loaded.sizes.is_empty() => {
+            format!("{raise}, or check it with fewer threads or smaller counts")
+        }
+        (Verdict::Unknown, None) => format!("{raise}, or check a smaller input with `--rows`"),
+        _ => advice::best(report),
+    })
+}
+
+/// The report's first word: its verdict, unless a slip hides a hang.
+pub fn answer(report: &Report) -> &'static str {
+    match Status::of(&report.finding) {
+        Status::BadInput => "error",
+        _ => report.finding.verdict.as_str(),
     }
 }

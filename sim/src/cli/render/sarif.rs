@@ -1,7 +1,7 @@
 //! SARIF 2.1.0, for code scanning.
 
 use std::ops::Range;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use forebay_sim::Verdict;
 use forebay_sim::other_hangs::OtherHang;
@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use super::{advice, prose, text};
 use crate::cli::checked::Checked;
 use crate::cli::failure::Failure;
+use crate::cli::status::Status;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -28,16 +29,21 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
 const WAITS_LINKED: usize = 50;
 
 /// A file that cannot be read is a result like any other, and leaves the run `complete`.
-pub fn log(checked: &[Checked], complete: bool) -> Value {
+pub fn log(checked: &[Checked], skipped: &[PathBuf], complete: bool) -> Value {
     let mut results = Vec::new();
     for each in checked.iter().filter(|each| each.callers.is_empty()) {
         match each.report() {
             Ok(report) => results.extend(findings(report)),
-            Err(first) => {
-                let all = std::iter::once(first).chain(&first.more);
-                results.extend(all.map(|failure| bad_input(&each.file, failure)));
-            }
+            Err(failure) => results.push(bad_input(&each.file, failure)),
         }
+    }
+    for file in skipped {
+        results.push(result(
+            "skipped",
+            "warning",
+            &[text::SKIPPED.into()],
+            location(file, None),
+        ));
     }
     let mut ids: Vec<&str> = results
         .iter()
@@ -78,6 +84,8 @@ fn description(rule: &str) -> String {
         "other-hang" => "The process has a further cycle of waits".into(),
         "unknown" => "The process was not decided within the budget".into(),
         "assumption" => "The process is safe only under an assumption".into(),
+        "doubt" => "The process is not safe under every way to read it".into(),
+        "skipped" => "A file looks like a process, and was not checked".into(),
         "bad-input" => "The process cannot be read".into(),
         remark => format!("A remark on the input: {}", remark.replace('-', " ")),
     }
@@ -116,15 +124,17 @@ fn findings(report: &Report) -> Vec<Value> {
 }
 
 fn verdict(report: &Report) -> Value {
-    let hang = report.finding.hang.as_ref();
-    let waits = hang.map(|hang| words::hang(&report.loaded.process, hang));
+    let (process, hang) = report.shown();
+    let waits = hang.map(|hang| words::hang(process, hang));
     let facts = prose::facts(report)
         .into_iter()
         .chain(prose::help(report).map(|help| ("help", help)));
-    let (rule, level) = (
-        report.finding.verdict.as_str(),
-        if hang.is_some() { "error" } else { "warning" },
-    );
+    let doubts = (report.finding.withheld.as_ref()).filter(|_| report.finding.hang.is_none());
+    let rule = doubts.map_or(report.finding.verdict.as_str(), |_| "doubt");
+    let level = match Status::of(&report.finding) {
+        Status::Unknown => "warning",
+        _ => "error",
+    };
     let details = facts
         .map(|(topic, fact)| format!("{topic}: {fact}"))
         .collect();
@@ -135,6 +145,11 @@ fn verdict(report: &Report) -> Value {
         waits.unwrap_or_default(),
         details,
     );
+    if let Some(place) =
+        doubts.and_then(|own| own.doubts.iter().find_map(|doubt| doubt.place.as_ref()))
+    {
+        result["locations"] = json!([location(&report.file, Some(place))]);
+    }
     if let Some(fix) = fix(report) {
         result["fixes"] = json!([fix]);
     }
@@ -203,11 +218,12 @@ fn with_waits(
         .into_iter()
         .chain(links)
         .chain(details.iter().map(|line| escaped(line)));
-    let first = waits.first().and_then(|&(node, _)| report.place_of(node));
+    let place_of = |node: usize| report.shown().0.nodes()[node].place.as_ref();
+    let first = waits.first().and_then(|&(node, _)| place_of(node));
     let mut result = result(rule, level, &[], location(&report.file, first));
     result["message"]["text"] = Vec::from_iter(lines).join("\n").into();
     let related = waits.iter().zip(1..).map(|((node, sentence), id)| {
-        let mut related = location(&report.file, report.place_of(*node));
+        let mut related = location(&report.file, place_of(*node));
         related["id"] = json!(id);
         related["message"] = message(std::slice::from_ref(sentence));
         related

@@ -1,6 +1,7 @@
 //! Reports for a terminal.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use annotate_snippets::Level;
 use forebay_sim::process::{Hold, Keep};
@@ -12,7 +13,8 @@ use forebay_sim::{Blocked, Hang, Process, Verdict, Wait};
 use super::prose;
 use super::snippet::Diagnostic;
 use crate::cli::checked::Checked;
-use crate::cli::failure::{Failure, SLIPS_SHOWN};
+use crate::cli::failure::Failure;
+use crate::cli::status::Status;
 
 /// How many of each a report spells out. Its JSON has them all.
 const WAITS_SHOWN: usize = 6;
@@ -20,10 +22,13 @@ const OTHER_HANGS_SHOWN: usize = 4;
 const ASSUMPTIONS_SHOWN: usize = 5;
 const REMARKS_OF_A_KIND: usize = 3;
 
+pub const SKIPPED: &str =
+    "it looks like a process or its overrides, but is not read for its name, place or form";
+
 pub fn check(report: &Report) -> String {
-    let mut told = Diagnostic::new(level(report.finding.verdict), &prose::title(report));
-    if let Some(hang) = &report.finding.hang {
-        waits(&mut told, &report.loaded.process, hang);
+    let mut told = Diagnostic::new(level_of(report), &prose::title(report));
+    if let (process, Some(hang)) = report.shown() {
+        waits(&mut told, process, hang);
     }
     for (topic, fact) in prose::facts(report) {
         told.line(topic, &fact);
@@ -53,6 +58,13 @@ pub fn other_hangs(report: &Report) -> String {
         text += &format!("\n{}", told.render());
     }
     text
+}
+
+fn level_of(report: &Report) -> Level<'static> {
+    match Status::of(&report.finding) {
+        Status::BadInput => Level::ERROR,
+        _ => level(report.finding.verdict),
+    }
 }
 
 pub fn level(verdict: Verdict) -> Level<'static> {
@@ -181,10 +193,7 @@ pub fn one_line(checked: &Checked) -> String {
                     .map(|file| file.display().to_string()),
             );
             let line = format!("{}: a subprocess, judged through {callers}", file.display());
-            (
-                report.map_or(Level::ERROR, |report| level(report.finding.verdict)),
-                line,
-            )
+            (report.map_or(Level::ERROR, level_of), line)
         }
         Ok(report) => {
             let warnings = report
@@ -201,13 +210,13 @@ pub fn one_line(checked: &Checked) -> String {
             if let others @ 1.. = report.other_hangs.len() {
                 line += &format!("; {}", count(others as u64, "other hang"));
             }
-            if report.tightest_limit_hangs {
+            if report.tightest_limit_hangs && report.finding.withheld.is_none() {
                 line += "; setting a limit can hang it";
             }
             if let warnings @ 1.. = warnings.count() {
                 line += &format!("; {}", count(warnings as u64, "warning"));
             }
-            (level(report.finding.verdict), line)
+            (level_of(report), line)
         }
         Err(failure) => {
             let place = match &failure.place {
@@ -234,11 +243,7 @@ pub fn one_line(checked: &Checked) -> String {
 
 /// How many files got each answer.
 pub fn tally(checked: &[Checked]) -> [(&'static str, usize); 5] {
-    let answer = |checked: &Checked| {
-        checked
-            .report()
-            .map_or("error", |report| report.finding.verdict.as_str())
-    };
+    let answer = |checked: &Checked| checked.report().map_or("error", prose::answer);
     ["safe", "hangs", "may-hang", "unknown", "error"].map(|word| {
         (
             word,
@@ -273,21 +278,17 @@ pub fn summary(checked: &[Checked]) -> String {
     told
 }
 
+/// A line for each file of a folder that looks like a process, and was not checked.
+pub fn skipped(files: &[PathBuf]) -> String {
+    let line = |file: &PathBuf| {
+        let line = format!("{}: {SKIPPED}", file.display());
+        Diagnostic::new(Level::WARNING.with_name("skipped"), &line).render()
+    };
+    files.iter().map(line).collect()
+}
+
 pub fn failure(failure: &Failure) -> String {
-    let all = std::iter::once(failure).chain(&failure.more);
-    all.map(|each| fault(Level::ERROR, each)).collect()
-}
-
-/// As warnings, for a command that goes on in spite of them.
-pub fn slips(loaded: &Loaded) -> String {
-    let slips = loaded.slips.iter().take(SLIPS_SHOWN).cloned();
-    slips
-        .map(|slip| fault(Level::WARNING, &slip.into()))
-        .collect()
-}
-
-fn fault(level: Level<'static>, failure: &Failure) -> String {
-    let mut told = Diagnostic::new(level, &failure.message);
+    let mut told = Diagnostic::new(Level::ERROR, &failure.message);
     told.point(failure.place.as_deref(), "");
     if let [first, rest @ ..] = &failure.output[..] {
         told.line("it printed", first);

@@ -115,7 +115,7 @@ fn oversize(process: &Process, keys: &Keys) -> Vec<Remark> {
 }
 
 /// Initial rows often stand for permits, which their readers are meant to compete for.
-fn copied_tokens(process: &Process, queue: &Queue) -> Option<Remark> {
+pub(crate) fn copied_tokens(process: &Process, queue: &Queue) -> Option<Remark> {
     let (copies, initial) = (queue.copies.len(), queue.initial);
     (initial > 0 && copies > 1).then(|| {
         let message = format!(

@@ -31,7 +31,7 @@ pub(super) fn about(process: &Process, keys: &Keys) -> Vec<Remark> {
     permits.chain(variables).chain(requests).collect()
 }
 
-fn idle_permits(permits: &Shared) -> Option<(&'static str, String)> {
+pub(crate) fn idle_permits(permits: &Shared) -> Option<(&'static str, String)> {
     let name = quote(&permits.name);
     match (permits.waiters.is_empty(), permits.givers.is_empty()) {
         (true, _) => Some(("unused-permits", format!("nobody acquires {name}"))),
@@ -43,7 +43,7 @@ fn idle_permits(permits: &Shared) -> Option<(&'static str, String)> {
     }
 }
 
-fn idle_variable(variable: &Shared) -> Option<(&'static str, String)> {
+pub(crate) fn idle_variable(variable: &Shared) -> Option<(&'static str, String)> {
     let name = quote(&variable.name);
     match (variable.waiters.is_empty(), variable.givers.is_empty()) {
         (true, _) => Some((

@@ -1,10 +1,7 @@
-//! Channels that lack an end, and queues that differ from the channel which their author may expect.
-
-use std::collections::HashSet;
+//! Queues that differ from the channel which their author may expect.
 
 use forebay_model::Process;
-use forebay_model::process::script::Mention;
-use forebay_model::process::{Launch, Like, Place, Queue};
+use forebay_model::process::{Launch, Place, Queue};
 
 use crate::keys::Keys;
 use crate::loaded::Origin;
@@ -13,8 +10,7 @@ use crate::system::System;
 use crate::words::quote;
 
 pub(super) fn about(process: &Process, system: &System, keys: &Keys) -> Vec<Remark> {
-    let mut remarks = loose_ends(process);
-    remarks.extend(zero_limits(process, system, keys));
+    let mut remarks = zero_limits(process, system, keys);
     for queue in process
         .queues()
         .iter()
@@ -24,55 +20,6 @@ pub(super) fn about(process: &Process, system: &System, keys: &Keys) -> Vec<Rema
         remarks.extend(whole_buffers(process, queue));
     }
     remarks
-}
-
-fn loose_ends(process: &Process) -> Vec<Remark> {
-    let draft = process.draft();
-    let mentions = process.nodes().iter().flat_map(|node| node.mentions());
-    let closed: HashSet<&String> = mentions
-        .filter_map(|mention| match mention {
-            Mention::Closes(name, _) => Some(name),
-            _ => None,
-        })
-        .collect();
-    let read: HashSet<&String> = process
-        .nodes()
-        .iter()
-        .flat_map(|node| &node.inputs)
-        .collect();
-    let written: HashSet<&String> = process
-        .nodes()
-        .iter()
-        .flat_map(|node| &node.outputs)
-        .collect();
-    let is_go = draft.like == Some(Like::Go);
-    let remark = |name: &String| {
-        let quoted = quote(name);
-        match (read.contains(name), written.contains(name)) {
-            (true, true) => None,
-            (true, false) if is_go && closed.contains(name) => None,
-            (true, false) if is_go => Some((
-                "unwritten-channel",
-                format!("nobody writes or closes {quoted}, so it never ends"),
-            )),
-            (true, false) => Some((
-                "unwritten-channel",
-                format!("nobody writes {quoted}, so it has ended as soon as it is empty"),
-            )),
-            (false, true) => Some((
-                "unread-channel",
-                format!("nobody reads {quoted}, so what is sent to it stays there"),
-            )),
-            (false, false) => Some((
-                "unused-channel",
-                format!("no node uses the channel {quoted}"),
-            )),
-        }
-    };
-    let remarks = draft.channels.iter().filter_map(|(name, channel)| {
-        remark(name).map(|(code, message)| Remark::warning(code, channel.place.as_ref(), message))
-    });
-    remarks.collect()
 }
 
 /// One note for each `queuelimit: 0` that the file gives to single rows.

@@ -1,0 +1,188 @@
+//! Queues and channels that nobody writes, each of which may be any that nobody reads.
+
+use std::collections::{HashMap, HashSet};
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
+
+use forebay_model::Draft;
+use forebay_model::process::script::Mention;
+use forebay_model::process::{Doubt, Like, Queue, Reading, Scope};
+
+use super::written::{Written, likeliest_first};
+use super::{amend, lists};
+use crate::form::flow;
+use crate::lints;
+use crate::words::{MOST_COMPARED, is_alike, quote};
+
+/// The pairs of a loose end and a queue whose spelling is compared.
+const PAIRS_COMPARED: usize = 100 * MOST_COMPARED;
+
+/// The loose ends that nobody has vouched for. The parts of what may be a list count too, since a
+/// list can hide a misspelling.
+pub(super) struct Ends {
+    pub unread: Arc<[String]>,
+    pub unwritten: Arc<[String]>,
+}
+
+impl Ends {
+    pub fn of(written: &Written<'_>, lists: &[Doubt]) -> Self {
+        let (mut read, mut made) = (Vec::<&str>::new(), Vec::<&str>::new());
+        for queue in written.process.queues() {
+            let mut names = vec![queue.name.as_str()];
+            if !lists.is_empty() && lists::is_in_doubt(written, queue) {
+                names.extend(lists::parts(&queue.name));
+            }
+            read.extend(names.iter().filter(|_| written.is_read(queue)));
+            made.extend(names.iter().filter(|_| written.is_written(queue)));
+        }
+        // In Go a reader may close a channel, which is all the writing that a signal needs.
+        let mentions = written.nodes().iter().flat_map(|node| node.mentions());
+        let is_go = written.process.draft().like == Some(Like::Go);
+        let closed = mentions.filter_map(|mention| match mention {
+            Mention::Closes(name, true) if is_go => Some(name.as_str()),
+            _ => None,
+        });
+        let loose = |names: &[&str], mut taken: HashSet<String>| {
+            let is_loose =
+                |name: &&&str| !written.is_vouched_for(name) && taken.insert((**name).to_owned());
+            names
+                .iter()
+                .filter(is_loose)
+                .map(|&name| name.to_owned())
+                .collect()
+        };
+        Self {
+            unread: loose(&made, read.iter().map(|&name| name.to_owned()).collect()),
+            unwritten: loose(
+                &read,
+                made.iter()
+                    .copied()
+                    .chain(closed)
+                    .map(str::to_owned)
+                    .collect(),
+            ),
+        }
+    }
+
+    pub fn doubts(&self, written: &Written<'_>) -> Vec<Doubt> {
+        if self.unread.is_empty() {
+            return Vec::new();
+        }
+        let queues = written.process.queues();
+        let index =
+            HashMap::<&String, usize>::from_iter(queues.iter().map(|queue| &queue.name).zip(0..));
+        let unread = self.unread.iter().filter_map(|name| index.get(name));
+        let writers: Arc<[usize]> = unread
+            .flat_map(|&own| queues[own].writers.clone())
+            .collect();
+        let unlisted = self.unread.iter().filter(|name| !written.is_listed(name));
+        let unlisted: Arc<[String]> = unlisted.cloned().collect();
+        let doubt = |name: &String| {
+            let doubt = match index.get(name) {
+                Some(&queue) => {
+                    let (code, message) = lints::unwritten(written.process, &queues[queue]);
+                    let from = Arc::clone(&writers);
+                    Doubt::new(code, message, confirm(written, &queues[queue]))
+                        .at(written.place_of(&queues[queue]))
+                        .within(Scope::Writers { from, queue })
+                }
+                None => Doubt::new(
+                    "unwritten-queue",
+                    format!("nobody would write {}", quote(name)),
+                    format!("give {} a writer", quote(name)),
+                ),
+            };
+            // Two names that both have settings were both spelt with care.
+            let others = if written.is_listed(name) {
+                &unlisted
+            } else {
+                &self.unread
+            };
+            let others = likeliest_first(name, self.unwritten.len(), others, String::as_str);
+            let name = name.clone();
+            doubt.for_each(others, move |other| joined(&name, other))
+        };
+        self.unwritten.iter().map(doubt).collect()
+    }
+
+    /// A loose end may also be a queue that has that end already. Any honest outside source could, so
+    /// only here does spelling have a say: a near miss adds a reading.
+    pub fn misspellings(&self, written: &Written<'_>) -> Vec<Doubt> {
+        let queues = written.process.queues();
+        let [unread, unwritten] =
+            [&self.unread, &self.unwritten].map(|ends| HashSet::<&String>::from_iter(&ends[..]));
+        let is_loose =
+            |queue: &&Queue| unread.contains(&queue.name) || unwritten.contains(&queue.name);
+        let doubt = |queue: &Queue| {
+            let is_unread = unread.contains(&queue.name);
+            let (opposite, (code, message), confirm) = match is_unread {
+                true => (
+                    &unwritten,
+                    lints::unread(queue),
+                    written.vouch_for(&queue.name),
+                ),
+                false => (
+                    &unread,
+                    lints::unwritten(written.process, queue),
+                    confirm(written, queue),
+                ),
+            };
+            let others = queues.iter().map(|other| &other.name);
+            let alike = others.filter(|other| {
+                is_alike(&queue.name, other)
+                    && !opposite.contains(other)
+                    && !written.is_vouched_for(other)
+            });
+            let readings = alike.map(|other| renamed(&queue.name, other, |_| true));
+            Doubt::new(code, message, confirm)
+                .at(written.place_of(queue))
+                .or(readings)
+        };
+        // A name that is declared was spelt twice.
+        let loose = queues.iter().filter(is_loose);
+        let loose =
+            loose.filter(|queue| queue.capacity.is_none() && !written.is_listed(&queue.name));
+        loose
+            .take(PAIRS_COMPARED / queues.len().max(1))
+            .map(doubt)
+            .collect()
+    }
+}
+
+fn joined(unwritten: &String, unread: &String) -> Reading {
+    let (from, to) = (unwritten.clone(), unread.clone());
+    renamed(unwritten, unread, move |draft| {
+        !amend::is_written(draft, &from) && !amend::is_read(draft, &to)
+    })
+}
+
+/// The reading in which one queue is another, where both are in use and it `is_possible`.
+fn renamed(
+    from: &String,
+    to: &String,
+    is_possible: impl Fn(&Draft) -> bool + Send + Sync + RefUnwindSafe + 'static,
+) -> Reading {
+    let (from, to) = (from.clone(), to.clone());
+    Reading::new(
+        format!("{} is {}", quote(&from), quote(&to)),
+        format!("change {} to {}", quote(&from), quote(&to)),
+        move |draft| {
+            amend::is_used(draft, &from) && amend::is_used(draft, &to) && is_possible(draft) && {
+                amend::rename(draft, &from, &to);
+                !amend::circles(draft, &to)
+            }
+        },
+    )
+}
+
+/// What says that a queue has no writer on purpose, and changes nothing else.
+fn confirm(written: &Written<'_>, queue: &Queue) -> String {
+    let (name, node) = (&queue.name, format!("{}_source", queue.name));
+    let out = flow::scalar(name);
+    match (queue.capacity, queue.initial) {
+        (Some(_), _) => written.add(&node, &crate::assumption::idle_sender(name), "nodes"),
+        _ if !written.is_listed(name) => written.vouch_for(name),
+        (_, 0) => written.add(&node, &format!("{{out: {out}}}"), "nodes"),
+        _ => written.add(&node, &format!("{{out: {out}, rows: 0}}"), "nodes"),
+    }
+}
