@@ -81,7 +81,7 @@ impl Withheld {
     pub fn summary(&self) -> String {
         match (&self.hanging, &self.readings[..]) {
             (Some(_), _) => format!("it can hang if {}", self.condition()),
-            (None, []) => "it can be read in more ways than the budget could check".into(),
+            (None, []) => "the budget ran out before every other way to read it was checked".into(),
             (None, _) => format!("it was not decided if {}", self.condition()),
         }
     }

@@ -206,7 +206,7 @@ impl Fuzz {
             "trials": outcome.trials,
             "undecided": outcome.undecided,
             "varied": varied,
-            "verdict": unchanged.verdict.as_str(),
+            "unchanged_decided": unchanged.verdict != Verdict::Unknown,
             "withheld": unchanged.withheld.as_ref().map(json::withheld),
         });
         if let Some(found) = &outcome.found {

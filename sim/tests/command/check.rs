@@ -89,7 +89,7 @@ fn the_first_line_says_which_sizes_are_safe() {
     };
     assert!(first_line("check join.yaml --rows 60").contains("proved only for the given size"));
     assert!(
-        first_line(&format!("check {EXAMPLE} --queuelimit 300"))
+        first_line(&format!("check {EXAMPLE} --queuelimit 300 --rows counted"))
             .contains("proved only for the counted size")
     );
     assert!(first_line("check zip.yaml --rows 60").ends_with("at any input size"));

@@ -128,7 +128,7 @@ fn there_is_no_safe_once_the_budget_has_run_out() {
     let nodes = format!("nodes: {{load: {{out: [{outs}]}}, pair: {{in: [{ins}], read: zip}}}}");
     let folder = Folder::with(&[("p.yaml", &nodes)]);
     let words = [
-        "more ways than the budget could check",
+        "the budget ran out before every other way",
         "if that is meant, add `s: {}`",
     ];
     folder.run("check p.yaml --steps 1e5").says(3, &words);
@@ -165,5 +165,9 @@ nodes:
 fn fuzz_checks_the_unchanged_process_in_full() {
     let folder = Folder::with(&[("p.yaml", include_str!("../cases/doubt/nested-tasks.yaml"))]);
     folder.reports("fuzz p.yaml", 1, json!({"changes": [], "trials": 1}));
-    folder.reports("fuzz p.yaml --steps 1e4", 3, json!({"verdict": "unknown"}));
+    folder.reports(
+        "fuzz p.yaml --steps 1e4",
+        3,
+        json!({"unchanged_decided": false}),
+    );
 }

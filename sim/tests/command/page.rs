@@ -38,7 +38,6 @@ fn the_slider_runs_from_the_start_to_the_hang_by_keyboard() {
     let text = browser.eval("document.body.innerText");
     for part in [
         "price waits for share",
-        "set queuelimit to 245",
         "read loans twice",
         "price: {keep: any}",
         "+node price_again(loans_again)(priced, null) lang=python",

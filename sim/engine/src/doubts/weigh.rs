@@ -65,12 +65,11 @@ pub fn weigh(process: &Process, probes: &mut Probes<'_>) -> Option<Withheld> {
     match ended {
         Ok(()) => scales.undecided,
         Err(Stop::Hangs(withheld)) => Some(withheld),
-        Err(Stop::Spent) => scales.undecided.or_else(|| {
-            Some(Withheld {
-                doubts: doubts.into_iter().chain(samples).cloned().collect(),
-                readings: Vec::new(),
-                hanging: None,
-            })
+        // The last readings were undecided for want of steps, so none of them is to blame.
+        Err(Stop::Spent) => Some(Withheld {
+            doubts: doubts.into_iter().chain(samples).cloned().collect(),
+            readings: Vec::new(),
+            hanging: None,
         }),
     }
 }

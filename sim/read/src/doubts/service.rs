@@ -14,6 +14,9 @@ use crate::form::flow;
 use crate::lints;
 use crate::words::{list, nearest, quote};
 
+/// Up to so many undeclared queues between nodes without scripts are each a doubt of their own.
+const LINKS_READ_SINGLY: usize = 3;
+
 pub(super) fn doubts(written: &Written<'_>) -> Vec<Doubt> {
     let process = written.process;
     if !process.is_service() && process.draft().like.is_none() {
@@ -35,7 +38,18 @@ fn undeclared_channels(written: &Written<'_>) -> Vec<Doubt> {
     let (process, draft) = (written.process, written.process.draft());
     let is_undeclared =
         |queue: &&Queue| queue.capacity.is_none() && !written.is_listed(&queue.name);
-    let undeclared = Vec::from_iter(process.queues().iter().filter(is_undeclared));
+    let is_a_plain_link = |queue: &&Queue| {
+        let mut users = written.readers(queue).chain(queue.writers.iter().copied());
+        written.is_read(queue)
+            && written.is_written(queue)
+            && users.all(|node| process.nodes()[node].script.is_none())
+    };
+    let all = process.queues().iter().filter(is_undeclared);
+    let (mut links, mut undeclared): (Vec<&Queue>, Vec<&Queue>) =
+        all.clone().partition(is_a_plain_link);
+    if links.len() <= LINKS_READ_SINGLY {
+        (links, undeclared) = (Vec::new(), all.collect());
+    }
     let channels: Arc<[String]> = draft.channels.keys().cloned().collect();
     let used = HashSet::<&String>::from_iter(process.queues().iter().map(|own| &own.name));
     let unused: Arc<[String]> = channels
@@ -65,7 +79,37 @@ fn undeclared_channels(written: &Written<'_>) -> Vec<Doubt> {
             }
         })
     };
-    undeclared.iter().map(doubt).collect()
+    undeclared
+        .iter()
+        .map(doubt)
+        .chain(pipeline(written, &links))
+        .collect()
+}
+
+/// One doubt for the many undeclared queues of a pipeline within a service: all are channels or none is.
+fn pipeline(written: &Written<'_>, links: &[&Queue]) -> Option<Doubt> {
+    let place = written.place_of(links.first()?);
+    let names: Arc<[String]> = links.iter().map(|queue| queue.name.clone()).collect();
+    let all = list(&names, ", ");
+    let message = format!("{all} are not under `channels`, so they are queues");
+    let bounded = move |&room: &u64| {
+        let names = Arc::clone(&names);
+        Reading::new(
+            format!("its undeclared queues are channels of capacity {room}"),
+            "add each under `channels:`, with its capacity".into(),
+            move |draft| {
+                names
+                    .iter()
+                    .all(|name| amend::make_channel(draft, name, Capacity::Items(room)))
+            },
+        )
+    };
+    let doubt = Doubt::new(
+        "undeclared-channel",
+        message,
+        "add each under `queues:`, as `NAME: {}`".into(),
+    );
+    Some(doubt.at(place).for_each([0, 1], bounded))
 }
 
 fn bounded(queue: &str, room: u64, has_like: bool) -> Reading {
