@@ -21,11 +21,14 @@ enum Wish<'a> {
     Finish(usize),
 }
 
+/// A wish, and whether it is to be granted by all of one side leaving, and not by one step.
+type Favour<'a> = (Wish<'a>, bool);
+
 pub struct Deadlocks<'g, 'a> {
     graph: &'g Graph<'a>,
     outlines: Vec<Outline<'a>>,
     /// The answers of `leads_to`.
-    known: RefCell<HashMap<(usize, usize, Wish<'a>), bool>>,
+    known: RefCell<HashMap<(usize, usize, Favour<'a>), bool>>,
 }
 
 impl<'g, 'a> Deadlocks<'g, 'a> {
@@ -50,31 +53,63 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
         if set.is_empty() || graph.is_done(state) || state.common.has_panicked {
             return Vec::new();
         }
+        set.retain(|&own| !state.threads[own].tasks.is_empty());
         for chosen in threads().flat_map(|thread| graph.moves(state, thread)) {
             set.retain(|&own| own != chosen.mover.thread);
             set.retain(|&own| chosen.receiver.is_none_or(|part| part.thread != own));
         }
-        let stays = |thread: usize, set: &[usize]| {
+        let waits_for = |thread: usize, other: usize| {
             let wishes = self.wishes(state, thread);
-            let helps = |other| {
-                wishes
-                    .iter()
-                    .any(|&wish| self.could_grant(state, other, wish))
+            wishes
+                .iter()
+                .any(|&wish| self.is_awaited(state, other, wish))
+        };
+        let stays = |thread: usize, set: &[usize]| {
+            let is_granted = |&wish: &Wish<'a>| {
+                let can_end = !set.iter().any(|&own| self.keeps_open(state, own, wish));
+                threads().filter(|other| !set.contains(other)).any(|other| {
+                    self.could_grant(state, other, (wish, false))
+                        || can_end && self.could_grant(state, other, (wish, true))
+                })
             };
-            let is_awaited = |&other: &usize| {
-                wishes
-                    .iter()
-                    .any(|&wish| self.is_awaited(state, other, wish))
-            };
-            !threads().filter(|other| !set.contains(other)).any(helps) && set.iter().any(is_awaited)
+            !self.wishes(state, thread).iter().any(is_granted)
+                && set.iter().any(|&other| waits_for(thread, other))
+        };
+        let waits_for_itself = |thread: usize, set: &[usize]| {
+            let (mut seen, mut open) = (BTreeSet::new(), vec![thread]);
+            while let Some(own) = open.pop() {
+                open.extend(
+                    set.iter()
+                        .filter(|&&other| waits_for(own, other) && seen.insert(other)),
+                );
+            }
+            seen.contains(&thread)
         };
         while set.iter().any(|&thread| self.is_at_work(state, thread)) {
             match set.iter().position(|&thread| !stays(thread, &set)) {
                 Some(position) => _ = set.remove(position),
-                None => return set,
+                None if set
+                    .iter()
+                    .any(|&own| self.is_at_work(state, own) && waits_for_itself(own, &set)) =>
+                {
+                    return set;
+                }
+                None => break,
             }
         }
         Vec::new()
+    }
+
+    /// Whether the thread has yet to leave the other side.
+    fn keeps_open(&self, state: &State<'a>, thread: usize, wish: Wish) -> bool {
+        let (graph, own) = (self.graph, &state.threads[thread]);
+        match wish {
+            Wish::Room(copy) => (graph.inputs[graph.node_of[thread]].iter().enumerate())
+                .any(|(input, &read)| read == copy && !own.given_up.contains(&input)),
+            Wish::Rows(copy) | Wish::End(copy) => (graph.copies[copy].writers.iter())
+                .any(|&(writer, output)| writer == thread && !own.open[output].closed),
+            _ => false,
+        }
     }
 
     fn point(&self, state: &State<'a>, thread: usize) -> Option<usize> {
@@ -180,16 +215,11 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
 
     fn is_awaited(&self, state: &State<'a>, thread: usize, wish: Wish<'a>) -> bool {
         let (graph, node) = (self.graph, self.graph.node_of[thread]);
-        let has = |is_so: &dyn Fn(&Step) -> bool| has_step(&graph.nodes[node], is_so);
-        let closes_for_all = |copy| {
-            graph.like(copy) == Some(Like::Go) && has(&|step| self.closes(node, step, copy).0)
-        };
         match wish {
-            Wish::Room(copy) => self.reads(node, copy) || closes_for_all(copy),
-            Wish::Rows(copy) | Wish::End(copy) => self.writes(node, copy) || closes_for_all(copy),
-            Wish::Change(_) => {
-                (self.outlines[node].points.iter()).any(|own| self.grants(node, own.step, wish))
-            }
+            Wish::Room(copy) => self.reads(node, copy),
+            Wish::Rows(copy) | Wish::End(copy) => self.writes(node, copy),
+            Wish::Change(_) => (self.outlines[node].points.iter())
+                .any(|own| self.grants(node, own.step, (wish, false))),
             Wish::Finish(own) => own == node,
             Wish::Permits(name) => {
                 let only_gives = |own: usize| {
@@ -201,19 +231,24 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
                             .filter_map(|next| self.of_arm(own, next.1?));
                         arms.any(|own| own == wish) || self.of_step(own, point.step) == Some(wish)
                     });
-                    !takes && points().any(|point| self.grants(own, point.step, wish))
+                    !takes && points().any(|point| self.grants(own, point.step, (wish, false)))
                 };
                 let point = self
                     .point(state, thread)
                     .unwrap_or(self.outlines[node].first);
-                self.leads_to(node, point, wish)
+                self.leads_to(node, point, (wish, false))
                     || !(0..graph.nodes.len()).any(only_gives)
                         && self.outlines[node].holding(name).contains(&point)
             }
         }
     }
 
-    fn could_grant(&self, state: &State<'a>, thread: usize, wish: Wish<'a>) -> bool {
+    fn could_grant(
+        &self,
+        state: &State<'a>,
+        thread: usize,
+        favour @ (wish, _): Favour<'a>,
+    ) -> bool {
         let (node, own) = (self.graph.node_of[thread], &state.threads[thread]);
         let holds_up = match own.tasks.last() {
             None | Some(Task::AwaitStart) => return false,
@@ -225,11 +260,11 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
         let point = self
             .point(state, thread)
             .unwrap_or(self.outlines[node].first);
-        holds_up || self.leads_to(node, point, wish)
+        holds_up || self.leads_to(node, point, favour)
     }
 
     /// Whether a step grants a wish. With no step, whether the end of the script does.
-    fn grants(&self, node: usize, step: Option<&'a Step>, wish: Wish<'a>) -> bool {
+    fn grants(&self, node: usize, step: Option<&'a Step>, (wish, by_leaving): Favour<'a>) -> bool {
         let graph = self.graph;
         let copy = match (wish, step) {
             (Wish::Permits(name), Some(Step::Release { permits, .. })) => return name == permits,
@@ -268,11 +303,14 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
                 )
             }
         };
-        match wish {
-            Wish::Room(_) => receives || ends_reading,
-            Wish::Rows(_) => sends || ends_writing,
-            _ => receives || ends_writing,
-        }
+        let takes_all = channel.is_none_or(|own| own.like == Like::Rust || !own.needs_close);
+        let (moves, ends) = match wish {
+            Wish::Room(_) if channel.is_none() => (receives || ends_reading, false),
+            Wish::Room(_) => (receives, ends_reading),
+            Wish::Rows(_) => (sends, ends_writing),
+            _ => (false, receives || ends_writing),
+        };
+        (moves && !by_leaving) || (ends && by_leaving == takes_all)
     }
 
     /// Whether a node that has this wish too must then wait for it.
@@ -287,12 +325,12 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
     }
 
     /// Whether a thread, or one that it launches, can get from a point to one that grants a wish.
-    fn leads_to(&self, node: usize, point: usize, wish: Wish<'a>) -> bool {
+    fn leads_to(&self, node: usize, point: usize, favour @ (wish, _): Favour<'a>) -> bool {
         let search = || {
             let (mut seen, mut open) = (BTreeSet::new(), vec![(node, point)]);
             while let Some((node, point)) = open.pop() {
                 let own = &self.outlines[node].points[point];
-                if self.grants(node, own.step, wish) {
+                if self.grants(node, own.step, favour) {
                     return true;
                 } else if !seen.insert((node, point)) {
                     continue;
@@ -310,6 +348,6 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
             }
             false
         };
-        *(self.known.borrow_mut().entry((node, point, wish))).or_insert_with(search)
+        *(self.known.borrow_mut().entry((node, point, favour))).or_insert_with(search)
     }
 }

@@ -118,7 +118,13 @@ impl<'a> Outline<'a> {
                 _ => false,
             };
             if seen.insert(own) && !waits {
-                open.extend(self.points[own].next.iter().map(|next| next.0));
+                let ways = self.points[own].next.iter().filter(|(_, arm)| {
+                    matches!(
+                        arm,
+                        None | Some(Event::Default | Event::Timeout | Event::When { .. })
+                    )
+                });
+                open.extend(ways.map(|next| next.0));
             }
         }
         !seen.contains(&point)

@@ -230,6 +230,18 @@ fn daemons_hang_on_each_others_channels_unless_all_are_idle() {
     assert_daemons(two, "send: c", &[there, drops], Safe);
     assert_daemons(two, "stop", &["send: d, receive: c", drops], MayHang);
     assert_daemons(two, "stop", &["send: d, receive: c", back], Safe);
+    let in_time = "select: [{send: d, do: [receive: c]}, timeout: []]";
+    assert_daemons(two, "stop", &[in_time, drops], MayHang);
+}
+
+#[test]
+fn a_share_that_main_still_holds_hides_no_deadlock() {
+    let nodes = [
+        "main: {script: [spawn: task]}",
+        "task: {daemon: true, script: [send: asks, receive: replies]}",
+        "store: {daemon: true, script: {each: asks, do: {choose: [[send: replies], []]}}}",
+    ];
+    assert_verdicts("channels: {asks: 1, replies: 1}", &nodes, [MayHang; 2]);
 }
 
 #[test]
@@ -245,6 +257,17 @@ fn a_daemon_behind_a_node_that_has_finished_is_no_hang() {
         Safe,
     );
     assert_daemons(declared, "release: a", &["acquire: a"], Safe);
+    let generator = "g: {daemon: true, script: [send: {to: c, rows: 5}, close: c]}";
+    assert_verdicts(
+        ROOM,
+        &[generator, "main: {script: [receive: c]}"],
+        [Safe; 2],
+    );
+    let (retries, pairs) = (
+        "receive: c, choose: [[send: c], [send: d]]",
+        "receive: d, receive: d",
+    );
+    assert_daemons("channels: {c: 1, d: 1}", "send: c", &[retries, pairs], Safe);
 }
 
 #[test]
@@ -291,4 +314,23 @@ nodes:
     daemon: true
     script: {repeat: forever, do: [drain: q, add: {v: -1}, choose: [[break], [drain: q, receive: q]]]}";
     assert_eq!(check(&read::from_yaml(text).unwrap().process).hang, None);
+}
+
+#[test]
+fn a_read_write_lock_is_proved_for_many_readers() {
+    let text = "
+like: go
+channels: {requests: 100}
+permits: {mu: 1000}
+queues: {input: {bufferlen: 1}}
+nodes:
+  load: {out: input}
+  main: {script: [{each: input, do: {send: requests}}, close: requests]}
+  handler: {threads: 200, script: {each: requests, do: [acquire: mu, release: mu]}}
+  reload:
+    daemon: true
+    script:
+      repeat: forever
+      do: {select: [{acquire: {from: mu, count: 1000}, do: {release: {to: mu, count: 1000}}}, timeout: []]}";
+    assert_eq!(check(&read::from_yaml(text).unwrap().process).verdict, Safe);
 }

@@ -138,12 +138,20 @@ impl<'n> Equation<'n> {
         guards.iter().flat_map(literals).collect()
     }
 
-    /// That a transition cannot be counted on: it is disabled, or a rival may be ahead in the line.
-    pub fn held_up(&self, transition: &Transition) -> Clause {
+    /// That a transition cannot be counted on: it is disabled, or a rival may be stuck ahead in the line.
+    pub fn held_up(&self, transition: &Transition) -> Vec<Clause> {
         let disabled = self.enabled(transition).into_iter().rev();
+        let disabled = Clause::from_iter(disabled.map(Literal::negated));
         let rivals = transition.rivals.iter();
-        let occupied = rivals.flat_map(|&place| self.within(place, Range::from(1)));
-        disabled.map(Literal::negated).chain(occupied).collect()
+        let occupied =
+            Clause::from_iter(rivals.flat_map(|&place| self.within(place, Range::from(1))));
+        let short = transition.shortage.map(|guard| self.all_within(&[guard]));
+        let or_disabled = |clause: Clause| [&disabled[..], &clause].concat();
+        [occupied]
+            .into_iter()
+            .chain(short)
+            .map(or_disabled)
+            .collect()
     }
 
     /// That some node has yet to finish.

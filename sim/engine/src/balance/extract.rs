@@ -271,6 +271,7 @@ impl Extractor<'_> {
             overwrites: Vec::new(),
             group: 0,
             rivals: Vec::new(),
+            shortage: None,
             sites: sites.to_vec(),
             need,
         };
@@ -417,7 +418,8 @@ impl Extractor<'_> {
     }
 
     /// The net has no lines for permits. It lets a thread pass one that waits, which only adds runs,
-    /// and it counts on a thread's getting free permits only where no other could be ahead of it.
+    /// and it counts on a thread's getting free permits only where no other could be stuck ahead of it.
+    /// Those ahead that fit are served, and that cannot go on for ever, since nobody need join the line.
     fn note_rivals(&mut self) -> Result<(), Exhausted> {
         let machine = self.machine;
         let mut asked: Vec<(usize, u64, Counter)> = Vec::new();
@@ -430,12 +432,18 @@ impl Extractor<'_> {
             let larger = asked
                 .iter()
                 .filter(|other| other.0 == taking.permits && other.1 > taking.count);
+            let largest = larger.clone().map(|other| i128::from(other.1)).max();
             let rivals: Vec<Counter> = larger.map(|other| other.2).collect();
             // A line makes such an arm unready, which enables `default` where the net does not.
             if taking.shuts_out && (!rivals.is_empty() || machine.shows_handing(taking.permits)) {
                 return Err(Exhausted);
             }
-            self.transitions[taking.transition].rivals = rivals;
+            let (own, free) = (
+                &mut self.transitions[taking.transition],
+                machine.free_slot(taking.permits),
+            );
+            own.rivals = rivals;
+            own.shortage = largest.map(|count| (free, Range::up_to(count.strict_sub(1))));
         }
         Ok(())
     }

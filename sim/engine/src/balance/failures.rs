@@ -19,7 +19,7 @@ pub(super) fn failures(equation: &mut Equation) -> Vec<Vec<Clause>> {
     failures
 }
 
-/// The machine's rules for a deadlock, with one more unknown for each place: whether its threads are
+/// The machine's rules for a deadlock, but for the cycle of rule 3. There is one more unknown for each place: whether its threads are
 /// members. Threads at one place are alike, so they are all members or none is.
 fn deadlock(equation: &mut Equation) -> Option<Vec<Clause>> {
     let net = equation.net;
@@ -40,13 +40,23 @@ fn deadlock(equation: &mut Equation) -> Option<Vec<Clause>> {
         implies(equation.within(*place, Range::from(1)).collect());
         for transition in &net.transitions {
             if transition.guard(*place) != Range::ALL {
-                implies(equation.held_up(transition));
+                equation
+                    .held_up(transition)
+                    .into_iter()
+                    .for_each(&mut implies);
             }
         }
-        for (other, theirs) in &net.stands {
-            if other != place && is_needed(&theirs.could_meet) {
-                let is_empty = equation.within(*other, Range::up_to(0));
-                implies(is_empty.chain(is_member.get(other).copied()).collect());
+        for (other, theirs) in net.stands.iter().filter(|(other, _)| other != place) {
+            let is_empty = equation.within(*other, Range::up_to(0));
+            let is_no_help = Clause::from_iter(is_empty.chain(is_member.get(other).copied()));
+            if is_needed(&theirs.could_meet) {
+                implies(is_no_help);
+                continue;
+            }
+            for need in (theirs.could_leave.iter()).filter(|need| stand.needs.contains(need)) {
+                let keepers = candidates().filter(|(_, keeper)| keeper.keeps_open.contains(need));
+                let keepers = keepers.map(|(keeper, _)| is_member[keeper]);
+                implies(is_no_help.iter().copied().chain(keepers).collect());
             }
         }
         let debtors = candidates().filter(|(_, theirs)| is_needed(&theirs.owes));

@@ -146,7 +146,7 @@ pub(super) struct Overwrite {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Transition {
     /// Wherever these hold, a thread can really fire some transition of this `group`, unless one of
-    /// the `rivals` has a thread.
+    /// the `rivals` has a thread during a `shortage`.
     pub guards: Vec<(Counter, Range)>,
     pub changes: Vec<(Counter, i128)>,
     pub overwrites: Vec<Overwrite>,
@@ -154,6 +154,8 @@ pub(super) struct Transition {
     pub group: usize,
     /// The places that ask for more of the same permits, and so may be ahead in the line.
     pub rivals: Vec<Counter>,
+    /// The counter of those permits, and the range in which a rival's request may not fit.
+    pub shortage: Option<(Counter, Range)>,
     pub sites: Vec<Site>,
     pub need: Need,
 }

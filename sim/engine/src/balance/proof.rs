@@ -204,8 +204,8 @@ impl Prover<'_> {
     fn stuck(&self, helpful: &[bool]) -> Vec<Clause> {
         let equation = &self.facts.equation;
         let transitions = equation.net.transitions.iter().zip(helpful);
-        let held_up =
-            transitions.filter_map(|(own, helpful)| helpful.then(|| equation.held_up(own)));
+        let helpful = transitions.filter(|(_, helpful)| **helpful);
+        let held_up = helpful.flat_map(|(own, _)| equation.held_up(own));
         [equation.unfinished()].into_iter().chain(held_up).collect()
     }
 

@@ -26,6 +26,10 @@ fn asked_for<'r>(request: &'r Request) -> impl Iterator<Item = (usize, u64)> + '
 }
 
 impl Machine<'_> {
+    pub fn free_slot(&self, permits: usize) -> Slot {
+        self.permits[permits].free
+    }
+
     pub fn free_permits(&self, state: &State, permits: usize) -> u64 {
         state.values[self.permits[permits].free]
     }

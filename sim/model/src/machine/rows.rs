@@ -247,7 +247,10 @@ impl<'p> Thread<'p> {
     }
 
     /// The queues that the thread still counts as a writer of.
-    pub(super) fn open_queues<W: Watch>(self, at: &mut Edit<W>) -> Vec<usize> {
+    pub(super) fn open_queues<S: Deref<Target = State>, W: Watch>(
+        self,
+        at: &mut Counters<S, W>,
+    ) -> Vec<usize> {
         self.program
             .outputs
             .iter()

@@ -3,6 +3,8 @@
 
 use hashbrown::HashMap;
 
+use crate::graph::components;
+
 /// What would end a wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Need {
@@ -25,6 +27,7 @@ pub(super) struct Stake {
     /// The need's number.
     pub need: usize,
     pub could_meet: Vec<bool>,
+    pub could_leave: Vec<bool>,
     /// Whether a thread with the need waits for one that stands there.
     pub owes: Vec<bool>,
 }
@@ -36,6 +39,10 @@ pub struct Stand {
     pub needs: Vec<usize>,
     /// The needs that it could still meet.
     pub could_meet: Vec<usize>,
+    /// The needs that are met once it, and all others on its side of a channel, have left that.
+    pub could_leave: Vec<usize>,
+    /// The needs on whose other side it is now, so that nobody's leaving can meet them.
+    pub keeps_open: Vec<usize>,
     /// The needs of threads that wait for it.
     pub owes: Vec<usize>,
     /// Whether it is in the middle of its work.
@@ -60,42 +67,78 @@ impl Stakes {
         };
         Stand {
             could_meet: those(&|stake| stake.could_meet[pc]),
+            could_leave: those(&|stake| stake.could_leave[pc]),
             owes: those(&|stake| stake.owes[pc]),
             ..Stand::default()
         }
     }
 
-    /// The positions of the largest set that keeps rules 1 and 2, if it keeps rule 3.
-    pub fn deadlock(&self, stands: &[Stand]) -> Vec<usize> {
-        let mut waiters = vec![Vec::new(); self.numbers.len()];
-        let mut debtors = vec![0_usize; self.numbers.len()];
-        for (index, stand) in stands.iter().enumerate() {
-            (stand.needs.iter()).for_each(|&need| waiters[need].push(index));
-            (stand.owes.iter()).for_each(|&need| debtors[need] += 1);
+    /// The positions of the largest set that keeps rules 1 and 2, and of those in it that keep rule 3.
+    pub fn deadlock(&self, stands: &[Stand]) -> (Vec<usize>, Vec<usize>) {
+        let members = self.closed_set(stands);
+        if !members.iter().any(|&member| stands[member].is_busy) {
+            return (members, Vec::new());
         }
-        let owed = |stand: &Stand| (stand.needs.iter().filter(|&&need| debtors[need] > 0)).count();
+        // The vertices are the stands, and then the needs.
+        let edges = members.iter().flat_map(|&member| {
+            let (Stand { needs, owes, .. }, first) = (&stands[member], stands.len());
+            let waits = needs.iter().map(move |&need| (member, first + need));
+            waits.chain(owes.iter().map(move |&need| (first + need, member)))
+        });
+        let cycles = components(stands.len() + self.numbers.len(), edges);
+        let on_cycles = cycles.into_iter().filter(|set| set.len() > 1).flatten();
+        let busy = on_cycles.filter(|&vertex| stands.get(vertex).is_some_and(|own| own.is_busy));
+        let busy = busy.collect();
+        (members, busy)
+    }
+
+    /// Starts from all, and takes out one after another that breaks rule 1 or 2.
+    fn closed_set(&self, stands: &[Stand]) -> Vec<usize> {
+        let mut waits = vec![Waits::default(); self.numbers.len()];
+        for (index, stand) in stands.iter().enumerate() {
+            (stand.needs.iter()).for_each(|&need| waits[need].waiters.push(index));
+            (stand.owes.iter()).for_each(|&need| waits[need].debtors += 1);
+            (stand.keeps_open.iter()).for_each(|&need| waits[need].keepers += 1);
+        }
+        let is_owed = |need: &&usize| waits[**need].debtors > 0;
+        let owed = |stand: &Stand| stand.needs.iter().filter(is_owed).count();
         let mut owed: Vec<usize> = stands.iter().map(owed).collect();
-        let mut leaving = Vec::from_iter((0..stands.len()).filter(|&index| owed[index] == 0));
+        let mut going = Vec::from_iter((0..stands.len()).filter(|&index| owed[index] == 0));
         let mut is_member = vec![true; stands.len()];
-        while let Some(index) = leaving.pop() {
+        while let Some(index) = going.pop() {
             if !std::mem::take(&mut is_member[index]) {
                 continue;
             }
-            for &need in &stands[index].could_meet {
-                leaving.append(&mut waiters[need]);
+            let stand = &stands[index];
+            (stand.could_leave.iter()).for_each(|&need| waits[need].has_a_leaver = true);
+            (stand.keeps_open.iter()).for_each(|&need| waits[need].keepers -= 1);
+            for &need in stand.could_leave.iter().chain(&stand.keeps_open) {
+                if waits[need].has_a_leaver && waits[need].keepers == 0 {
+                    going.append(&mut waits[need].waiters);
+                }
             }
-            for &need in &stands[index].owes {
-                debtors[need] -= 1;
-                for &waiter in waiters[need].iter().filter(|_| debtors[need] == 0) {
+            (stand.could_meet.iter()).for_each(|&need| going.append(&mut waits[need].waiters));
+            for &need in &stand.owes {
+                waits[need].debtors -= 1;
+                for &waiter in (waits[need].waiters.iter()).filter(|_| waits[need].debtors == 0) {
                     owed[waiter] -= 1;
-                    leaving.extend((owed[waiter] == 0).then_some(waiter));
+                    going.extend((owed[waiter] == 0).then_some(waiter));
                 }
             }
         }
-        let mut members = Vec::from_iter((0..stands.len()).filter(|&index| is_member[index]));
-        if !members.iter().any(|&member| stands[member].is_busy) {
-            members.clear();
-        }
-        members
+        (0..stands.len())
+            .filter(|&index| is_member[index])
+            .collect()
     }
+}
+
+/// How one need stands with the members of a set.
+#[derive(Clone, Default)]
+struct Waits {
+    waiters: Vec<usize>,
+    /// How many owe it, and how many keep it open.
+    debtors: usize,
+    keepers: usize,
+    /// Whether one outside the set could leave.
+    has_a_leaver: bool,
 }

@@ -60,7 +60,10 @@ impl<'p> Thread<'p> {
     }
 
     /// The Rust channels, as copies, of which it still holds a reader's share.
-    pub(super) fn shares<W: Watch>(self, at: &mut Edit<W>) -> Vec<usize> {
+    pub(super) fn shares<S: Deref<Target = State>, W: Watch>(
+        self,
+        at: &mut Counters<S, W>,
+    ) -> Vec<usize> {
         let inputs = self.program.inputs.iter().zip(&self.program.given_up);
         inputs
             .filter_map(|(&copy, slot)| at.is_zero(self.slot((*slot)?)).then_some(copy))

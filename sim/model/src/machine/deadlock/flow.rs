@@ -84,7 +84,12 @@ impl<'m> Flow<'m> {
             while let Some(pc) = open.pop() {
                 if round.contains(&pc) && std::mem::take(&mut is_busy[pc]) && !can_wait(&ops[pc]) {
                     let edges = run_of(&self.edges[node], pc, |edge| edge.from);
-                    open.extend(edges.iter().map(|edge| edge.to));
+                    // Any other arm is a wait that was over at once, or in time.
+                    let is_idle = |edge: &&Edge| match edge.arm {
+                        Some(Trigger::Fixed(arm)) => !matches!(arm, Want::Acquire { .. }),
+                        arm => arm.is_none(),
+                    };
+                    open.extend(edges.iter().filter(is_idle).map(|edge| edge.to));
                 }
             }
         }

@@ -2,10 +2,12 @@
 //!
 //! A *deadlock* is a set of daemons' threads, none of which can move, such that:
 //!
-//! 1. No thread outside the set could still end a wait of one inside.
+//! 1. No thread outside the set could still end a wait of one inside. To give up a share of a
+//!    channel ends none while a member holds a share of the same side.
 //! 2. Each waits for a member, which may be itself. So one that waits for a node that has finished,
 //!    or stopped reading, is none, and by rule 1 neither are those stuck behind it.
-//! 3. One of them is in the middle of its work.
+//! 3. One of them is in the middle of its work, and its waits lead back to it. Behind a ring of idle
+//!    daemons it is no worse off than behind one.
 //!
 //! No member moves again: the first to do so would have had its wait ended from outside. And what
 //! a thread could still do only shrinks as it goes on. So a deadlock lasts, which lets a run look
@@ -18,7 +20,7 @@ mod needs;
 
 use hashbrown::HashMap;
 
-use super::counters::State;
+use super::counters::{Counters, State};
 use super::layout::Machine;
 use super::request::{Act, Request, Ticket};
 use super::stakes::{Need, Stakes, Stand};
@@ -50,12 +52,14 @@ impl Stakes {
             needs: needs.clone(),
             // No thread need stand at a place, so rule 1 says nothing here.
             could_meet: Vec::new(),
+            could_leave: Vec::new(),
             is_busy,
             ..stakes.bearing(node, pc)
         }));
-        let members = stakes.deadlock(&stands).into_iter();
-        stakes.sites = (members.map(|member| (waits[member].0, waits[member].2))).collect();
-        (!stakes.sites.is_empty()).then_some(stakes)
+        let (members, busy) = stakes.deadlock(&stands);
+        (stakes.sites).extend(members.iter().map(|&member| (waits[member].0, false)));
+        (stakes.sites).extend(busy.iter().map(|&member| (waits[member].0, true)));
+        (!busy.is_empty()).then_some(stakes)
     }
 
     fn note(&mut self, need: Need, flow: &Flow) -> usize {
@@ -102,6 +106,13 @@ impl Machine<'_> {
             };
             stand.needs = needs.into_iter().filter_map(number).collect();
             stand.is_busy = is_busy;
+            let (own, unwatched) = (self.thread(thread), &mut ());
+            let at = &mut Counters::new(state, unwatched);
+            let written = own.open_queues(at).into_iter();
+            let written = written.flat_map(|queue| &self.process.queues()[queue].copies);
+            let kept = written.flat_map(|&copy| [Need::Rows(copy), Need::End(copy)]);
+            let kept = kept.chain(own.shares(at).into_iter().map(Need::Room));
+            stand.keeps_open = kept.filter_map(number).collect();
         }
         // One that was served is past its `acquire`, and an arm can leave the line to the next.
         let is_select = matches!(request, Request::Select { .. });
@@ -145,8 +156,12 @@ impl Machine<'_> {
             })
         };
         let kinds: Vec<usize> = threads.clone().map(&mut kind_of).collect();
-        let members = stakes.deadlock(&stands);
-        (threads.filter(|&thread| members.binary_search(&kinds[thread]).is_ok())).collect()
+        let (members, busy) = stakes.deadlock(&stands);
+        let is_member = |thread: &usize| members.binary_search(&kinds[*thread]).is_ok();
+        threads
+            .filter(|_| !busy.is_empty())
+            .filter(is_member)
+            .collect()
     }
 
     /// Whether a thread has a move, or another has one that meets it.

@@ -15,6 +15,15 @@ use crate::machine::stakes::{Need, Stake};
 /// Each pass over a program follows one more turn of its loops, which nest at most 32 deep.
 const PASSES_TO_SETTLE: usize = 40;
 
+/// How a step helps a thread that waits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Way {
+    /// It can end the wait by itself.
+    Meets,
+    /// It helps to end a channel or queue, which takes all the threads on that side.
+    Leaves,
+}
+
 impl Need {
     /// Those that a thread can be waiting for at an instruction.
     pub(super) fn at(machine: &Machine, node: usize, pc: usize) -> Vec<Self> {
@@ -64,20 +73,27 @@ impl Need {
         let empty = |node: usize| Stake {
             need: number,
             could_meet: vec![false; machine.programs[node].ops.len()],
+            could_leave: vec![false; machine.programs[node].ops.len()],
             owes: vec![false; machine.programs[node].ops.len()],
         };
         let (other_side, bystanders) = self.parties(machine);
-        let parties = other_side.iter().chain(bystanders);
-        let goals = parties.flat_map(|&node| self.meeting_points(machine, node));
         let closers = self.closers(machine);
-        flow.back_from(
-            goals.collect(),
-            |node, edge| !self.is_needed_for(machine, node, edge) || closers.contains(&node),
-            |(node, pc)| {
-                let stake = stakes.entry(node).or_insert_with(|| empty(node));
-                !std::mem::replace(&mut stake.could_meet[pc], true)
-            },
-        );
+        for way in [Way::Meets, Way::Leaves] {
+            let parties = other_side.iter().chain(&bystanders);
+            let goals = parties.flat_map(|&node| self.points(way, machine, node));
+            flow.back_from(
+                goals.collect(),
+                |node, edge| !self.is_needed_for(machine, node, edge) || closers.contains(&node),
+                |(node, pc)| {
+                    let stake = stakes.entry(node).or_insert_with(|| empty(node));
+                    let could = match way {
+                        Way::Meets => &mut stake.could_meet,
+                        Way::Leaves => &mut stake.could_leave,
+                    };
+                    !std::mem::replace(&mut could[pc], true)
+                },
+            );
+        }
         if let Self::Permits(permits) = self {
             (stakes.values_mut()).for_each(|stake| stake.owes.clone_from(&stake.could_meet));
             let takers = &machine.process.permits()[permits].waiters;
@@ -99,27 +115,26 @@ impl Need {
     }
 
     /// The nodes that it waits for, and others that could meet it.
-    fn parties<'m>(self, machine: &'m Machine) -> (Vec<usize>, &'m [usize]) {
+    fn parties(self, machine: &Machine) -> (Vec<usize>, Vec<usize>) {
         let process = machine.process;
-        let with_closers = |nodes: &[usize], copy: usize| {
-            [nodes, &machine.closers[process.copies()[copy].queue]].concat()
-        };
-        match self {
+        let closers = |copy: usize| &machine.closers[process.copies()[copy].queue][..];
+        let (other_side, bystanders): (&[usize], [&[usize]; 2]) = match &self {
             // The sender at the head of a line holds up the rest.
-            Self::Room(copy) if process.queue_of(copy).has_line => {
-                (machine.readers(copy).to_vec(), machine.writers(copy))
+            &Self::Room(copy) if process.queue_of(copy).has_line => {
+                (machine.readers(copy), [machine.writers(copy), &[]])
             }
-            Self::Room(copy) => (with_closers(machine.readers(copy), copy), &[]),
-            Self::Rows(copy) => (with_closers(machine.writers(copy), copy), &[]),
+            &Self::Room(copy) => (machine.readers(copy), [closers(copy), &[]]),
+            &Self::Rows(copy) => (machine.writers(copy), [closers(copy), &[]]),
             // It ends only once it is empty.
-            Self::End(copy) => (
-                with_closers(machine.writers(copy), copy),
-                machine.readers(copy),
+            &Self::End(copy) => (
+                machine.writers(copy),
+                [closers(copy), machine.readers(copy)],
             ),
-            Self::Permits(permits) => (process.permits()[permits].givers.clone(), &[]),
-            Self::Change(variable) => (process.variables()[variable].givers.clone(), &[]),
-            Self::Finish(node) => (vec![node], &[]),
-        }
+            &Self::Permits(permits) => (&process.permits()[permits].givers, [&[], &[]]),
+            &Self::Change(variable) => (&process.variables()[variable].givers, [&[], &[]]),
+            Self::Finish(node) => (std::slice::from_ref(node), [&[], &[]]),
+        };
+        (other_side.to_vec(), bystanders.concat())
     }
 
     /// The copy that it is about, if that is a channel's.
@@ -146,15 +161,31 @@ impl Need {
         users.copied().filter(closes).collect()
     }
 
-    /// The instructions of one of its parties that can meet it. With a queue, or a node that has no
-    /// script, rows lie in hands and buffers, so those are all but the last.
-    fn meeting_points(self, machine: &Machine, node: usize) -> Vec<Point> {
+    /// The instructions of one of its parties that help in one way. With a queue, or a node that has
+    /// no script, rows lie in hands and buffers, so any but the last may.
+    fn points(self, way: Way, machine: &Machine, node: usize) -> Vec<Point> {
         let has_script = machine.process.nodes()[node].script.is_some();
         let channel = self.channel(machine).filter(|_| has_script);
-        let meets = |op: &Op| match (self, channel.map(|copy| Use::of(machine, node, op, copy))) {
-            (Self::Room(_), Some(used)) => used.receives || used.ends_reading,
-            (Self::Rows(_), Some(used)) => used.sends || used.ends_writing,
-            (_, Some(used)) => used.receives || used.ends_writing,
+        let ending = match self {
+            Self::Room(copy) | Self::Rows(copy) | Self::End(copy) => {
+                Some(machine.endings[machine.process.copies()[copy].queue])
+            }
+            Self::Permits(_) | Self::Change(_) | Self::Finish(_) => None,
+        };
+        // One thread can end a Go channel.
+        let ends = way
+            == if ending == Some(Ending::GoClose) {
+                Way::Meets
+            } else {
+                Way::Leaves
+            };
+        let meets = way == Way::Meets;
+        let helps = |op: &Op| match (self, channel.map(|copy| Use::of(machine, node, op, copy))) {
+            (Self::Room(_), Some(used)) => (meets && used.receives) || (ends && used.ends_reading),
+            (Self::Rows(_), Some(used)) => (meets && used.sends) || (ends && used.ends_writing),
+            (_, Some(used)) => ends && (used.receives || used.ends_writing),
+            (Self::End(_), None) => ends && !matches!(op, Op::Done),
+            _ if !meets => false,
             (Self::Permits(wanted), _) => {
                 matches!(*op, Op::Act(Act::Release { permits, .. }) if permits == wanted)
             }
@@ -165,7 +196,7 @@ impl Need {
             (_, None) => !matches!(op, Op::Done),
         };
         let ops = machine.programs[node].ops.iter().enumerate();
-        (ops.filter(|(_, op)| meets(op)).map(|(pc, _)| (node, pc))).collect()
+        (ops.filter(|(_, op)| helps(op)).map(|(pc, _)| (node, pc))).collect()
     }
 
     /// Whether a thread can take an edge only once this is met: an empty channel is empty for all, a
