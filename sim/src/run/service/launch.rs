@@ -55,12 +55,15 @@ pub(in crate::run) fn run(
                 sizes[node].unwrap_or(0),
             );
             let mut worker = Worker::new(machine, thread, ports(), rows, plan);
-            let (builder, caller) = (worker.real_thread(), runtime.caller(thread));
+            let builder = worker.real_thread();
             let serve = move || {
                 let _alarm = Alarm(shared);
-                while caller.meet(&mut worker, &Request::Done).is_some()
-                    && worker.follow(|worker, request| caller.meet(worker, request))
-                {
+                let meet = |worker: &mut _, request: &_| runtime.meet(thread, worker, request);
+                if !machine.is_spawned(node) {
+                    worker.follow(meet);
+                    return worker.tap;
+                }
+                while meet(&mut worker, &Request::Done).is_some() && worker.follow(meet) {
                     (worker.cursor, worker.ports) =
                         (Cursor::new(&machine.programs[node], rows), ports());
                 }

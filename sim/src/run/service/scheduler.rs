@@ -21,7 +21,7 @@ use crate::run::shared::{Event, Shared};
 use crate::run::wiring::Ends;
 
 /// How a call was met, and the outlets that came with it.
-pub(super) type Reply<'a> = (Met, Vec<Outlet<'a>>);
+type Reply<'a> = (Met, Vec<Outlet<'a>>);
 
 pub(super) struct Scheduler<'a> {
     pub machine: &'a Machine<'a>,
@@ -30,8 +30,12 @@ pub(super) struct Scheduler<'a> {
     pub holdings: Holdings,
     pub buffers: Buffers<'a>,
     pub moves: u64,
-    /// The replies to be sent once the lock is given up, each with its thread.
-    pub replies: Vec<(usize, Reply<'a>)>,
+    /// For each thread, the reply that it has yet to fetch.
+    pub replies: Vec<Option<Reply<'a>>>,
+    /// The threads to be woken once the lock is given up.
+    pub to_wake: Vec<usize>,
+    /// Once set, nothing moves.
+    pub is_over: bool,
     waitlist: Waitlist<'a>,
     /// For each spawned node, its threads that have no task.
     idle: Vec<BTreeSet<usize>>,
@@ -41,8 +45,6 @@ pub(super) struct Scheduler<'a> {
     working: usize,
     /// Whether the sleepers have all been found unable to move, since the last move.
     is_settled: bool,
-    /// Once set, nothing moves.
-    is_over: bool,
     may_revive: bool,
     rng: Rng,
     shared: &'a Shared,
@@ -71,7 +73,8 @@ impl<'a> Scheduler<'a> {
             holdings: Holdings::default(),
             buffers: Buffers::new(queues, shared),
             moves: 0,
-            replies: Vec::new(),
+            replies: exists.iter().map(|_| None).collect(),
+            to_wake: Vec::new(),
             waitlist: Waitlist::new(machine),
             idle: (0..sizes.len()).map(tasks).collect(),
             working: exists.iter().filter(|&&exists| exists).count(),
@@ -89,7 +92,7 @@ impl<'a> Scheduler<'a> {
         scheduler
     }
 
-    /// Takes a thread's call. A thread begins and ends with `Done`, which is met once it has work.
+    /// Takes a thread's call. One that is `Done` is met by the thread's next task.
     pub fn call(&mut self, thread: usize, call: Call<'a>) {
         let is_done = call.request == Request::Done;
         self.working -= 1;
@@ -109,9 +112,9 @@ impl<'a> Scheduler<'a> {
         self.go_on();
     }
 
-    /// Has a thread take a `timeout` arm, unless its reply is on the way or a witness says when.
+    /// Has a thread take a `timeout` arm, unless it has its reply.
     pub fn time_out(&mut self, thread: usize) {
-        if self.is_over || self.agenda.next.is_some() || !self.waitlist.has(thread) {
+        if self.is_over || !self.waitlist.has(thread) {
             return;
         }
         let (options, rng) = self.options();
@@ -206,8 +209,9 @@ impl<'a> Scheduler<'a> {
         let effect = self.machine.step(&mut self.state, next, &mut ());
         let effect = effect.expect("a move is picked among those allowed, or has been replayed");
         (self.moves, self.is_settled) = (self.moves + 1, false);
-        if self.agenda.next.is_some() {
-            self.agenda.advance();
+        if self.agenda.next.is_some() && self.agenda.advance().is_none() {
+            // Their timeouts now begin to run.
+            self.to_wake.extend(0..self.exists.len());
         }
         self.holdings
             .note(self.machine.node_of(next.thread), effect);
@@ -227,7 +231,7 @@ impl<'a> Scheduler<'a> {
     /// Does to the rows and the real threads what a move did in the machine. `None` if memory is short.
     fn carry_out(&mut self, Move { thread, choice }: Move, effect: Effect) -> Option<()> {
         let mut call = self.take_call(thread);
-        let mut met = Met::by(choice);
+        let (node, mut met) = (self.machine.node_of(thread), Met::by(choice));
         match effect {
             Effect::Sent { copy, rows } => {
                 let buffer = self.buffers.cut(&mut call, copy, rows)?;
@@ -264,12 +268,12 @@ impl<'a> Scheduler<'a> {
                     self.begin_task(task);
                 }
             }
-            Effect::Finished if self.machine.is_spawned(self.machine.node_of(thread)) => {
-                self.idle[self.machine.node_of(thread)].insert(thread);
-            }
+            Effect::Finished if self.machine.is_spawned(node) => _ = self.idle[node].insert(thread),
             _ => {}
         }
         self.reply(thread, met, call);
+        // Only the thread of a task calls again after it has finished.
+        self.working -= usize::from(effect == Effect::Finished && !self.machine.is_spawned(node));
         Some(())
     }
 
@@ -302,7 +306,8 @@ impl<'a> Scheduler<'a> {
 
     fn reply(&mut self, thread: usize, met: Met, call: Call<'a>) {
         self.working += 1;
-        self.replies.push((thread, (met, call.outlets)));
+        self.replies[thread] = Some((met, call.outlets));
+        self.to_wake.push(thread);
     }
 
     fn end(&mut self, event: Event) {
