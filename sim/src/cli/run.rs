@@ -1,19 +1,20 @@
 //! `forebay run`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use forebay_sim::Process;
+use forebay_sim::read::Loaded;
 use forebay_sim::run::{self, Cost, MOST_ENDS, MOST_THREADS, Outcome, Plan, Refusal};
 use forebay_sim::words::{self, count, name, number};
+use forebay_sim::{Process, Witness};
 
 use super::failure::Failure;
 use super::flags::{self, ProcessFlags, SearchFlags};
 use super::render::{json, json_text, ran};
 use super::status::Status;
 use super::terminal::{self, Progress};
-use super::witness_file::{read_witness, refusal};
+use super::witness_file::{read_alone, read_beside, refusal, tell_other_rules};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,9 +28,11 @@ Exit status: 0 finished, 1 hung, 2 bad input or usage, 3 stopped before either."
 /// Runs a process with made-up rows on real threads and queues, and measures it
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
+#[command(mut_group("ProcessFlags", |settings| settings.requires("file")))]
 pub struct Run {
-    /// A stream file or a YAML process
-    file: PathBuf,
+    /// A stream file or a YAML process [default: the process that the witness holds]
+    #[arg(required_unless_present = "witness")]
+    file: Option<PathBuf>,
     /// Prints one JSON object
     #[arg(long)]
     pub json: bool,
@@ -78,9 +81,7 @@ struct MeterFlags {
 
 impl Run {
     pub fn run(&self) -> Result<Status, Failure> {
-        let mut loaded = self.process.load(&self.file)?;
-        let read = |path: &PathBuf| read_witness(path, &mut loaded);
-        let witness = self.witness.as_ref().map(read).transpose()?;
+        let (loaded, witness) = self.load()?;
         let plan = Plan {
             seed: self.seed,
             witness: witness.as_ref(),
@@ -94,19 +95,25 @@ impl Run {
         let (status, mut keys, text) = if let Some(variants) = self.meters.sweep(&loaded.process)? {
             let mut runs = Vec::new();
             for process in variants.iter().take_while(|_| !terminal::was_interrupted()) {
-                runs.push((process, self.once(process, &plan)?));
+                let run = run::run(process, &plan, &mut Progress::of_run());
+                runs.push((process, run.map_err(|why| self.refused(process, why))?));
             }
             let worst = runs.iter().map(|(_, run)| status(run)).max();
             let worst = worst.unwrap_or(Status::Unknown);
             let keys = ran::sweep_json(&runs, &plan, worst);
             (worst, keys, ran::sweep_table(&runs, &plan))
         } else {
-            let run = self.once(&loaded.process, &plan)?;
+            let run = match run::run(&loaded.process, &plan, &mut Progress::of_run()) {
+                Err(Refusal::Witness(error)) if error.other_rules => {
+                    return tell_other_rules(self.file(), &loaded, &error, self.json);
+                }
+                run => run.map_err(|why| self.refused(&loaded.process, why))?,
+            };
             let keys = ran::json(&loaded.process, &run, &plan);
             (status(&run), keys, ran::text(&loaded, &run, &plan))
         };
         if self.json {
-            json_text::extend(&mut keys, json::inputs(&self.file, &loaded));
+            json_text::extend(&mut keys, json::inputs(self.file(), &loaded));
             terminal::print_json(keys)?;
         } else {
             terminal::print(&text)?;
@@ -114,8 +121,21 @@ impl Run {
         Ok(status)
     }
 
-    fn once(&self, process: &Process, plan: &Plan) -> Result<run::Run, Failure> {
-        run::run(process, plan, &mut Progress::of_run()).map_err(|why| self.refused(process, why))
+    /// The file that the process comes from.
+    fn file(&self) -> &Path {
+        let file = self.file.as_ref().or(self.witness.as_ref());
+        file.expect("clap requires one")
+    }
+
+    fn load(&self) -> Result<(Loaded, Option<Witness>), Failure> {
+        let Some(file) = &self.file else {
+            let (witness, loaded) = read_alone(self.file())?;
+            return Ok((loaded, Some(witness)));
+        };
+        let mut loaded = self.process.load(file)?;
+        let read = |path: &PathBuf| read_beside(path, &mut loaded).map(|(witness, _)| witness);
+        let witness = self.witness.as_ref().map(read).transpose()?;
+        Ok((loaded, witness))
     }
 
     fn refused(&self, process: &Process, why: Refusal) -> Failure {
@@ -141,7 +161,9 @@ impl Run {
             Refusal::Ends(ends) => {
                 too_many(format!("{} senders and receivers", number(ends)), MOST_ENDS)
             }
-            Refusal::Witness(error) => refusal(self.witness.as_ref().unwrap_or(&self.file), error),
+            Refusal::Witness(error) => {
+                refusal(self.witness.as_deref().unwrap_or(self.file()), error)
+            }
             Refusal::LongWitness(moves) => Failure::new(format!(
                 "following this witness takes {} moves, and `--moves` allows {}",
                 number(moves),

@@ -52,10 +52,6 @@ pub fn read_beside(path: &Path, loaded: &mut Loaded) -> Result<(Witness, Option<
     Ok((witness, note))
 }
 
-pub fn read_witness(path: &Path, loaded: &mut Loaded) -> Result<Witness, Failure> {
-    Ok(read_beside(path, loaded)?.0)
-}
-
 /// Reads a witness, and the process that it holds.
 pub fn read_alone(path: &Path) -> Result<(Witness, Loaded), Failure> {
     let witness = Witness::from_json(&read_text(path)?).map_err(|error| refusal(path, error))?;

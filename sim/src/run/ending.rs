@@ -4,8 +4,9 @@ use forebay::Stats;
 use forebay_model::machine::{Cursor, Machine, Sizes};
 use forebay_model::{Witness, knot};
 
-use super::outcome::{Outcome, Stop};
+use super::outcome::Outcome;
 use super::outlet::Row;
+use super::plan::Stop;
 use super::ports::has_ended;
 use super::supervisor::Heard;
 use super::worker::Worker;

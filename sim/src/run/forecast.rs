@@ -8,8 +8,7 @@ use forebay_model::graph::Shape;
 use forebay_model::{Activity, Cause, Hang, Process};
 
 use super::agenda::moves_to_follow;
-use super::outcome::Stop;
-use super::plan::Plan;
+use super::plan::{Plan, Stop};
 
 /// How often the moves are counted. No hang is concluded from it.
 pub(super) const POLL: Duration = Duration::from_millis(10);

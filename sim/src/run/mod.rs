@@ -25,5 +25,5 @@ pub use meters::{Exit, Meters};
 mod outcome;
 mod plan;
 pub use launch::run;
-pub use outcome::{Outcome, Run, Stop};
-pub use plan::{Cost, MOST_ENDS, MOST_THREADS, Plan, Refusal};
+pub use outcome::{Outcome, Run};
+pub use plan::{Cost, MOST_ENDS, MOST_THREADS, Plan, Refusal, Stop};

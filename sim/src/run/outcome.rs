@@ -3,6 +3,7 @@
 use forebay_model::Hang;
 
 use super::meters::Meters;
+use super::plan::Stop;
 
 /// What happened. Every thread has been joined.
 #[derive(Debug)]
@@ -26,19 +27,4 @@ pub enum Outcome {
     Hung(Box<Hang>),
     /// Neither had been seen when the run was stopped.
     Stopped(Stop),
-}
-
-/// Why a run was stopped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stop {
-    /// It passed [`Plan::most_moves`](super::Plan::most_moves).
-    Moves,
-    /// It would have passed [`Plan::most_rows`](super::Plan::most_rows).
-    Rows,
-    /// It would have had more than [`MOST_THREADS`](super::MOST_THREADS) threads and tasks alive.
-    Tasks,
-    /// A variable left the range that the simulator keeps, about ±2.3 × 10^18.
-    Variable,
-    /// The caller asked.
-    Interrupted,
 }

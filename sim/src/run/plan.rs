@@ -1,4 +1,4 @@
-//! What a caller asks of a run, and why it may be refused.
+//! What a caller asks of a run, and why it may be refused or stopped.
 
 use std::time::Duration;
 
@@ -56,6 +56,21 @@ pub enum Refusal {
     LongWitness(u128),
     /// The operating system would not start a thread.
     Spawn(std::io::Error),
+}
+
+/// Why a run was stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// It passed [`Plan::most_moves`].
+    Moves,
+    /// It would have passed [`Plan::most_rows`].
+    Rows,
+    /// It would have had more than [`MOST_THREADS`] threads and tasks alive.
+    Tasks,
+    /// A variable left the range that the simulator keeps, about ±2.3 × 10^18.
+    Variable,
+    /// The caller asked.
+    Interrupted,
 }
 
 impl Default for Plan<'_> {

@@ -8,7 +8,7 @@ use std::time::Instant;
 use crossbeam_utils::CachePadded;
 use forebay::monitor::Monitor;
 
-use super::outcome::Stop;
+use super::plan::Stop;
 use super::turns::Turns;
 
 /// What the supervisor is told.

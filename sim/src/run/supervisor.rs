@@ -7,8 +7,7 @@ use std::time::Duration;
 use forebay_model::Hang;
 
 use super::forecast::{Forecast, POLL};
-use super::outcome::Stop;
-use super::plan::Refusal;
+use super::plan::{Refusal, Stop};
 use super::shared::{Event, Shared};
 use super::worker::Worker;
 

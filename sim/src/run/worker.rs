@@ -9,8 +9,7 @@ use forebay_model::process::Write;
 
 use super::flow::Flow;
 use super::meters::Tap;
-use super::outcome::Stop;
-use super::plan::{Cost, Plan};
+use super::plan::{Cost, Plan, Stop};
 use super::ports::{Attempt, Met, Ports};
 use super::shared::{Event, Shared};
 

@@ -27,12 +27,16 @@ fn is_at_rest(hang: &Hang) -> bool {
     !hang.last.nodes.contains(&Activity::Running)
 }
 
+fn is_over(hang: &Hang) -> bool {
+    is_at_rest(hang) || hang.cause == Cause::Panic
+}
+
 fn witness_hangs(process: &Process, foretold: &Hang) -> Result<(), String> {
     let seen = match on_threads(process, 0, Some(&foretold.witness)) {
         Ran::Hung(seen) => seen,
         other => return Err(format!("the witness ends as {other:?}")),
     };
-    let is_same = if is_at_rest(foretold) {
+    let is_same = if is_over(foretold) {
         *seen == *foretold
     } else {
         (seen.cause, &seen.blocked) == (foretold.cause, &foretold.blocked)
@@ -76,7 +80,7 @@ fn each_witness_hangs_and_each_safe_process_finishes() {
 
 /// Once a service's witness is over, threads that could still move may join its hang.
 fn service_witness_hangs(process: &Process, foretold: &Hang) -> Result<(), String> {
-    if is_at_rest(foretold) {
+    if is_over(foretold) {
         return witness_hangs(process, foretold);
     }
     let seen = match on_threads(process, 0, Some(&foretold.witness)) {
@@ -103,6 +107,7 @@ fn compare_service(draft: &Draft) -> Outcome {
         let ran = on_threads(&process, seed, None);
         let is_possible = match &ran {
             Ran::Finished => truth.verdict != Verdict::Hangs,
+            Ran::Hung(hang) if hang.cause == Cause::Panic => truth.causes.contains(&Cause::Panic),
             Ran::Hung(hang) if is_at_rest(hang) && !has_daemon => {
                 truth.hung.contains(&ending(&hang.last))
             }

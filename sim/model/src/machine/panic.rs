@@ -48,10 +48,15 @@ impl Machine<'_> {
         );
         may_panic.then(|| {
             moves.find(|&next| {
-                let panic = self.panic_of(&mut Counters::new(state, &mut ()), next, &request);
-                panic.is_some() && self.allows(state, next, &request)
+                self.would_panic(state, next, &request) && self.allows(state, next, &request)
             })
         })?
+    }
+
+    /// Whether a legal move panics.
+    pub fn would_panic(&self, state: &State, next: Move, request: &Request) -> bool {
+        self.panic_of(&mut Counters::new(state, &mut ()), next, request)
+            .is_some()
     }
 
     #[inline]

@@ -11,9 +11,9 @@ use super::runtime::Runtime;
 use super::scheduler::Scheduler;
 use crate::run::forecast::{Forecast, POLL};
 use crate::run::meters::{Meters, Tap};
-use crate::run::outcome::{Outcome, Run, Stop};
+use crate::run::outcome::{Outcome, Run};
 use crate::run::outlet::options;
-use crate::run::plan::{MOST_THREADS, Plan, Refusal};
+use crate::run::plan::{MOST_THREADS, Plan, Refusal, Stop};
 use crate::run::shared::{Event, Shared};
 use crate::run::turns::Turns;
 use crate::run::wiring::{Ends, ends_of, filled};
@@ -179,7 +179,9 @@ fn outcome(
         .name_holders(machine.process, &mut blocked);
     let circling = match livelock {
         Some(proved) => proved.circling,
-        None if blocked.is_empty() => return Outcome::Stopped(stop.unwrap_or(Stop::Tasks)),
+        None if !knot::has_failed(machine, state) => {
+            return Outcome::Stopped(stop.unwrap_or(Stop::Tasks));
+        }
         None => Vec::new(),
     };
     let sizes_alone = || Witness::new(machine.process, sizes, Vec::new(), Vec::new());

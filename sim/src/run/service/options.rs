@@ -64,8 +64,12 @@ impl Options<'_, '_> {
     }
 
     fn allows(self, next: Move) -> bool {
-        let request = &self.waitlist.call(next.thread).request;
-        self.machine.allows(self.state, next, request)
+        let (machine, state) = (self.machine, self.state);
+        match self.waitlist.is_in_line(next.thread) {
+            // A request tells where its arms stand in their lines, which has changed since the call.
+            true => machine.allows(state, next, &machine.request(state, next.thread)),
+            false => machine.allows(state, next, &self.waitlist.call(next.thread).request),
+        }
     }
 
     /// Those that need no partner, whether or not the rules allow them now.

@@ -4,18 +4,17 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use forebay::Buffer;
-use forebay_model::Effect;
 use forebay_model::holdings::Holdings;
 use forebay_model::machine::{Machine, Meeting, Move, Request, Sizes, State, Want};
+use forebay_model::{Effect, knot};
 
 use super::buffers::Buffers;
 use super::options::Options;
 use super::waitlist::{Call, Waitlist};
 use crate::run::agenda::Agenda;
 use crate::run::forecast::GRACE_MOVES;
-use crate::run::outcome::Stop;
 use crate::run::outlet::{Outlet, Row};
-use crate::run::plan::Plan;
+use crate::run::plan::{Plan, Stop};
 use crate::run::ports::Met;
 use crate::run::shared::{Event, Shared};
 use crate::run::wiring::Ends;
@@ -205,7 +204,21 @@ impl<'a> Scheduler<'a> {
         (options, &mut self.rng)
     }
 
+    /// Whether a move would end the run, and so hide a hang that has come about before it.
+    fn would_hide_a_hang(&self, next: Move) -> bool {
+        let (machine, state) = (self.machine, &self.state);
+        let request = &self.waitlist.call(next.thread).request;
+        let is_last = *request == Request::Finish
+            && state.values[machine.owed] == 1
+            && !machine.is_daemon(machine.node_of(next.thread));
+        (is_last && !machine.deadlocked(state).is_empty())
+            || (machine.would_panic(state, next, request) && knot::has_failed(machine, state))
+    }
+
     fn make(&mut self, next: Move) {
+        if self.agenda.next.is_none() && self.would_hide_a_hang(next) {
+            return self.end(Event::Stop(Stop::Moves));
+        }
         let effect = self.machine.step(&mut self.state, next, &mut ());
         let effect = effect.expect("a move is picked among those allowed, or has been replayed");
         (self.moves, self.is_settled) = (self.moves + 1, false);
@@ -221,8 +234,10 @@ impl<'a> Scheduler<'a> {
                 Effect::Spawned { .. } => Stop::Tasks,
                 _ => Stop::Rows,
             }));
+        } else if matches!(effect, Effect::Panicked { .. }) {
+            self.end(Event::Over);
         } else if matches!(effect, Effect::Queued { .. } | Effect::LinedUp { .. }) {
-            self.waitlist.join_line(next.thread, effect);
+            self.waitlist.join_line(next);
         } else if self.carry_out(next, effect).is_none() {
             self.end(Event::Stop(Stop::Rows));
         }

@@ -3,8 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use forebay_model::Effect;
-use forebay_model::machine::{Machine, Request};
+use forebay_model::machine::{Machine, Move, Request};
 
 use crate::run::outlet::Outlet;
 
@@ -23,8 +22,8 @@ pub(super) struct Call<'a> {
 
 struct Waiter<'a> {
     call: Call<'a>,
-    /// The moves by which it has joined lines during this call.
-    lines: Vec<Effect>,
+    /// The choices by which it has joined lines during this call.
+    lines: Vec<u64>,
     /// Set while it is in a group.
     asleep_since: Option<Instant>,
 }
@@ -68,6 +67,10 @@ impl<'a> Waitlist<'a> {
         &self.waiter(thread).call
     }
 
+    pub fn is_in_line(&self, thread: usize) -> bool {
+        !self.waiter(thread).lines.is_empty()
+    }
+
     pub fn asleep_since(&self, thread: usize) -> Option<Instant> {
         self.waiter(thread).asleep_since
     }
@@ -91,9 +94,9 @@ impl<'a> Waitlist<'a> {
     }
 
     /// Notes a move that has put a thread in a line, and left its request unmet.
-    pub fn join_line(&mut self, thread: usize, effect: Effect) {
+    pub fn join_line(&mut self, Move { thread, choice }: Move) {
         self.leave_group(thread);
-        self.waiter_mut(thread).lines.push(effect);
+        self.waiter_mut(thread).lines.push(choice);
         self.put_to_sleep(thread);
     }
 
