@@ -151,10 +151,11 @@ impl System {
         }
     }
 
-    /// The keys that may be meant for a setting, the likeliest first. With no limit at all, a key
-    /// that is named quite unlike it is no more reason for doubt than the site's settings are.
-    pub fn ignored_keys(&self, setting: &str) -> Vec<&IgnoredKey> {
-        let is_unlimited = setting == QUEUELIMIT && self.queuelimit.origin == Origin::Default;
+    /// The keys that may be meant for a setting, the likeliest first. Where a stream file has no limit,
+    /// a key that is named quite unlike it is no more reason for doubt than the site's settings are.
+    pub fn ignored_keys(&self, setting: &str, is_yaml: bool) -> Vec<&IgnoredKey> {
+        let is_unlimited =
+            !is_yaml && setting == QUEUELIMIT && self.queuelimit.origin == Origin::Default;
         let is_meant =
             |key: &&IgnoredKey| key.setting == setting && (key.is_alike || !is_unlimited);
         let mut keys = Vec::from_iter(self.ignored.iter().filter(is_meant));

@@ -15,9 +15,14 @@ pub(super) fn distance(a: &str, b: &str) -> usize {
 }
 
 /// Whether two names differ by a slip of the pen. People tell queues apart by number, as in `q1` and
-/// `q2`, or by very short names.
+/// `q2`, by a last letter, as in `in_a` and `in_b`, or by very short names.
 pub(super) fn is_alike(one: &str, other: &str) -> bool {
-    let letters = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
+    let letters = |name: &str| {
+        let labelled = name.rsplit_once('_').filter(|(_, label)| label.len() == 1);
+        labelled
+            .map_or(name, |(stem, _)| stem)
+            .replace(|c: char| c.is_ascii_digit(), "")
+    };
     let allowed = match one.len().max(other.len()) {
         ..3 => 0,
         3..8 => 1,

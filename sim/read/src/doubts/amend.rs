@@ -2,8 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use forebay_model::process::{Capacity, Channel, Event, Like, Rows, Step};
+use forebay_model::process::{Capacity, Channel, Event, Like, Reading, Rows, Step};
 use forebay_model::{Draft, Node};
+
+use crate::form::flow;
+use crate::words::quote;
 
 pub(crate) fn node<'a>(draft: &'a mut Draft, name: &str) -> Option<&'a mut Node> {
     draft.nodes.iter_mut().find(|node| node.name == name)
@@ -88,14 +91,35 @@ impl Side {
     }
 }
 
-/// Gives a node one more queue, first or last in its list, unless that makes a directed cycle.
-pub(crate) fn attach(
-    draft: &mut Draft,
-    name: &str,
-    side: Side,
-    queue: &String,
+/// The reading in which a node has one more queue. `is_alone` if it has none on that side so far.
+pub(crate) fn attached(
+    node: &str,
+    (side, is_alone): (Side, bool),
+    queue: &str,
     first: bool,
-) -> bool {
+) -> Reading {
+    let (node, queue, key) = (node.to_owned(), queue.to_owned(), side.key());
+    let edit = match (is_alone, first) {
+        (true, _) => format!("give {} `{key}: {}`", quote(&node), flow::scalar(&queue)),
+        (_, true) => format!(
+            "put {} first in the `{key}` of {}",
+            quote(&queue),
+            quote(&node)
+        ),
+        (_, false) => format!(
+            "put {} last in the `{key}` of {}",
+            quote(&queue),
+            quote(&node)
+        ),
+    };
+    let condition = format!("{} {} {}", quote(&node), side.verb(), quote(&queue));
+    Reading::new(condition, edit, move |draft| {
+        attach(draft, &node, side, &queue, first)
+    })
+}
+
+/// Gives a node one more queue, first or last in its list, unless that makes a directed cycle.
+fn attach(draft: &mut Draft, name: &str, side: Side, queue: &String, first: bool) -> bool {
     let Some(node) = node(draft, name) else {
         return false;
     };

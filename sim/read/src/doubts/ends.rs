@@ -8,8 +8,9 @@ use forebay_model::Draft;
 use forebay_model::process::script::Mention;
 use forebay_model::process::{Doubt, Like, Queue, Reading, Scope};
 
+use super::amend::{self, Side, attached};
+use super::lists;
 use super::written::{Written, likeliest_first};
-use super::{amend, lists};
 use crate::form::flow;
 use crate::lints;
 use crate::words::{MOST_COMPARED, is_alike, quote};
@@ -106,42 +107,57 @@ impl Ends {
     }
 
     /// A loose end may also be a queue that has that end already. Any honest outside source could, so
-    /// only here does spelling have a say: a near miss adds a reading.
+    /// only here does spelling have a say: a near miss adds a reading, and so does a node's name.
     pub fn misspellings(&self, written: &Written<'_>) -> Vec<Doubt> {
-        let queues = written.process.queues();
+        let (queues, nodes) = (written.process.queues(), written.process.nodes());
         let [unread, unwritten] =
             [&self.unread, &self.unwritten].map(|ends| HashSet::<&String>::from_iter(&ends[..]));
-        let is_loose =
-            |queue: &&Queue| unread.contains(&queue.name) || unwritten.contains(&queue.name);
+        let is_scripted = |queue: &Queue| {
+            let mut users = written.readers(queue).chain(queue.writers.iter().copied());
+            users.any(|node| nodes[node].script.is_some())
+        };
         let doubt = |queue: &Queue| {
-            let is_unread = unread.contains(&queue.name);
-            let (opposite, (code, message), confirm) = match is_unread {
-                true => (
-                    &unwritten,
-                    lints::unread(queue),
-                    written.vouch_for(&queue.name),
-                ),
+            let name = &queue.name;
+            let (lacks, (code, message), confirm) = match unread.contains(name) {
+                true => (Side::In, lints::unread(queue), written.vouch_for(name)),
                 false => (
-                    &unread,
+                    Side::Out,
                     lints::unwritten(written.process, queue),
                     confirm(written, queue),
                 ),
             };
-            let others = queues.iter().map(|other| &other.name);
-            let alike = others.filter(|other| {
-                is_alike(&queue.name, other)
-                    && !opposite.contains(other)
-                    && !written.is_vouched_for(other)
+            let alike = queues.iter().filter(|other| {
+                is_alike(name, &other.name) && !written.is_vouched_for(&other.name)
             });
-            let readings = alike.map(|other| renamed(&queue.name, other, |_| true));
+            let alike = alike.filter_map(|other| {
+                // Scripts often pass rows round a cycle. Without one, two loose ends are joined anyway.
+                let may_circle = is_scripted(queue) || is_scripted(other);
+                let is_loose = unread.contains(&other.name) || unwritten.contains(&other.name);
+                let is_opposite = unread.contains(&other.name) != unread.contains(name);
+                (!is_loose || is_opposite && may_circle)
+                    .then(|| renamed(name, &other.name, may_circle, |_| true))
+            });
+            let namesake = written
+                .nodes()
+                .iter()
+                .find(|node| written.is_yaml && node.name == *name);
+            let its_queues = namesake.into_iter().flat_map(|node| match lacks.of(node) {
+                [] => vec![attached(name, (lacks, true), name, false)],
+                own => own
+                    .iter()
+                    .map(|other| renamed(name, other, false, |_| true))
+                    .collect(),
+            });
             Doubt::new(code, message, confirm)
                 .at(written.place_of(queue))
-                .or(readings)
+                .or(alike.chain(its_queues))
         };
         // A name that is declared was spelt twice.
-        let loose = queues.iter().filter(is_loose);
-        let loose =
-            loose.filter(|queue| queue.capacity.is_none() && !written.is_listed(&queue.name));
+        let loose = queues.iter().filter(|queue| {
+            (unread.contains(&queue.name) || unwritten.contains(&queue.name))
+                && queue.capacity.is_none()
+                && !written.is_listed(&queue.name)
+        });
         loose
             .take(PAIRS_COMPARED / queues.len().max(1))
             .map(doubt)
@@ -149,27 +165,28 @@ impl Ends {
     }
 }
 
-fn joined(unwritten: &String, unread: &String) -> Reading {
-    let (from, to) = (unwritten.clone(), unread.clone());
-    renamed(unwritten, unread, move |draft| {
+fn joined(unwritten: &str, unread: &str) -> Reading {
+    let (from, to) = (unwritten.to_owned(), unread.to_owned());
+    renamed(unwritten, unread, false, move |draft| {
         !amend::is_written(draft, &from) && !amend::is_read(draft, &to)
     })
 }
 
 /// The reading in which one queue is another, where both are in use and it `is_possible`.
 fn renamed(
-    from: &String,
-    to: &String,
+    from: &str,
+    to: &str,
+    may_circle: bool,
     is_possible: impl Fn(&Draft) -> bool + Send + Sync + RefUnwindSafe + 'static,
 ) -> Reading {
-    let (from, to) = (from.clone(), to.clone());
+    let (from, to) = (from.to_owned(), to.to_owned());
     Reading::new(
         format!("{} is {}", quote(&from), quote(&to)),
         format!("change {} to {}", quote(&from), quote(&to)),
         move |draft| {
             amend::is_used(draft, &from) && amend::is_used(draft, &to) && is_possible(draft) && {
                 amend::rename(draft, &from, &to);
-                !amend::circles(draft, &to)
+                may_circle || !amend::circles(draft, &to)
             }
         },
     )

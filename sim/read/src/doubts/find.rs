@@ -16,7 +16,7 @@ pub(crate) fn find(written: &Written<'_>, system: &System, sizes: &[Size]) -> Ve
     doubts.extend(idle_keys::doubts(written, &ends));
     doubts.extend(service::doubts(written));
     doubts.extend(queues::doubts(written));
-    doubts.extend(settings::ignored_keys(system));
+    doubts.extend(settings::ignored_keys(system, written.is_yaml));
     doubts.extend(settings::samples(sizes));
     doubts
 }

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use forebay_model::Node;
-use forebay_model::process::{Doubt, Hold, Keep, Read, Reading, Write};
+use forebay_model::process::{Doubt, Hold, Keep, Read, Write};
 
-use super::amend::{self, Side};
+use super::amend::{Side, attached};
 use super::ends::Ends;
 use super::written::Written;
-use crate::form::{NodeKeys, flow};
+use crate::form::NodeKeys;
 use crate::words::quote;
 
 struct Idle {
@@ -58,33 +58,6 @@ pub(super) fn doubts(written: &Written<'_>, ends: &Ends) -> Vec<Doubt> {
 fn positions(queues: &[String]) -> Arc<[(String, bool)]> {
     let both = |queue: &String| [false, true].map(|first| (queue.clone(), first));
     queues.iter().flat_map(both).collect()
-}
-
-/// The reading in which a node has one more queue. `is_alone` if it has none on that side so far.
-pub(crate) fn attached(
-    node: &str,
-    (side, is_alone): (Side, bool),
-    queue: &str,
-    first: bool,
-) -> Reading {
-    let (node, queue, key) = (node.to_owned(), queue.to_owned(), side.key());
-    let edit = match (is_alone, first) {
-        (true, _) => format!("give {} `{key}: {}`", quote(&node), flow::scalar(&queue)),
-        (_, true) => format!(
-            "put {} first in the `{key}` of {}",
-            quote(&queue),
-            quote(&node)
-        ),
-        (_, false) => format!(
-            "put {} last in the `{key}` of {}",
-            quote(&queue),
-            quote(&node)
-        ),
-    };
-    let condition = format!("{} {} {}", quote(&node), side.verb(), quote(&queue));
-    Reading::new(condition, edit, move |draft| {
-        amend::attach(draft, &node, side, &queue, first)
-    })
 }
 
 fn describe(node: &Node, &Idle { key, side, .. }: &Idle) -> Doubt {

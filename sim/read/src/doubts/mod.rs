@@ -15,5 +15,4 @@ mod settings;
 mod written;
 
 pub(crate) use find::find;
-pub(crate) use idle_keys::attached;
 pub(crate) use written::{Written, likeliest_first};

@@ -48,14 +48,16 @@ pub(super) fn samples(sizes: &[Size]) -> Option<Doubt> {
 }
 
 /// One doubt for each setting, since only one of the keys can be in force.
-pub(super) fn ignored_keys(system: &System) -> impl Iterator<Item = Doubt> {
-    [BUFFERLEN, QUEUELIMIT].into_iter().filter_map(|setting| {
-        let keys = system.ignored_keys(setting);
-        let confirm = format!("give `--{setting}` to say what is in force");
-        let doubt = Doubt::new("ignored-key", keys.first()?.message.clone(), confirm);
-        let doubt = doubt.at(Some(&keys[0].place)).within(Scope::Amounts);
-        Some(doubt.or(keys.into_iter().map(in_force)))
-    })
+pub(super) fn ignored_keys(system: &System, is_yaml: bool) -> impl Iterator<Item = Doubt> {
+    [BUFFERLEN, QUEUELIMIT]
+        .into_iter()
+        .filter_map(move |setting| {
+            let keys = system.ignored_keys(setting, is_yaml);
+            let confirm = format!("give `--{setting}` to say what is in force");
+            let doubt = Doubt::new("ignored-key", keys.first()?.message.clone(), confirm);
+            let doubt = doubt.at(Some(&keys[0].place)).within(Scope::Amounts);
+            Some(doubt.or(keys.into_iter().map(in_force)))
+        })
 }
 
 fn in_force(key: &IgnoredKey) -> Reading {
