@@ -1,11 +1,13 @@
 //! Witness files, and `forebay replay`.
 
+use std::ops::ControlFlow;
+
 use serde_json::json;
 
 use crate::support::{EXAMPLE, Folder, JOIN, POOL, ZIP};
 use forebay_reference::{Dice, scripted, services, small, with_options};
 use forebay_sim::process::{Arm, Event, Step, limits};
-use forebay_sim::{Draft, Node, Witness, check, replay};
+use forebay_sim::{Budget, Draft, Node, Witness, check_with, replay};
 
 #[test]
 fn a_key_that_the_user_adds_makes_it_another_process() {
@@ -271,7 +273,9 @@ fn a_run_of_other_rules_is_told_from_a_damaged_one() {
 /// Whether the process hangs. If so, its witness must come back whole from its file.
 fn survives_saving(draft: Draft) -> bool {
     let process = draft.build().unwrap();
-    let Some(hang) = check(&process).hang else {
+    let mut budget = Budget::default();
+    budget.steps = 20_000;
+    let Some(hang) = check_with(&process, budget, &mut |_| ControlFlow::Continue(())).hang else {
         return false;
     };
     let saved = Witness::from_json(&hang.witness.to_json()).unwrap();

@@ -132,7 +132,10 @@ fn an_earlier_reading_excuses_no_change_that_the_user_made() {
     folder
         .run("replay playpen/twice.strm playpen/twice.witness.json --rows 3")
         .says(2, &["another process"]);
-    folder.write("playpen/limit.forebay.yaml", "nodes: {picked: {most: 2}}");
+    folder.write(
+        "playpen/limit.forebay.yaml",
+        "nodes: {sql_picked: {most: 2}}",
+    );
     folder
         .run("replay playpen/limit.strm playpen/limit.witness.json")
         .says(2, &["another process"]);
