@@ -17,6 +17,7 @@ fn witnesses_of_version_1_replay() {
         ("circle.yaml circle.witness.json", "livelock"),
         ("varied.yaml varied.witness.json", "backpressure"),
         ("service.yaml service.witness.json", "starvation"),
+        ("arm.yaml arm.witness.json", "starvation"),
     ] {
         folder.reports(
             &format!("replay {files}"),
@@ -147,6 +148,33 @@ fn an_earlier_reading_excuses_no_change_that_the_user_made() {
 }
 
 #[test]
+fn a_run_that_the_rules_no_longer_allow_opens_and_says_so() {
+    let folder = stored(1);
+    for stem in ["closed-send", "closed-twice", "arm-late"] {
+        for command in ["replay FILE", "run FILE --witness"] {
+            let command = command.replace("FILE", &format!("{stem}.yaml"));
+            let command = format!("{command} {stem}.witness.json");
+            folder
+                .run(&command)
+                .says(3, &["rules of an earlier release", "`forebay check`"])
+                .omits("error");
+            folder.reports(
+                &command,
+                3,
+                json!({"outcome": "other-rules", "process": stem}),
+            );
+        }
+    }
+    let damaged = folder
+        .read("service.witness.json")
+        .replace("[0,0,1,", "[0,0,9,");
+    folder.write("service.witness.json", damaged);
+    folder
+        .run("replay service.yaml service.witness.json")
+        .says(2, &["breaks the rules"]);
+}
+
+#[test]
 fn settings_for_the_queues_of_a_dealer_change_nothing() {
     let yaml = "nodes: {a: {out: q, split: q}, b: {in: q}, c: {in: q}}\n";
     let stream = "in a.csv -> q name=a node b(q)() node c(q)()";
@@ -196,6 +224,7 @@ fn witnesses_of_version_2_replay_alone_and_beside_their_files() {
         for command in [
             "replay".into(),
             format!("replay {file}"),
+            "run --witness".into(),
             format!("run {file} --witness"),
         ] {
             folder.reports(
