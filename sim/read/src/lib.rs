@@ -14,6 +14,7 @@
 
 mod assembly;
 mod assumption;
+mod conduct;
 mod doubts;
 #[doc(hidden)]
 pub mod edit;

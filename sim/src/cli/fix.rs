@@ -21,12 +21,12 @@ use super::terminal::{self, Progress};
 
 const EXAMPLES: &str = "\
 Examples:
-  forebay fix src/exposure.strm                       For the sizes of the playpen's CSV files
-  forebay fix src/exposure.strm --rows any --patch | patch -p1
+  forebay fix src/exposure.strm                       Lists the cures, the most lasting first
+  forebay fix src/exposure.strm --patch | patch -p1   Applies the first
   forebay fix src/exposure.strm --rows 5e6 --memory 2GiB
 
-It changes no file. Exit status: 0 a safe queuelimit was found, 1 there is none, 2 bad input or
-usage, 3 none was found. Other remedies do not change it. With --patch, 0 means that one was printed.";
+It changes no file. Exit status: 0 a cure was proved or none is needed, 1 it can hang and no cure was
+found, 2 bad input or usage, 3 the budget ran out first. With --patch, 0 means that one was printed.";
 
 /// Finds the cures for a hang, and prints each as a patch that is proved safe
 #[derive(Args)]
@@ -57,7 +57,7 @@ impl Fix {
         let fixed = self.search(&loaded)?;
         let status = match &fixed.budgeted {
             Some(budgeted) => budgeted_status(&budgeted.fitted),
-            None => status(fixed.cures.limit),
+            None => status(&fixed),
         };
         if self.patch.is_some() {
             return print_patch(&loaded, &fixed, number);
@@ -139,10 +139,12 @@ impl Fix {
     }
 }
 
-fn status(limit: Limit) -> Status {
-    match limit {
-        Limit::Found(_) => Status::Fine,
-        Limit::Outgrown { .. } | Limit::NoneHelps => Status::Hang,
+fn status(fixed: &Fixed) -> Status {
+    match fixed.verdict {
+        Verdict::Safe => Status::Fine,
+        _ if !fixed.cures.remedies.is_empty() => Status::Fine,
+        Verdict::Unknown => Status::Unknown,
+        _ if fixed.complete || fixed.cures.hangs_unbounded => Status::Hang,
         _ => Status::Unknown,
     }
 }
@@ -150,8 +152,10 @@ fn status(limit: Limit) -> Status {
 fn budgeted_status(fitted: &Fitted) -> Status {
     match fitted {
         Fitted::Fits(_) => Status::Fine,
-        Fitted::TooSmall(_) => Status::Hang,
-        Fitted::Unsafe(limit) => status(*limit),
+        Fitted::TooSmall(_) | Fitted::Unsafe(Limit::Outgrown { .. } | Limit::NoneHelps) => {
+            Status::Hang
+        }
+        Fitted::Unsafe(_) => Status::Unknown,
     }
 }
 
@@ -188,12 +192,9 @@ fn print_patch(loaded: &Loaded, fixed: &Fixed, number: Option<usize>) -> Result<
             )));
         }
         _ => {
-            let is_undecided =
-                cures.remedies.is_empty() && fixed.verdict != Verdict::Safe && !fixed.complete;
-            let status = if is_undecided {
-                Status::Unknown
-            } else {
-                Status::Hang
+            let status = match status(fixed) {
+                Status::Fine => Status::Hang,
+                other => other,
             };
             terminal::complain(&format!(
                 "there is no patch to print\n{}",

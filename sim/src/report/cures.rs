@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use forebay_engine::fix::{Change, Fix, Limit, Remedy, SafeLimit, Wanted};
+use forebay_engine::fix::{Change, Fix, Remedy, Wanted};
 use forebay_engine::what_if::with_any_size;
 use forebay_engine::{Probes, Verdict};
 use forebay_model::Process;
@@ -16,17 +16,30 @@ pub struct Cures {
     pub fix: Fix,
     /// One for each remedy.
     pub patches: Vec<Patched>,
+    /// The changes that would end the hang but might alter the results, each with the reason. They are no remedies.
+    pub spoilers: Vec<(Remedy, String)>,
 }
 
 impl Cures {
     pub fn of(loaded: &Loaded, mut fix: Fix, probes: &mut Probes<'_>) -> Self {
-        let limit = fix.limit;
-        let patches = fix
-            .remedies
-            .iter_mut()
-            .map(|remedy| patch(loaded, remedy, limit, probes))
-            .collect();
-        Self { fix, patches }
+        let (mut kept, mut spoilers) = (Vec::new(), Vec::new());
+        for mut remedy in std::mem::take(&mut fix.remedies) {
+            if let Some(why) = edit::spoils(loaded, &remedy.process, &remedy.lineage) {
+                spoilers.push((remedy, why));
+                continue;
+            }
+            let patched = patch(loaded, &mut remedy, &fix, probes);
+            kept.push((remedy, patched));
+        }
+        // The patched files may not last as long as the remedy that they were made from.
+        kept.sort_by_key(|(remedy, _)| remedy.lasts());
+        let patches;
+        (fix.remedies, patches) = kept.into_iter().unzip();
+        Self {
+            fix,
+            patches,
+            spoilers,
+        }
     }
 
     pub fn each(&self) -> impl Iterator<Item = (&Remedy, &Patched)> {
@@ -60,18 +73,12 @@ pub fn wanted(loaded: &Loaded) -> Wanted {
 }
 
 /// Takes `any_size` from the remedy, if that is not proved of the patched process too.
-fn patch(loaded: &Loaded, remedy: &mut Remedy, limit: Limit, probes: &mut Probes<'_>) -> Patched {
+fn patch(loaded: &Loaded, remedy: &mut Remedy, fix: &Fix, probes: &mut Probes<'_>) -> Patched {
     let mut wanted = remedy.process.to_draft();
     // A limit that is no multiple of the buffer length would get a warning.
-    if let (
-        Change::SystemLimit(1..),
-        Limit::Found(SafeLimit {
-            rounded: Some(rows),
-            ..
-        }),
-    ) = (&remedy.change, limit)
-    {
-        wanted.queuelimit = rows;
+    if let Change::SystemLimit(rows) = remedy.change {
+        let rounded = fix.safe_limit(rows).and_then(|limit| limit.rounded);
+        wanted.queuelimit = rounded.unwrap_or(rows);
     }
     let wanted = wanted.build().map_err(|invalid| invalid.message)?;
     let edit::Edited { patch, process } = edit::to(loaded, &wanted, &remedy.lineage)?;

@@ -11,9 +11,9 @@ pub struct Fix {
     pub limit: Limit,
     /// The limit for inputs of any size, if every limited queue had the same.
     pub need: Limit,
-    /// In order of cost. Empty unless the process can hang.
+    /// In the order of [`Remedy::lasts`], and then of cost. Empty unless the process can hang.
     pub remedies: Vec<Remedy>,
-    /// Whether a service is proved to hang even with no bound on any channel, queue or semaphore.
+    /// Whether it is proved to hang even with no bound on anything but its locks.
     pub hangs_unbounded: bool,
 }
 
@@ -29,7 +29,7 @@ pub enum Limit {
         /// thousand times any count in the process.
         up_to: u64,
     },
-    /// Proved: the process hangs at every limit, and with none.
+    /// Proved: the process hangs at every `system` limit, and with none.
     NoneHelps,
     /// None was found, but one may exist.
     #[non_exhaustive]
@@ -68,8 +68,34 @@ pub struct Remedy {
     pub process: Process,
     /// Whether it was proved for sources of any size.
     pub any_size: bool,
+    /// Whether it was found to hang again with sources of other sizes.
+    pub hangs_later: bool,
+    /// Whether something that was bounded can then grow with the input.
+    pub lifts_a_bound: bool,
     #[doc(hidden)]
     pub lineage: Lineage,
+}
+
+/// How long a [`Remedy`] holds, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lasts {
+    /// At any size, and with every bound kept.
+    ForGood,
+    /// At the given sizes. It is not proved for others, and may only put the hang off.
+    AtThisSize,
+    /// Until memory runs out, since it removes a bound.
+    WhileMemoryDoes,
+}
+
+impl Lasts {
+    /// The word for it in reports: `for-good`, `this-size` or `unbounded`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::ForGood => "for-good",
+            Self::AtThisSize => "this-size",
+            Self::WhileMemoryDoes => "unbounded",
+        }
+    }
 }
 
 /// What a [`Remedy`] changes.
@@ -86,7 +112,8 @@ pub enum Change {
         /// Whether each positive one is proved to hang when lowered by one.
         lowest: bool,
     },
-    /// Raises the capacities of channels or the counts of permits, but never that of a lock.
+    /// Raises the capacities of channels or the counts of permits, but never of a lock, of a channel
+    /// that serves as a semaphore, or of permits that leak.
     #[non_exhaustive]
     Capacities {
         /// Each name with its capacity. Permits always get a number.
@@ -156,6 +183,8 @@ pub enum RewriteKind {
     OwnPool,
     /// Releases it on a way out that kept it.
     ReleaseOnExit,
+    /// Acquires in one step the permits that a loop gathered.
+    AcquireAtOnce,
     /// Acquires it after another lock, and no longer before.
     LockOrder,
     /// Acquires it only after a receive.
@@ -166,8 +195,14 @@ pub enum RewriteKind {
     CloseEarlier,
     /// Closes it on a way out.
     CloseOnExit,
+    /// Closes it on a thread of its own, which first waits for all its senders.
+    CloseBehind,
     /// Drains it on a way out.
     DrainOnExit,
+    /// Acquires it before another lock, and no longer after.
+    AcquireEarlier,
+    /// Releases it for the length of a wait, and then acquires it again.
+    ReleaseAround,
     /// Gives a channel of capacity 0 room for one item.
     RoomForOne,
     /// Makes a channel unbounded.
@@ -182,12 +217,16 @@ impl RewriteKind {
             Self::LockOnce => "lock-once",
             Self::OwnPool => "own-pool",
             Self::ReleaseOnExit => "release-on-exit",
+            Self::AcquireAtOnce => "acquire-at-once",
             Self::LockOrder => "lock-order",
             Self::AcquireLater => "acquire-later",
             Self::ReleaseEarlier => "release-earlier",
             Self::CloseEarlier => "close-earlier",
             Self::CloseOnExit => "close-on-exit",
+            Self::CloseBehind => "close-behind",
             Self::DrainOnExit => "drain-on-exit",
+            Self::AcquireEarlier => "acquire-earlier",
+            Self::ReleaseAround => "release-around",
             Self::RoomForOne => "room-for-one",
             Self::Unbounded => "unbounded",
         }
@@ -204,10 +243,31 @@ impl Limit {
     }
 }
 
-impl Change {
-    /// Whether it leaves some queue or channel with no bound.
+impl Fix {
+    /// What is known of a `system` limit that a remedy sets.
     #[doc(hidden)]
-    pub fn lifts_a_bound(&self) -> bool {
+    pub fn safe_limit(&self, rows: u64) -> Option<SafeLimit> {
+        [self.limit, self.need]
+            .into_iter()
+            .find_map(|limit| match limit {
+                Limit::Found(found) if found.rows == rows => Some(found),
+                _ => None,
+            })
+    }
+}
+
+impl Change {
+    /// Whether it only gives queues, channels or permits more room.
+    #[doc(hidden)]
+    pub fn is_room(&self) -> bool {
+        matches!(
+            self,
+            Self::SystemLimit(_) | Self::QueueLimits { .. } | Self::Capacities { .. }
+        )
+    }
+
+    /// Whether it leaves some queue or channel with no bound.
+    pub(super) fn lifts_a_bound(&self) -> bool {
         let (capacities, limits) = match self {
             Self::SystemLimit(rows) => return *rows == 0,
             Self::QueueLimits { limits, .. } => (&[][..], limits),
@@ -232,6 +292,15 @@ impl Change {
 }
 
 impl Remedy {
+    /// How long it holds.
+    pub fn lasts(&self) -> Lasts {
+        match (self.lifts_a_bound, self.any_size) {
+            (true, _) => Lasts::WhileMemoryDoes,
+            (false, true) => Lasts::ForGood,
+            (false, false) => Lasts::AtThisSize,
+        }
+    }
+
     /// The most rows that can be in the queues and in the buffers that threads are filling or
     /// reading, leaving out what nodes hold. `None` if a queue with a reader has no limit.
     pub fn rows_in_memory(&self) -> Option<u128> {

@@ -1,21 +1,27 @@
 //! Room for single queues, channels and permits: take the bounds off where the hangs lay the blame,
 //! then lower them again.
 
-use forebay_model::process::Capacity;
+use std::borrow::Cow;
+
+use forebay_model::process::{Capacity, limits};
 use forebay_model::{Hang, Process};
 
 use super::answer::Change;
 use super::ladder::Ladder;
+use super::locking::{Locks, Means};
 use super::proposal::{Proposal, blamed};
 use super::system;
 use crate::finding::Verdict;
 use crate::probes::{Outcome, Probes};
 use crate::room::{Bound, Room, with_room};
 
+/// What the bounds are multiplied by in turn, where taking them off has led to no proof.
+const WIDENINGS: [u64; 8] = [2, 2, 2, 4, 4, 8, 16, 64];
+
 /// Why more room was not found to cure a hang.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum NoCure {
-    /// A service hangs with no bounds but its locks.
+    /// It hangs with no bounds but those that may not be raised.
     HangsUnbounded,
     NotFound,
 }
@@ -27,7 +33,16 @@ pub(super) fn raise(
     hang: &Hang,
     probes: &mut Probes<'_>,
 ) -> Result<Proposal, NoCure> {
-    let mut room = lift(process, hang, probes)?;
+    let raisable = Raisable {
+        process,
+        locks: Locks::of(process),
+    };
+    let mut room = match raisable.lift(hang, probes) {
+        Err(why) if !system::is_monotone(process) => {
+            (probes.share(2, |probes| raisable.widen(hang, probes))).ok_or(why)?
+        }
+        lifted => lifted?,
+    };
     let lifted: Vec<Bound> = room.keys().copied().collect();
     restore(process, &mut room, &lifted, probes);
     let mut lowest = lower_each(process, &mut room, probes);
@@ -68,34 +83,79 @@ fn change(process: &Process, room: &Room, lowest: bool) -> Option<Change> {
     })
 }
 
-/// Takes the blamed bounds off, hang after hang, until the process is safe.
-fn lift(process: &Process, hang: &Hang, probes: &mut Probes<'_>) -> Result<Room, NoCure> {
-    let next = |hang: &Hang, room: &Room| {
-        let is_new = |bound: &Bound| !room.contains_key(bound) && !bound.is_lock(process);
-        let full = blamed(hang, |blocked| {
-            Bound::of(process, &blocked.on).filter(is_new)
+/// Which bounds a cure may raise.
+struct Raisable<'a> {
+    process: &'a Process,
+    locks: Locks<'a>,
+}
+
+impl Raisable<'_> {
+    /// A lock with more room would exclude nobody, and a channel that is used as a semaphore has its
+    /// capacity for that purpose alone. More permits would only put off the day when a leak shows.
+    fn has(&self, bound: Bound) -> bool {
+        (self.locks.of_bound(bound))
+            .is_none_or(|lock| lock.means == Means::Permits && !lock.is_exclusive && !lock.leaks)
+    }
+
+    /// Those that a hang waits on, and that are `wanted`.
+    fn blamed(&self, hang: &Hang, wanted: impl Fn(&Bound) -> bool) -> Vec<Bound> {
+        let mut bounds = blamed(hang, |blocked| {
+            Bound::of(self.process, &blocked.on).filter(|bound| self.has(*bound) && wanted(bound))
         });
-        match (full.is_empty(), process.is_service()) {
-            (false, _) => Ok(full),
-            (true, false) => Err(NoCure::NotFound),
+        bounds.sort_unstable();
+        bounds.dedup();
+        bounds
+    }
+
+    /// The hang that is left with this room, if any is. An error if that was not decided.
+    fn hang_with(&self, room: &Room, probes: &mut Probes<'_>) -> Result<Option<Hang>, NoCure> {
+        let changed = with_room(self.process, room).build().ok();
+        match changed.and_then(|changed| probes.first_hang(&changed)) {
+            Some(finding) if finding.verdict != Verdict::Unknown => Ok(finding.hang),
+            _ => Err(NoCure::NotFound),
+        }
+    }
+
+    /// Takes the blamed bounds off, hang after hang, until the process is safe.
+    fn lift(&self, hang: &Hang, probes: &mut Probes<'_>) -> Result<Room, NoCure> {
+        let (mut room, mut hang) = (Room::new(), Cow::Borrowed(hang));
+        loop {
+            let is_new = |bound: &Bound| !room.contains_key(bound);
+            let mut full = self.blamed(&hang, is_new);
             // A full channel can also lead to a hang by way of a `default`, with nobody left to wait for it.
-            (true, true) => Some(Vec::from_iter(Bound::all(process).filter(is_new)))
-                .filter(|rest| !rest.is_empty())
-                .ok_or(NoCure::HangsUnbounded),
+            if full.is_empty() {
+                full.extend(Bound::all(self.process).filter(|own| self.has(*own) && is_new(own)));
+            }
+            if full.is_empty() {
+                return Err(NoCure::HangsUnbounded);
+            }
+            room.extend(full.into_iter().map(|bound| (bound, None)));
+            match self.hang_with(&room, probes)? {
+                Some(next) => hang = Cow::Owned(next),
+                None => return Ok(room),
+            }
         }
-    };
-    let mut room = Room::new();
-    let mut full = next(hang, &room)?;
-    loop {
-        room.extend(full.into_iter().map(|bound| (bound, None)));
-        let changed = with_room(process, &room).build().ok();
-        let finding = changed
-            .and_then(|changed| probes.first_hang(&changed))
-            .ok_or(NoCure::NotFound)?;
-        if finding.verdict == Verdict::Safe {
-            return Ok(room);
+    }
+
+    /// Multiplies the blamed bounds, hang after hang. With races, some number may be safe where no
+    /// bound at all is not, and a small one is often proved where no bound is too much for the methods.
+    fn widen(&self, hang: &Hang, probes: &mut Probes<'_>) -> Option<Room> {
+        let (mut room, mut hang) = (Room::new(), Cow::Borrowed(hang));
+        for factor in WIDENINGS {
+            let full = self.blamed(&hang, |_| true);
+            full.first()?;
+            for bound in full {
+                let now = room.get(&bound).copied().flatten();
+                let now = now.unwrap_or(bound.now(self.process));
+                let wider = now.saturating_mul(factor).clamp(1, limits::ROWS);
+                room.insert(bound, Some(wider));
+            }
+            match self.hang_with(&room, probes).ok()? {
+                Some(next) => hang = Cow::Owned(next),
+                None => return Some(room),
+            }
         }
-        full = next(&finding.hang.ok_or(NoCure::NotFound)?, &room)?;
+        None
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::ops::ControlFlow;
 
-use forebay_model::process::{Lineage, Queue, limits};
+use forebay_model::process::{Queue, limits};
 use forebay_model::{Draft, Process};
 
 use super::answer::{Change, Fix, Limit, Remedy, in_memory};
-use super::proposal::{Proposal, holds_at_any_size};
+use super::proposal::Proposal;
 use super::remedies::Searched;
 use super::{bounds, system};
 use crate::budget::{Budget, Spent};
@@ -119,18 +119,14 @@ fn remedy(
         queuelimit,
         ..
     } = *process.draft();
-    Remedy {
-        change: Change::Memory {
-            bufferlen,
-            queuelimit,
-            limits,
-            bytes,
-            longest,
-        },
-        any_size: holds_at_any_size(&process, probes),
-        process,
-        lineage: Lineage::default(),
-    }
+    let change = Change::Memory {
+        bufferlen,
+        queuelimit,
+        limits,
+        bytes,
+        longest,
+    };
+    Proposal::new(change, process.to_draft()).into_remedy(probes)
 }
 
 /// The last of `low..=high` that `holds`, given that `low` does. It is exact where `holds` is monotone.

@@ -18,6 +18,7 @@
 mod answer;
 mod bounds;
 mod ladder;
+mod locking;
 #[doc(hidden)]
 pub mod memory;
 mod proposal;
@@ -29,7 +30,7 @@ mod spill;
 mod structure;
 mod system;
 
-pub use answer::{Change, Fix, Limit, Remedy, Rewrite, RewriteKind, SafeLimit};
+pub use answer::{Change, Fix, Lasts, Limit, Remedy, Rewrite, RewriteKind, SafeLimit};
 pub use remedies::search;
 
 #[doc(hidden)]

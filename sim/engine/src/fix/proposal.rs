@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use forebay_model::process::Lineage;
 use forebay_model::{Blocked, Draft, Hang, Process, Wait};
 
-use super::answer::Change;
+use super::answer::{Change, Remedy};
 use crate::probes::{Outcome, Probes};
 use crate::what_if::with_any_size;
 
@@ -14,22 +14,40 @@ pub(super) struct Proposal {
     pub change: Change,
     pub draft: Draft,
     pub lineage: Lineage,
+    pub lifts_a_bound: bool,
 }
 
 impl Proposal {
     pub fn new(change: Change, draft: Draft) -> Self {
         Self {
+            lifts_a_bound: change.lifts_a_bound(),
             change,
             draft,
             lineage: Lineage::default(),
         }
     }
-}
 
-/// Whether a process that is proved safe at its own sizes is so at all others.
-pub(super) fn holds_at_any_size(process: &Process, probes: &mut Probes<'_>) -> bool {
-    let open = with_any_size(process);
-    open.draft() == process.draft() || probes.outcome(open.to_draft()) == Outcome::Safe
+    pub fn with(self, lineage: Lineage) -> Self {
+        Self { lineage, ..self }
+    }
+
+    /// Finds out whether what is proved at its own sizes holds at all others.
+    pub fn into_remedy(self, probes: &mut Probes<'_>) -> Remedy {
+        let process = self.draft.build().expect("it has been checked");
+        let open = with_any_size(&process);
+        let at_other_sizes = match open.draft() == process.draft() {
+            true => Outcome::Safe,
+            false => probes.outcome(open.to_draft()),
+        };
+        Remedy {
+            change: self.change,
+            process,
+            any_size: at_other_sizes == Outcome::Safe,
+            hangs_later: at_other_sizes == Outcome::Hangs,
+            lifts_a_bound: self.lifts_a_bound,
+            lineage: self.lineage,
+        }
+    }
 }
 
 /// What `pick` finds in the cycle of a hang or, if that is nothing, in any of its waits.

@@ -4,9 +4,9 @@ use std::ops::ControlFlow;
 
 use forebay_model::{Cause, Hang, Process};
 
-use super::answer::{Change, Fix, Limit, Remedy};
+use super::answer::{Change, Fix, Lasts, Limit, Remedy};
 use super::bounds::{self, NoCure};
-use super::proposal::{Proposal, holds_at_any_size};
+use super::proposal::Proposal;
 use super::{scripts, spill, structure, system};
 use crate::budget::{Budget, Spent};
 use crate::finding::Verdict;
@@ -26,7 +26,7 @@ pub fn search(process: &Process, budget: Budget) -> Fix {
 #[doc(hidden)]
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {
-    /// Enough to name the best.
+    /// Enough to name the first.
     Best,
     /// All but changes of the graph, where some limit serves every size.
     All,
@@ -87,33 +87,46 @@ impl Fix {
         probes: &mut Probes<'_>,
     ) -> Self {
         let all = wanted != Wanted::Best;
+        let is_scripted = process.nodes().iter().any(|node| node.script.is_some());
+        let rewrite = |process: &Process, probes: &mut Probes<'_>| match is_scripted
+            || process.is_service()
+        {
+            true => probes.share(2, |probes| scripts::search(process, hang, all, probes)),
+            false => Vec::new(),
+        };
+        let open = with_any_size(process);
+        let mut rewritten = rewrite(&open, probes);
         let mut fix = if limits_matter(process) {
             let mut fix = Self::of_limits(process, true, probes);
-            if all || fix.remedies.is_empty() {
-                probes.spare(4, |probes| {
-                    fix.add_other_remedies(process, hang, wanted, probes)
-                });
+            if all || !fix.cures_for_good() {
+                fix.add_other_remedies(process, hang, wanted, probes);
             }
             fix
         } else {
-            probes.share(2, |probes| Self::of_capacities(process, hang, all, probes))
+            Self::of_capacities(process, hang, probes)
         };
-        if process.nodes().iter().any(|node| node.script.is_some()) || process.is_service() {
-            // They hold at any size and cost no memory, so they come first.
-            let others = std::mem::take(&mut fix.remedies);
-            for cure in scripts::search(&with_any_size(process), hang, all, probes) {
-                fix.offer(cure, probes);
-            }
-            fix.remedies.extend(others);
+        if rewritten.is_empty() && fix.remedies.is_empty() && open.draft() != process.draft() {
+            rewritten = rewrite(process, probes);
         }
+        // They cost no memory, so they come first among those that last as long.
+        let others = std::mem::take(&mut fix.remedies);
+        for cure in rewritten {
+            fix.offer(cure, probes);
+        }
+        fix.remedies.extend(others);
+        fix.remedies.sort_by_key(Remedy::lasts);
         fix
+    }
+
+    fn cures_for_good(&self) -> bool {
+        (self.remedies.iter()).any(|remedy| remedy.lasts() == Lasts::ForGood)
     }
 
     /// For a service whose only queues are feeds.
     ///
     /// No `system` limit ends its waits. The same run is legal under any limit if each source holds a
     /// buffer back until its reader needs it. A slow source might lead out of a livelock, though.
-    fn of_capacities(process: &Process, hang: &Hang, all: bool, probes: &mut Probes<'_>) -> Self {
+    fn of_capacities(process: &Process, hang: &Hang, probes: &mut Probes<'_>) -> Self {
         let has_feed = process
             .queues()
             .iter()
@@ -126,8 +139,7 @@ impl Fix {
             return fix;
         };
         fix.offer(raised, probes);
-        if all
-            && !fix.remedies.iter().any(|remedy| remedy.any_size)
+        if !fix.remedies.iter().any(|remedy| remedy.any_size)
             && let Ok(raised) = bounds::raise(&with_any_size(process), hang, probes)
         {
             fix.offer(raised, probes);
@@ -146,8 +158,8 @@ impl Fix {
         raised.ok()
     }
 
-    /// The first half of [`search`]: the two limits and, if the process `hangs`, the remedy that
-    /// sets the `system` one.
+    /// The first half of [`search`]: the two limits and, if the process `hangs`, the remedies that
+    /// set the `system` one.
     #[doc(hidden)]
     pub fn of_limits(process: &Process, hangs: bool, probes: &mut Probes<'_>) -> Self {
         let limit = probes.spare(4, |probes| system::search(process, probes));
@@ -162,10 +174,18 @@ impl Fix {
         if !serves_all_sizes || uniform.draft() != open.draft() {
             fix.need = probes.share(3, |probes| system::search(&uniform, probes));
         }
+        if hangs
+            && !serves_all_sizes
+            && uniform.draft() == open.draft()
+            && let Some(rows) = fix.need.rows()
+        {
+            fix.offer(with_system_limit(&open, rows), probes);
+            fix.remedies.sort_by_key(Remedy::lasts);
+        }
         fix
     }
 
-    /// The second half of [`search`]: limits for single queues and, unless some limit serves all
+    /// The second half of [`search`]: limits for single queues and, unless limits serve all
     /// sizes, changes of structure.
     fn add_other_remedies(
         &mut self,
@@ -179,13 +199,12 @@ impl Fix {
         if let Some(raised) = raised.take_if(|own| !own.change.lifts_a_bound()) {
             self.offer(raised, probes);
         }
-        if self.need.rows().is_some() && !self.remedies.is_empty() && wanted != Wanted::BesideLimits
-        {
+        if self.need.rows().is_some() && self.cures_for_good() && wanted != Wanted::BesideLimits {
             return;
         }
         // A hang at the known sizes is a hang of the open process too, with the same indices.
         let open = with_any_size(process);
-        let unlimited = raised.or_else(|| {
+        let for_any_size = raised.or_else(|| {
             let is_new = open.draft() != process.draft();
             is_new.then(|| probes.share(3, |probes| bounds::raise(&open, hang, probes).ok()))?
         });
@@ -198,7 +217,7 @@ impl Fix {
         let twice = probes.share(2, |probes| structure::read_twice(&open, hang, probes));
         let mut detours = Vec::from_iter(twice.into_iter().chain(spilled.flatten()));
         detours.sort_by_key(|own| own.lineage.nodes.len());
-        for proposal in turned.into_iter().chain(unlimited).chain(detours) {
+        for proposal in for_any_size.into_iter().chain(turned).chain(detours) {
             self.offer(proposal, probes);
         }
         let no_limit = with_system_limit(process, 0);
@@ -207,24 +226,10 @@ impl Fix {
         }
     }
 
-    fn offer(
-        &mut self,
-        Proposal {
-            change,
-            draft,
-            lineage,
-        }: Proposal,
-        probes: &mut Probes<'_>,
-    ) {
-        let Ok(process) = draft.build() else { return };
-        let any_size = probes.share(4, |probes| holds_at_any_size(&process, probes));
-        self.remedies.retain(|remedy| remedy.change != change);
-        self.remedies.push(Remedy {
-            change,
-            process,
-            any_size,
-            lineage,
-        });
+    fn offer(&mut self, proposal: Proposal, probes: &mut Probes<'_>) {
+        let remedy = probes.share(4, |probes| proposal.into_remedy(probes));
+        self.remedies.retain(|own| own.change != remedy.change);
+        self.remedies.push(remedy);
     }
 }
 

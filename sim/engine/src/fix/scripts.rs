@@ -37,16 +37,19 @@ pub(super) fn search(
     let edits = rewrites::of(process, hang).into_iter();
     // Room alone is a remedy of another kind.
     for edited in edits
-        .filter(|own| own.rewrite.kind < RewriteKind::RoomForOne)
+        .filter(|own| own.kind() < RewriteKind::RoomForOne)
         .take(FIRST_EDITS)
     {
-        if kinds.contains(&edited.rewrite.kind) || !matches!(attempt(&edited, probes), Tried::Cured)
-        {
+        // The last kinds lengthen or split a hold, so they serve only where the others fail.
+        if edited.kind() >= RewriteKind::AcquireEarlier && !cures.is_empty() {
+            break;
+        }
+        if kinds.contains(&edited.kind()) || !matches!(attempt(&edited, probes), Tried::Cured) {
             continue;
         }
-        kinds.insert(edited.rewrite.kind);
+        kinds.insert(edited.kind());
         cures.push(Proposal::new(
-            Change::Scripts(vec![edited.rewrite]),
+            Change::Scripts(edited.rewrites),
             edited.draft,
         ));
         if !all {
@@ -54,9 +57,11 @@ pub(super) fn search(
         }
     }
     if cures.is_empty() {
-        cures.extend(MOST_EDITS.into_iter().find_map(|most| {
+        let plans = [false, true].map(|may_unbound| MOST_EDITS.map(|most| (most, may_unbound)));
+        cures.extend(plans.concat().into_iter().find_map(|(most, may_unbound)| {
             let mut series = Series {
                 most,
+                may_unbound,
                 path: Vec::new(),
                 checks: 0..MOST_CHECKS,
             };
@@ -93,6 +98,8 @@ fn may_crash(process: &Process, probes: &mut Probes<'_>) -> bool {
 /// A search in depth for edits of which each leaves a new hang, or fewer places for the same one.
 struct Series {
     most: usize,
+    /// Whether a channel may lose its bound.
+    may_unbound: bool,
     /// The hangs met so far, each with the number of edits that it suggested.
     path: Vec<(Outline, usize)>,
     checks: std::ops::Range<usize>,
@@ -106,18 +113,19 @@ impl Series {
         made: &[Rewrite],
         probes: &mut Probes<'_>,
     ) -> Option<Proposal> {
-        let (outline, edits) = (outline(process, hang), rewrites::of(process, hang));
+        let (outline, mut edits) = (outline(process, hang), rewrites::of(process, hang));
+        edits.retain(|edited| self.may_unbound || edited.kind() != RewriteKind::Unbounded);
         let is_stale = |(earlier, suggested): &(Outline, usize)| {
             *earlier == outline && *suggested <= edits.len()
         };
         // Of two edits that cure it together, neither is idle, or the other would have done so alone.
-        if made.len() == self.most || (self.most > 2 && self.path.iter().any(is_stale)) {
+        if made.len() >= self.most || (self.most > 2 && self.path.iter().any(is_stale)) {
             return None;
         }
         self.path.push((outline, edits.len()));
         let cure = edits.into_iter().find_map(|edited| {
             self.checks.next()?;
-            let made = [made, std::slice::from_ref(&edited.rewrite)].concat();
+            let made = [made, &edited.rewrites].concat();
             let changes_a_script = made.iter().any(|own| own.kind < RewriteKind::RoomForOne);
             match attempt(&edited, probes) {
                 Tried::Cured => {

@@ -37,13 +37,10 @@ pub(super) fn search(
         (node.inputs[input].clone(), node.name.clone())
     });
     let (draft, lineage) = with_files(process, &inputs);
-    Some(Proposal {
-        change: Change::Spill {
-            inputs: named.collect(),
-        },
-        draft,
-        lineage,
-    })
+    let change = Change::Spill {
+        inputs: named.collect(),
+    };
+    Some(Proposal::new(change, draft).with(lineage))
 }
 
 fn is_safe(process: &Process, inputs: &Inputs, probes: &mut Probes<'_>) -> bool {

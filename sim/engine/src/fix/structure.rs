@@ -33,7 +33,23 @@ pub(super) fn turn_joins(
     probes: &mut Probes<'_>,
 ) -> Option<Proposal> {
     let made = until_safe(process, hang, turned_joins, probes)?;
-    Some(Proposal::new(Change::TurnJoins(made.names), made.draft))
+    let mut joins =
+        (0..process.nodes().len()).filter(|&node| made.names.contains(&process.nodes()[node].name));
+    let lifts_a_bound = joins.any(|join| keeps_few_rows(process, join));
+    Some(Proposal {
+        lifts_a_bound,
+        ..Proposal::new(Change::TurnJoins(made.names), made.draft)
+    })
+}
+
+/// Whether a join keeps only so many rows, as of a total, while its first input may have any number.
+fn keeps_few_rows(process: &Process, join: usize) -> bool {
+    let is_bounded = |&copy: &usize| {
+        let mut writers = process.queue_of(copy).writers.iter();
+        writers.all(|&writer| process.nodes()[writer].most.is_some())
+    };
+    let inputs = &process.wiring(join).inputs;
+    !is_bounded(&inputs[0]) && inputs[1..].iter().all(is_bounded)
 }
 
 pub(super) fn read_twice(
@@ -56,11 +72,7 @@ pub(super) fn read_twice(
         sources: names_of(sources),
         nodes: names_of(nodes),
     };
-    Some(Proposal {
-        change,
-        draft,
-        lineage,
-    })
+    Some(Proposal::new(change, draft).with(lineage))
 }
 
 /// Makes one suggested change after another, each for the hang that the last one left.

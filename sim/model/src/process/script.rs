@@ -237,7 +237,7 @@ pub fn walk<'a>(steps: &'a [Step], depth: usize, visit: &mut impl FnMut(&'a Step
 }
 
 /// A name in a script, with what the script does to it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mention<'a> {
     Reads(&'a String),
     Writes(&'a String),

@@ -1,5 +1,6 @@
 //! A VOR Stream file with its playpen and its override file.
 
+pub(crate) mod conduct;
 mod doubts;
 mod exceptions;
 mod finder;

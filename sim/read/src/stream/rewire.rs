@@ -9,12 +9,14 @@ use forebay_model::process::{Added, Lineage};
 use forebay_model::{Node, Process};
 
 use super::outline;
-use super::scanner::is_word_char;
 use super::spelling::Mention;
 use super::statement::Statement;
 use crate::files::{Files, stem};
 use crate::sheet::{Sheets, Splice, line_start, newline, spliced};
 use crate::words::quote;
+
+/// So much of the stream file's name goes into that of a new file, which a file system limits.
+const LONGEST_STEM: usize = 100;
 
 struct Rewiring<'a> {
     main: &'a Path,
@@ -220,8 +222,8 @@ impl<'a> Rewiring<'a> {
 
     /// A file that no statement names. The playpen's other processes may have a queue of the same name.
     fn file_for(&self, loader: &Node) -> String {
-        let process = stem(self.main).replace(|c| !is_word_char(c), "_");
-        let mut file = format!("{process}_{}", loader.outputs[0]);
+        let process = String::from_iter(as_name(&stem(self.main)).chars().take(LONGEST_STEM));
+        let mut file = format!("{process}_{}", as_name(&loader.outputs[0]));
         let paths = Vec::from_iter(
             self.statements
                 .iter()
@@ -254,6 +256,20 @@ impl<'a> Rewiring<'a> {
             }
         }
         Ok(())
+    }
+}
+
+/// The vendor's grammar takes only names in ASCII that begin with no digit. Other letters become their
+/// codes, so that two names stay two.
+fn as_name(text: &str) -> String {
+    let spelt = String::from_iter(text.chars().map(|c| match c {
+        _ if c.is_ascii_alphanumeric() => c.to_string(),
+        _ if c.is_ascii() => "_".to_owned(),
+        _ => format!("u{:x}", u32::from(c)),
+    }));
+    match spelt.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        true => spelt,
+        false => format!("p_{spelt}"),
     }
 }
 

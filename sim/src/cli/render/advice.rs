@@ -1,6 +1,6 @@
 //! Remedies in words.
 
-use forebay_sim::fix::{Change, Fix, Limit, Remedy, SafeLimit};
+use forebay_sim::fix::{Change, Fix, Lasts, Limit, Remedy, SafeLimit};
 use forebay_sim::process::Capacity;
 use forebay_sim::read::{Format, Loaded, Origin};
 use forebay_sim::what_if::limits_matter;
@@ -26,6 +26,7 @@ pub fn headline(loaded: &Loaded, verdict: Verdict, fix: &Fix) -> String {
     if !limits_matter(&loaded.process) {
         return capacities::headline(&who, &sizes, verdict, fix);
     }
+    let is_roomy = fix.remedies.iter().any(|remedy| remedy.change.is_room());
     match fix.limit {
         Limit::Found(limit) => {
             let found = if limit.smallest { "" } else { " found" };
@@ -34,10 +35,29 @@ pub fn headline(loaded: &Loaded, verdict: Verdict, fix: &Fix) -> String {
                 number(limit.rows)
             )
         }
+        Limit::NoneHelps if is_roomy => format!("no `system` queuelimit cures {who}{sizes}"),
+        Limit::NoneHelps if is_room_useless(fix) => {
+            format!("{who} hangs at every queuelimit, and with none")
+        }
+        _ if is_room_useless(fix) => format!("{who} can hang with no limit at all{sizes}"),
+        Limit::NoneHelps => format!("no `system` queuelimit cures {who}{sizes}"),
+        Limit::Outgrown { .. } if is_cured_by_room(fix) => {
+            format!("no `system` queuelimit makes {who} safe for all sizes")
+        }
         Limit::Outgrown { .. } => format!("no queuelimit makes {who} safe for all sizes"),
-        Limit::NoneHelps => format!("{who} hangs at every queuelimit, and with none"),
-        _ => format!("no safe queuelimit was found for {who}"),
+        _ if fix.remedies.is_empty() => format!("no safe queuelimit was found for {who}"),
+        _ => format!("{who} can be made safe, though no `system` queuelimit was found to do it"),
     }
+}
+
+/// Whether it hangs with all the room there can be, and no other amount was found safe.
+fn is_room_useless(fix: &Fix) -> bool {
+    fix.hangs_unbounded && !fix.remedies.iter().any(|remedy| remedy.change.is_room())
+}
+
+/// Whether some bounded amount of room serves all sizes.
+fn is_cured_by_room(fix: &Fix) -> bool {
+    (fix.remedies.iter()).any(|remedy| remedy.change.is_room() && remedy.lasts() == Lasts::ForGood)
 }
 
 /// The known sizes, if there are any.
@@ -54,20 +74,31 @@ pub fn facts(loaded: &Loaded, fix: &Fix) -> Vec<(&'static str, String)> {
     if !limits_matter(&loaded.process) {
         return Vec::new();
     }
-    let is_cured_by_room = |remedy: &Remedy| matches!(remedy.change, Change::Capacities { .. });
-    let need = (!fix.remedies.iter().any(is_cured_by_room)).then(|| ("need", need(fix)));
+    let need = need(fix).map(|need| ("need", need));
     need.into_iter()
         .chain(larger_limits(fix).map(|warning| ("warning", warning)))
         .collect()
 }
 
-/// Whether the need is constant or grows with the input.
-fn need(fix: &Fix) -> String {
-    match fix.need {
+/// Whether the need is constant or grows with the input. [`Fix::need`] speaks only of one limit for all
+/// queues, so there is nothing to say where the cure is other room.
+fn need(fix: &Fix) -> Option<String> {
+    let mut changes = fix.remedies.iter().map(|remedy| &remedy.change);
+    Some(match fix.need {
+        _ if changes
+            .clone()
+            .any(|own| matches!(own, Change::Capacities { .. })) =>
+        {
+            return None;
+        }
         Limit::Found(limit) => format!(
             "constant: {} on each limited queue is safe at any input size",
             count(limit.rows, "row")
         ),
+        _ if is_cured_by_room(fix) => return None,
+        _ if is_room_useless(fix) => {
+            "more room does not help; what the nodes do has to change".into()
+        }
         Limit::Outgrown { up_to } => format!(
             "grows with the input, so no limit is safe for all sizes (proved up to a limit of {})",
             large(up_to)
@@ -79,9 +110,12 @@ fn need(fix: &Fix) -> String {
             "seems to grow with the input: even a limit of {} can hang",
             large(limit)
         ),
-        Limit::NoneHelps => "more room does not help; what the nodes wait for has to change".into(),
+        Limit::NoneHelps if fix.limit.rows().is_some() || changes.any(Change::is_room) => {
+            "no one limit for all queues is safe at all sizes".into()
+        }
+        Limit::NoneHelps => return None,
         _ => "whether it grows with the input was not decided; `--steps` raises the budget".into(),
-    }
+    })
 }
 
 /// `10^15`.
@@ -117,28 +151,33 @@ pub fn best(report: &Report) -> String {
     let is_stream = matches!(report.loaded.format, Format::Stream { .. });
     // VOR Stream cannot set the limit of one queue.
     let usable =
-        |remedy: &&Remedy| !(is_stream && matches!(remedy.change, Change::QueueLimits { .. }));
-    let patched = fix.and_then(|fix| Some(fix.first_patch()?.0));
-    if let Some((fix, first)) =
-        fix.and_then(|fix| Some((fix, patched.or(fix.remedies.iter().find(usable))?)))
-    {
-        let scope = if first.any_size {
-            "any input size"
-        } else {
-            "this size"
+        |remedy: &Remedy| !(is_stream && matches!(remedy.change, Change::QueueLimits { .. }));
+    // Of those that last longest, one that has a patch.
+    let first = fix.and_then(|fix| {
+        let offered = fix
+            .each()
+            .filter(|(own, patch)| patch.is_ok() || usable(own));
+        let best = offered.min_by_key(|(own, patch)| (own.lasts(), patch.is_err()))?;
+        Some((fix, best.0, best.1.is_ok()))
+    });
+    if let Some((fix, first, has_patch)) = first {
+        let scope = match (report.loaded.sizes.is_empty(), first.any_size) {
+            (true, _) => "proved safe",
+            (_, true) => "safe at any input size",
+            (_, false) if first.hangs_later => "safe at this size, but it only puts the hang off",
+            (_, false) => "safe at this size",
         };
-        let more = match (&first.change, fix.limit, fix.need) {
-            (
-                Change::SystemLimit(_),
-                Limit::Found(SafeLimit {
-                    smallest: false, ..
-                }),
-                _,
-            ) => "; `forebay fix` looks for a smaller one",
-            _ if first.any_size && patched.is_some() => "; `forebay fix --patch` prints the edit",
-            _ if first.any_size => "",
-            (.., Limit::Outgrown { .. }) => "; for larger inputs, see `forebay fix`",
-            _ => "; `forebay fix` tells more",
+        let cost = match first.lifts_a_bound {
+            true => ", but it removes a bound on memory",
+            false => "",
+        };
+        let more = match first.change {
+            Change::SystemLimit(rows) if fix.safe_limit(rows).is_some_and(|own| !own.smallest) => {
+                "; `forebay fix` looks for a smaller one"
+            }
+            _ if first.lasts() != Lasts::ForGood => "; `forebay fix` looks further",
+            _ if has_patch => "; `forebay fix --patch` prints the edit",
+            _ => "",
         };
         let flags = match &first.change {
             Change::Capacities {
@@ -146,13 +185,8 @@ pub fn best(report: &Report) -> String {
             } if limits.is_empty() => format!(", as `{}` does", capacities::typed(capacities)),
             _ => String::new(),
         };
-        let scope = if report.loaded.sizes.is_empty() {
-            "proved safe".into()
-        } else {
-            format!("safe at {scope}")
-        };
         return format!(
-            "{}{flags} ({scope}){more}",
+            "{}{flags} ({scope}{cost}){more}",
             remedy(&report.loaded, fix, first).title
         );
     }
@@ -168,13 +202,14 @@ pub fn best(report: &Report) -> String {
     let limit = fix
         .map(|fix| fix.limit)
         .filter(|_| limits_matter(&report.loaded.process));
+    let is_useless = fix.is_some_and(|fix| fix.hangs_unbounded);
     match (limit, cause) {
-        (Some(Limit::NoneHelps), Some(Cause::Livelock)) => {
-            "no limit helps: give the nodes above a way to stop"
+        (_, Some(Cause::Livelock)) if is_useless => {
+            "more room does not help: give the nodes above a way to stop"
         }
-        (Some(Limit::NoneHelps), _) => "no limit helps: remove one of the waits above",
+        _ if is_useless => "more room does not help: remove one of the waits above",
         (Some(Limit::Outgrown { .. }), _) => {
-            "no limit is safe for all sizes; `forebay fix` looks for other remedies"
+            "no `system` limit is safe for all sizes; `forebay fix` looks for other remedies"
         }
         _ => "no remedy was found in a quick look; `forebay fix` looks further",
     }
@@ -190,13 +225,10 @@ fn has_no_cure(loaded: &Loaded, fix: Option<&Fix>) -> bool {
 }
 
 /// What `fix` says where it lists no remedy.
-pub fn no_remedy(loaded: &Loaded, verdict: Verdict, fix: &Fix) -> &'static str {
-    let no_limit_helps = fix.limit == Limit::NoneHelps && limits_matter(&loaded.process);
+pub fn no_remedy(verdict: Verdict, fix: &Fix) -> &'static str {
     match verdict {
         Verdict::Safe => "nothing has to change",
-        _ if no_limit_helps || fix.hangs_unbounded => {
-            "`forebay check` shows the waits, of which one has to go"
-        }
+        _ if fix.hangs_unbounded => "`forebay check` shows where it hangs, which has to change",
         _ => "no remedy was found; `--steps` and `--states` raise the budget",
     }
 }
@@ -249,7 +281,8 @@ pub fn remedy(loaded: &Loaded, fix: &Fix, remedy: &Remedy) -> Advice {
         }
         other => unreachable!("{other:?} has no words"),
     };
-    advice.details.insert(0, proof(loaded, remedy));
+    let first = [proof(loaded, remedy)].into_iter().chain(drawback(remedy));
+    advice.details.splice(..0, first);
     advice
 }
 
@@ -259,15 +292,12 @@ fn proof(loaded: &Loaded, remedy: &Remedy) -> String {
         (_, true) => " at any input size",
         (_, false) => " at this size",
     };
+    let is_of_queues = !matches!(
+        remedy.change,
+        Change::Scripts(_) | Change::Capacities { .. }
+    );
     match remedy.rows_in_memory() {
-        _ if matches!(remedy.change, Change::Scripts(_)) => format!("proved safe{scope}"),
-        _ if matches!(remedy.change, Change::Capacities { .. }) => match remedy
-            .change
-            .lifts_a_bound()
-        {
-            true => format!("proved safe{scope}; what has no bound can grow until memory runs out"),
-            false => format!("proved safe{scope}"),
-        },
+        _ if !is_of_queues || remedy.lifts_a_bound => format!("proved safe{scope}"),
         Some(rows) => format!(
             "proved safe{scope}; queues and buffers hold at most {} rows",
             number(rows)
@@ -276,11 +306,25 @@ fn proof(loaded: &Loaded, remedy: &Remedy) -> String {
     }
 }
 
+/// Why a remedy is no cure for good.
+fn drawback(remedy: &Remedy) -> Option<String> {
+    let told = match remedy.lasts() {
+        Lasts::ForGood => return None,
+        Lasts::AtThisSize if remedy.hangs_later => {
+            "it only puts the hang off: an input of another size hangs again"
+        }
+        Lasts::AtThisSize => "it may only put the hang off: other sizes were not decided",
+        Lasts::WhileMemoryDoes => {
+            "it removes a bound: memory can grow with the input until it runs out"
+        }
+    };
+    Some(told.into())
+}
+
 fn system_limit(loaded: &Loaded, fix: &Fix, rows: u64) -> Advice {
     let (mut details, mut pasted) = (Vec::new(), rows);
-    if let Limit::Found(limit) = fix.limit
-        && rows > 0
-    {
+    let limit = fix.safe_limit(rows);
+    if let Some(limit) = limit {
         details.extend(match limit.hangs_below {
             Some(below) if limit.smallest => Some(format!("a limit of {} can hang", number(below))),
             _ if limit.smallest => None,
@@ -301,9 +345,9 @@ fn system_limit(loaded: &Loaded, fix: &Fix, rows: u64) -> Advice {
         }
         _ => format!("system: {{bufferlen: {bufferlen}, queuelimit: {pasted}}}"),
     };
-    let title = match (rows, fix.limit) {
+    let title = match (rows, limit) {
         (0, _) => "switch the queuelimit off".into(),
-        (_, Limit::Found(SafeLimit { monotone: true, .. })) => {
+        (_, Some(SafeLimit { monotone: true, .. })) => {
             format!("set queuelimit to {} or more", number(rows))
         }
         _ => format!("set queuelimit to {}", number(rows)),

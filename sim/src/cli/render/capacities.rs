@@ -12,7 +12,7 @@ pub fn headline(who: &str, sizes: &str, verdict: Verdict, fix: &Fix) -> String {
         Some(first) if matches!(first.change, Change::Scripts(_)) => {
             format!("a change to its steps makes {who} safe")
         }
-        Some(first) if first.change.lifts_a_bound() => {
+        Some(first) if first.lifts_a_bound => {
             format!("{who} was found safe{sizes} only with an unbounded channel")
         }
         Some(_) => format!("more room makes {who} safe{sizes}"),
@@ -29,7 +29,7 @@ pub fn no_cure(hang: &Hang) -> &'static str {
     } else if hang.cycle.iter().all(acquires) {
         "no capacity cures this: take the locks in one order, or release one before waiting for the next"
     } else {
-        "no capacity cures this, as it hangs with every channel unbounded too: remove one of the waits above"
+        "no capacity cures this, as it hangs with no bound on anything but locks too: remove one of the waits above"
     }
 }
 

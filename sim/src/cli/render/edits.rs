@@ -155,6 +155,10 @@ fn rewrite(
             format!("have {node} release {it} on its way out"),
             "asks: every return releases it, as `defer` or a guard does".into(),
         ),
+        Kind::AcquireAtOnce => (
+            format!("have {node} acquire all that it needs of {it} at once"),
+            "asks: it knows beforehand how many that is".into(),
+        ),
         Kind::LockOrder => (
             format!("take the locks in one order: have {node} acquire {it} last"),
             format!("asks: nothing before the other lock needs {it}"),
@@ -165,7 +169,7 @@ fn rewrite(
         ),
         Kind::ReleaseEarlier => (
             format!("have {node} release {it} before it waits"),
-            format!("asks: what follows no longer runs under {it}, so copy what that needs first"),
+            format!("asks: the wait no longer runs under {it}, so copy what it needs first"),
         ),
         Kind::CloseEarlier => (
             format!("have {node} close {it} before it waits"),
@@ -174,6 +178,20 @@ fn rewrite(
         Kind::CloseOnExit => (
             format!("have {node} close {it} on its way out"),
             "asks: nobody else closes it or sends to it afterwards".into(),
+        ),
+        Kind::CloseBehind => (
+            format!("close {it} once all its senders have finished"),
+            format!("cost: one more thread, {node}, which waits for them as a `WaitGroup` does"),
+        ),
+        Kind::AcquireEarlier => (
+            format!("take the locks in one order: have {node} acquire {it} first"),
+            format!("cost: it holds {it} for longer"),
+        ),
+        Kind::ReleaseAround => (
+            format!("have {node} release {it} while it waits, and then acquire it again"),
+            format!(
+                "asks: others may take {it} meanwhile, so what it guards must be whole by then"
+            ),
         ),
         Kind::DrainOnExit => (
             format!("have {node} drain {it} on its way out"),
@@ -185,7 +203,7 @@ fn rewrite(
         ),
         Kind::Unbounded => (
             format!("make {it} unbounded"),
-            format!("cost: {it} can grow until memory runs out"),
+            format!("cost: the senders of {it} never wait, however far ahead they are"),
         ),
         other => unreachable!("{other:?} has no words"),
     };

@@ -83,6 +83,10 @@ fn head(loaded: &Loaded, fixed: &Fixed, status: Status) -> Diagnostic {
     {
         head.line(topic, &fact);
     }
+    for (remedy, why) in &cures.spoilers {
+        let title = advice::remedy(loaded, cures, remedy).title;
+        head.line("note", &format!("do not {title}: {why}"));
+    }
     if fixed.interrupted {
         head.line("note", "stopped by Ctrl-C; this is what was known by then");
     } else if !fixed.complete && !cures.remedies.is_empty() {
@@ -93,7 +97,7 @@ fn head(loaded: &Loaded, fixed: &Fixed, status: Status) -> Diagnostic {
     }
     text::remarks(&mut head, loaded);
     if cures.remedies.is_empty() && budgeted.is_none() {
-        head.line("help", advice::no_remedy(loaded, *verdict, cures));
+        head.line("help", advice::no_remedy(*verdict, cures));
     }
     head
 }

@@ -1,150 +1,276 @@
-//! Edits of where a script acquires and releases the permits that somebody waits for.
+//! Edits of where a script takes and gives back the locks that somebody waits for.
 
-use forebay_model::Wait;
 use forebay_model::process::Step;
+use forebay_model::process::script::{Mention, mentions};
 
-use super::suspect::{Edited, Suspect, first_jump, shift};
+use super::suspect::{Edited, Suspect, has_step, is_jump, is_wait, list_at, remove_all, shift};
 use crate::fix::answer::RewriteKind as Kind;
+use crate::fix::locking::{Lock, Means, Op, Path};
 use crate::fix::proposal::Names;
-use crate::room::Bound;
 
-/// An `acquire` in some list, and the `release` in that list that ends it.
+/// The taking of a lock in some list, and the step of that list which gives it back.
 #[derive(Clone, Copy)]
 struct Hold<'a> {
-    permits: &'a String,
+    lock: &'a Lock<'a>,
+    path: &'a [(usize, usize)],
+    steps: &'a [Step],
     count: u64,
-    from: usize,
+    /// `None` where the list follows an arm that takes it.
+    from: Option<usize>,
     until: Option<usize>,
 }
 
-impl Hold<'_> {
-    fn covers(&self, position: usize) -> bool {
-        self.from < position && self.until.is_none_or(|until| position < until)
+impl<'a> Hold<'a> {
+    fn all(suspect: &Suspect<'_>, lock: &'a Lock<'a>, lists: &'a [(Path, &[Step])]) -> Vec<Self> {
+        let mut holds: Vec<Self> = Vec::new();
+        for (path, steps) in lists {
+            let first = holds.len();
+            let by_steps = (steps.iter().zip(0..)).map(|(step, at)| (lock.op(step), Some(at)));
+            for (op, at) in [(op_of_arm(lock, suspect.script, path), None)]
+                .into_iter()
+                .chain(by_steps)
+            {
+                match op {
+                    Some(Op::Take(count)) => holds.push(Self {
+                        lock,
+                        path,
+                        steps,
+                        count,
+                        from: at,
+                        until: None,
+                    }),
+                    Some(Op::Give(count)) => {
+                        let is_open = |own: &&mut Self| (own.count, own.until) == (count, None);
+                        if let Some(latest) = holds[first..].iter_mut().rfind(is_open) {
+                            latest.until = at;
+                        }
+                    }
+                    None => {}
+                }
+            }
+        }
+        holds
+    }
+
+    fn span(&self) -> std::ops::Range<usize> {
+        self.from.map_or(0, |from| from + 1)..self.until.unwrap_or(self.steps.len())
+    }
+
+    /// The step of the hold's own list, if it is under the hold, that is or has the one at this place.
+    fn covering(&self, path: &[(usize, usize)], position: usize) -> Option<usize> {
+        let rest = path.strip_prefix(self.path)?;
+        Some(rest.first().map_or(position, |step| step.0)).filter(|at| self.span().contains(at))
     }
 }
 
-fn holds(steps: &[Step]) -> Vec<Hold<'_>> {
-    let mut holds = Vec::new();
-    for (position, step) in steps.iter().enumerate() {
-        match step {
-            Step::Acquire { permits, count } => holds.push(Hold {
-                permits,
-                count: *count,
-                from: position,
-                until: None,
-            }),
-            Step::Release { permits, count } => {
-                let is_open = |own: &&mut Hold| {
-                    (own.permits, own.count, own.until) == (permits, *count, None)
-                };
-                if let Some(latest) = holds.iter_mut().rfind(is_open) {
-                    latest.until = Some(position);
-                }
-            }
-            _ => {}
-        }
+/// What the arm that leads to a list does to the lock.
+fn op_of_arm(lock: &Lock<'_>, script: &[Step], path: &[(usize, usize)]) -> Option<Op> {
+    let (&(position, branch), outer) = path.split_last()?;
+    let list = (outer.iter()).fold(script, |list, &(at, branch)| list[at].branches()[branch]);
+    match &list[position] {
+        Step::Select { arms, .. } => lock.op_of_arm(&arms[branch].on),
+        _ => None,
     }
-    holds
 }
 
 pub(super) fn suggest(suspect: &Suspect<'_>, edits: &mut Vec<Edited>) {
-    let process = suspect.process;
-    let awaited = |hold: &Hold| {
-        suspect.hang.blocked.iter().find_map(|own| match own.on {
-            Wait::Acquire { permits, .. } if process.permits()[permits].name == *hold.permits => {
-                Some(permits)
-            }
-            _ => None,
-        })
+    let (process, hang, lists) = (suspect.process, suspect.hang, suspect.lists());
+    let locks = suspect.locks.all.iter();
+    let holds = Vec::from_iter(
+        locks
+            .clone()
+            .flat_map(|lock| Hold::all(suspect, lock, &lists)),
+    );
+    let is_awaited = |lock: &&Lock| {
+        let take = [lock.step(Op::Take(1))];
+        let takes = |node: usize| process.nodes()[node].script.as_deref().unwrap_or_default();
+        (hang.blocked.iter()).any(|own| is_wait(process, &own.on, &mentions(&take)[0]))
+            || (hang.circling.iter()).any(|&node| !lock.ops(takes(node)).is_empty())
     };
-    let lists = suspect.lists();
-    for (path, steps) in &lists {
-        for hold in holds(steps) {
-            let Some(permits) = awaited(&hold) else {
+    for lock in locks.filter(is_awaited) {
+        release_on_exit(suspect, lock, edits);
+        acquire_at_once(suspect, lock, &lists, edits);
+        for &hold in holds.iter().filter(|hold| std::ptr::eq(hold.lock, lock)) {
+            shorten(suspect, hold, edits);
+            release_around(suspect, hold, &lists, edits);
+            for &inner in &holds {
+                let Some(at) = inner.from.and_then(|from| hold.covering(inner.path, from)) else {
+                    continue;
+                };
+                match std::ptr::eq(inner.lock, lock) {
+                    true if lock.is_exclusive => lock_once(suspect, inner, hold, edits),
+                    true => own_pool(suspect, hold, edits),
+                    false => acquire_earlier(suspect, inner, hold, at, edits),
+                }
+            }
+        }
+    }
+}
+
+/// Gives it back on each way through the script that keeps it.
+fn release_on_exit(suspect: &Suspect<'_>, lock: &Lock<'_>, edits: &mut Vec<Edited>) {
+    let mut leaks = lock.trace(suspect.node).leaks;
+    // From the last to the first, so that no new step moves the place of another.
+    leaks.sort_by_key(|leak| [&leak.path[..], &[(leak.position, 0)]].concat());
+    if !leaks.is_empty() {
+        suspect.edit(edits, (Kind::ReleaseOnExit, lock.name), &[], |script| {
+            for leak in leaks.iter().rev() {
+                list_at(script, &leak.path).insert(leak.position, lock.step(Op::Give(leak.held)));
+            }
+        });
+    }
+}
+
+/// Threads that each gather permits one by one can share them out so that none has enough.
+fn acquire_at_once(
+    suspect: &Suspect<'_>,
+    lock: &Lock<'_>,
+    lists: &[(Path, &[Step])],
+    edits: &mut Vec<Edited>,
+) {
+    for (path, steps) in lists.iter().filter(|_| lock.means == Means::Permits) {
+        for at in (0..steps.len()).filter(|&at| !has_step(&steps[at..=at], is_jump)) {
+            let Some(all) = lock.gathered_by(&steps[at]) else {
                 continue;
             };
-            shorten(suspect, path, steps, hold, edits);
-            // The lists within the hold's own count only where their step lies under it.
-            let covers = |inner: &[(usize, usize)], position: usize| {
-                let within = inner.strip_prefix(&path[..]);
-                within.is_some_and(|rest| hold.covers(rest.first().map_or(position, |step| step.0)))
-            };
-            for (inner, steps) in &lists {
-                let is_nested = |own: &Hold| own.permits == hold.permits && covers(inner, own.from);
-                for nested in holds(steps).into_iter().filter(is_nested) {
-                    match Bound::Permits(permits).is_lock(process) {
-                        true => lock_once(suspect, inner, nested, hold, edits),
-                        false => own_pool(suspect, path, hold, edits),
-                    }
-                }
-                release_on_exit(
-                    suspect,
-                    inner,
-                    steps,
-                    hold,
-                    |position| covers(inner, position),
+            suspect.edit(edits, (Kind::AcquireAtOnce, lock.name), path, |steps| {
+                let mut rest = vec![steps.remove(at)];
+                remove_all(&mut rest, &|step| lock.op(step).is_some());
+                rest.retain(|step| !mentions(std::slice::from_ref(step)).is_empty());
+                steps.splice(at..at, [lock.step(Op::Take(all))].into_iter().chain(rest));
+            });
+        }
+    }
+}
+
+/// Takes a step that waits out from under the hold, at either end.
+fn shorten(suspect: &Suspect<'_>, hold: Hold<'_>, edits: &mut Vec<Edited>) {
+    let Hold { path, steps, .. } = hold;
+    for at in hold.span().filter(|&at| suspect.may_wait_at(&steps[at])) {
+        let takes = |lock: &&Lock| matches!(lock.op(&steps[at]), Some(Op::Take(_)));
+        let taken = suspect.locks.all.iter().find(takes);
+        let later = match (taken, &steps[at]) {
+            (Some(other), _) => (!std::ptr::eq(other, hold.lock)).then_some(Kind::LockOrder),
+            (None, Step::Receive { .. }) => Some(Kind::AcquireLater),
+            _ => None,
+        };
+        if let Some((kind, from)) = later.zip(hold.from) {
+            suspect.edit(edits, (kind, hold.lock.name), path, |steps| {
+                shift(steps, from, at)
+            });
+        }
+        let Some(until) = hold.until else { continue };
+        // A send can follow the changes that the lock guards, as nothing in them depends on it.
+        let is_change = |step: &Step| matches!(step, Step::Set { .. } | Step::Add { .. });
+        let can_follow = taken.is_none()
+            && matches!(steps[at], Step::Send { .. })
+            && steps[at + 1..until].iter().all(is_change);
+        let (from, to) = if can_follow { (at, until) } else { (until, at) };
+        suspect.edit(
+            edits,
+            (Kind::ReleaseEarlier, hold.lock.name),
+            path,
+            |steps| shift(steps, from, to),
+        );
+    }
+}
+
+/// Lets go for the length of a wait, as a condition variable does. That would part a test from what
+/// depends on it, or one change from another, so the hold must have no more than one change.
+fn release_around(
+    suspect: &Suspect<'_>,
+    hold: Hold<'_>,
+    lists: &[(Path, &[Step])],
+    edits: &mut Vec<Edited>,
+) {
+    let guarded = mentions(&hold.steps[hold.span()]);
+    let changes = (guarded.iter()).filter(|own| matches!(own, Mention::Changes(_)));
+    if changes.count() > 1 || guarded.iter().any(|own| matches!(own, Mention::Tests(_))) {
+        return;
+    }
+    let is_locking = |step: &Step| suspect.locks.all.iter().any(|lock| lock.op(step).is_some());
+    for (path, steps) in lists {
+        for (at, step) in steps.iter().enumerate() {
+            if matches!(
+                step,
+                Step::Send { .. } | Step::Receive { .. } | Step::Wait(_)
+            ) && hold.covering(path, at).is_some()
+                && suspect.may_wait_at(step)
+                && !is_locking(step)
+            {
+                suspect.edit(
                     edits,
+                    (Kind::ReleaseAround, hold.lock.name),
+                    path,
+                    |steps| {
+                        steps.insert(at + 1, hold.lock.step(Op::Take(hold.count)));
+                        steps.insert(at, hold.lock.step(Op::Give(hold.count)));
+                    },
                 );
             }
         }
     }
 }
 
-/// Takes a step that waits out from under the hold, at either end.
-fn shorten(
+/// Takes the inner of two locks before the outer, which takes nothing out from under either.
+/// `at` is the step under the outer hold that is, or has, the inner one's start.
+fn acquire_earlier(
     suspect: &Suspect<'_>,
-    path: &[(usize, usize)],
-    steps: &[Step],
-    hold: Hold<'_>,
-    edits: &mut Vec<Edited>,
-) {
-    let waits = (0..steps.len()).filter(|&at| hold.covers(at) && suspect.may_wait_at(&steps[at]));
-    for at in waits {
-        let later = match &steps[at] {
-            Step::Acquire { permits, .. } if permits != hold.permits => Some(Kind::LockOrder),
-            Step::Receive { .. } => Some(Kind::AcquireLater),
-            _ => None,
-        };
-        if let Some(kind) = later {
-            suspect.edit(edits, (kind, hold.permits), path, |steps| {
-                shift(steps, hold.from, at)
-            });
-        }
-        if let Some(until) = hold.until {
-            suspect.edit(edits, (Kind::ReleaseEarlier, hold.permits), path, |steps| {
-                shift(steps, until, at)
-            });
-        }
-    }
-}
-
-fn lock_once(
-    suspect: &Suspect<'_>,
-    path: &[(usize, usize)],
-    nested: Hold<'_>,
+    inner: Hold<'_>,
     outer: Hold<'_>,
+    at: usize,
     edits: &mut Vec<Edited>,
 ) {
-    // A read lock is no cover for what needs the write lock.
-    if let Some(until) = nested.until.filter(|_| nested.count <= outer.count) {
-        suspect.edit(edits, (Kind::LockOnce, nested.permits), path, |steps| {
-            steps.remove(until);
-            steps.remove(nested.from);
+    let (Some(first), Some(from)) = (outer.from, inner.from) else {
+        return;
+    };
+    if !suspect.may_wait_at(&inner.steps[from]) {
+        return;
+    }
+    let (what, within) = (
+        (Kind::AcquireEarlier, inner.lock.name),
+        &inner.path[outer.path.len()..],
+    );
+    if within.is_empty() {
+        suspect.edit(edits, what, outer.path, |steps| shift(steps, from, first));
+    } else if let Some(until) = inner.until {
+        suspect.edit(edits, what, outer.path, |steps| {
+            let give = list_at(steps, within).remove(until);
+            let take = list_at(steps, within).remove(from);
+            steps.insert(at + 1, give);
+            steps.insert(first, take);
         });
     }
 }
 
-fn own_pool(
-    suspect: &Suspect<'_>,
-    path: &[(usize, usize)],
-    hold: Hold<'_>,
-    edits: &mut Vec<Edited>,
-) {
-    let (declared, count) = (&suspect.process.draft().permits, hold.count);
-    let Some(until) = hold.until else { return };
-    let pool = Names::of(declared.keys()).fresh(&format!("outer_{}", hold.permits));
-    let edited = suspect.edit(edits, (Kind::OwnPool, hold.permits), path, |steps| {
-        steps[hold.from] = Step::Acquire {
+fn lock_once(suspect: &Suspect<'_>, inner: Hold<'_>, outer: Hold<'_>, edits: &mut Vec<Edited>) {
+    // A read lock is no cover for what needs the write lock.
+    if let Some((from, until)) = inner.from.zip(inner.until)
+        && inner.count <= outer.count
+    {
+        suspect.edit(
+            edits,
+            (Kind::LockOnce, inner.lock.name),
+            inner.path,
+            |steps| {
+                steps.remove(until);
+                steps.remove(from);
+            },
+        );
+    }
+}
+
+fn own_pool(suspect: &Suspect<'_>, hold: Hold<'_>, edits: &mut Vec<Edited>) {
+    let (draft, lock, count) = (suspect.process.draft(), hold.lock, hold.count);
+    let (Some(from), Some(until), Means::Permits, false) =
+        (hold.from, hold.until, lock.means, lock.leaks)
+    else {
+        return;
+    };
+    let queues = suspect.process.queues().iter().map(|queue| &queue.name);
+    let pool = Names::of(draft.permits.keys().chain(queues)).fresh(&format!("outer_{}", lock.name));
+    let edited = suspect.edit(edits, (Kind::OwnPool, lock.name), hold.path, |steps| {
+        steps[from] = Step::Acquire {
             permits: pool.clone(),
             count,
         };
@@ -153,33 +279,9 @@ fn own_pool(
             count,
         };
     });
-    if let Some(draft) = edited {
-        draft.permits.insert(pool, declared[hold.permits].clone());
-    }
-}
-
-/// Before a `stop` or `break` under the hold, and at the end of a list that never releases.
-fn release_on_exit(
-    suspect: &Suspect<'_>,
-    path: &[(usize, usize)],
-    steps: &[Step],
-    hold: Hold<'_>,
-    covers: impl Fn(usize) -> bool,
-    edits: &mut Vec<Edited>,
-) {
-    let release = Step::Release {
-        permits: hold.permits.clone(),
-        count: hold.count,
-    };
-    let jump = first_jump(steps);
-    let is_kept = hold.until.is_none()
-        && holds(steps)
-            .iter()
-            .any(|own| std::ptr::eq(own.permits, hold.permits));
-    let exit = jump.or(is_kept.then_some(steps.len()));
-    if let Some(exit) = exit.filter(|&exit| covers(exit)) {
-        suspect.edit(edits, (Kind::ReleaseOnExit, hold.permits), path, |steps| {
-            steps.insert(exit, release)
-        });
+    if let Some(edited) = edited {
+        edited
+            .permits
+            .insert(pool, draft.permits[lock.name].clone());
     }
 }

@@ -1,4 +1,4 @@
-//! Which SQL functions merge rows.
+//! Which SQL functions merge rows, and which depend on more than the rows.
 
 use sqlparser::ast::{Function, FunctionArguments};
 
@@ -31,6 +31,12 @@ const SCALARS: &str = "abs acos ascii asin atan atan2 ceil ceiling char_length c
     month now nullif nvl pi pow power printf quarter rand random repeat replace reverse right round \
     rpad rtrim second sign sin split_part sqrt strftime strpos substr tan time to_char to_date \
     to_number to_timestamp trim trunc truncate ucase upper week year";
+/// The aggregates that give the same for the same rows in any order.
+const COMMUTATIVE: &str = "avg bit_and bit_or bit_xor bool_and bool_or corr count count_big count_if \
+    covar_pop covar_samp css cv every kurtosis max mean median min n nmiss product range skewness std \
+    stddev stddev_pop stddev_samp stderr stdev sum total uss var var_pop var_samp variance varp wavg";
+const VOLATILE: &str = "clock_timestamp current_date current_time current_timestamp gen_random_uuid \
+    getdate localtime localtimestamp newid nextval now rand random rannor ranuni sysdatetime today uuid";
 
 pub(super) enum Class {
     /// One value for each row.
@@ -74,7 +80,24 @@ pub(super) fn classify(function: &Function) -> Class {
 
 /// A wrong guess at [`Class::Aggregate`] only holds rows back, but one here would lose them.
 pub(super) fn is_surely_an_aggregate(function: &Function) -> bool {
+    matches!(classify(function), Class::Aggregate) && is_named_in(function, STANDARD_AGGREGATES)
+}
+
+/// Any window function may, and so may a function that is not known.
+pub(super) fn sees_order(function: &Function) -> bool {
+    match classify(function) {
+        Class::Scalar => false,
+        Class::Aggregate | Class::Unknown => !is_named_in(function, COMMUTATIVE),
+        Class::Window | Class::Generator => true,
+    }
+}
+
+/// Whether it may give another value each time.
+pub(super) fn is_volatile(function: &Function) -> bool {
+    is_named_in(function, VOLATILE)
+}
+
+fn is_named_in(function: &Function, names: &str) -> bool {
     let name = function.name.to_string().to_lowercase();
-    matches!(classify(function), Class::Aggregate)
-        && STANDARD_AGGREGATES.split(' ').any(|known| known == name)
+    names.split(' ').any(|known| known == name)
 }

@@ -3,6 +3,7 @@
 mod bounds;
 mod extent;
 mod functions;
+mod habits;
 mod line;
 mod parser;
 mod plan;

@@ -10,6 +10,7 @@ use sqlparser::ast::{
 
 use super::bounds::{self, Bound};
 use super::functions::{Class, classify};
+use super::habits;
 use super::shape::{Fault, Shape, Table};
 use super::walk::{Part, walk};
 use crate::limits;
@@ -73,6 +74,7 @@ pub(super) fn of(query: &Query) -> Result<(Shape, Vec<Rc<Table>>), Fault> {
         holds,
         joins,
         constant_rows,
+        habits: habits::of(query),
     };
     Ok((shape, scans.into_iter().map(|scan| scan.table).collect()))
 }

@@ -3,6 +3,8 @@
 use forebay_model::process::{Passes, Read};
 use sqlparser::tokenizer::Span;
 
+use super::habits::Habits;
+
 /// What a query does with its rows.
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
@@ -18,6 +20,7 @@ pub(crate) struct Shape {
     pub joins: bool,
     /// The rows of a query that reads no table.
     pub constant_rows: u64,
+    pub habits: Habits,
 }
 
 /// A table that a query names.
