@@ -53,7 +53,7 @@ pub(crate) fn prove(
 
 fn in_one_piece(machine: &Machine, shape: &Shape, account: &mut Account) -> Result<Basis, Doubts> {
     let process = machine.process;
-    if !process.is_plain() && unrefused::proves(machine, shape) {
+    if !process.is_plain() && unrefused::proves(machine) {
         return Ok(Basis::Structure);
     }
     let mut doubts =

@@ -51,8 +51,6 @@ pub struct Shape {
     pub always_stops: bool,
     /// Whether nodes without scripts form such a cycle. None of them can finish first.
     pub never_finishes: bool,
-    /// Whether there is no cycle of queues and `after` at all.
-    pub is_acyclic: bool,
 }
 
 impl Shape {
@@ -65,7 +63,6 @@ impl Shape {
         let mut edges = edges(process);
         let vertices = nodes.len() + process.queues().len();
         let order = components(vertices, edges.iter().copied());
-        let is_acyclic = order.len() == vertices && edges.iter().all(|(from, to)| from != to);
         edges.retain(|&(from, to)| plain(from) && plain(to));
         let never_finishes = edges.iter().any(|(from, to)| from == to)
             || components(vertices, edges).len() < vertices;
@@ -77,7 +74,6 @@ impl Shape {
                 .collect(),
             always_stops: !never_finishes && process.is_plain(),
             never_finishes,
-            is_acyclic,
         }
     }
 }

@@ -61,13 +61,18 @@ fn sound_for(feature: Feature) -> &'static [Method] {
         Queue(Q::Split) => &[Counting, Locality],
         // A line is stuck only while its head is, so its copy has rows that the reader does not take.
         Queue(Q::Fair) => &[Counting],
-        Script(S::Inputs | S::Send | S::Repeat | S::Each | S::LoneArm) => {
-            &[OneRun, Pumps, Locality]
-        }
         Script(
-            S::Receive | S::Drain | S::Flush | S::CloseOutput | S::CloseInput | S::Stop | S::Break,
-        ) => &[OneRun, Locality],
-        Script(S::ReceiveArm | S::Prefer | S::Choose) => &[Pumps, Locality],
+            S::Inputs
+            | S::Send
+            | S::Repeat
+            | S::Each
+            | S::LoneArm
+            | S::Drain
+            | S::Flush
+            | S::CloseOutput,
+        ) => &[OneRun, Pumps, Locality],
+        Script(S::Receive | S::CloseInput | S::Stop | S::Break) => &[OneRun, Locality],
+        Script(S::ReceiveArm | S::Prefer | S::Choose) | Service(V::Wait) => &[Pumps, Locality],
         Script(S::SendArm | S::EndArm)
         | Service(
             V::Channel
@@ -77,7 +82,6 @@ fn sound_for(feature: Feature) -> &'static [Method] {
             | V::Daemon
             | V::Start
             | V::Spawn
-            | V::Wait
             | V::Default
             | V::Timeout,
         ) => &[Locality],

@@ -190,6 +190,13 @@ pub fn best(report: &Report) -> String {
             remedy(&report.loaded, fix, first).title
         );
     }
+    if let Some(panic) = report.finding.hang.as_ref().and_then(|hang| hang.panic) {
+        let channel = name(&report.loaded.process.queues()[panic.queue].name);
+        return match panic.closes {
+            true => format!("close {channel} only once, as `sync.Once` does"),
+            false => format!("close {channel} only after its last send"),
+        };
+    }
     if let Some(hang) = report
         .finding
         .hang
@@ -225,10 +232,12 @@ fn has_no_cure(loaded: &Loaded, fix: Option<&Fix>) -> bool {
 }
 
 /// What `fix` says where it lists no remedy.
-pub fn no_remedy(verdict: Verdict, fix: &Fix) -> &'static str {
+pub fn no_remedy(verdict: Verdict, fix: &Fix, complete: bool) -> &'static str {
     match verdict {
         Verdict::Safe => "nothing has to change",
-        _ if fix.hangs_unbounded => "`forebay check` shows where it hangs, which has to change",
+        _ if fix.hangs_unbounded || complete => {
+            "`forebay check` shows the run that fails, in which some step has to change"
+        }
         _ => "no remedy was found; `--steps` and `--states` raise the budget",
     }
 }

@@ -26,7 +26,7 @@ pub fn no_cure(hang: &Hang) -> &'static str {
     let acquires = |&index: &usize| matches!(hang.blocked[index].on, Wait::Acquire { .. });
     if hang.cause == Cause::Livelock {
         "no capacity cures this: give the nodes above a way to stop"
-    } else if hang.cycle.iter().all(acquires) {
+    } else if !hang.cycle.is_empty() && hang.cycle.iter().all(acquires) {
         "no capacity cures this: take the locks in one order, or release one before waiting for the next"
     } else {
         "no capacity cures this, as it hangs with no bound on anything but locks too: remove one of the waits above"

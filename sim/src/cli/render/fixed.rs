@@ -97,7 +97,7 @@ fn head(loaded: &Loaded, fixed: &Fixed, status: Status) -> Diagnostic {
     }
     text::remarks(&mut head, loaded);
     if cures.remedies.is_empty() && budgeted.is_none() {
-        head.line("help", advice::no_remedy(*verdict, cures));
+        head.line("help", advice::no_remedy(*verdict, cures, fixed.complete));
     }
     head
 }

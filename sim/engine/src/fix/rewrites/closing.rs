@@ -68,7 +68,7 @@ fn close_earlier(suspect: &Suspect<'_>, queue: &String, close: Step, edits: &mut
     }
 }
 
-/// For each Go channel that has not ended, a thread that closes it behind all its senders.
+/// For each Go channel that has not ended, or was closed too soon, a thread that closes it behind all its senders.
 pub(super) fn of_the_process(
     process: &Process,
     hang: &Hang,
@@ -76,7 +76,8 @@ pub(super) fn of_the_process(
     edits: &mut Vec<Edited>,
 ) {
     let copies = unended(process, hang, locks).into_iter();
-    let queues = BTreeSet::from_iter(copies.map(|(copy, _)| process.copies()[copy].queue));
+    let queues = copies.map(|(copy, _)| process.copies()[copy].queue);
+    let queues = BTreeSet::from_iter(queues.chain(hang.panic.map(|panic| panic.queue)));
     let channels = (queues.into_iter().map(|queue| &process.queues()[queue]))
         .filter(|queue| is_go_channel(process, queue));
     let room = MOST_SUGGESTED.saturating_sub(edits.len());
