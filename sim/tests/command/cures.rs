@@ -69,7 +69,13 @@ nodes:
 
 #[test]
 fn what_removes_a_bound_comes_last_and_says_so() {
-    let text = include_str!("../cases/services/core-and-port.yaml");
+    let text = "like: go
+channels: {work: 2}
+queues: {input: {bufferlen: 1}}
+nodes:
+  load: {out: input}
+  main: {script: [{each: input, do: {send: work}}, close: work]}
+  late: {after: main, in: work}";
     let folder = Folder::with(&[("p.yaml", text)]);
     folder
         .run("fix p.yaml --patch")

@@ -2,11 +2,13 @@
 //!
 //! `SEEDS=FROM..TO` replaces the short range of seeds.
 
+mod locks;
+
 use std::collections::BTreeMap;
 
-use forebay_sim::fix::{self, Change, Limit, Remedy};
-use forebay_sim::process::{Hold, Keep, Read, Rows};
-use forebay_sim::{Budget, Draft, Node, Verdict, export};
+use forebay_sim::fix::{self, Change, Lasts, Limit, Remedy};
+use forebay_sim::process::{Hold, Keep, Queue, Read, Rows};
+use forebay_sim::{Budget, Draft, Node, Process, Verdict, export};
 
 use forebay_reference::{Dice, contended, explore, racy, scripted, small, with_rows};
 
@@ -72,6 +74,35 @@ impl Judge {
                 .for_each(|limit| at("no limit helps", limit, false)),
             _ => {}
         }
+    }
+
+    /// Those that keep every bound and hold at any size come first, and each says truly which it is.
+    fn order(&mut self, process: &Process, remedies: &[Remedy]) {
+        let mut ranks = Vec::new();
+        for remedy in remedies {
+            let lost_its_bound = |old: &Queue| {
+                let mut queues = remedy.process.queues().iter();
+                old.limit > 0 && queues.any(|new| new.name == old.name && new.limit == 0)
+            };
+            let is_unbounded = process.queues().iter().any(lost_its_bound);
+            let is_for_good = remedy.lasts() == Lasts::ForGood;
+            assert!(
+                !is_for_good || (remedy.any_size && !is_unbounded),
+                "seed {}",
+                self.seed
+            );
+            ranks.push(is_for_good);
+        }
+        assert!(
+            ranks.is_sorted_by(|one, next| one >= next),
+            "seed {}",
+            self.seed
+        );
+        let is_mixed = ranks.contains(&true) && ranks.contains(&false);
+        *self
+            .confirmed
+            .entry("a lasting cure comes first")
+            .or_default() += u64::from(is_mixed);
     }
 
     fn remedy(&mut self, remedy: &Remedy) {
@@ -145,6 +176,7 @@ fn each_remedy_is_safe_and_each_smallest_limit_hangs_when_lowered() {
         let fix = fix::search(&process, budget);
         judge.seed = seed;
         judge.limit(process.draft(), fix.limit);
+        judge.order(&process, &fix.remedies);
         fix.remedies.iter().for_each(|remedy| judge.remedy(remedy));
     }
     println!("{:#?}", judge.confirmed);
@@ -152,7 +184,7 @@ fn each_remedy_is_safe_and_each_smallest_limit_hangs_when_lowered() {
     let met = judge.confirmed.values().filter(|&&times| times >= 3);
     assert_eq!(
         met.count(),
-        13,
+        14,
         "a kind of claim was hardly met: {:#?}",
         judge.confirmed
     );
