@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use forebay_sim::fix::Limit;
 use forebay_sim::fix::memory::{self, Fitted};
-use forebay_sim::fix::{self, Limit};
 use forebay_sim::read::{Format, Loaded, Origin, row_sizes};
-use forebay_sim::report::{Cures, wanted};
+use forebay_sim::report::Cures;
 use forebay_sim::words;
 use forebay_sim::{Probes, Verdict};
 use serde_json::{Value, json};
@@ -26,7 +26,7 @@ Examples:
   forebay fix src/exposure.strm --rows 5e6 --memory 2GiB
 
 It changes no file. Exit status: 0 a cure was proved or none is needed, 1 it can hang and no cure was
-found, 2 bad input or usage, 3 the budget ran out first. With --patch, 0 means that one was printed.";
+found, 2 bad input or usage, 3 that was not decided. With --patch, 0 means that one was printed.";
 
 /// Finds the cures for a hang, and prints each as a patch that is proved safe
 #[derive(Args)]
@@ -53,12 +53,11 @@ pub struct Fix {
 impl Fix {
     pub fn run(&self) -> Result<Status, Failure> {
         let (file, number) = self.file_and_number()?;
-        let loaded = Failure::unless_slipped(self.process.load(file)?)?;
+        let mut loaded = self.process.load(file)?;
+        Failure::unless_in_doubt(&loaded, self.budget.budget())?;
+        loaded.process = loaded.process.with_samples_open();
         let fixed = self.search(&loaded)?;
-        let status = match &fixed.budgeted {
-            Some(budgeted) => budgeted_status(&budgeted.fitted),
-            None => status(&fixed),
-        };
+        let status = status(&loaded, &fixed);
         if self.patch.is_some() {
             return print_patch(&loaded, &fixed, number);
         } else if self.json {
@@ -90,14 +89,9 @@ impl Fix {
     fn search(&self, loaded: &Loaded) -> Result<Fixed, Failure> {
         let budget = self.budget.budget();
         let progress = |task: &'static str| Progress::of_search(task, budget.steps);
-        let (searched, budgeted) = match self.memory {
+        let ((searched, withheld), budgeted) = match self.memory {
             None => (
-                fix::search_with(
-                    &loaded.process,
-                    wanted(loaded),
-                    budget,
-                    &mut progress("trying changes"),
-                ),
+                Cures::search(loaded, budget, &mut progress("trying changes")),
                 None,
             ),
             Some(bytes) => {
@@ -115,7 +109,7 @@ impl Fix {
                     &mut progress("trying sizes"),
                 );
                 (
-                    searched,
+                    (searched, None),
                     Some(Budgeted {
                         bytes,
                         sizes,
@@ -131,6 +125,7 @@ impl Fix {
         );
         Ok(Fixed {
             verdict: searched.verdict,
+            withheld,
             cures,
             complete: searched.complete,
             budgeted,
@@ -139,23 +134,18 @@ impl Fix {
     }
 }
 
-fn status(fixed: &Fixed) -> Status {
-    match fixed.verdict {
-        Verdict::Safe => Status::Fine,
-        _ if !fixed.cures.remedies.is_empty() => Status::Fine,
-        Verdict::Unknown => Status::Unknown,
+fn status(loaded: &Loaded, fixed: &Fixed) -> Status {
+    let fitted = fixed.budgeted.as_ref().map(|own| &own.fitted);
+    match (fitted, fixed.verdict) {
+        _ if fixed.cures.has_proved_one(loaded) => Status::Fine,
+        (
+            Some(Fitted::TooSmall(_) | Fitted::Unsafe(Limit::Outgrown { .. } | Limit::NoneHelps)),
+            _,
+        ) => Status::Hang,
+        (Some(_), _) | (None, Verdict::Unknown) => Status::Unknown,
+        (None, Verdict::Safe) => Status::Fine,
         _ if fixed.complete || fixed.cures.hangs_unbounded => Status::Hang,
         _ => Status::Unknown,
-    }
-}
-
-fn budgeted_status(fitted: &Fitted) -> Status {
-    match fitted {
-        Fitted::Fits(_) => Status::Fine,
-        Fitted::TooSmall(_) | Fitted::Unsafe(Limit::Outgrown { .. } | Limit::NoneHelps) => {
-            Status::Hang
-        }
-        Fitted::Unsafe(_) => Status::Unknown,
     }
 }
 
@@ -192,7 +182,7 @@ fn print_patch(loaded: &Loaded, fixed: &Fixed, number: Option<usize>) -> Result<
             )));
         }
         _ => {
-            let status = match status(fixed) {
+            let status = match status(loaded, fixed) {
                 Status::Fine => Status::Hang,
                 other => other,
             };

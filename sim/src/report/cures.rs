@@ -1,11 +1,13 @@
 //! Remedies as patches. What is proved is the process that the patched files give.
 
-use std::ops::Deref;
+use std::ops::{ControlFlow, Deref};
 
-use forebay_engine::fix::{Change, Fix, Remedy, Wanted};
+use forebay_engine::doubts::weigh;
+use forebay_engine::fix::{self, Change, Fix, Remedy, Searched, Wanted};
 use forebay_engine::what_if::with_any_size;
-use forebay_engine::{Probes, Verdict};
+use forebay_engine::{Budget, Probes, Spent, Verdict, Withheld};
 use forebay_model::Process;
+use forebay_model::process::DoubtKind;
 use forebay_read::edit::{self, Patch};
 use forebay_read::{Format, Loaded, Origin};
 
@@ -16,20 +18,18 @@ pub struct Cures {
     pub fix: Fix,
     /// One for each remedy.
     pub patches: Vec<Patched>,
-    /// The changes that would end the hang but might alter the results, each with the reason. They are no remedies.
-    pub spoilers: Vec<(Remedy, String)>,
+    /// The changes that end the hang of the model but are no cures, each with the reason.
+    pub left_out: Vec<(Remedy, String)>,
 }
 
 impl Cures {
     pub fn of(loaded: &Loaded, mut fix: Fix, probes: &mut Probes<'_>) -> Self {
-        let (mut kept, mut spoilers) = (Vec::new(), Vec::new());
+        let (mut kept, mut left_out) = (Vec::new(), Vec::new());
         for mut remedy in std::mem::take(&mut fix.remedies) {
-            if let Some(why) = edit::spoils(loaded, &remedy.process, &remedy.lineage) {
-                spoilers.push((remedy, why));
-                continue;
+            match patch(loaded, &mut remedy, &fix, probes) {
+                Ok(patched) => kept.push((remedy, patched)),
+                Err(NoCure(why)) => left_out.push((remedy, why)),
             }
-            let patched = patch(loaded, &mut remedy, &fix, probes);
-            kept.push((remedy, patched));
         }
         // The patched files may not last as long as the remedy that they were made from.
         kept.sort_by_key(|(remedy, _)| remedy.lasts());
@@ -38,7 +38,7 @@ impl Cures {
         Self {
             fix,
             patches,
-            spoilers,
+            left_out,
         }
     }
 
@@ -50,6 +50,45 @@ impl Cures {
     pub fn first_patch(&self) -> Option<(&Remedy, &Patch)> {
         self.each()
             .find_map(|(remedy, patch)| Some((remedy, patch.as_ref().ok()?)))
+    }
+
+    /// Whether `check` would say `safe` after some remedy. Doubts are weighed only of patched files.
+    pub fn has_proved_one(&self, loaded: &Loaded) -> bool {
+        self.first_patch().is_some()
+            || (!self.remedies.is_empty() && loaded.process.doubts().is_empty())
+    }
+
+    /// Like [`fix::search_with`], but also tells why a process that is safe as written is not called
+    /// so. Where that is a limit which no file gives, the remedies are for the hang that one would bring.
+    pub fn search(
+        loaded: &Loaded,
+        budget: Budget,
+        progress: &mut dyn FnMut(Spent) -> ControlFlow<()>,
+    ) -> (Searched, Option<Withheld>) {
+        let mut searched = fix::search_with(&loaded.process, wanted(loaded), budget, progress);
+        let withheld = (searched.verdict == Verdict::Safe)
+            .then(|| weigh(&loaded.process, &mut Probes::new(budget, progress)))
+            .flatten();
+        let Some(withheld) = withheld else {
+            return (searched, None);
+        };
+        if let (DoubtKind::Setting, Some((limited, _))) =
+            (withheld.kind(), withheld.hanging.as_deref())
+        {
+            searched = fix::search_with(limited, Wanted::All, budget, progress);
+            // A remedy either sets the limit, or must hold at any.
+            searched.fix.remedies.retain_mut(|remedy| {
+                if let Change::SystemLimit(rows) = remedy.change {
+                    return rows > 0;
+                }
+                let mut draft = remedy.process.to_draft();
+                draft.queuelimit = loaded.process.draft().queuelimit;
+                remedy.process = draft.build().expect("it has been built with both limits");
+                !remedy.change.is_room()
+            });
+        }
+        searched.verdict = Verdict::Unknown;
+        (searched, Some(withheld))
     }
 }
 
@@ -72,19 +111,36 @@ pub fn wanted(loaded: &Loaded) -> Wanted {
     }
 }
 
+/// Why a remedy must not be carried out, by a patch or by hand.
+struct NoCure(String);
+
 /// Takes `any_size` from the remedy, if that is not proved of the patched process too.
-fn patch(loaded: &Loaded, remedy: &mut Remedy, fix: &Fix, probes: &mut Probes<'_>) -> Patched {
+fn patch(
+    loaded: &Loaded,
+    remedy: &mut Remedy,
+    fix: &Fix,
+    probes: &mut Probes<'_>,
+) -> Result<Patched, NoCure> {
+    if let Some(why) = edit::spoils(loaded, &remedy.process, &remedy.lineage) {
+        return Err(NoCure(why));
+    }
     let mut wanted = remedy.process.to_draft();
     // A limit that is no multiple of the buffer length would get a warning.
     if let Change::SystemLimit(rows) = remedy.change {
         let rounded = fix.safe_limit(rows).and_then(|limit| limit.rounded);
         wanted.queuelimit = rounded.unwrap_or(rows);
     }
-    let wanted = wanted.build().map_err(|invalid| invalid.message)?;
-    let edit::Edited { patch, process } = edit::to(loaded, &wanted, &remedy.lineage)?;
-    let proved = remedy.process.to_draft().placeless();
+    let wanted = wanted.build().map_err(|invalid| invalid.message);
+    let (patch, process) = match wanted.and_then(|own| edit::to(loaded, &own, &remedy.lineage)) {
+        Ok(edit::Edited { patch, process }) => (patch, process.with_samples_open()),
+        Err(why) => return Ok(Err(why)),
+    };
+    let (proved, open) = (
+        remedy.process.to_draft().placeless(),
+        with_any_size(&process),
+    );
     let is_proved = |process: &Process| process.to_draft().placeless() == proved;
-    let mut verdict = |process: &Process| match is_proved(process) {
+    let mut verdict = |process: &Process| match is_proved(process) || is_proved(&open) {
         true => Verdict::Safe,
         false => probes
             .first_hang(process)
@@ -93,14 +149,16 @@ fn patch(loaded: &Loaded, remedy: &mut Remedy, fix: &Fix, probes: &mut Probes<'_
     match verdict(&process) {
         Verdict::Safe => {}
         Verdict::Unknown => {
-            return Err("the edited files were not decided; `--steps` raises the budget".into());
+            let why = "the edited files were not decided; `--steps` raises the budget";
+            return Err(NoCure(why.into()));
         }
-        _ => return Err("the edited files can still hang".into()),
+        _ => return Err(NoCure("the edited files can still hang".into())),
     }
     if remedy.any_size && !is_proved(&process) {
-        let open = with_any_size(&process);
         remedy.any_size = open.draft() == process.draft() || verdict(&open) == Verdict::Safe;
     }
-
-    Ok(patch)
+    match weigh(&process, probes) {
+        Some(withheld) => Err(NoCure(format!("after the edit, {}", withheld.summary()))),
+        None => Ok(Ok(patch)),
+    }
 }

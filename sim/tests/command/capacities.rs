@@ -20,7 +20,7 @@ fn the_smallest_capacity_is_safe_and_one_less_is_not() {
     let open = json!({"capacities": {"jobs": "unbounded"}, "any_size": true});
     let fix = folder.reports(
         "fix pool.yaml --rows 40",
-        1,
+        0,
         json!({"queuelimit": null, "remedies": [{"kind": "scripts"}, sized, open]}),
     );
     for (remedy, rows) in [(1, "40"), (2, "any")] {
@@ -34,7 +34,7 @@ fn the_smallest_capacity_is_safe_and_one_less_is_not() {
         .says(1, &["help: receive from `results` on a thread of its own"]);
     let told = folder
         .run("fix pool.yaml --rows 40")
-        .says(1, &["raise the capacity of `jobs` to 26"]);
+        .says(0, &["raise the capacity of `jobs` to 26"]);
     told.omits("queuelimit");
 }
 
@@ -49,7 +49,7 @@ fn a_capacity_grows_from_zero_and_keeps_its_initial_items() {
     )]);
     let fix = folder.reports(
         "fix p.yaml",
-        1,
+        0,
         json!({"remedies": [{"capacities": {"c": 3, "d": 5}}]}),
     );
     let pasted = joined(&fix["remedies"][0]["paste"], "\n");
@@ -66,18 +66,18 @@ nodes: {handler: {threads: 6, script: [acquire: pool, acquire: pool, release: {t
     let folder = Folder::with(&[("pool.yaml", pool), ("locks.yaml", LOCKS)]);
     folder
         .run("fix pool.yaml")
-        .says(1, &["give `pool` 7 permits", "`--capacity pool=7`"]);
+        .says(0, &["give `pool` 7 permits", "`--capacity pool=7`"]);
     folder.run("check pool.yaml --capacity pool=7").says(0, &[]);
     folder
         .run("check locks.yaml")
         .says(1, &["help: take the locks in one order"]);
     folder
         .run("fix locks.yaml")
-        .says(1, &["a change to its steps makes `locks` safe"])
+        .says(0, &["a change to its steps makes `locks` safe"])
         .omits("queuelimit");
     folder.reports(
         "fix locks.yaml",
-        1,
+        0,
         json!({"queuelimit": null, "hangs_unbounded": true, "remedies": [{"kind": "scripts"}, {"kind": "scripts"}]}),
     );
 }

@@ -52,6 +52,26 @@ fn the_example_is_cured_beyond_its_sample() {
 }
 
 #[test]
+fn a_doubt_leaves_the_status_above_zero_until_a_patch_settles_it() {
+    let folder = Folder::with(&[("p.strm", &case("window-over-join.strm"))]);
+    folder.run("check p.strm").says(3, &[]);
+    folder
+        .run("fix p.strm --queuelimit 0")
+        .says(0, &["nothing has to change"]);
+    folder.cure("p.strm", "--patch");
+    // The first hang has a cure, but a misspelt name hides a second.
+    let misspelt = "system: {bufferlen: 1, queuelimit: 2}
+permits: {mu: 1}
+nodes:
+  twice: {script: [acquire: mu, acquire: mu, release: mu, release: mu]}
+  load: {out: [probe, build]}
+  lookup: {in: [probe, biuld], read: join}";
+    let told = Folder::with(&[("p.yaml", misspelt)]).run("fix p.yaml");
+    told.says(1, &["since after the edit, it can hang if"])
+        .omits("proved");
+}
+
+#[test]
 fn a_limit_for_all_sizes_comes_before_one_for_this_size() {
     let lagging = "system: {bufferlen: 1, queuelimit: 2}
 nodes:
@@ -265,7 +285,7 @@ fn a_source_that_the_process_writes_is_read_once() {
         .contains("_again")
     );
     let folder = Folder::with(&[("p.strm", &text)]);
-    (folder.run("fix p.strm --queuelimit 100")).says(0, &["do not read `loans` twice: "]);
+    (folder.run("fix p.strm --queuelimit 100")).says(0, &["left out: read `loans` twice, since "]);
 }
 
 #[test]
@@ -346,9 +366,12 @@ nodes:
         ],
     );
     told.omits("at every queuelimit").omits("does not help");
-    for command in ["fix", "check"] {
+    for (command, advice) in [
+        ("fix", "more room does not help"),
+        ("check", "no limit helps"),
+    ] {
         let told = folder.run(&format!("{command} spin.yaml"));
-        let told = told.says(1, &["more room does not help"]);
+        let told = told.says(1, &[advice]);
         told.omits("grow").omits("--steps").omits("safe queuelimit");
     }
 }

@@ -17,22 +17,22 @@ fn paste(remedy: &Value) -> String {
 }
 
 #[test]
-fn remedies_come_in_order_of_cost() {
+fn remedies_come_in_order_of_how_long_they_last() {
     let wanted = json!({
         "queuelimit": 245,
         "verdict": "hangs",
         "limit": {"kind": "found", "smallest": true, "rounded": 250, "monotone": true},
         "need": {"kind": "grows"},
         "remedies": [
+            {"kind": "read-twice", "sources": ["loans"], "nodes": ["price"], "any_size": true},
+            {"kind": "spill", "inputs": [{"queue": "priced", "reader": "share"}], "any_size": true},
             {"kind": "system-limit", "queuelimit": 245, "any_size": false},
             {"kind": "queue-limits", "limits": {"priced": 245}, "lowest": true},
             {"kind": "queue-limits", "limits": {"priced": 0}, "any_size": true, "rows_in_memory": null},
-            {"kind": "read-twice", "sources": ["loans"], "nodes": ["price"], "any_size": true},
-            {"kind": "spill", "inputs": [{"queue": "priced", "reader": "share"}], "any_size": true},
         ],
         "complete": true,
     });
-    Folder::with_examples().reports(&format!("fix {EXAMPLE}"), 0, wanted);
+    Folder::with_examples().reports(&format!("fix {EXAMPLE} --rows counted"), 0, wanted);
 }
 
 #[test]
@@ -42,12 +42,12 @@ fn the_lines_for_joboptions_work_and_no_file_is_changed() {
         "two-output-join/input/joboptions.json",
     );
     let before = [folder.read(options), folder.read(EXAMPLE)];
-    let (_, report) = folder.json(&format!("fix {EXAMPLE}"));
+    let (_, report) = folder.json(&format!("fix {EXAMPLE} --rows counted"));
     assert_eq!([folder.read(options), folder.read(EXAMPLE)], before);
-    folder.write(options, format!("{{{}}}", paste(&report["remedies"][0])));
+    folder.write(options, format!("{{{}}}", paste(&report["remedies"][2])));
     let settings = json!({"bufferlen": {"value": 10}, "queuelimit": {"value": 250}});
     folder.reports(
-        &format!("check {EXAMPLE}"),
+        &format!("check {EXAMPLE} --rows counted"),
         0,
         json!({"settings": settings, "remarks": []}),
     );
@@ -58,8 +58,8 @@ fn the_lines_for_single_queues_work() {
     let folder = with(JOIN);
     let (_, report) = folder.json("fix p.yaml --rows 333");
     // The two queues, and a buffer at each of their four ends.
-    assert_eq!(report["remedies"][1]["rows_in_memory"], 333 + 100 + 4 * 10);
-    folder.write("p.yaml", JOIN.to_owned() + &paste(&report["remedies"][1]));
+    assert_eq!(report["remedies"][3]["rows_in_memory"], 333 + 100 + 4 * 10);
+    folder.write("p.yaml", JOIN.to_owned() + &paste(&report["remedies"][3]));
     folder.run("check p.yaml --rows 333").says(0, &[]);
     folder.run("check p.yaml --rows 334").says(1, &[]);
 }
@@ -67,10 +67,10 @@ fn the_lines_for_single_queues_work() {
 #[test]
 fn a_need_that_grows_has_no_limit() {
     let wanted = json!({"queuelimit": null, "limit": {"kind": "grows"}});
-    with(JOIN).reports("fix p.yaml", 1, wanted.clone());
-    with(include_str!("../cases/skewed-router.yaml")).reports("fix p.yaml", 1, wanted);
+    with(JOIN).reports("fix p.yaml", 0, wanted.clone());
+    with(include_str!("../cases/skewed-router.yaml")).reports("fix p.yaml", 0, wanted);
     with(JOIN).run("fix p.yaml").says(
-        1,
+        0,
         &[
             "no limit is safe for all sizes",
             "leave `probe` unlimited",
@@ -84,12 +84,12 @@ fn with_races_growth_is_not_claimed_as_proved() {
     let folder = with(&JOIN.replace("load: {out", "load: {in: raw, threads: 2, out"));
     folder.reports(
         "fix p.yaml --steps 5e6",
-        3,
+        0,
         json!({"queuelimit": null, "limit": {"kind": "unknown"}}),
     );
     folder
         .run("fix p.yaml --steps 5e6")
-        .says(3, &["seems to grow"]);
+        .says(0, &["seems to grow"]);
 }
 
 #[test]

@@ -122,7 +122,7 @@ fn json_and_yaml_keep_the_names_exactly() {
     folder.run("export p.yaml -o again.yaml").says(0, &[]);
     folder.reports("check again.yaml", 1, blocked);
     let (_, fix) = folder.json("fix p.yaml --rows 9");
-    let lines = fix["remedies"][1]["paste"].as_array().unwrap().iter();
+    let lines = fix["remedies"][3]["paste"].as_array().unwrap().iter();
     let lines: String = lines
         .map(|line| format!("{}\n", line.as_str().unwrap()))
         .collect();

@@ -233,7 +233,7 @@ fn a_files_name_stays_a_name() {
 
 #[test]
 fn a_patch_for_files_above_says_where_to_apply_it() {
-    let script = "cd two-output-join/src && forebay fix exposure.strm --patch | patch -p1 -d .. && forebay check exposure.strm";
+    let script = "cd two-output-join/input && forebay fix ../src/exposure.strm --patch | patch -p1 -d .. && forebay check ../src/exposure.strm";
     Folder::with_examples()
         .shell(script)
         .says(0, &["apply it with `patch -p1 -d ..`"]);
@@ -247,12 +247,14 @@ fn the_limit_goes_where_it_takes_effect() {
         ("run.json", "{\n\t\"System\": {\"QueueLimit\": \"100\"}\n}"),
     ];
     let folder = Folder::with(&files);
-    folder.cure("p.strm --rows 500 --config site.yaml", "--patch");
+    let set_limit =
+        |arguments: &str| folder.cure(arguments, &patch_of(&folder, arguments, "system-limit"));
+    set_limit("p.strm --rows 500 --config site.yaml");
     assert_eq!(
         folder.read("input/joboptions.json"),
         "{\"system\": {\"queuelimit\": 500}}\n"
     );
-    folder.cure("p.strm --rows 700 --options run.json", "--patch");
+    set_limit("p.strm --rows 700 --options run.json");
     assert_eq!(
         folder.read("run.json"),
         files[2].1.replace("\"100\"", "700")
@@ -261,7 +263,7 @@ fn the_limit_goes_where_it_takes_effect() {
         "input/joboptions.json",
         "{\n  \"system\": {\n    \"bufferlen\": 10\n  }\n}\n",
     );
-    folder.cure("p.strm --rows 500 --config site.yaml", "--patch");
+    set_limit("p.strm --rows 500 --config site.yaml");
     assert!(
         folder
             .read("input/joboptions.json")
@@ -277,7 +279,7 @@ fn what_no_file_can_say_or_a_flag_overrides_has_no_patch() {
     why_not(&folder, EXAMPLE, "queue-limits", "VOR Stream has one limit");
     why_not(
         &folder,
-        &format!("{EXAMPLE} --queuelimit 100"),
+        &format!("{EXAMPLE} --queuelimit 100 --rows counted"),
         "system-limit",
         "give it 250, or leave it out",
     );
@@ -293,7 +295,7 @@ fn what_no_file_can_say_or_a_flag_overrides_has_no_patch() {
     );
     why_not(
         &folder,
-        EXAMPLE,
+        &format!("{EXAMPLE} --rows counted"),
         "system-limit",
         "VOR Stream does not read that file",
     );

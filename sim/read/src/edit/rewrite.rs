@@ -60,10 +60,13 @@ impl Writer<'_> {
         if let Some(changed) = self.within(value, old, new) {
             return head.to_owned() + &changed;
         }
-        let fresh = if in_list {
-            flow::item(new)
-        } else {
-            flow::terse(new)
+        let fresh = match in_list {
+            // A branch that was empty stays a list, like those beside it.
+            true if old.as_array().is_some_and(Vec::is_empty) && !new.is_array() => {
+                format!("[{}]", flow::item(new))
+            }
+            true => flow::item(new),
+            false => flow::terse(new),
         };
         match value
             .collection

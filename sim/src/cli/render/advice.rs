@@ -212,9 +212,9 @@ pub fn best(report: &Report) -> String {
     let is_useless = fix.is_some_and(|fix| fix.hangs_unbounded);
     match (limit, cause) {
         (_, Some(Cause::Livelock)) if is_useless => {
-            "more room does not help: give the nodes above a way to stop"
+            "no limit helps: give the nodes above a way to stop"
         }
-        _ if is_useless => "more room does not help: remove one of the waits above",
+        _ if is_useless => "no limit helps: remove one of the waits above",
         (Some(Limit::Outgrown { .. }), _) => {
             "no `system` limit is safe for all sizes; `forebay fix` looks for other remedies"
         }

@@ -1,11 +1,11 @@
 //! What `fix` prints.
 
 use annotate_snippets::Level;
-use forebay_sim::Verdict;
 use forebay_sim::read::Loaded;
 use forebay_sim::read::edit::Patch;
 use forebay_sim::report::Cures;
 use forebay_sim::words::{count, printable};
+use forebay_sim::{Verdict, Withheld};
 
 use super::memory::Budgeted;
 use super::snippet::Diagnostic;
@@ -18,6 +18,8 @@ const LINES_SHOWN: usize = 12;
 pub struct Fixed {
     /// Of the process as it is.
     pub verdict: Verdict,
+    /// Why it is not called safe, where it is so as written.
+    pub withheld: Option<Withheld>,
     pub cures: Cures,
     /// Whether each change that was tried was decided.
     pub complete: bool,
@@ -73,19 +75,26 @@ fn head(loaded: &Loaded, fixed: &Fixed, status: Status) -> Diagnostic {
     let now = match verdict {
         Verdict::Safe => "it is safe",
         Verdict::Hangs | Verdict::MayHang => "it can hang",
+        Verdict::Unknown if fixed.withheld.is_some() => "it has no hang as written",
         Verdict::Unknown => "it was not decided",
     };
     let settings = prose::settings(loaded).map(|settings| format!(" with {settings}"));
     head.line("now", &format!("{now}{}", settings.unwrap_or_default()));
+    if let Some(withheld) = &fixed.withheld {
+        head.line(
+            "doubt",
+            &format!("{}; {}", withheld.summary(), withheld.help()),
+        );
+    }
     for (topic, fact) in advice::facts(loaded, cures)
         .into_iter()
         .chain(budgeted.iter().flat_map(Budgeted::facts))
     {
         head.line(topic, &fact);
     }
-    for (remedy, why) in &cures.spoilers {
+    for (remedy, why) in &cures.left_out {
         let title = advice::remedy(loaded, cures, remedy).title;
-        head.line("note", &format!("do not {title}: {why}"));
+        head.line("left out", &format!("{title}, since {why}"));
     }
     if fixed.interrupted {
         head.line("note", "stopped by Ctrl-C; this is what was known by then");
@@ -96,7 +105,7 @@ fn head(loaded: &Loaded, fixed: &Fixed, status: Status) -> Diagnostic {
         );
     }
     text::remarks(&mut head, loaded);
-    if cures.remedies.is_empty() && budgeted.is_none() {
+    if cures.remedies.is_empty() && budgeted.is_none() && fixed.withheld.is_none() {
         head.line("help", advice::no_remedy(*verdict, cures, fixed.complete));
     }
     head
