@@ -55,10 +55,6 @@ impl Failure {
         Self::of_a_slip(process, &finding).map_or(Ok(()), Err)
     }
 
-    pub fn unless_slipped(loaded: Loaded) -> Result<Loaded, Self> {
-        Self::unless_in_doubt(&loaded, Budget::default()).map(|()| loaded)
-    }
-
     /// For a finding whose `safe` is withheld for a possible slip.
     pub fn of_a_slip(process: &Process, finding: &Finding) -> Option<Self> {
         let withheld = finding.withheld.as_ref()?;

@@ -285,6 +285,8 @@ fn a_source_that_the_process_writes_is_read_once() {
         .contains("_again")
     );
     let folder = Folder::with(&[("p.strm", &text)]);
+    let left_out = json!({"left_out": [{"message": "read `loans` twice"}]});
+    folder.reports("fix p.strm --queuelimit 100", 0, left_out);
     (folder.run("fix p.strm --queuelimit 100")).says(0, &["left out: read `loans` twice, since "]);
 }
 

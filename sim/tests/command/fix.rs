@@ -24,11 +24,11 @@ fn remedies_come_in_order_of_how_long_they_last() {
         "limit": {"kind": "found", "smallest": true, "rounded": 250, "monotone": true},
         "need": {"kind": "grows"},
         "remedies": [
-            {"kind": "read-twice", "sources": ["loans"], "nodes": ["price"], "any_size": true},
+            {"kind": "read-twice", "sources": ["loans"], "nodes": ["price"], "lasts": "for-good"},
             {"kind": "spill", "inputs": [{"queue": "priced", "reader": "share"}], "any_size": true},
-            {"kind": "system-limit", "queuelimit": 245, "any_size": false},
+            {"kind": "system-limit", "queuelimit": 245, "lasts": "this-size"},
             {"kind": "queue-limits", "limits": {"priced": 245}, "lowest": true},
-            {"kind": "queue-limits", "limits": {"priced": 0}, "any_size": true, "rows_in_memory": null},
+            {"kind": "queue-limits", "limits": {"priced": 0}, "lasts": "unbounded", "rows_in_memory": null},
         ],
         "complete": true,
     });

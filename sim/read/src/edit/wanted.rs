@@ -33,6 +33,11 @@ pub(super) fn process(
     draft
         .nodes
         .retain(|node| !old.added_sources().contains(node));
+    // A new thread can make it a service, in which an unlisted queue might be a forgotten channel.
+    if changed.is_service() && draft.like.is_none() && changed.nodes().len() > old.nodes().len() {
+        let plain = (changed.queues().iter()).filter(|own| !old.is_service() || own.can_block());
+        plain.for_each(|queue| _ = draft.queues.entry(queue.name.clone()).or_default());
+    }
     let changed = draft.build().map_err(|invalid| invalid.message)?;
     let written = stated_in(text)?;
     let keys = |process: &Process| {

@@ -294,11 +294,13 @@ fn assumption(relevant: &Relevant) -> Value {
 }
 
 pub fn fix(loaded: &Loaded, fix: &Cures) -> Value {
+    let left_out = |(own, why): &(Remedy, String)| json!({"message": advice::remedy(loaded, fix, own).title, "why": why});
     json!({
         "limit": limit(fix.limit),
         "need": limit(fix.need),
         "hangs_unbounded": fix.hangs_unbounded,
         "remedies": fix.each().map(|(own, patched)| remedy(loaded, fix, own, patched)).collect::<Value>(),
+        "left_out": fix.left_out.iter().map(left_out).collect::<Value>(),
     })
 }
 
@@ -369,6 +371,7 @@ fn remedy(loaded: &Loaded, fix: &Fix, remedy: &Remedy, patched: &Patched) -> Val
     let rest = json!({
         "message": advice.title,
         "details": advice.details,
+        "lasts": remedy.lasts().as_str(),
         "any_size": remedy.any_size,
         "rows_in_memory": remedy.rows_in_memory().map(memory::large),
         "paste": advice.paste,
