@@ -13,7 +13,7 @@ fn assert_verdicts(declarations: &str, nodes: &[&str], expected: [Verdict; 2]) {
             "like: {like}\n{declarations}\nnodes:\n  {}\n",
             nodes.join("\n  ")
         );
-        let process = read::from_yaml(&text).unwrap().process;
+        let process = read::from_yaml(&text).unwrap().process.as_written();
         let truth = explore(process.draft(), 10_000).unwrap().verdict;
         assert_eq!([truth, check(&process).verdict], [expected; 2], "{text}");
     }
