@@ -16,5 +16,7 @@ jobs:
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v4
+      # The container's root does not own the checkout, which git would refuse to read.
+      - run: git config --system --add safe.directory '*'
       - run: rustup toolchain install nightly --profile minimal
       - run: .ci/run

@@ -103,6 +103,7 @@ fn receive(rx: Receiver<Row>, receiver: u64, count: u64) -> (u64, u64) {
 
 fn stress(prepare_thread: impl Fn() + Sync) {
     let rows = std::env::var("FOREBAY_STRESS_ROWS").map_or(4_000_000, |rows| rows.parse().unwrap());
+    assert!(rows > 0, "a run of no rows checks nothing");
     let (count, prepare_thread) = (u64::div_ceil(rows, SENDERS), &prepare_thread);
     let (tx, rx) = queue(50, LIMIT);
     let received = thread::scope(|scope| {

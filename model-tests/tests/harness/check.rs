@@ -11,19 +11,21 @@ thread_local! {
 #[derive(Clone, Copy)]
 pub enum Depth {
     Usual,
+    /// The same, for a model that needs its last preemption for a named outcome or a seeded fault.
+    Deep,
     /// One preemption fewer, for long calls whose fault needs no race.
     Shallow,
     StaleLoads(usize),
     Exhaustive,
 }
 
-/// The most preemptions and stale loads of one execution. `None` is no bound.
+/// The full bounds on the preemptions and stale loads of one execution. `None` is no bound.
 fn bounds(threads: usize, depth: Depth) -> (Option<usize>, Option<usize>) {
     let preemptions = Some(if threads < 4 { 3 } else { 2 });
     match depth {
         Depth::Shallow => (Some(4 - threads), Some(0)),
         _ if crate::CHECKER == "steps" => (Some(5 - threads), Some(0)),
-        Depth::Usual => (preemptions, Some(usize::from(threads == 2))),
+        Depth::Usual | Depth::Deep => (preemptions, Some(usize::from(threads == 2))),
         Depth::StaleLoads(bound) => (preemptions, Some(bound)),
         Depth::Exhaustive => (None, None),
     }
@@ -32,20 +34,29 @@ fn bounds(threads: usize, depth: Depth) -> (Option<usize>, Option<usize>) {
 /// Explores `model`, which returns a line that describes how its execution went. Each of the
 /// `expected` lines must begin some outcome, where `*` stands for any one part between bars.
 ///
-/// `FOREBAY_EXTRA_PREEMPTIONS` and `FOREBAY_EXTRA_STALE_LOADS` are added to the bounds. CI and the seeded
-/// faults make the first negative for a quick look, in which outcomes may be missing.
+/// The last preemption costs about ten times as much as all before it. So it is left out, unless the
+/// model is deep or shallow.
+///
+/// If `FOREBAY_EXTRA_PREEMPTIONS` is set, it is added to the full bound instead.
+/// The seeded faults make it negative for a quick look, in which outcomes may be missing.
+/// `FOREBAY_EXTRA_STALE_LOADS` is added to the other bound.
 pub fn check(
     threads: usize,
     depth: Depth,
     expected: &[&str],
     model: impl Fn() -> String + Clone + Send + Sync + 'static,
 ) {
+    assert!(!expected.is_empty(), "a model must name an outcome");
     let (preemptions, stale_loads) = bounds(threads, depth);
-    let extra = setting("FOREBAY_EXTRA_PREEMPTIONS");
+    let extra_stale = setting("FOREBAY_EXTRA_STALE_LOADS").unwrap_or(0);
+    let stale_loads = stale_loads.map(|bound| bound.saturating_add_signed(extra_stale));
+    let asked = setting("FOREBAY_EXTRA_PREEMPTIONS");
+    let extra = asked.unwrap_or(match depth {
+        Depth::Deep | Depth::Shallow => 0,
+        _ => -1,
+    });
     let preemptions = preemptions.or((extra < 0).then_some(3));
     let preemptions = preemptions.map(|bound| bound.saturating_add_signed(extra));
-    let extra_stale = setting("FOREBAY_EXTRA_STALE_LOADS");
-    let stale_loads = stale_loads.map(|bound| bound.saturating_add_signed(extra_stale));
     let executions = model_sync::explore(preemptions, stale_loads, move || {
         let outcome = model();
         OUTCOMES.with_borrow_mut(|outcomes| outcomes.insert(outcome));
@@ -57,7 +68,7 @@ pub fn check(
         show(preemptions),
         show(stale_loads)
     ));
-    if extra >= 0 {
+    if asked.is_none_or(|extra| extra >= 0) {
         let never = |line: &&&str| !outcomes.iter().any(|outcome| matches(line, outcome));
         let missing: Vec<_> = expected.iter().filter(never).collect();
         assert!(
@@ -67,13 +78,13 @@ pub fn check(
     }
 }
 
-fn setting(name: &str) -> isize {
+fn setting(name: &str) -> Option<isize> {
     let parse = |value: String| {
         value
             .parse()
             .unwrap_or_else(|_| panic!("{name} must be a number"))
     };
-    std::env::var(name).map_or(0, parse)
+    std::env::var(name).ok().map(parse)
 }
 
 /// Prints the figures of the running test, which `--nocapture` shows.

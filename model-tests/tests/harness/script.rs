@@ -57,6 +57,11 @@ impl Script {
         self
     }
 
+    pub fn deep(mut self) -> Self {
+        self.depth = Depth::Deep;
+        self
+    }
+
     pub fn shallow(mut self) -> Self {
         self.depth = Depth::Shallow;
         self

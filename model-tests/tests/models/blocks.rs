@@ -8,6 +8,7 @@ fn a_block_waits_for_its_first_buffer_only() {
     Script::limit(0)
         .thread(&[RecvBlock(2)])
         .thread(&[Send("a"), Send("b")])
+        .deep()
         .sees(&["z a empty", "z a b", "a b"]);
 }
 

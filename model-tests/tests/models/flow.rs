@@ -134,6 +134,7 @@ fn a_length_is_taken_while_nodes_are_recycled() {
         .before(&[TrySend("aa")])
         .thread(&[Len])
         .thread(&[TryRecv, TrySend("bbb"), TryRecv, TrySend("c")])
+        .deep()
         .sees(&["0", "1", "2", "3"]);
 }
 

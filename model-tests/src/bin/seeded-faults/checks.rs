@@ -13,7 +13,8 @@ use crate::seed::Fault;
 
 pub const SUITES: [&str; 2] = ["loom", "steps"];
 
-/// What is added to each model's bound on preemptions. One more costs about ten times as much.
+/// A negative depth is added to each model's full bound on preemptions. At 0 the model runs as in the
+/// plain test command, so that a fault which only a long run would catch counts as having survived.
 pub const DEPTHS: [i32; 3] = [-2, -1, 0];
 
 /// A fault may make a search endless. A check that runs out of time has caught nothing.
@@ -110,10 +111,14 @@ impl Checks {
 
     fn run(&mut self, check: &Check, fault: &str) -> Result<Outcome> {
         let log = self.workspace.root.join(format!("{}.log", process::id()));
-        let mut child = (self.command(&check.suite)?)
+        let mut command = self.command(&check.suite)?;
+        match check.depth {
+            0 => command.env_remove("FOREBAY_EXTRA_PREEMPTIONS"),
+            depth => command.env("FOREBAY_EXTRA_PREEMPTIONS", depth.to_string()),
+        };
+        let mut child = command
             .args(["--exact", &check.test, "--nocapture"])
             .env("FOREBAY_FAULT", fault)
-            .env("FOREBAY_EXTRA_PREEMPTIONS", check.depth.to_string())
             .env("RUST_BACKTRACE", "0")
             .stdout(process::Stdio::null())
             .stderr(File::create(&log)?)

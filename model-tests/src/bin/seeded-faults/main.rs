@@ -25,7 +25,7 @@ use seed::{Fault, Seeded};
 const USAGE: &str = "\
 usage: seeded-faults [--list] [--quick] [--sample=KEY] [--slice=I/N] [PART OF A NAME]...
   --list        only name the faults
-  --quick       give up on a fault that no check catches with one preemption fewer than usual
+  --quick       give up on a fault that no check catches with one preemption below its full bound
   --sample=KEY  try a few faults chosen by KEY, each only with the check that caught it last time
   --slice=I/N   take every Nth fault, starting with the Ith";
 
