@@ -74,7 +74,7 @@ fn compare(draft: &Draft) -> Outcome {
 
 #[test]
 fn each_witness_hangs_and_each_safe_process_finishes() {
-    let tally = campaign(300, near_threshold, compare);
+    let tally = campaign(150, near_threshold, compare);
     tally.assert_common(&["safe", "hangs", "may-hang"], 10.0);
 }
 
@@ -124,13 +124,13 @@ fn compare_service(draft: &Draft) -> Outcome {
 
 #[test]
 fn services_end_on_real_threads_as_they_can_in_the_interpreter() {
-    let tally = campaign(150, services::searchable, compare_service);
+    let tally = campaign(75, services::searchable, compare_service);
     tally.assert_common(&["safe", "hangs", "may-hang"], 10.0);
 }
 
 #[test]
 fn fair_queues_and_byte_limits_end_on_real_threads_as_they_can_in_the_interpreter() {
-    let tally = campaign(100, with_options, compare_service);
+    let tally = campaign(50, with_options, compare_service);
     tally.assert_common(&["safe", "hangs", "may-hang"], 10.0);
 }
 

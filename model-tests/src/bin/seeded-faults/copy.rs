@@ -32,7 +32,8 @@ impl Workspace {
         let mut manifest = one_folder_down(&read("Cargo.toml")?);
         if !optimised {
             for package in SLOW_TO_OPTIMISE {
-                manifest += &format!("[profile.dev.package.{package}]\nopt-level = 0\n");
+                let level = |level: u8| format!("\n{package} = {{ opt-level = {level}");
+                manifest = manifest.replace(&level(1), &level(0));
             }
         }
         copy.write("Cargo.toml", &manifest)?;
