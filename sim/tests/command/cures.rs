@@ -254,6 +254,15 @@ fn a_count_that_a_constant_mends_is_found() {
         json!([{"edits": [{"kind": "acquire-at-once"}]}, {"capacities": {"pending": 26}, "lowest": true}]),
     );
     assert!(cured("p.yaml", &text).contains("count: 6"));
+    // `main` receives from `errs` after `done`, but not once for each, so `errs` is no semaphore.
+    let first_error = "like: go
+channels: {errs: 1, done: 0}
+nodes:
+  shard: {threads: 30, script: [choose: [[send: errs], []], send: done]}
+  main: {script: [{repeat: 30, do: {receive: done}}, select: [receive: errs, default: []]]}
+";
+    let listed = remedies("p.yaml", first_error, "");
+    assert_has(listed.last().unwrap(), json!({"capacities": {"errs": 30}}));
 }
 
 #[test]

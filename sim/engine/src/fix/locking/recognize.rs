@@ -97,6 +97,7 @@ fn of_queue<'a>(process: &'a Process, queue: &'a Queue, means: Means) -> Option<
     let involved = follow(process, &mut lock, users.clone());
     let traces = Vec::from_iter((involved.iter()).map(|&at| lock.trace(&process.nodes()[at])));
     let overdraws = traces.iter().any(|trace| trace.overdraws);
+    let is_one_for_one = !overdraws && !traces.iter().any(|trace| trace.piles_up);
     let handed_on = BTreeSet::from_iter(traces.into_iter().flat_map(|trace| trace.handed_on));
     let count = lock.handover.as_ref().map(|own| own.count);
     lock.is_exclusive = match means {
@@ -106,7 +107,7 @@ fn of_queue<'a>(process: &'a Process, queue: &'a Queue, means: Means) -> Option<
     // A list of work also gets back what is taken from it, but sometimes more and sometimes less.
     let is_lock = match is_paired {
         true => !(overdraws && lock.leaks && means == Means::Tokens),
-        false => !overdraws && count.is_some_and(|count| handed_on.last() == Some(&count)),
+        false => is_one_for_one && count.is_some_and(|count| handed_on.last() == Some(&count)),
     };
     is_lock.then_some(lock)
 }
@@ -156,14 +157,16 @@ fn ops_in_loops<'s>(
 
 /// Finds how the lock is handed on and whether it leaks. Gives its `users` and the nodes that pass it along.
 ///
-/// A node that gives it back without having taken it got it with the last row that it read before, or
-/// else at its launch. The same goes for whoever handed it that, and so on back to a node that takes it.
+/// A node that gives it back without having taken it got it from a spawner that takes it, or with the last
+/// row that it read before, or else at its launch. The same goes for whoever handed it that, and so on
+/// back to a node that takes it.
 fn follow<'a>(
     process: &'a Process,
     lock: &mut Lock<'a>,
     mut users: BTreeSet<usize>,
 ) -> BTreeSet<usize> {
     let ops = |node: usize| lock.ops(script(&process.nodes()[node]));
+    let takes = |node: usize| ops(node).iter().any(|op| matches!(op, Op::Take(_)));
     let (mut handover, mut heirs) = (Handover::default(), Vec::new());
     for &user in &users {
         if let Some(&Op::Give(count)) = ops(user).first() {
@@ -175,10 +178,16 @@ fn follow<'a>(
     while let Some((heir, passed_to)) = heirs.pop() {
         let node = &process.nodes()[heir];
         is_dropped |= node.keep != Keep::All || node.skip > 0 || node.most.is_some();
-        let carriers = read_before(node, passed_to);
+        let wiring = process.wiring(heir);
+        let carriers = match wiring.launch == Launch::Spawned
+            && wiring.launchers.iter().any(|&own| takes(own))
+        {
+            true => Vec::new(),
+            false => read_before(node, passed_to),
+        };
         let mut givers = Vec::new();
         if carriers.is_empty() && handover.tasks.insert(&node.name) {
-            givers.extend((process.wiring(heir).launchers.iter()).map(|&own| (own, &node.name)));
+            givers.extend((wiring.launchers.iter()).map(|&own| (own, &node.name)));
         }
         for carrier in carriers {
             if handover.carriers.insert(carrier) {
@@ -188,7 +197,7 @@ fn follow<'a>(
         }
         for (giver, passed_to) in givers {
             users.insert(giver);
-            match ops(giver).iter().any(|op| matches!(op, Op::Take(_))) {
+            match takes(giver) {
                 true => is_traced = true,
                 false => heirs.push((giver, passed_to)),
             }

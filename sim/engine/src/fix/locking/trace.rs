@@ -22,6 +22,8 @@ pub(in crate::fix) struct Trace<'s> {
     pub leaks: Vec<Point>,
     /// Whether some way gives back more than it holds.
     pub overdraws: bool,
+    /// Whether some way gets a hold with a row, and reads the next such row before it has given that back.
+    pub piles_up: bool,
     /// What is held wherever it is handed on.
     pub handed_on: Vec<u64>,
 }
@@ -120,6 +122,7 @@ impl<'s> Tracer<'_, 's> {
             (Some(Op::Take(count)), _) => held.saturating_add(count),
             (Some(Op::Give(count)), _) => self.less(held, count),
             (_, Some(Mention::Reads(queue))) if self.handover.carriers.contains(queue) => {
+                self.trace.piles_up |= held > 0;
                 self.handover.count
             }
             (_, Some(mention)) if self.hands_on(mention) => {
@@ -191,6 +194,9 @@ impl<'s> Tracer<'_, 's> {
             Some(end) if end.held <= held => self.less(held, in_all(held - end.held)),
             // The rounds gather what is given back afterwards.
             Some(end) if gives_next => {
+                self.trace.piles_up |= mentions(std::slice::from_ref(step))
+                    .iter()
+                    .any(|own| matches!(own, Mention::Reads(queue) if self.handover.carriers.contains(queue)));
                 held.saturating_add((end.held - held).saturating_mul(times.unwrap_or(1)))
             }
             Some(end) => {

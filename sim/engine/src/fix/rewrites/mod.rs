@@ -8,7 +8,7 @@ mod suspect;
 use std::collections::BTreeSet;
 
 use forebay_model::process::script::Mention;
-use forebay_model::{Hang, Node, Process};
+use forebay_model::{Blocked, Hang, Node, Process};
 
 use super::answer::RewriteKind as Kind;
 use super::locking::Locks;
@@ -26,12 +26,19 @@ pub(super) fn of(process: &Process, hang: &Hang) -> Vec<Edited> {
         closing::suggest(&suspect, &mut edits);
     }
     edits.retain(|edited| {
+        let is_edited = |blocked: &&Blocked| {
+            let name = &process.nodes()[blocked.node].name;
+            edited.rewrites.iter().any(|own| own.node == *name)
+        };
         let may_leave = |mention: &Mention| match (edited.kind(), mention) {
             // What ran under the outer hold is under that of the new pool.
             (Kind::OwnPool, _) => true,
-            (Kind::DrainApart, Mention::Reads(_)) => true,
+            (Kind::DrainApart, Mention::Reads(queue)) => {
+                edited.rewrites.iter().any(|own| own.subject == **queue)
+            }
             (_, Mention::Tests(_)) => false,
-            _ => (hang.blocked.iter()).any(|own| is_wait(process, &own.on, mention)),
+            _ => (hang.blocked.iter().filter(is_edited))
+                .any(|own| is_wait(process, &own.on, mention)),
         };
         locks.still_guard(&edited.draft, may_leave)
     });
