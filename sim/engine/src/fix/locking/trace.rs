@@ -191,13 +191,13 @@ impl<'s> Tracer<'_, 's> {
         let is_endless = matches!(step, Step::Repeat { times: None, .. }) && !can_run_dry(body);
         let in_all = |each: u64| each.saturating_mul(times.unwrap_or(u64::MAX));
         let last = match self.within((at, 0), body, first, false) {
-            Some(end) if end.held <= held => self.less(held, in_all(held - end.held)),
+            Some(end) if end.held <= held => self.less(held, in_all(held.abs_diff(end.held))),
             // The rounds gather what is given back afterwards.
             Some(end) if gives_next => {
                 self.trace.piles_up |= mentions(std::slice::from_ref(step))
                     .iter()
                     .any(|own| matches!(own, Mention::Reads(queue) if self.handover.carriers.contains(queue)));
-                held.saturating_add((end.held - held).saturating_mul(times.unwrap_or(1)))
+                held.saturating_add(end.held.abs_diff(held).saturating_mul(times.unwrap_or(1)))
             }
             Some(end) => {
                 self.leak(end, held);
