@@ -41,7 +41,7 @@ fn hazardous(dice: &mut Dice) -> Playpen {
 fn shows_order(folder: &Folder, process: &Process, node: &Node) -> bool {
     let place = node.place.as_ref().unwrap();
     let text = std::fs::read_to_string(folder.path(&*place.file)).unwrap();
-    let line = text.lines().nth(place.line as usize - 1).unwrap();
+    let line = text.lines().nth(place.line - 1).unwrap();
     let is_fed = |other: &&Node| other.inputs.iter().any(|own| node.outputs.contains(own));
     let mut readers = process.nodes().iter().filter(is_fed);
     line.contains(" over ()")
