@@ -1,9 +1,10 @@
 //! `forebay export`.
 
+use forebay_needs::test_needing;
 use roxmltree::Document;
 use serde_json::json;
 
-use crate::support::{EXAMPLE, Folder, JOIN, Ran, lacks};
+use crate::support::{EXAMPLE, Folder, JOIN, Ran};
 use forebay_reference::mesh;
 
 /// The texts of an SVG file's `text` elements.
@@ -132,11 +133,8 @@ fn every_model_of_the_gallery_is_drawn() {
     }
 }
 
-#[test]
+#[test_needing(dot)]
 fn graphviz_draws_the_dot() {
-    if lacks("dot") {
-        return;
-    }
     let folder = Folder::with(&[("p.yaml", JOIN)]);
     folder.run("export p.yaml -o p.dot").says(0, &[]);
     let drawn = Ran::of(folder.command("dot").args(["-Tsvg", "p.dot"]));
@@ -145,11 +143,8 @@ fn graphviz_draws_the_dot() {
 }
 
 #[cfg(unix)]
-#[test]
+#[test_needing(spin, cc)]
 fn spin_finds_the_hang_at_the_same_size() {
-    if lacks("spin") || lacks("cc") {
-        return;
-    }
     let folder = Folder::with(&[("p.yaml", JOIN)]);
     for (rows, errors) in [(100, "errors: 0"), (101, "errors: 1")] {
         let script = format!(

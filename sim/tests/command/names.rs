@@ -1,8 +1,9 @@
 //! Names that hold markup, quotes or control characters stay text in every output.
 
+use forebay_needs::test_needing;
 use serde_json::json;
 
-use crate::support::{BINARY, Folder, Ran, lacks};
+use crate::support::{BINARY, Folder, Ran};
 use crate::{export, sarif};
 
 pub const NODE: &str = "</script><img id=x>\"'&amp;";
@@ -58,10 +59,6 @@ fn the_names_in_a_service_stay_text() {
     assert_harmless(&page);
     assert!(page.contains("Other hangs") && !page.contains("<img") && !page.contains("<code><b>"));
     assert_shows_the_names(&folder.run("export p.yaml -f svg").out);
-    if !lacks("dot") {
-        folder.run("export p.yaml -o p.dot").says(0, &[]);
-        assert_shows_the_names(&Ran::of(folder.command("dot").args(["-Tsvg", "p.dot"])).out);
-    }
 }
 
 #[track_caller]
@@ -156,21 +153,16 @@ fn svg_shows_the_names() {
     assert_shows_the_names(&folder().run("export p.yaml -f svg").out);
 }
 
-#[test]
+#[test_needing(dot)]
 fn graphviz_shows_the_names() {
-    if lacks("dot") {
-        return;
+    for folder in [folder(), service()] {
+        folder.run("export p.yaml -o p.dot").says(0, &[]);
+        assert_shows_the_names(&Ran::of(folder.command("dot").args(["-Tsvg", "p.dot"])).out);
     }
-    let folder = folder();
-    folder.run("export p.yaml -o p.dot").says(0, &[]);
-    assert_shows_the_names(&Ran::of(folder.command("dot").args(["-Tsvg", "p.dot"])).out);
 }
 
-#[test]
+#[test_needing(spin, cc)]
 fn spin_reads_the_model() {
-    if lacks("spin") {
-        return;
-    }
     let folder = folder();
     folder.run("export p.yaml --rows 3 -o p.pml").says(0, &[]);
     Ran::of(folder.command("spin").args(["-a", "p.pml"]))

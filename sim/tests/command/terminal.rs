@@ -4,9 +4,10 @@ use std::io::Read;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use forebay_needs::test_needing;
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, Folder, JOIN, Ran, assert_has, lacks};
+use crate::support::{BINARY, Folder, JOIN, Ran, assert_has};
 
 const COLOUR: &str = "\u{1b}[";
 const SIGINT_BIT: u64 = 1 << 1;
@@ -30,13 +31,15 @@ nodes:
 }
 
 #[test]
-fn colour_is_for_a_terminal_without_no_color() {
+fn a_pipe_gets_no_colour() {
     let folder = Folder::with(&[("p.yaml", JOIN)]);
     folder.run("check p.yaml").omits(COLOUR);
     folder.run("check missing.yaml").omits(COLOUR);
-    if lacks("script") {
-        return;
-    }
+}
+
+#[test_needing(script)]
+fn colour_is_for_a_terminal_without_no_color() {
+    let folder = Folder::with(&[("p.yaml", JOIN)]);
     let on_a_terminal =
         |command: &str| folder.shell(&format!("TERM=xterm script -qec '{command}' /dev/null"));
     on_a_terminal("forebay check p.yaml").says(1, &[COLOUR]);
@@ -111,11 +114,8 @@ fn ctrl_c_reports_what_is_known() {
     assert_eq!(output.status.code(), Some(3));
 }
 
-#[test]
+#[test_needing(script)]
 fn a_long_search_shows_progress_on_a_terminal() {
-    if lacks("script") {
-        return;
-    }
     let folder = endless();
     let command = format!("exec '{BINARY}' check p.yaml --steps 1e15 --states 1e5");
     let mut script = folder.command("script");
