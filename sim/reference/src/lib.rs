@@ -40,7 +40,6 @@ pub use drifting::drifting;
 pub use graph::{launch, needs_close};
 pub use lines::with_options;
 pub use mesh::mesh;
-pub use permits::Permits;
 pub use playpens::{Playpen, playpen};
 pub use ports::{has_step, parts, sends_to, with_ports};
 pub use pumps::with_pumps;

@@ -3,28 +3,17 @@
 use std::path::Path;
 use std::process::Command;
 
+use forebay_needs::test_needing;
 use forebay_reference::services;
 use forebay_reference::threshold::{near_threshold, truth};
-use forebay_sim::export::to_promela;
+use forebay_sim::export::{promela_caveat, to_promela};
 use forebay_sim::process::{Capacity, Draft, Like, Node, Step};
-use forebay_sim::{Verdict, check, read};
+use forebay_sim::{Cause, Verdict, check, read};
 
 use crate::campaign::{Outcome, campaign};
 use crate::require;
 
 use forebay_reference::mesh;
-
-fn spin_is_missing() -> bool {
-    let is_missing = Command::new("spin").arg("-V").output().is_err();
-    assert!(
-        !is_missing || std::env::var_os("FOREBAY_REQUIRE_TOOLS").is_none(),
-        "spin is not installed"
-    );
-    if is_missing {
-        eprintln!("skipped: spin is not installed");
-    }
-    is_missing
-}
 
 fn run(folder: &Path, command: &str) -> String {
     let mut shell = Command::new("sh");
@@ -38,11 +27,13 @@ fn run(folder: &Path, command: &str) -> String {
 
 #[derive(Debug, PartialEq)]
 struct Opinion {
+    /// Whether some run comes to rest unfinished, or ends in a panic.
     can_stop_dead: bool,
+    can_panic: bool,
     can_finish: bool,
 }
 
-/// Follows the model's header, but compiles once and without optimising.
+/// Follows the model's header, but does not optimise, and compiles only once where it can.
 fn ask_spin(draft: &Draft, spin_flags: &str) -> Result<Opinion, String> {
     let model = to_promela(&draft.clone().build().unwrap()).unwrap();
     let vector = model
@@ -52,10 +43,14 @@ fn ask_spin(draft: &Draft, spin_flags: &str) -> Result<Opinion, String> {
     let scratch = tempfile::tempdir().unwrap();
     let folder = scratch.path();
     std::fs::write(folder.join("model.pml"), &model).unwrap();
-    let build =
-        format!("spin -DFINISH {spin_flags} -a model.pml && cc -w -DSAFETY {vector} -o pan pan.c");
-    let complaints = run(folder, &build);
-    require!(complaints.is_empty(), "{complaints}\n{model}");
+    let build = |flag: &str| {
+        let build = format!(
+            "spin {flag} {spin_flags} -a model.pml && cc -w -DSAFETY {vector} -o pan pan.c"
+        );
+        let complaints = run(folder, &build);
+        require!(complaints.is_empty(), "{complaints}\n{model}");
+        Ok(())
+    };
     let finds = |flag: &str, error: &str| {
         let report = run(folder, &format!("./pan -n -w18 -m100000 {flag}"));
         let found = report
@@ -67,8 +62,15 @@ fn ask_spin(draft: &Draft, spin_flags: &str) -> Result<Opinion, String> {
         require!(found || is_clean, "{report}\n{model}");
         Ok(found)
     };
+    let mut can_panic = false;
+    if model.contains("assert(no_panic)") {
+        build("")?;
+        can_panic = finds("-E", "assertion violated no_panic")?;
+    }
+    build("-DFINISH")?;
     Ok(Opinion {
-        can_stop_dead: finds("-A", "invalid end state")?,
+        can_stop_dead: can_panic || finds("-A", "invalid end state")?,
+        can_panic,
         can_finish: finds("-E", "can_finish")?,
     })
 }
@@ -77,52 +79,99 @@ fn compare(draft: &Draft) -> Outcome {
     let Some(truth) = truth(draft) else {
         return Ok("unexplored".into());
     };
-    let opinion = ask_spin(draft, "")?;
+    let (process, opinion) = (draft.clone().build().unwrap(), ask_spin(draft, "")?);
+    let expected = Opinion {
+        can_stop_dead: truth.can_stop_dead,
+        can_panic: truth.causes.contains(&Cause::Panic),
+        can_finish: truth.verdict != Verdict::Hangs,
+    };
+    require!(opinion == expected, "{opinion:?} against {truth:?}");
     require!(
-        opinion.can_stop_dead == truth.can_stop_dead,
-        "{opinion:?} against {truth:?}"
+        !truth.can_deadlock || promela_caveat(&process).is_some(),
+        "daemons deadlock, and the model has no caveat"
     );
     let (verdict, note) = match (opinion.can_finish, opinion.can_stop_dead) {
         (false, _) => (Verdict::Hangs, ""),
         (true, true) => (Verdict::MayHang, ""),
-        (true, false) if truth.verdict == Verdict::MayHang => {
-            (truth.verdict, " (a livelock, which SPIN does not see)")
+        (true, false) if truth.can_deadlock => (Verdict::MayHang, " unseen-deadlock"),
+        (true, false) if truth.causes.contains(&Cause::Livelock) => {
+            (Verdict::MayHang, " unseen-livelock")
         }
         (true, false) => (Verdict::Safe, ""),
     };
-    require!(verdict == truth.verdict, "{opinion:?} against {truth:?}");
-    let found = check(&draft.clone().build().unwrap()).verdict;
+    let found = check(&process).verdict;
     require!(
         found == verdict,
         "{opinion:?} against the engine's {found:?}"
     );
-    Ok(format!("{}{note}", verdict.as_str()))
+    let panic = if opinion.can_panic { " panic" } else { "" };
+    Ok(format!("{}{note}{panic}", verdict.as_str()))
 }
 
-#[test]
+#[test_needing(spin, cc)]
 fn spin_agrees() {
-    if !spin_is_missing() {
-        campaign(8, near_threshold, compare);
-    }
+    campaign(8, near_threshold, compare);
 }
 
-#[test]
+#[test_needing(spin, cc)]
 fn spin_agrees_on_fair_queues_and_byte_limits() {
-    if !spin_is_missing() {
-        campaign(2, forebay_reference::with_options, compare);
-    }
+    campaign(2, forebay_reference::with_options, compare);
 }
 
-#[test]
+#[test_needing(spin, cc)]
 fn spin_agrees_on_services() {
-    if !spin_is_missing() {
-        campaign(3, services::searchable, compare);
+    campaign(3, services::searchable, compare);
+}
+
+#[test_needing(spin, cc)]
+fn spin_agrees_on_arms_in_line() {
+    campaign(2, services::contenders, compare);
+}
+
+/// A few seeds seldom meet these rules, so each has cases of its own.
+#[test_needing(spin, cc)]
+fn spin_follows_panics_and_lines_and_owns_up_to_daemons() {
+    let closes = "channels: {c: 0}, nodes: {a: {script: [close: c]}";
+    let ticks = "t: {daemon: true, script: {repeat: forever, do: {select: [timeout: []]}}}";
+    let writes = |other: &str| {
+        format!(
+            "permits: {{p: 3}}, channels: {{c: 0}}, nodes: {{
+            a: {{script: [acquire: p, acquire: p, release: {{to: p, count: 2}}, close: c]}},
+            b: {{script: [select: [{{acquire: {{from: p, count: 3}}, do: {{release: {{to: p, count: 3}}}}}}, {other}]]}}"
+        )
+    };
+    let takes_twice = "permits: {p: 1}, nodes: {a: {script: [stop]}, b: {daemon: true, script: [acquire: p, acquire: p]}";
+    for (keys, outcome) in [
+        (
+            format!("{closes}, {ticks}, b: {{script: [close: c]}}"),
+            "hangs panic",
+        ),
+        (
+            format!("{closes}, b: {{daemon: true, script: [send: c]}}"),
+            "may-hang panic",
+        ),
+        (
+            format!("{closes}, b: {{daemon: true, script: [wait: a, send: c]}}"),
+            "safe",
+        ),
+        (writes("end: c"), "may-hang"),
+        (writes("timeout: []"), "safe"),
+        (takes_twice.into(), "may-hang unseen-deadlock"),
+    ] {
+        let process = read::from_yaml(&format!("{{like: go, {keys}}}}}"))
+            .unwrap()
+            .process;
+        assert_eq!(compare(process.draft()), Ok(outcome.into()), "{keys}");
+        let owns_up = to_promela(&process)
+            .unwrap()
+            .contains("SPIN does not see daemons");
+        assert_eq!(owns_up, outcome.ends_with("deadlock"), "{keys}");
     }
 }
 
 /// Each part of a service has a name that tries to leave its comment. The tasks outnumber SPIN's
 /// processes, and each must find the share that the one before it closed.
-#[test]
+#[test_needing(spin, cc)]
 fn awkward_names_and_many_tasks_reach_spin() {
     let name = |part: &str| format!("*/ assert(false) /*\n#error {part}");
     let (channel, permits, variable, task) = (name("c"), name("p"), name("v"), name("t"));
@@ -161,24 +210,24 @@ fn awkward_names_and_many_tasks_reach_spin() {
         .variable(variable, 0)
         .node(Node::new("main").script(main))
         .node(Node::new(task).script(work));
-    if !spin_is_missing() {
-        let safe = Opinion {
-            can_stop_dead: false,
-            can_finish: true,
-        };
-        assert_eq!(ask_spin(&draft, ""), Ok(safe));
-    }
+    let safe = Opinion {
+        can_stop_dead: false,
+        can_panic: false,
+        can_finish: true,
+    };
+    assert_eq!(ask_spin(&draft, ""), Ok(safe));
 }
 
-#[test]
+#[test_needing(spin, cc)]
 #[ignore = "compiles 48 models"]
 fn spin_agrees_on_the_go_cases() {
     let cases =
         read::find_processes(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/go")).unwrap();
-    assert!(!cases.is_empty() && !spin_is_missing());
+    assert!(!cases.is_empty());
     for case in cases {
-        let outcome = compare(read::process(&case).unwrap().draft());
-        println!("{}: {}", case.display(), outcome.unwrap());
+        let outcome = compare(read::process(&case).unwrap().draft()).unwrap();
+        println!("{}: {outcome}", case.display());
+        assert_ne!(outcome, "unexplored");
     }
 }
 
@@ -196,14 +245,15 @@ fn awkward_diamond() -> Draft {
 }
 
 #[test]
-fn open_sizes_and_awkward_names_reach_spin() {
-    let draft = awkward_diamond();
-    let model = to_promela(&draft.clone().build().unwrap()).unwrap();
+fn awkward_names_stay_in_their_comments() {
+    let model = to_promela(&awkward_diamond().build().unwrap()).unwrap();
     assert!(!model.contains(|c: char| c.is_control() && c != '\n'));
     assert!(model.contains("xr copy0") && model.contains("xs copy0"));
-    if spin_is_missing() {
-        return;
-    }
+}
+
+#[test_needing(spin, cc)]
+fn open_sizes_and_awkward_names_reach_spin() {
+    let draft = awkward_diamond();
     for (flags, can_stop_dead, can_finish) in [
         ("", true, true),
         ("-DROWS=3", false, true),
@@ -213,6 +263,7 @@ fn open_sizes_and_awkward_names_reach_spin() {
             ask_spin(&draft, flags),
             Ok(Opinion {
                 can_stop_dead,
+                can_panic: false,
                 can_finish
             }),
             "{flags}"

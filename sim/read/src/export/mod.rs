@@ -3,5 +3,5 @@
 mod promela;
 mod yaml;
 
-pub use promela::{TooLargeForSpin, to_promela};
+pub use promela::{TooLargeForSpin, promela_caveat, to_promela};
 pub use yaml::to_yaml;

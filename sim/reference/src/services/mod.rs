@@ -6,6 +6,7 @@ mod mutation;
 mod plan;
 mod probe;
 mod random;
+mod rules;
 mod servers;
 mod stages;
 mod steps;
@@ -15,6 +16,7 @@ pub use composed::{large, modest, tiny};
 pub use mutation::mutated;
 pub use probe::probed;
 pub use random::random;
+pub use rules::{closed_server, closers, contenders, is_closed_server};
 pub use servers::servers;
 
 use forebay_model::process::{Draft, Rows};

@@ -7,11 +7,12 @@ use std::sync::Mutex;
 use std::thread::Scope;
 
 use crossbeam_channel::{Receiver, Select, Sender, TryRecvError, bounded, unbounded};
-use forebay_reference::{Dice, Permits, launch, with_ports};
+use forebay_reference::{Dice, launch, with_ports};
 use forebay_sim::process::{Capacity, Draft, Launch, Node};
 
 use super::crossbeam::{Ends, Thread, Ties, World};
-use super::run::{End, Run};
+use super::run::{AT_WORK, End, Run};
+use super::semaphore::Permits;
 
 const MOST_TURNS: u32 = 400;
 
@@ -39,7 +40,8 @@ pub fn run(draft: &Draft, seed: u64) -> Run {
             }
             let need_not_finish = |node: &Node| node.daemon || now.unstarted.contains(&node.name);
             let is_done = (draft.nodes.iter())
-                .all(|node| need_not_finish(node) || now.has_finished(&node.name));
+                .all(|node| need_not_finish(node) || now.has_finished(&node.name))
+                && (now.variables.iter()).all(|(name, &value)| *name != AT_WORK || value == 0);
             was_done |= is_done;
             for player in &mut players {
                 if player.rank == 0 || dice.below(spell) == 0 {
@@ -51,7 +53,11 @@ pub fn run(draft: &Draft, seed: u64) -> Run {
             };
             let movers = players.iter_mut().enumerate().filter(can_move);
             let Some((_, next)) = movers.max_by_key(|(_, player)| player.rank) else {
-                let end = if is_done { End::Done } else { End::Stuck };
+                let end = match now.permits.values().any(Permits::has_arm_in_the_way) {
+                    _ if is_done => End::Done,
+                    true => End::StuckBehindArm,
+                    false => End::Stuck,
+                };
                 return Run { was_done, end };
             };
             drop(now);
@@ -86,7 +92,6 @@ fn set_up(draft: &Draft) -> (World<'_>, Ends) {
         variables: (draft.variables.iter().map(|(name, own)| (name, own.first))).collect(),
         unstarted: launched(Launch::Started).map(|node| &node.name).collect(),
         alive: Default::default(),
-        in_line: Default::default(),
         timed: Default::default(),
         newborn: Vec::new(),
         is_void: false,

@@ -1,4 +1,4 @@
-//! A script on a real thread, whose channels are crossbeam's.
+//! A script on a real thread, whose channels are crossbeam's and whose permits are tokio's.
 //!
 //! The thread asks for a turn before each step. What a send, a receive or a dropped end then does,
 //! and whom it wakes, is left to crossbeam.
@@ -7,10 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard};
 
 use crossbeam_channel::{Receiver, Select, Sender, TryRecvError, TrySendError, bounded};
-use forebay_reference::{Dice, Permits, compare};
+use forebay_reference::{Dice, compare};
 use forebay_sim::process::{Arm, Draft, Event, Node, Step};
 
 use super::portable::{arm_for, script_of};
+use super::semaphore::Permits;
 
 /// One thread's shares. Closing one drops it.
 #[derive(Default)]
@@ -38,16 +39,16 @@ impl Ends {
 
 /// What the threads share, apart from channels. Threads go by number, and all else by name.
 pub struct World<'a> {
-    pub permits: BTreeMap<&'a String, Permits<usize>>,
+    pub permits: BTreeMap<&'a String, Permits>,
     pub variables: BTreeMap<&'a String, i64>,
     pub unstarted: BTreeSet<&'a String>,
     pub alive: BTreeMap<&'a String, u32>,
-    pub in_line: BTreeSet<usize>,
     /// The threads that sleep in a select with a timeout.
     pub timed: BTreeSet<usize>,
     /// The threads that the conductor has yet to create.
     pub newborn: Vec<(&'a Node, Ends)>,
-    /// A spawn needed a share that its spawner had dropped, which Rust would not compile.
+    /// The run did what no Rust program can: a spawn needed a share that its spawner had dropped, or
+    /// a release gave a waiter more than had been taken.
     pub is_void: bool,
     /// Replaced at each change, which wakes those who wait for one.
     pub changed: (Sender<()>, Receiver<()>),
@@ -184,33 +185,19 @@ impl<'a, 'w> Thread<'a, 'w> {
             Step::Wait(nodes) => {
                 self.wait_until(|world| nodes.iter().all(|node| world.has_finished(node)))?
             }
-            Step::Acquire { permits, count } => self.acquire(permits, *count)?,
+            Step::Acquire { permits, count } => {
+                let (permits, count) = (permits.clone(), *count);
+                self.select(false, &[bare(Event::Acquire { permits, count })])?;
+            }
             _ => self.alter(&mut *self.change()?, step),
         }
         Ok(())
     }
 
-    fn acquire(&self, permits: &String, count: u64) -> Result<(), Exit> {
-        let mut world = self.change()?;
-        if world
-            .permits
-            .get_mut(permits)
-            .unwrap()
-            .arrive(self.number, count)
-        {
-            return Ok(());
-        }
-        world.in_line.insert(self.number);
-        drop(world);
-        self.wait_until(|world| !world.in_line.contains(&self.number))
-    }
-
     fn alter(&self, world: &mut World<'a>, step: &Step) {
         match step {
             Step::Release { permits, count } => {
-                for served in world.permits.get_mut(permits).unwrap().release(*count) {
-                    world.in_line.remove(&served);
-                }
+                world.is_void |= !world.permits.get_mut(permits).unwrap().release(*count)
             }
             Step::Start(node) => drop(world.unstarted.remove(node)),
             Step::Spawn(name) => {
@@ -263,6 +250,17 @@ impl<'a, 'w> Thread<'a, 'w> {
 
     /// Gives the arm taken, or none if all receive from channels that have ended.
     fn select(&mut self, priority: bool, arms: &[Arm]) -> Result<Option<usize>, Exit> {
+        let taken = self.poll_arms(priority, arms);
+        let world = &mut *self.world();
+        for permits in world.permits.values_mut() {
+            if permits.cancel(self.number) {
+                world.changed = bounded(0);
+            }
+        }
+        taken
+    }
+
+    fn poll_arms(&mut self, priority: bool, arms: &[Arm]) -> Result<Option<usize>, Exit> {
         let mut order = Vec::from_iter(0..arms.len());
         let is_condition = |arm: &Arm| matches!(arm.on, Event::Acquire { .. } | Event::When { .. });
         loop {
@@ -309,7 +307,10 @@ impl<'a, 'w> Thread<'a, 'w> {
             Event::Acquire { permits, count } => {
                 let mut world = self.world();
                 let permits = world.permits.get_mut(permits).unwrap();
-                permits.can_take(*count) && permits.arrive(self.number, *count)
+                match arm_for(arms, &Event::Default) {
+                    Some(_) => permits.try_acquire(*count),
+                    None => permits.poll((self.number, arm), *count, arms.len() > 1),
+                }
             }
             Event::When {
                 variable,

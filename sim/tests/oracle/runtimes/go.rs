@@ -12,16 +12,8 @@ use super::run::{End, Run};
 /// Starting the compiler costs more than a service does.
 const SERVICES_IN_A_PROGRAM: usize = 200;
 const DEADLOCK: &str = "fatal error: all goroutines are asleep - deadlock!";
-
-pub fn is_missing() -> bool {
-    let is_missing = Command::new("go").arg("version").output().is_err();
-    let is_required = std::env::var_os("FOREBAY_REQUIRE_TOOLS").is_some();
-    assert!(!(is_missing && is_required), "go is not installed");
-    if is_missing {
-        eprintln!("skipped: go is not installed");
-    }
-    is_missing
-}
+const SEND_PANIC: &str = "panic: send on closed channel";
+const CLOSE_PANIC: &str = "panic: close of closed channel";
 
 pub struct Programs {
     functions: Vec<String>,
@@ -49,7 +41,7 @@ impl Programs {
             .join("services");
         let service = (index % SERVICES_IN_A_PROGRAM) as u64;
         let mut runs = Vec::new();
-        // A run that leaves goroutines behind ends the program.
+        // A run that panics or leaves goroutines behind ends the program.
         while (runs.len() as u64) < schedules {
             runs.extend(launch(
                 &program,
@@ -111,6 +103,9 @@ fn launch(program: &Path, arguments: [u64; 4]) -> Vec<Run> {
             }
             "cut" => End::Cut,
             "over" | DEADLOCK if is_done => End::Done,
+            SEND_PANIC | CLOSE_PANIC if is_done => End::LatePanic,
+            SEND_PANIC => End::SendPanic,
+            CLOSE_PANIC => End::ClosePanic,
             DEADLOCK => End::Stuck,
             _ => panic!("the program says:\n{text}"),
         };

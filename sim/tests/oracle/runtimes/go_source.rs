@@ -4,6 +4,7 @@ use forebay_reference::{launch, needs_close, with_ports};
 use forebay_sim::process::{Arm, Capacity, Draft, Event, Launch, Node, Step};
 
 use super::portable::{arm_for, script_of};
+use super::run::AT_WORK;
 
 /// More than any run sends. The items are empty, so it takes no memory.
 const UNBOUNDED: u64 = 1 << 30;
@@ -17,11 +18,16 @@ pub fn function(draft: &Draft) -> String {
     );
     let variables = list(draft.variables.values().map(|own| own.first.to_string()));
     let nodes = list(draft.nodes.iter().map(|node| source.new_node(node)));
+    let at_work = match draft.variables.contains_key(AT_WORK) {
+        true => format!("&{}", source.variable(AT_WORK)),
+        false => "new(int64)".into(),
+    };
     format!(
         "func() {{
 channels = []*channel{{{channels}}}
 permits = []*semaphore{{{permits}}}
 variables = []int64{{{variables}}}
+atWork = {at_work}
 nodes = []*node{{{nodes}}}
 }}"
     )
@@ -103,7 +109,7 @@ impl Source<'_> {
             Step::Send { queue, rows } => format!("t.send({}, {rows})", self.channel(queue)),
             Step::Flush(_) => String::new(),
             Step::CloseInput(queue) | Step::CloseOutput(queue) => {
-                change(format!("{}.close()", self.channel(queue)))
+                change(format!("close({}.items)", self.channel(queue)))
             }
             Step::Stop => "return".into(),
             Step::Break => format!("break loop{inside}"),
@@ -168,7 +174,7 @@ impl Source<'_> {
     }
 
     fn pick(&self, arms: &[Arm]) -> String {
-        let (mut waits, mut conditions, mut sends) = (String::new(), String::new(), String::new());
+        let (mut waits, mut conditions) = (String::new(), String::new());
         for (index, arm) in arms.iter().enumerate() {
             match &arm.on {
                 Event::Receive(queue) | Event::End(queue) => {
@@ -186,7 +192,6 @@ impl Source<'_> {
                 Event::Send(queue) => {
                     let channel = self.channel(queue);
                     waits += &format!("case {channel}.items <- struct{{}}{{}}: return {index}\n");
-                    sends += &format!("{index}: {channel}, ");
                 }
                 Event::Timeout => waits += &format!("case <-t.timeout(): return {index}\n"),
                 Event::Acquire { permits, count } => {
@@ -219,6 +224,6 @@ impl Source<'_> {
         let block = format!(
             "func(wake <-chan struct{{}}) int {{ select {{\n{waits}case <-wake: return noArm\n}} }}"
         );
-        format!("t.pick({poll}, {block}, map[int]*channel{{{sends}}})")
+        format!("t.pick({poll}, {block})")
     }
 }

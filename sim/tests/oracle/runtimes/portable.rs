@@ -35,7 +35,8 @@ pub fn is_portable(draft: &Draft) -> bool {
     })
 }
 
-/// Go has no `prefer`. Neither runtime can wait for a channel's end without taking its items.
+/// Go has no `prefer`, and its `select` cannot wait for permits. Neither runtime can wait for a
+/// channel's end without taking its items.
 fn can_select(draft: &Draft, priority: bool, arms: &[Arm]) -> bool {
     let has_items = |name: &String| {
         let sends = |node: &Node| match node.script {
@@ -44,13 +45,15 @@ fn can_select(draft: &Draft, priority: bool, arms: &[Arm]) -> bool {
         };
         draft.channels.get(name).is_none_or(|own| own.initial > 0) || draft.nodes.iter().any(sends)
     };
+    let is_go = draft.like == Some(Like::Go);
     let can_wait = |arm: &Arm| match &arm.on {
         Event::End(name) if has_items(name) => {
             !priority && arm_for(arms, &Event::Receive(name.clone())).is_some()
         }
+        Event::Acquire { .. } if is_go => arm_for(arms, &Event::Default).is_some(),
         _ => true,
     };
-    !(priority && draft.like == Some(Like::Go)) && arms.iter().all(can_wait)
+    !(priority && is_go) && arms.iter().all(can_wait)
 }
 
 pub fn arm_for(arms: &[Arm], event: &Event) -> Option<usize> {

@@ -1,5 +1,5 @@
-// What the generated services run on. Channels and selects are Go's own, and so is the report of a
-// deadlock: main only waits, so the runtime ends the program once every goroutine is asleep.
+// What the generated services run on. Channels and selects are Go's own, and so are panics and the
+// report of a deadlock: main only waits, so the runtime ends the program once every goroutine is asleep.
 //
 // usage: PROGRAM SERVICE FIRST_SCHEDULE END_OF_SCHEDULES STEPS
 package main
@@ -17,6 +17,8 @@ var (
 	permits   []*semaphore
 	variables []int64
 	nodes     []*node
+	// The variable that counts work in hand.
+	atWork *int64
 
 	// Guards all but the channels' items. A select with a default holds it too, so that it sees
 	// its conditions and its channels at one instant.
@@ -57,7 +59,7 @@ func change(action func()) {
 	action()
 	close(changed)
 	changed = make(chan struct{})
-	done := true
+	done := *atWork == 0
 	for _, n := range nodes {
 		done = done && (n.daemon || n.alive == 0)
 	}
@@ -88,16 +90,25 @@ func (n *node) spawn() {
 	t := &thread{state: atomic.AddUint64(&seed, 1)}
 	t.laziness = []int{1, 1, 3, 10, 40}[t.below(5)]
 	go func() {
-		defer running.Done()
+		// A panic keeps the lock, so that nothing finishes while the runtime prints it.
+		hasReturned := false
+		defer func() {
+			if !hasReturned {
+				lock.Lock()
+			}
+		}()
 		n.script(t)
+		hasReturned = true
 		t.change(func() {
 			n.alive--
 			for _, c := range channels {
 				if len(c.closedAfter) > 0 && haveFinished(c.closedAfter...) {
-					c.close()
+					close(c.items)
+					c.closedAfter = nil
 				}
 			}
 		})
+		running.Done()
 	}()
 }
 
@@ -111,8 +122,7 @@ func haveFinished(indices ...int) bool {
 }
 
 type channel struct {
-	items    chan struct{}
-	isClosed bool
+	items chan struct{}
 	// The writers whose end closes it, where no script does.
 	closedAfter []int
 }
@@ -123,13 +133,6 @@ func newChannel(capacity, initial int, closedAfter ...int) *channel {
 		c.items <- struct{}{}
 	}
 	return c
-}
-
-func (c *channel) close() {
-	if !c.isClosed {
-		c.isClosed = true
-		close(c.items)
-	}
 }
 
 // The standard library has no weighted semaphore.
@@ -202,7 +205,7 @@ func (t *thread) acquire(s *semaphore, count int) {
 func (t *thread) send(c *channel, rows int) {
 	for ; rows > 0; rows-- {
 		t.pause()
-		surviving(func() int { c.items <- struct{}{}; return 0 })
+		c.items <- struct{}{}
 	}
 }
 
@@ -251,46 +254,27 @@ func onlyIf(holds bool) <-chan struct{} {
 }
 
 // What a select returns in place of an arm.
-const (
-	noArm        = -1
-	sentOnClosed = -2
-)
-
-// A send on a closed channel crashes Go, where the model only loses the item.
-func surviving(attempt func() int) (arm int) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			if fault.(error).Error() != "send on closed channel" {
-				panic(fault)
-			}
-			arm = sentOnClosed
-		}
-	}()
-	return attempt()
-}
+const noArm = -1
 
 // Gives the arm taken. poll is a select that does not wait, and is nil where only channels matter.
-// block is one that waits, for its channels or for wake. sends has the arms that send.
-func (t *thread) pick(poll func() int, block func(wake <-chan struct{}) int, sends map[int]*channel) int {
+// block is one that waits, for its channels or for wake.
+func (t *thread) pick(poll func() int, block func(wake <-chan struct{}) int) int {
 	arm := noArm
 	for arm == noArm {
 		t.pause()
 		var wake <-chan struct{}
 		if poll != nil {
-			lock.Lock()
-			arm, wake = surviving(poll), changed
-			lock.Unlock()
+			arm, wake = underLock(poll)
 		}
 		if arm == noArm {
-			arm = surviving(func() int { return block(wake) })
-		}
-	}
-	lock.Lock()
-	defer lock.Unlock()
-	for index, c := range sends {
-		if arm == sentOnClosed && c.isClosed {
-			return index
+			arm = block(wake)
 		}
 	}
 	return arm
+}
+
+func underLock(poll func() int) (arm int, wake <-chan struct{}) {
+	lock.Lock()
+	defer lock.Unlock()
+	return poll(), changed
 }

@@ -66,13 +66,17 @@ impl<'a> Channel<'a> {
         matches!(self.ending, Ending::Shares { .. })
     }
 
-    /// The condition that a send returns at once, and its item is lost.
+    /// The condition that a send does not get through: it panics, or its item is lost.
     fn loses_items(&self) -> String {
         match self.ending {
             Ending::Close => format!("shut{}", self.id),
             Ending::Shares { is_read: true } => format!("(readers{} == 0)", self.id),
             Ending::Finish | Ending::Shares { is_read: false } => "false".into(),
         }
+    }
+
+    fn unless_shut(&self, code: String) -> String {
+        one_of([format!("shut{} -> panic()", self.id), guarded("else", code)])
     }
 
     /// The condition that this thread may still receive.
@@ -139,10 +143,11 @@ impl Link for Channel<'_> {
     fn send(&self, rows: &str) -> String {
         let id = self.id;
         let put = format!("assert(waiting{id} < {LARGEST_COUNT}); waiting{id}++");
-        let alone = atomic(guarded(
-            &self.can_send(rows),
-            when(&format!("!{}", self.loses_items()), put),
-        ));
+        let attempt = match self.ending {
+            Ending::Close => self.unless_shut(put),
+            _ => when(&format!("!{}", self.loses_items()), put),
+        };
+        let alone = atomic(guarded(&self.can_send(rows), attempt));
         match self.plain_meeting(true) {
             Some(meeting) => one_of([alone, meeting]),
             None => alone,
@@ -202,22 +207,16 @@ impl Link for Channel<'_> {
         })
     }
 
-    fn closed_by_reader(&self) -> String {
-        match self.has_shares() {
-            true => atomic(format!(
-                "{}; dropped{} = true",
-                self.reader_finished(),
-                self.id
-            )),
-            false => self.closed_by_writer(),
-        }
+    fn is_closed_for_all(&self) -> bool {
+        self.ending == Ending::Close
     }
 
-    fn closed_by_writer(&self) -> String {
-        match self.ending {
-            Ending::Close => format!("shut{} = true", self.id),
-            Ending::Finish | Ending::Shares { .. } => String::new(),
-        }
+    fn close(&self) -> String {
+        let id = self.id;
+        atomic(match self.has_shares() {
+            true => format!("{}; dropped{id} = true", self.reader_finished()),
+            false => self.unless_shut(format!("shut{id} = true")),
+        })
     }
 
     fn reader_spawned(&self) -> String {

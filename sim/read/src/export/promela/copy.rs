@@ -278,7 +278,7 @@ impl Link for Buffers<'_> {
         }
     }
 
-    fn closed_by_reader(&self) -> String {
+    fn close(&self) -> String {
         let id = self.id;
         atomic(sequence([
             format!("given_up{id} = true; hand{id} = 0"),

@@ -1,4 +1,4 @@
-/* The process "@NAME@", exported by Forebay.
+/* The process "@NAME@", exported by Forebay.@CAVEAT@
  *
  *   spin -a model.pml
  *   cc -O2 -DSAFETY -DVECTORSZ=@BYTES@ -o pan pan.c

@@ -110,6 +110,5 @@ pub(super) fn is_done(process: &Process) -> String {
         Launch::Started => format!("(!started{node} || {})", has_finished(node)),
         _ => has_finished(node),
     });
-    // SPIN refuses a loop whose only condition is a constant.
-    Vec::from_iter(terms.chain(["can_finish".into()])).join(" && ")
+    Vec::from_iter(terms.chain(["true".into()])).join(" && ")
 }

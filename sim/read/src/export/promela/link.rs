@@ -63,12 +63,13 @@ pub(super) trait Link {
         None
     }
 
-    fn closed_by_reader(&self) -> String;
-
-    /// What a writer's `close` does, besides counting that writer out.
-    fn closed_by_writer(&self) -> String {
-        String::new()
+    /// Whether one `close` ends it for every thread, so that a later send or close panics.
+    fn is_closed_for_all(&self) -> bool {
+        false
     }
+
+    /// What a reader's `close` does.
+    fn close(&self) -> String;
 
     /// What a writer does last.
     fn mark_end(&self) -> String {

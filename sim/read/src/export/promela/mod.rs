@@ -18,5 +18,5 @@ mod writing;
 mod queries;
 mod size;
 mod syntax;
-pub use model::to_promela;
+pub use model::{promela_caveat, to_promela};
 pub use size::TooLargeForSpin;

@@ -1,6 +1,7 @@
 //! The parts of a model around its proctypes.
 
 use forebay_model::Process;
+use forebay_model::machine::Machine;
 use forebay_model::routine::Routine;
 
 use super::channel::Channel;
@@ -8,7 +9,7 @@ use super::copy::{self, Buffers};
 use super::launch;
 use super::link::Link;
 use super::permits::Permits;
-use super::queries::{TASKS, first_threads, most_threads, variable};
+use super::queries::{TASKS, first_threads, most_claims, most_threads, variable};
 use super::size::{MOST_OF_A_KIND, TooLargeForSpin, check_size};
 use super::syntax::{atomic, comment_text, indent, sequence};
 use super::thread::Thread;
@@ -24,6 +25,9 @@ pub fn to_promela(process: &Process) -> Result<String, TooLargeForSpin> {
         parts.push(include_str!("service.pml").replace("@TASKS@", &TASKS.to_string()));
     }
     parts.push(globals(process, &links));
+    if can_panic(&links) {
+        parts.push(include_str!("panic.pml").replace("@DONE@", &launch::is_done(process)));
+    }
     parts.extend((0..process.nodes().len()).map(|node| {
         let thread = Thread {
             process,
@@ -36,6 +40,18 @@ pub fn to_promela(process: &Process) -> Result<String, TooLargeForSpin> {
     }));
     parts.push(init(process, &links));
     Ok(parts.join("\n\n") + "\n")
+}
+
+/// What `check` would fail this process for and its Promela model cannot show, if anything.
+pub fn promela_caveat(process: &Process) -> Option<&'static str> {
+    Machine::new(process).may_deadlock().then_some(
+        "SPIN does not see daemons that wait only for each other while the other nodes can finish.\n\
+         Those of this process might, so \"errors: 0\" does not show that it is safe.",
+    )
+}
+
+fn can_panic(links: &Links) -> bool {
+    links.iter().any(|link| link.is_closed_for_all())
 }
 
 fn links(process: &Process) -> Result<Links<'_>, TooLargeForSpin> {
@@ -57,14 +73,17 @@ fn permits(process: &Process) -> impl Iterator<Item = Permits<'_>> {
 fn header(process: &Process, links: &Links) -> String {
     let locals = |index: usize| {
         let node = &process.nodes()[index];
-        let counters = 4 * (node.inputs.len() + node.outputs.len()) as u64 + 48;
+        let counters = 4 * (node.inputs.len() + node.outputs.len()) as u64 + most_claims(node) + 48;
         4 * counters * most_threads(process, index)
     };
     let bytes = (0..process.nodes().len()).map(locals).sum::<u64>()
         + links.iter().map(|link| link.bytes()).sum::<u64>()
         + permits(process).map(|permits| permits.bytes()).sum::<u64>()
         + 16 * (process.copies().len() + process.queues().len() + process.variables().len()) as u64;
+    let caveat = promela_caveat(process).map(|text| format!("\n\n{text}"));
+    let caveat = caveat.unwrap_or_default().replace('\n', "\n * ");
     include_str!("header.pml")
+        .replace("@CAVEAT@", &caveat.replace(" \n", "\n"))
         .replace("@BYTES@", &bytes.next_multiple_of(1024).to_string())
         .replace("@SLOTS@", &copy::UNLIMITED_SLOTS.to_string())
         .replace("@NAME@", &comment_text(process.name()))
@@ -104,7 +123,12 @@ fn init(process: &Process, links: &Links) -> String {
              #ifdef FINISH\n  _nr_pr == 1 -> assert(!can_finish)\n#endif\n}}"
         );
     }
-    let done = launch::is_done(process);
+    let mut done = launch::is_done(process);
+    if can_panic(links) {
+        done = format!("(panicked -> no_panic : {done})");
+    }
+    // SPIN refuses a loop whose only condition is a constant.
+    done += " && can_finish";
     format!(
         "init {{\n  bool can_finish = true; byte slot;\n{begin};\n  do\n\
          #ifdef FINISH\n  :: atomic {{ {done} -> assert(!can_finish) }}\n\

@@ -1,15 +1,18 @@
-//! Permits: a count of those that are free, and a line of the threads that wait, with their requests.
+//! Permits: a count of those that are free, and a line of those who wait.
+//!
+//! An entry of the line has a thread, the position of its arm, and the number that it asks for. It
+//! has its permits once a release has taken it out.
 
 use forebay_model::Process;
 
-use super::queries::most_threads;
+use super::queries::{most_claims, most_threads};
 use super::syntax::{atomic, comment_text, guarded, one_of, repeat, sequence, when};
 
 pub(super) struct Permits<'a> {
     id: usize,
     name: &'a str,
     count: u64,
-    /// The threads that could wait together.
+    /// The entries that could wait together.
     places: u64,
 }
 
@@ -19,7 +22,7 @@ impl<'a> Permits<'a> {
         let threads = shared
             .waiters
             .iter()
-            .map(|&node| most_threads(process, node));
+            .map(|&node| most_threads(process, node) * most_claims(&process.nodes()[node]).max(1));
         Self {
             id,
             name: &shared.name,
@@ -35,7 +38,7 @@ impl<'a> Permits<'a> {
 
     /// An upper bound on its share of a state.
     pub fn bytes(&self) -> u64 {
-        24 + 8 * self.places
+        24 + 12 * self.places
     }
 
     pub fn declaration(&self) -> String {
@@ -44,7 +47,7 @@ impl<'a> Permits<'a> {
         } = self;
         let name = comment_text(self.name);
         format!(
-            "int free{id} = {count}; chan line{id} = [{places}] of {{ byte, int }}; /* the permits {name} */"
+            "int free{id} = {count}; chan line{id} = [{places}] of {{ byte, int, int }}; /* the permits {name} */"
         )
     }
 
@@ -57,24 +60,43 @@ impl<'a> Permits<'a> {
         format!("free{0} = free{0} - {count}", self.id)
     }
 
-    /// A thread in the line has its permits once a release has taken it out. A full line must not
-    /// pass for a wait.
+    /// A full line must not pass for a wait.
+    pub fn join(&self, arm: usize, count: u64) -> String {
+        format!(
+            "assert(nfull(line{0})); line{0}!_pid, {arm}, {count}",
+            self.id
+        )
+    }
+
+    /// The condition that an arm which has joined the line still waits in it.
+    pub fn is_waiting(&self, arm: usize) -> String {
+        format!("(line{}??[eval(_pid), {arm}, _])", self.id)
+    }
+
+    /// Withdraws an arm which has joined the line, or gives back what it was handed.
+    pub fn leave(&self, arm: usize, count: u64) -> String {
+        let withdraw = format!("line{}??eval(_pid), {arm}, _", self.id);
+        one_of([
+            guarded(&self.is_waiting(arm), sequence([withdraw, self.release(0)])),
+            guarded("else", self.release(count)),
+        ])
+    }
+
     pub fn acquire(&self, count: u64) -> String {
-        let id = self.id;
         let arrive = one_of([
             guarded(&self.are_free(count), self.take(count)),
-            format!("else -> assert(nfull(line{id})); line{id}!_pid, {count}"),
+            guarded("else", self.join(0, count)),
         ]);
-        sequence([atomic(arrive), format!("!(line{id}??[eval(_pid), _])")])
+        sequence([atomic(arrive), format!("!{}", self.is_waiting(0))])
     }
 
     pub fn release(&self, count: u64) -> String {
         let id = self.id;
         let serve_the_first = sequence([
             when(&format!("len(line{id}) == 0"), "break".into()),
-            format!("line{id}?<_, stretch>"),
+            format!("line{id}?<_, _, stretch>"),
             when(&format!("stretch > free{id}"), "break".into()),
-            format!("line{id}?_, _; free{id} = free{id} - stretch"),
+            format!("line{id}?_, _, _; free{id} = free{id} - stretch"),
         ]);
         atomic(sequence([
             format!("free{id} = MIN(free{id} + {count}, {})", self.count),

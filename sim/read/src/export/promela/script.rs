@@ -1,26 +1,32 @@
 //! A node's script as Promela statements.
 
+use std::iter::once;
+
 use forebay_model::process::script::walk;
 use forebay_model::process::{Arm, Step};
 
 use super::launch;
 use super::link::Link;
 use super::permits::Permits;
-use super::queries::variable;
+use super::queries::{most_claims, variable};
 use super::size::LARGEST_COUNT;
 use super::syntax::{atomic, guarded, one_of, repeat, repeat_while, sequence};
 use super::thread::{Thread, leave_if};
 use super::writing::Output;
 
 impl Thread<'_> {
-    /// A counter for each depth at which a loop may stand.
+    /// A counter for each depth at which a loop may stand, and which arms have joined a line.
     pub fn script_locals(&self) -> String {
         let Some(steps) = &self.node.script else {
             return String::new();
         };
         let mut deepest = 0;
         walk(steps, 0, &mut |_, depth| deepest = deepest.max(depth));
-        format!("int rounds[{}]", deepest + 1)
+        let (rounds, arms) = (
+            format!("int rounds[{}]", deepest + 1),
+            most_claims(self.node),
+        );
+        sequence(once(rounds).chain((arms > 0).then(|| format!("bool joined[{arms}]"))))
     }
 
     pub fn script(&self, steps: &[Step]) -> String {
@@ -61,7 +67,7 @@ impl Thread<'_> {
             Step::Send { queue, rows } => self.output(queue).write(*rows),
             Step::Flush(queue) => self.output(queue).flush(),
             Step::CloseOutput(queue) => self.output(queue).close(),
-            Step::CloseInput(queue) => self.input(queue).closed_by_reader(),
+            Step::CloseInput(queue) => self.input(queue).close(),
             Step::Stop => "goto stop".into(),
             Step::Break => "break".into(),
             // SPIN refuses a loop that holds nothing but jumps.

@@ -4,8 +4,8 @@ use forebay_model::process::{Arm, Event};
 
 use super::link::Offer;
 use super::permits::Permits;
-use super::queries::variable;
-use super::syntax::{atomic, guarded, one_of, sequence};
+use super::queries::{claims, variable};
+use super::syntax::{atomic, guarded, one_of, repeat, sequence, when};
 use super::thread::Thread;
 
 /// How an arm is taken with no other thread's part in the move.
@@ -24,24 +24,56 @@ impl Thread<'_> {
         steps: impl Fn(&Arm) -> String,
         leave: &str,
     ) -> String {
-        let alone: Vec<Option<Alone>> = arms.iter().map(|arm| self.alone(&arm.on, arms)).collect();
+        let (alone, claims) = (self.alone_arms(arms), claims(arms));
         let has_default = arms.iter().any(|arm| arm.on == Event::Default);
-        let mut choices = Vec::new();
-        for (position, arm) in arms.iter().enumerate() {
-            let allowed = none_ready(&alone[..if priority { position } else { 0 }]);
+        let allowed = |position: usize| none_ready(&alone[..if priority { position } else { 0 }]);
+        let leave_lines = sequence(claims.iter().map(|&(position, permits, count)| {
+            let leave = Permits::named(self.process, permits).leave(position, count);
+            let joined = format!("joined[{position}]");
+            when(&joined, sequence([leave, format!("{joined} = false")]))
+        }));
+        // SPIN lets others move just after a rendezvous send, so its thread may leave its lines late.
+        // That only adds runs, in which a try-lock fails.
+        let take = |(position, arm): (usize, &Arm)| {
+            let allowed = allowed(position);
             let take = match &alone[position] {
                 Some(Alone { ready, action }) => {
-                    atomic(guarded(&format!("{allowed} && {ready}"), action.clone()))
+                    guarded(&format!("{allowed} && {ready}"), action.clone())
                 }
                 None if arm.on == Event::Default => none_ready(&alone),
                 None => "true".into(),
             };
-            let take = match self.meeting(&arm.on, &allowed, has_default) {
+            let meeting = self.meeting(&arm.on, &allowed, has_default);
+            let meeting = meeting.map(|meeting| match claims.is_empty() {
+                true => meeting,
+                false => atomic(sequence([meeting, leave_lines.clone()])),
+            });
+            let take = atomic(sequence([take, leave_lines.clone()]));
+            match meeting {
                 Some(meeting) => one_of([take, meeting]),
                 None => take,
-            };
-            choices.push(sequence([take, steps(arm)]));
+            }
+        };
+        let takes = arms.iter().enumerate().map(take);
+        if !claims.is_empty() {
+            let joins = claims.iter().map(|&(position, permits, count)| {
+                let (permits, joined) = (
+                    Permits::named(self.process, permits),
+                    format!("joined[{position}]"),
+                );
+                let must_wait = format!("!{joined} && !{}", permits.are_free(count));
+                atomic(guarded(
+                    &format!("{} && {must_wait}", allowed(position)),
+                    format!("{}; {joined} = true", permits.join(position, count)),
+                ))
+            });
+            return after_joining(joins, takes, arms.iter().map(steps));
         }
+        let mut choices = Vec::from_iter(
+            takes
+                .zip(arms)
+                .map(|(take, arm)| sequence([take, steps(arm)])),
+        );
         let is_over = |arm: &Arm| match &arm.on {
             Event::Receive(queue) if !self.input(queue).is_ready_when_ended() => {
                 Some(self.is_over(queue))
@@ -57,6 +89,23 @@ impl Thread<'_> {
     fn is_over(&self, queue: &str) -> String {
         let input = self.input(queue);
         format!("(hand{} == 0 && {})", input.id(), input.has_ended())
+    }
+
+    /// An arm that has joined a line is ready once it has been served, and has nothing left to take.
+    fn alone_arms(&self, arms: &[Arm]) -> Vec<Option<Alone>> {
+        let mut alone = Vec::from_iter(arms.iter().map(|arm| self.alone(&arm.on, arms)));
+        for (position, permits, _) in claims(arms) {
+            let is_waiting = Permits::named(self.process, permits).is_waiting(position);
+            let joined = format!("joined[{position}]");
+            alone[position] = alone[position].take().map(|Alone { ready, action }| Alone {
+                ready: format!("({joined} && !{is_waiting} || !{joined} && {ready})"),
+                action: one_of([
+                    format!("{joined} -> {joined} = false"),
+                    guarded("else", action),
+                ]),
+            });
+        }
+        alone
     }
 
     /// `None` for `default` and `timeout`, which shut out nothing.
@@ -115,6 +164,20 @@ impl Thread<'_> {
             _ => None,
         }
     }
+}
+
+/// Joins lines until an arm is taken. That arm's steps follow the loop, since they may `break` another.
+fn after_joining(
+    joins: impl Iterator<Item = String>,
+    takes: impl Iterator<Item = String>,
+    steps: impl Iterator<Item = String>,
+) -> String {
+    let take = |(position, take)| sequence([take, format!("todo = {position}; break")]);
+    let go_on = |(position, steps)| sequence([format!("todo == {position} -> todo = 0"), steps]);
+    sequence([
+        repeat(joins.chain(takes.enumerate().map(take))),
+        one_of(steps.enumerate().map(go_on)),
+    ])
 }
 
 fn none_ready(arms: &[Option<Alone>]) -> String {

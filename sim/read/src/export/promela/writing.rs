@@ -214,11 +214,14 @@ impl Output<'_> {
     }
 
     pub fn close(&self) -> String {
+        // It is the same from either side, and leaves this thread's `closed` alone: later sends panic.
+        if let Some(channel) = self.copies.iter().find(|copy| copy.is_closed_for_all()) {
+            return channel.close();
+        }
         sequence([
             self.flush(),
             self.count_end(),
             self.mark_end(),
-            sequence(self.copies.iter().map(|copy| copy.closed_by_writer())),
             format!("closed{} = true", self.id),
         ])
     }
