@@ -115,6 +115,22 @@ pub fn is_closed_server(draft: &Draft) -> bool {
     nodes.iter().all(fits)
         && daemons().count() < nodes.len()
         && draft.channels.keys().all(has_both_ends)
+        && daemons().all(|node| has_no_idle_ring(node, &Vec::from_iter(daemons())))
+}
+
+/// Whether those that feed this daemon, and theirs in turn, are all the daemons or cannot all be idle.
+/// To be stuck behind a smaller ring of idle daemons is no deadlock.
+fn has_no_idle_ring(first: &Node, daemons: &[&Node]) -> bool {
+    let (mut ring, mut done) = (vec![first], 0);
+    while let Some(node) = ring.get(done) {
+        let Some([Step::Each { queue, .. }]) = node.script.as_deref() else {
+            return true;
+        };
+        let is_new = |own: &&Node| sends_to(own, queue) && !ring.contains(own);
+        ring.extend(Vec::from_iter(daemons.iter().copied().filter(is_new)));
+        done += 1;
+    }
+    ring.len() == daemons.len()
 }
 
 fn begins_at_work(round: &[Step]) -> bool {
