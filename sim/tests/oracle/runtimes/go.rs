@@ -1,5 +1,6 @@
 //! Building services as Go programs, and running them.
 
+use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
 
@@ -31,7 +32,7 @@ impl Programs {
     }
 
     /// One run for each schedule. A service that was not built, such as a shrunk one, is built now.
-    pub fn run(&self, draft: &Draft, schedules: u64, steps: u64) -> Vec<Run> {
+    pub fn run(&self, draft: &Draft, schedules: Range<u64>, steps: u64) -> Vec<Run> {
         let own = function(draft);
         let Some(index) = self.functions.iter().position(|other| *other == own) else {
             return Self::build([draft.clone()]).run(draft, schedules, steps);
@@ -42,11 +43,8 @@ impl Programs {
         let service = (index % SERVICES_IN_A_PROGRAM) as u64;
         let mut runs = Vec::new();
         // A run that panics or leaves goroutines behind ends the program.
-        while (runs.len() as u64) < schedules {
-            runs.extend(launch(
-                &program,
-                [service, runs.len() as u64, schedules, steps],
-            ));
+        while let Some(next) = schedules.clone().nth(runs.len()) {
+            runs.extend(launch(&program, [service, next, schedules.end, steps]));
         }
         runs
     }

@@ -12,6 +12,8 @@ mod portable;
 mod run;
 mod semaphore;
 
+use std::ops::Range;
+
 use forebay_needs::test_needing;
 use forebay_reference::{Dice, services, with_rows};
 use forebay_sim::process::Like;
@@ -44,12 +46,12 @@ fn small(dice: &mut Dice) -> Draft {
     }
 }
 
-fn hold_to_runs(draft: &Draft, runs: impl FnOnce() -> Vec<Run>) -> Outcome {
+fn hold_to_runs(draft: &Draft, runs: impl FnOnce(Verdict) -> Vec<Run>) -> Outcome {
     let verdict = check_briefly(&draft.clone().build().unwrap()).verdict;
     if verdict == Verdict::Unknown {
         return Ok("unknown".into());
     }
-    let runs = runs();
+    let runs = runs(verdict);
     let is_stuck = runs.iter().any(|run| run.end.is_failure());
     let finishes = runs.iter().any(|run| run.was_done);
     require!(
@@ -87,7 +89,7 @@ fn assert_confirmed(tally: &Tally) {
     let shown = tally.percent("may-hang-stuck") + tally.percent("may-hang-both");
     tally.assert_common(&["safe-rests", "may-hang"], 10.0);
     assert!(
-        shown >= 0.8 * tally.percent("may-hang"),
+        shown >= 0.9 * tally.percent("may-hang"),
         "few hangs were shown"
     );
 }
@@ -98,6 +100,8 @@ struct Trial {
     family: fn(&mut Dice) -> Draft,
     program: fn(&Draft) -> Option<Draft>,
     schedules: u64,
+    /// So many are tried for a hang that the engine claims.
+    most_schedules: u64,
 }
 
 impl Trial {
@@ -107,13 +111,22 @@ impl Trial {
             family,
             program: |draft| Some(draft.clone()),
             schedules: SCHEDULES,
+            most_schedules: SCHEDULES,
+        }
+    }
+
+    /// For a family whose hangs the runs must show.
+    fn thorough(family: fn(&mut Dice) -> Draft) -> Self {
+        Self {
+            most_schedules: 100 * SCHEDULES,
+            ..Self::of(40, family)
         }
     }
 
     fn of_daemons() -> Self {
         Self {
             program: counting_work,
-            ..Self::of(40, services::closed_server)
+            ..Self::thorough(services::closed_server)
         }
     }
 
@@ -122,24 +135,34 @@ impl Trial {
         let programs = Programs::build(
             seeds(self.default_seeds).filter_map(|seed| (self.program)(&draft(seed))),
         );
-        self.judge(Like::Go, |program| {
-            programs.run(program, self.schedules, steps)
+        self.judge(Like::Go, |program, schedules| {
+            programs.run(program, schedules, steps)
         })
     }
 
     fn on_crossbeam(&self) -> Tally {
-        self.judge(Like::Rust, |program| {
-            Vec::from_iter((0..self.schedules).map(|seed| conductor::run(program, seed)))
+        self.judge(Like::Rust, |program, schedules| {
+            Vec::from_iter(schedules.map(|seed| conductor::run(program, seed)))
         })
     }
 
-    fn judge(&self, like: Like, run: impl Fn(&Draft) -> Vec<Run>) -> Tally {
+    fn judge(&self, like: Like, run: impl Fn(&Draft, Range<u64>) -> Vec<Run>) -> Tally {
+        let runs = |program: &Draft, verdict| {
+            let mut runs = run(program, 0..self.schedules);
+            for schedule in self.schedules..self.most_schedules {
+                if verdict == Verdict::Safe || runs.iter().any(|run| run.end.is_failure()) {
+                    break;
+                }
+                runs.extend(run(program, schedule..schedule + 1));
+            }
+            runs
+        };
         let generate = |dice: &mut Dice| portable(dice, self.family, like);
         campaign(
             self.default_seeds,
             generate,
             |draft| match (self.program)(draft).filter(portable::is_portable) {
-                Some(program) => hold_to_runs(draft, || run(&program)),
+                Some(program) => hold_to_runs(draft, |verdict| runs(&program, verdict)),
                 None => Ok("other".into()),
             },
         )
@@ -153,7 +176,7 @@ fn the_go_runtime_agrees() {
 
 #[test_needing(go)]
 fn the_go_runtime_agrees_on_panics() {
-    let tally = Trial::of(40, services::closers).on_go(STEPS);
+    let tally = Trial::thorough(services::closers).on_go(STEPS);
     tally.assert_common(
         &[
             "may-hang-send-panic",
@@ -180,6 +203,7 @@ fn large_go_programs_agree() {
     };
     let trial = Trial {
         schedules: 2,
+        most_schedules: 2,
         ..Trial::of(40, large)
     };
     let tally = trial.on_go(2_000_000);
@@ -199,11 +223,7 @@ fn crossbeam_agrees_on_daemons() {
 
 #[test]
 fn tokios_semaphore_agrees_on_arms_in_line() {
-    let trial = Trial {
-        schedules: 48,
-        ..Trial::of(40, services::contenders)
-    };
-    let tally = trial.on_crossbeam();
+    let tally = Trial::thorough(services::contenders).on_crossbeam();
     tally.assert_common(&["may-hang-behind-arm"], 10.0);
     assert_confirmed(&tally);
 }
