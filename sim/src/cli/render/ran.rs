@@ -122,6 +122,8 @@ fn the_rest(told: &mut Diagnostic, process: &Process, hang: &Hang) {
             "note",
             "no thread's state shows a livelock: the simulator proved that this run cannot finish",
         );
+    } else if hang.cause == Cause::Panic {
+        return told.line("note", "the panic ended every thread");
     }
     for (activity, what) in [
         (Activity::Finished, "finished"),
