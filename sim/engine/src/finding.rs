@@ -47,6 +47,12 @@ pub struct Withheld {
 }
 
 impl Finding {
+    /// Whether a `safe` for this process holds with any larger limits too. Structure does not look
+    /// at their size, and counting only uses that a sender is stuck no sooner.
+    pub(crate) fn holds_with_more_room(&self, process: &Process) -> bool {
+        process.is_monotone() || matches!(self.basis, Basis::Structure | Basis::Counting)
+    }
+
     /// What becomes of a `safe`.
     pub(crate) fn despite(self, withheld: Withheld, interrupted: bool) -> Self {
         let finding = match withheld.hanging.as_deref() {

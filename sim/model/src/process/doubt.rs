@@ -34,7 +34,7 @@ pub struct Doubt {
 pub enum DoubtKind {
     /// Sizes were counted from files, which are samples. Its one reading covers those sizes too.
     Sample,
-    /// A setting that decides was not given.
+    /// A limit was not given. Its readings stand for all larger limits too.
     Setting,
     /// The input may not say what its author meant.
     Slip,

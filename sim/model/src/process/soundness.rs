@@ -100,6 +100,12 @@ impl Process {
         self.suits(Method::OneRun)
     }
 
+    /// Whether it stays safe with more room, however it was proved so.
+    #[doc(hidden)]
+    pub fn is_monotone(&self) -> bool {
+        self.is_determinate() || self.suits(Method::MoreRoom)
+    }
+
     /// Whether counting and the rules of structure hold for it, given a graph with no cycle.
     #[doc(hidden)]
     pub fn is_plain(&self) -> bool {

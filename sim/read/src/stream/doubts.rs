@@ -19,7 +19,7 @@ use crate::remark::Remark;
 use crate::system::ThreadCount;
 use crate::words::quote;
 
-/// The limits that stand for a site's, in buffers. Where races decide, a larger one can hang although
+/// The limits at which a hang is looked for, in buffers. Where races decide, a larger one can hang although
 /// the tightest does not.
 const BUFFERS_OF_ROOM: [u64; 4] = [1, 2, 3, 20];
 
