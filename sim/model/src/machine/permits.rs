@@ -4,12 +4,14 @@
 //! ticket. A release hands permits to those at the head that now fit. Each goes on by a move of its own.
 //! An arm waits likewise. When its thread takes another, it leaves the line and gives back what it was handed.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::ops::{Deref, Range};
 
 use super::counters::{Counters, Edit, Slot, State, Watch};
 use super::effect::Effect;
 use super::layout::Machine;
-use super::op::{HEAD, SERVED};
+use super::op::{HEAD, Op, SERVED, Trigger, register};
 use super::request::{Act, Request, Ticket, Want};
 
 /// The permits and the number that a request waits for in line, in the order of the thread's tickets.
@@ -90,13 +92,32 @@ impl Machine<'_> {
         let mut line = Vec::new();
         for thread in waiters.flat_map(|&node| self.threads_of(node)) {
             let tickets = self.ticket_slots(thread);
-            if tickets.clone().any(|ticket| at.pin(ticket) >= HEAD) {
-                let request = self.thread(thread).request(at);
-                for (ticket, (permits, count)) in tickets.zip(asked_for(&request)) {
-                    if permits == wanted && at.pin(ticket) >= HEAD {
-                        line.push((thread, ticket, count));
+            if !tickets.clone().any(|ticket| at.pin(ticket) >= HEAD) {
+                continue;
+            }
+            // A long line is walked at every release, and a request is slow to build.
+            let own = self.thread(thread);
+            let op = &own.program.ops[at.pin(own.slot(register::PC)) as usize];
+            let mut note = |ticket: Slot, permits: usize, count: u64| {
+                if permits == wanted && at.pin(ticket) >= HEAD {
+                    line.push((thread, ticket, count));
+                }
+            };
+            match *op {
+                Op::Act(Act::Acquire { permits, count }) => note(tickets.start, permits, count),
+                Op::Select { ref arms, .. } => {
+                    for (arm, _) in arms {
+                        if let Trigger::InLine {
+                            permits,
+                            count,
+                            line,
+                        } = *arm
+                        {
+                            note(tickets.start + line, permits, count);
+                        }
                     }
                 }
+                _ => {}
             }
         }
         line
@@ -202,19 +223,21 @@ impl Machine<'_> {
         let Some(line) = pool.line.filter(|&line| !at.is_zero(line)) else {
             return;
         };
-        let mut waiting = self.in_line(at, permits);
-        waiting.sort_unstable_by_key(|&(_, ticket, _)| at.peek(ticket));
+        let waiting = self.in_line(at, permits).into_iter();
+        let by_place = waiting.map(|(_, ticket, count)| Reverse((at.peek(ticket), ticket, count)));
+        let mut waiting = BinaryHeap::from_iter(by_place);
         let mut served = 0;
-        while let Some(&(_, ticket, count)) = waiting.get(served)
+        while let Some(&Reverse((_, ticket, count))) = waiting.peek()
             && at.at_least(pool.free, count)
         {
             at.sub(pool.free, count);
             at.replace(ticket, SERVED);
+            waiting.pop();
             served += 1;
         }
         at.sub(line, served as u64);
-        waiting[served..]
+        waiting
             .iter()
-            .for_each(|&(_, ticket, _)| at.sub(ticket, served as u64));
+            .for_each(|&Reverse((_, ticket, _))| at.sub(ticket, served as u64));
     }
 }
