@@ -85,19 +85,31 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
             }
             seen.contains(&thread)
         };
-        while set.iter().any(|&thread| self.is_at_work(state, thread)) {
-            match set.iter().position(|&thread| !stays(thread, &set)) {
-                Some(position) => _ = set.remove(position),
-                None if set
-                    .iter()
-                    .any(|&own| self.is_at_work(state, own) && waits_for_itself(own, &set)) =>
-                {
-                    return set;
+        let is_at_work = |&thread: &usize| self.is_at_work(state, thread);
+        let largest_within = |mut set: Vec<usize>| {
+            while set.iter().any(is_at_work) {
+                match set.iter().position(|&thread| !stays(thread, &set)) {
+                    Some(position) => _ = set.remove(position),
+                    None => return set,
                 }
-                None => break,
             }
+            Vec::new()
+        };
+        let is_fed = |wish: &Wish| match *wish {
+            Wish::Rows(copy) | Wish::End(copy) => (0..graph.nodes.len())
+                .any(|node| !graph.nodes[node].daemon && self.writes(node, copy)),
+            _ => false,
+        };
+        let set = largest_within(set);
+        let mut unfed = set.clone();
+        unfed.retain(|&thread| !self.wishes(state, thread).iter().any(is_fed));
+        let has_a_cycle = set
+            .iter()
+            .any(|own| is_at_work(own) && waits_for_itself(*own, &set));
+        match has_a_cycle || !largest_within(unfed).is_empty() {
+            true => set,
+            false => Vec::new(),
         }
-        Vec::new()
     }
 
     /// Whether the thread has yet to leave the other side.

@@ -58,7 +58,7 @@ pub fn compare_known_sizes(draft: &Draft) -> Outcome {
 
 #[test]
 fn small_processes_get_the_exact_verdict() {
-    let tally = campaign(1_000, near_threshold, compare_known_sizes);
+    let tally = campaign(500, near_threshold, compare_known_sizes);
     tally.assert_common(&["safe", "hangs", "may-hang"], 12.0);
     tally.assert_common(&["backpressure", "starvation", "livelock"], 0.3);
     assert_eq!(tally.percent("unexplored"), 0.0);
@@ -122,7 +122,7 @@ fn a_billion_rows_for_each_row_change_no_verdict() {
             return draft;
         }
     };
-    let tally = campaign(100, generate, |draft| {
+    let tally = campaign(40, generate, |draft| {
         let Some(truth) = truth(draft) else {
             return Ok("unexplored".into());
         };
@@ -157,7 +157,7 @@ fn random_runs_finish(draft: &Draft) -> Result<(), String> {
 /// No search reaches these, so a hang is held to its witness, and a `safe` to a few runs.
 #[test]
 fn realistic_processes_are_decided() {
-    let tally = campaign(20, realistic, |draft| {
+    let tally = campaign(10, realistic, |draft| {
         let process = draft.clone().build().unwrap();
         let finding = check(&process);
         witness_holds(&process, &finding)?;

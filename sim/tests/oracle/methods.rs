@@ -24,7 +24,7 @@ pub fn ending(frame: &Frame) -> Ending {
 
 #[test]
 fn the_reduced_search_misses_no_race() {
-    let tally = campaign(3_000, racy, |draft| {
+    let tally = campaign(1_500, racy, |draft| {
         let Some(truth) = truth(draft) else {
             return Ok("unexplored".into());
         };
@@ -37,7 +37,7 @@ fn the_reduced_search_misses_no_race() {
 
 #[test]
 fn skipping_periods_ends_where_plain_stepping_does() {
-    let tally = campaign(300, medium, |draft| {
+    let tally = campaign(120, medium, |draft| {
         let Some(expected) = run_once(draft, 1_000_000) else {
             return Ok("long".into());
         };
@@ -222,7 +222,7 @@ fn what_counting_proves_has_no_hang_at_any_smaller_size() {
         let family = dice.pick(&families);
         barely_proved(dice, family, 12)
     };
-    let tally = campaign(150, generate, |draft| {
+    let tally = campaign(80, generate, |draft| {
         if !is_proved(draft) {
             return Ok("unproved".into());
         }

@@ -235,6 +235,12 @@ fn daemons_hang_on_each_others_channels_unless_all_are_idle() {
 }
 
 #[test]
+fn a_daemon_hangs_behind_an_idle_one_that_only_feeds_itself() {
+    let loops = ["receive: c, receive: d", "receive: d, send: c, send: d"];
+    assert_daemons("channels: {c: 1, d: 1}", "send: c", &loops, MayHang);
+}
+
+#[test]
 fn a_share_that_main_still_holds_hides_no_deadlock() {
     let nodes = [
         "main: {script: [spawn: task]}",

@@ -165,7 +165,9 @@ impl<'a> Scales<'a, '_> {
         let sets_a_limit = chosen.iter().any(|(own, _)| own.kind == DoubtKind::Setting);
         match finding.verdict {
             Verdict::Safe if !sets_a_limit || finding.holds_with_more_room(&other) => {}
-            Verdict::Safe | Verdict::Unknown => _ = self.undecided.get_or_insert_with(|| withheld(None)),
+            Verdict::Safe | Verdict::Unknown => {
+                _ = self.undecided.get_or_insert_with(|| withheld(None))
+            }
             Verdict::Hangs | Verdict::MayHang => {
                 return Err(Stop::Hangs(withheld(Some(Box::new((other, finding))))));
             }

@@ -53,6 +53,8 @@ pub struct Stand {
 #[derive(Debug)]
 pub(super) struct Stakes {
     pub numbers: HashMap<Need, usize>,
+    /// For each need, whether it is for rows that a node other than a daemon writes too.
+    pub is_fed: Vec<bool>,
     pub of_node: Vec<Vec<Stake>>,
     /// The nodes and instructions at which a member could stand, and whether it is busy there.
     pub sites: HashMap<(usize, usize), bool>,
@@ -75,7 +77,7 @@ impl Stakes {
 
     /// The positions of the largest set that keeps rules 1 and 2, and of those in it that keep rule 3.
     pub fn deadlock(&self, stands: &[Stand]) -> (Vec<usize>, Vec<usize>) {
-        let members = self.closed_set(stands);
+        let members = self.closed_set(stands, |_| true);
         if !members.iter().any(|&member| stands[member].is_busy) {
             return (members, Vec::new());
         }
@@ -87,13 +89,15 @@ impl Stakes {
         });
         let cycles = components(stands.len() + self.numbers.len(), edges);
         let on_cycles = cycles.into_iter().filter(|set| set.len() > 1).flatten();
-        let busy = on_cycles.filter(|&vertex| stands.get(vertex).is_some_and(|own| own.is_busy));
-        let busy = busy.collect();
-        (members, busy)
+        let unfed = self.closed_set(stands, |own| {
+            !own.needs.iter().any(|&need| self.is_fed[need])
+        });
+        let is_busy = |&vertex: &usize| stands.get(vertex).is_some_and(|own| own.is_busy);
+        (members, on_cycles.chain(unfed).filter(is_busy).collect())
     }
 
-    /// Starts from all, and takes out one after another that breaks rule 1 or 2.
-    fn closed_set(&self, stands: &[Stand]) -> Vec<usize> {
+    /// Starts from all that are `allowed`, and takes out one after another that breaks rule 1 or 2.
+    fn closed_set(&self, stands: &[Stand], allowed: impl Fn(&Stand) -> bool) -> Vec<usize> {
         let mut waits = vec![Waits::default(); self.numbers.len()];
         for (index, stand) in stands.iter().enumerate() {
             (stand.needs.iter()).for_each(|&need| waits[need].waiters.push(index));
@@ -103,7 +107,8 @@ impl Stakes {
         let is_owed = |need: &&usize| waits[**need].debtors > 0;
         let owed = |stand: &Stand| stand.needs.iter().filter(is_owed).count();
         let mut owed: Vec<usize> = stands.iter().map(owed).collect();
-        let mut going = Vec::from_iter((0..stands.len()).filter(|&index| owed[index] == 0));
+        let is_out = |&index: &usize| owed[index] == 0 || !allowed(&stands[index]);
+        let mut going = Vec::from_iter((0..stands.len()).filter(is_out));
         let mut is_member = vec![true; stands.len()];
         while let Some(index) = going.pop() {
             if !std::mem::take(&mut is_member[index]) {

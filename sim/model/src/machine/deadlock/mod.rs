@@ -6,8 +6,8 @@
 //!    channel ends none while a member holds a share of the same side.
 //! 2. Each waits for a member, which may be itself. So one that waits for a node that has finished,
 //!    or stopped reading, is none, and by rule 1 neither are those stuck behind it.
-//! 3. One of them is in the middle of its work, and its waits lead back to it. Behind a ring of idle
-//!    daemons it is no worse off than behind one.
+//! 3. One of them is in the middle of its work. Where a member waits for rows that another node
+//!    wrote too, that one's waits must lead back to it: else it is only stuck behind that node.
 //!
 //! No member moves again: the first to do so would have had its wait ended from outside. And what
 //! a thread could still do only shrinks as it goes on. So a deadlock lasts, which lets a run look
@@ -37,6 +37,7 @@ impl Stakes {
         let flow = Flow::new(machine);
         let mut stakes = Self {
             numbers: HashMap::new(),
+            is_fed: Vec::new(),
             of_node: nodes.map(|_| Vec::new()).collect(),
             sites: HashMap::new(),
         };
@@ -65,6 +66,11 @@ impl Stakes {
     fn note(&mut self, need: Need, flow: &Flow) -> usize {
         let next = self.numbers.len();
         *self.numbers.entry(need).or_insert_with(|| {
+            let writers = match need {
+                Need::Rows(copy) | Need::End(copy) => flow.machine.writers(copy),
+                _ => &[],
+            };
+            (self.is_fed).push(writers.iter().any(|&node| !flow.machine.is_daemon(node)));
             for (node, stake) in need.stakes(next, flow) {
                 self.of_node[node].push(stake);
             }
