@@ -55,8 +55,14 @@ impl Export {
         let process = &loaded.process.as_written();
         let text = match format {
             Format::Yaml => export::to_yaml(process),
-            Format::Promela => export::to_promela(process)
-                .map_err(|why| Failure::cannot("export", &self.file, why))?,
+            Format::Promela => {
+                let model = export::to_promela(process)
+                    .map_err(|why| Failure::cannot("export", &self.file, why))?;
+                if let Some(caveat) = export::promela_caveat(process) {
+                    terminal::complain(&format!("warning: {caveat}\n"));
+                }
+                model
+            }
             Format::Svg => self.draw(process, svg::file),
             Format::Dot => self.draw(process, dot::file),
         };

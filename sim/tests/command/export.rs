@@ -153,3 +153,18 @@ fn spin_finds_the_hang_at_the_same_size() {
         folder.shell(&script).says(0, &[errors]);
     }
 }
+
+#[test]
+fn a_model_that_cannot_show_a_deadlock_of_daemons_comes_with_a_warning() {
+    for (second, warns) in [("acquire", true), ("release", false)] {
+        let process = format!(
+            "permits: {{p: 1}}\nnodes:\n  main: {{script: [stop]}}\n  d: {{daemon: true, script: [acquire: p, {second}: p]}}"
+        );
+        let ran = Folder::with(&[("p.yaml", &process)]).run("export p.yaml -f promela");
+        let caveat = "SPIN does not see daemons";
+        assert_eq!(
+            [&ran.out, &ran.err].map(|text| text.contains(caveat)),
+            [warns; 2]
+        );
+    }
+}

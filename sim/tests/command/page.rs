@@ -1,22 +1,20 @@
 //! The page of `check --html`, in a browser.
 
+use forebay_needs::test_needing;
 use serde_json::{Value, json};
 
 use crate::browser::Browser;
 use crate::names;
-use crate::support::{EXAMPLE, Folder, ZIP, lacks};
+use crate::support::{EXAMPLE, Folder, ZIP};
 
 use forebay_reference::mesh;
 
-/// The page for these arguments of `check`, unless there is no browser.
-fn opened(folder: &Folder, arguments: &str) -> Option<Browser> {
-    if lacks("chromium") {
-        return None;
-    }
+/// The page for these arguments of `check`.
+fn opened(folder: &Folder, arguments: &str) -> Browser {
     folder.run(&format!("check {arguments} --html page.html"));
     let mut browser = Browser::start();
     browser.open(&folder.path("page.html"));
-    Some(browser)
+    browser
 }
 
 /// The texts of the elements that match and that are wholly in sight within the graph's frame.
@@ -29,12 +27,10 @@ fn in_sight(browser: &mut Browser, selector: &str) -> Value {
     ))
 }
 
-#[test]
+#[test_needing(chromium)]
 fn the_slider_runs_from_the_start_to_the_hang_by_keyboard() {
     let folder = Folder::with_examples();
-    let Some(mut browser) = opened(&folder, EXAMPLE) else {
-        return;
-    };
+    let mut browser = opened(&folder, EXAMPLE);
     let text = browser.eval("document.body.innerText");
     for part in [
         "price waits for share",
@@ -63,12 +59,10 @@ fn the_slider_runs_from_the_start_to_the_hang_by_keyboard() {
     browser.assert_quiet();
 }
 
-#[test]
+#[test_needing(chromium)]
 fn a_large_process_opens_on_its_hang_and_the_keyboard_reaches_the_rest() {
     let folder = Folder::with(&[("p.yaml", &mesh(20, 10, 5_000, 1))]);
-    let Some(mut browser) = opened(&folder, "p.yaml --rows 1e9 --steps 3e6") else {
-        return;
-    };
+    let mut browser = opened(&folder, "p.yaml --rows 1e9 --steps 3e6");
     let waits = browser.eval("document.querySelectorAll('ol [data-show]').length");
     assert_eq!(
         in_sight(&mut browser, ".node.hung .name")
@@ -109,12 +103,10 @@ fn a_large_process_opens_on_its_hang_and_the_keyboard_reaches_the_rest() {
     browser.assert_quiet();
 }
 
-#[test]
+#[test_needing(chromium)]
 fn names_stay_text_on_the_page() {
     let folder = names::folder();
-    let Some(mut browser) = opened(&folder, "p.yaml") else {
-        return;
-    };
+    let mut browser = opened(&folder, "p.yaml");
     assert_eq!(in_sight(&mut browser, ".node .name")[0], names::NODE);
     assert_eq!(
         browser.eval("document.querySelector('h1 code').textContent"),
@@ -127,12 +119,10 @@ fn names_stay_text_on_the_page() {
     browser.assert_quiet();
 }
 
-#[test]
+#[test_needing(chromium)]
 fn a_safe_process_has_a_graph_and_no_slider() {
     let folder = Folder::with(&[("p.yaml", ZIP)]);
-    let Some(mut browser) = opened(&folder, "p.yaml") else {
-        return;
-    };
+    let mut browser = opened(&folder, "p.yaml");
     assert_eq!(
         in_sight(&mut browser, ".name"),
         json!(["load", "pair", "left", "right"])
@@ -174,12 +164,10 @@ fn style(browser: &mut Browser, selector: &str, property: &str) -> Value {
     ))
 }
 
-#[test]
+#[test_needing(chromium)]
 fn all_of_it_fits_on_paper_either_way_up() {
     let folder = wide_mesh();
-    let Some(mut browser) = opened(&folder, MESH) else {
-        return;
-    };
+    let mut browser = opened(&folder, MESH);
     browser.call("Emulation.setEmulatedMedia", json!({"media": "print"}));
     // A4 within its margins.
     for (width, height) in [(718, 1047), (1047, 718)] {
@@ -198,12 +186,10 @@ fn all_of_it_fits_on_paper_either_way_up() {
     }
 }
 
-#[test]
+#[test_needing(chromium)]
 fn the_picture_follows_the_slider_after_going_back_and_the_hang_is_a_click_away() {
     let folder = wide_mesh();
-    let Some(mut browser) = opened(&folder, MESH) else {
-        return;
-    };
+    let mut browser = opened(&folder, MESH);
     let state = "[moment.value == moment.max, !document.querySelector('svg.early')]";
     browser.tab_to("#moment");
     browser.press("Home");
@@ -220,13 +206,11 @@ fn the_picture_follows_the_slider_after_going_back_and_the_hang_is_a_click_away(
     }
 }
 
-#[test]
+#[test_needing(chromium)]
 fn a_livelock_shows_the_round_that_repeats() {
     let ping_pong = "like: go\nchannels: {ping: {capacity: 1, initial: 1}, pong: 1}\nnodes:\n  a: {in: ping, out: pong}\n  b: {in: pong, out: ping}\n";
     let folder = Folder::with(&[("p.yaml", ping_pong)]);
-    let Some(mut browser) = opened(&folder, "p.yaml") else {
-        return;
-    };
+    let mut browser = opened(&folder, "p.yaml");
     let text = browser.eval("document.body.innerText").to_string();
     assert!(
         text.contains("The round that repeats for ever") && text.contains("a sends 1 item to pong"),
@@ -241,24 +225,20 @@ fn a_livelock_shows_the_round_that_repeats() {
     browser.assert_quiet();
 }
 
-#[test]
+#[test_needing(chromium)]
 fn the_size_at_which_it_starts_stands_beside_the_headline() {
     let folder = Folder::with_examples();
-    let Some(mut browser) = opened(&folder, EXAMPLE) else {
-        return;
-    };
+    let mut browser = opened(&folder, EXAMPLE);
     assert_eq!(
         browser.eval("document.querySelector('header p').innerText"),
         "size: it can hang from 101 rows in loans"
     );
 }
 
-#[test]
+#[test_needing(chromium)]
 fn find_prefers_an_exact_name_tells_of_none_and_keeps_its_node_through_a_zoom() {
     let folder = wide_mesh();
-    let Some(mut browser) = opened(&folder, MESH) else {
-        return;
-    };
+    let mut browser = opened(&folder, MESH);
     let find = |browser: &mut Browser, text: &str| {
         browser.eval("finder.focus(), finder.select()");
         text.chars().for_each(|key| browser.press(&key.to_string()));
@@ -280,12 +260,10 @@ fn find_prefers_an_exact_name_tells_of_none_and_keeps_its_node_through_a_zoom() 
     }
 }
 
-#[test]
+#[test_needing(chromium)]
 fn a_phone_has_large_controls_a_tall_graph_and_sees_what_is_tapped() {
     let folder = wide_mesh();
-    let Some(mut browser) = opened(&folder, MESH) else {
-        return;
-    };
+    let mut browser = opened(&folder, MESH);
     for (width, height) in [(390, 844), (844, 390)] {
         browser.resize(width, height, true);
         assert!(
@@ -301,12 +279,10 @@ fn a_phone_has_large_controls_a_tall_graph_and_sees_what_is_tapped() {
     }
 }
 
-#[test]
+#[test_needing(chromium)]
 fn it_has_a_dark_theme() {
     let folder = Folder::with_examples();
-    let Some(mut browser) = opened(&folder, EXAMPLE) else {
-        return;
-    };
+    let mut browser = opened(&folder, EXAMPLE);
     for (scheme, paper, ink) in [
         ("light", "rgb(255, 255, 255)", "rgb(27, 31, 36)"),
         ("dark", "rgb(13, 17, 23)", "rgb(230, 237, 243)"),

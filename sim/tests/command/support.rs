@@ -1,6 +1,5 @@
 //! A folder to run the command in.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -60,24 +59,6 @@ nodes:
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
-
-/// Whether a program is missing, so that its test cannot be made. CI sets `FOREBAY_REQUIRE_TOOLS`.
-pub fn lacks(program: &str) -> bool {
-    let path = std::env::var_os("PATH").unwrap();
-    let missing = !std::env::split_paths(&path).any(|folder| folder.join(program).is_file());
-    let required = std::env::var("FOREBAY_REQUIRE_TOOLS").is_ok_and(|value| value == "1");
-    assert!(!(missing && required), "{program} is not installed");
-    if missing {
-        // Unlike `eprintln!`, this gets past the harness's capture.
-        let test = std::thread::current();
-        let notice = format!(
-            "SKIPPED {}: {program} is not installed\n",
-            test.name().unwrap()
-        );
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
-    }
-    missing
 }
 
 /// Asserts that `report` has these keys with these values, at any depth. It may have others.

@@ -168,12 +168,10 @@ fn a_hung_run_is_ended_with_its_children_and_nothing_else_is() {
 }
 
 #[test]
+#[ignore = "it needs the example that the whole workspace's tests build; `.ci/run` runs it after them"]
 fn the_readmes_example_prints_what_it_shows() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
     let example = Path::new(env!("CARGO_BIN_EXE_forebay")).with_file_name("examples/report");
-    if !example.exists() && std::env::var_os("FOREBAY_REQUIRE_TOOLS").is_none() {
-        return println!("skipped: only the whole workspace's tests build the example");
-    }
     let (_, out, _) = forebay(
         root,
         &["probe", "--", example.to_str().unwrap(), "{rows}"],
