@@ -67,13 +67,13 @@ pub mod words {
     pub use forebay_read::yaml_scalar as yaml;
 }
 
+#[doc(hidden)]
+pub use forebay_engine::{Account, doubts, methods, other_hangs, what_if};
 #[doc(inline)]
 pub use forebay_engine::{
     Basis, Budget, Finding, Spent, Verdict, Withheld, assert_safe, check, check_with, fix, replay,
     replay_with,
 };
-#[doc(hidden)]
-pub use forebay_engine::{Probes, doubts, methods, other_hangs, what_if};
 #[doc(inline)]
 pub use forebay_model::{
     Activity, Blocked, Cause, Caution, Draft, Effect, Frame, Hang, Node, Passage, Process, Replay,

@@ -23,16 +23,19 @@ pub(crate) fn check_with(
     budget: Budget,
     progress: &mut dyn FnMut(Spent) -> ControlFlow<()>,
 ) -> Finding {
+    check_on(process, &mut Account::new(budget, Some(progress)))
+}
+
+pub(crate) fn check_on(process: &Process, account: &mut Account) -> Finding {
     let (machine, shape) = (Machine::new(process), Shape::new(process));
-    let mut account = Account::new(budget, Some(progress));
     let (mut hangs_from, mut safe_below, mut undecided) = (None, 0, Vec::new());
-    let (decided, machine) = match prove(&machine, &shape, &is_safe, &mut account) {
+    let (decided, machine) = match prove(&machine, &shape, &is_safe, account) {
         Ok(basis) => (Decided::Safe(basis), with_room(machine, &[])),
         Err(mut doubts) => {
             undecided = std::mem::take(&mut doubts.undecided);
             let machine = with_room(machine, &doubts.guides);
             let decided;
-            (decided, hangs_from, safe_below) = explore(&machine, &shape, doubts, &mut account);
+            (decided, hangs_from, safe_below) = explore(&machine, &shape, doubts, account);
             (decided, machine)
         }
     };
@@ -41,10 +44,10 @@ pub(crate) fn check_with(
         Decided::Hung(hung) => Some((&hung.sizes, &hung.run.stretches[..])),
         Decided::Safe(_) | Decided::Unknown => None,
     };
-    let cautions = if budget.first_hang {
+    let cautions = if account.budget.first_hang {
         Vec::new()
     } else {
-        cautions::find(&machine, &shape, hung, &mut account)
+        cautions::find(&machine, &shape, hung, account)
     };
     let (verdict, basis, hang) = match decided {
         Decided::Safe(basis) => (Verdict::Safe, basis, None),

@@ -39,7 +39,6 @@ pub mod methods;
 #[doc(hidden)]
 pub mod other_hangs;
 mod policy;
-mod probes;
 mod proofs;
 mod replay;
 mod room;
@@ -53,16 +52,17 @@ mod stubborn;
 mod tasks;
 mod trace;
 mod unrefused;
+mod variants;
 #[doc(hidden)]
 pub mod vary;
 #[doc(hidden)]
 #[cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
 pub mod what_if;
 
+#[doc(hidden)]
+pub use account::Account;
 pub use assert::assert_safe;
 pub use budget::{Budget, Spent};
 pub use doubts::{check, check_with};
 pub use finding::{Basis, Finding, Verdict, Withheld};
-#[doc(hidden)]
-pub use probes::Probes;
 pub use replay::{replay, replay_with};

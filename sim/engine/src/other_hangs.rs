@@ -11,8 +11,8 @@ use forebay_model::causes::causes;
 use forebay_model::graph::Shape;
 use forebay_model::{Blocked, Cause, Frame, Hang, Node, Process, Wait, Witness, replay};
 
+use crate::account::Account;
 use crate::policy::Policy;
-use crate::probes::Probes;
 use crate::room::{Bound, Room, with_room};
 use crate::sample;
 
@@ -51,7 +51,7 @@ enum Object {
 type Objects = BTreeSet<Object>;
 
 /// The cycles of waits other than that of `first`, which is a hang of this process.
-pub fn find(process: &Process, first: &Hang, probes: &mut Probes<'_>) -> Vec<OtherHang> {
+pub fn find(process: &Process, first: &Hang, account: &mut Account) -> Vec<OtherHang> {
     let mut known = vec![objects(process, first, &first.cycle)];
     let (mut found, mut cure, mut latest) = (Vec::new(), Cure::default(), None);
     for round in 1..=ROUNDS {
@@ -68,7 +68,7 @@ pub fn find(process: &Process, first: &Hang, probes: &mut Probes<'_>) -> Vec<Oth
             {
                 continue;
             }
-            let unchanged = (!cure.room.is_empty()).then(|| reach(process, hang, cycle, probes));
+            let unchanged = (!cure.room.is_empty()).then(|| reach(process, hang, cycle, account));
             found.push(unchanged.flatten().unwrap_or_else(|| {
                 OtherHang {
                     only_after: cure
@@ -84,7 +84,7 @@ pub fn find(process: &Process, first: &Hang, probes: &mut Probes<'_>) -> Vec<Oth
         if round == ROUNDS || found.len() == MOST || !cure.extend(process, hang, &cycles) {
             break;
         }
-        latest = cure.first_hang(process, probes);
+        latest = cure.first_hang(process, account);
         if latest.is_none() {
             break;
         }
@@ -157,7 +157,7 @@ impl Cure {
         (self.room.len(), self.excused.len()) != before
     }
 
-    fn first_hang(&self, process: &Process, probes: &mut Probes<'_>) -> Option<Hang> {
+    fn first_hang(&self, process: &Process, account: &mut Account) -> Option<Hang> {
         let mut draft = with_room(process, &self.room);
         self.excused
             .iter()
@@ -165,7 +165,7 @@ impl Cure {
         if draft.nodes.iter().all(|node| node.daemon) {
             return None;
         }
-        probes.first_hang(&draft.build().ok()?)?.hang
+        account.first_hang(&draft.build().ok()?)?.hang
     }
 }
 
@@ -175,7 +175,7 @@ fn reach(
     process: &Process,
     cured: &Hang,
     cycle: &[usize],
-    probes: &mut Probes<'_>,
+    account: &mut Account,
 ) -> Option<OtherHang> {
     let wanted = objects(process, cured, cycle);
     let shown_by = |hang: Hang| {
@@ -184,7 +184,7 @@ fn reach(
             .find(|own| objects(process, &hang, own) == wanted)?;
         Some(OtherHang::new(&hang, &same, Arc::new(hang.last.clone())))
     };
-    let by_a_run = probes.spend(|account| {
+    let by_a_run = account.spend(|account| {
         let (machine, shape) = (cured.witness.machine(process).ok()?, Shape::new(process));
         account.charge(machine.slots as u64).ok()?;
         let rows = |node: &Node| Some(cured.witness.sizes().get(&node.name).copied().unwrap_or(0));
@@ -223,5 +223,5 @@ fn reach(
     cycle
         .iter()
         .for_each(|&index| _ = others.excused.remove(&cured.blocked[index].node));
-    shown_by(others.first_hang(process, probes)?)
+    shown_by(others.first_hang(process, account)?)
 }

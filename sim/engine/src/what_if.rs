@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use forebay_model::process::{Queue, Rows};
 use forebay_model::{Cause, Draft, Node, Process};
 
+use crate::account::Account;
 use crate::finding::{Finding, Verdict};
-use crate::probes::{Outcome, Probes};
+use crate::variants::Outcome;
 
 /// Where sources differ in size, the largest few are each grown alone.
 const SOURCES_GROWN: usize = 3;
@@ -40,7 +41,7 @@ pub fn known_sizes(process: &Process) -> Vec<(usize, u64)> {
         .collect()
 }
 
-pub fn other_sizes(process: &Process, finding: &Finding, probes: &mut Probes<'_>) -> Threshold {
+pub fn other_sizes(process: &Process, finding: &Finding, account: &mut Account) -> Threshold {
     let mut known = known_sizes(process);
     let hangs_on_open_sizes = finding.hang.is_some() && process.open_sources().next().is_some();
     if known.is_empty() || finding.verdict == Verdict::Unknown || hangs_on_open_sizes {
@@ -48,8 +49,8 @@ pub fn other_sizes(process: &Process, finding: &Finding, probes: &mut Probes<'_>
     }
     let only_together = known.iter().all(|&(_, rows)| rows == known[0].1)
         || process.open_sources().next().is_some();
-    let together = probes.share(if only_together { 1 } else { 2 }, |probes| {
-        threshold(&with_any_size(process), None, probes)
+    let together = account.part(if only_together { 1 } else { 2 }, |account| {
+        threshold(&with_any_size(process), None, account)
     });
     if only_together || together == Threshold::SafeAtAnySize {
         return together;
@@ -62,14 +63,14 @@ pub fn other_sizes(process: &Process, finding: &Finding, probes: &mut Probes<'_>
             draft.nodes[alike].rows = Rows::Any;
         }
         let open = draft.build().ok()?;
-        let alone = probes.share(2, |probes| threshold(&open, Some(source), probes));
+        let alone = account.part(2, |account| threshold(&open, Some(source), account));
         matches!(alone, Threshold::HangsFrom { .. }).then_some(alone)
     });
     grown.unwrap_or(together)
 }
 
-fn threshold(open: &Process, source: Option<usize>, probes: &mut Probes<'_>) -> Threshold {
-    let Some(finding) = probes.check(open) else {
+fn threshold(open: &Process, source: Option<usize>, account: &mut Account) -> Threshold {
+    let Some(finding) = account.check(open) else {
         return Threshold::SafeBelow(0);
     };
     match (finding.verdict, finding.hangs_from, finding.hang) {
@@ -101,13 +102,13 @@ pub fn limits_matter(process: &Process) -> bool {
 }
 
 /// Whether the process is found to hang when its `system` limit is one buffer.
-pub fn tightest_limit_hangs(process: &Process, probes: &mut Probes<'_>) -> bool {
+pub fn tightest_limit_hangs(process: &Process, account: &mut Account) -> bool {
     let mut draft = process.to_draft();
     draft.queuelimit = draft.bufferlen;
     let finding = draft
         .build()
         .ok()
-        .and_then(|tight| probes.first_hang(&tight));
+        .and_then(|tight| account.first_hang(&tight));
     finding.is_some_and(|finding| finding.hang.is_some())
 }
 
@@ -116,7 +117,7 @@ pub fn is_cured_by(
     buffers: u64,
     process: &Process,
     finding: &Finding,
-    probes: &mut Probes<'_>,
+    account: &mut Account,
 ) -> bool {
     let backpressure = finding
         .hang
@@ -130,13 +131,13 @@ pub fn is_cured_by(
         .queuelimit
         .max(draft.bufferlen)
         .strict_add(buffers.strict_mul(draft.bufferlen));
-    probes.outcome(draft) == Outcome::Safe
+    account.outcome(draft) == Outcome::Safe
 }
 
 /// Whether a changed process is safe where the one of `finding` hangs, or the reverse. `None` if it
 /// was not decided.
-pub fn turns(changed: Draft, finding: &Finding, probes: &mut Probes<'_>) -> Option<bool> {
-    match probes.share(4, |probes| probes.outcome(changed)) {
+pub fn turns(changed: Draft, finding: &Finding, account: &mut Account) -> Option<bool> {
+    match account.part(4, |account| account.outcome(changed)) {
         Outcome::Safe => Some(finding.hang.is_some()),
         Outcome::Hangs => Some(finding.hang.is_none()),
         Outcome::Unknown => None,

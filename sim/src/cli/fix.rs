@@ -8,7 +8,7 @@ use forebay_sim::fix::memory::{self, Fitted};
 use forebay_sim::read::{Format, Loaded, Origin, row_sizes};
 use forebay_sim::report::Cures;
 use forebay_sim::words;
-use forebay_sim::{Probes, Verdict};
+use forebay_sim::{Account, Verdict};
 use serde_json::{Value, json};
 
 use super::failure::Failure;
@@ -121,7 +121,7 @@ impl Fix {
         let cures = Cures::of(
             loaded,
             searched.fix,
-            &mut Probes::new(budget, &mut progress("proving patches")),
+            &mut Account::new(budget, Some(&mut progress("proving patches"))),
         );
         Ok(Fixed {
             verdict: searched.verdict,

@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use forebay_sim::read::Loaded;
 use forebay_sim::vary::{self, Dial, Found, Kind, Outcome};
 use forebay_sim::words::{self, count, name};
-use forebay_sim::{Finding, Probes, Verdict, check_with};
+use forebay_sim::{Account, Finding, Verdict, check_with};
 use serde_json::{Value, json};
 
 use super::failure::Failure;
@@ -78,14 +78,14 @@ impl Fuzz {
         }
         let outcome = {
             let mut progress = Progress::of_search("fuzzing", budget.steps);
-            let probes = &mut Probes::new(budget, &mut progress);
+            let account = &mut Account::new(budget, Some(&mut progress));
             vary::run(
                 &loaded.process,
                 &unchanged,
                 &dials,
                 self.trials,
                 budget.seed,
-                probes,
+                account,
             )
         };
         let named =

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use forebay_engine::fix::{Fix, Wanted};
 use forebay_engine::other_hangs::{self, OtherHang};
 use forebay_engine::what_if::{self, Threshold, with_any_size};
-use forebay_engine::{Budget, Finding, Probes, Spent, Verdict, check_with};
+use forebay_engine::{Account, Budget, Finding, Spent, Verdict, check_with};
 use forebay_model::process::{DoubtKind, Queue};
 use forebay_model::{Hang, Process};
 use forebay_read::{Format, Loaded};
@@ -49,7 +49,7 @@ struct Questions<'a, 'p> {
 }
 
 impl Questions<'_, '_> {
-    fn ask<T>(&mut self, parts: u64, question: impl FnOnce(&mut Probes<'_>) -> T) -> T {
+    fn ask<T>(&mut self, parts: u64, question: impl FnOnce(&mut Account) -> T) -> T {
         let mut budget = self.budget;
         budget.steps = match self.depth {
             Depth::Brief => budget.steps / parts,
@@ -59,7 +59,7 @@ impl Questions<'_, '_> {
         if watch(Spent::default()).is_break() {
             budget.steps = 0;
         }
-        question(&mut Probes::new(budget, &mut watch))
+        question(&mut Account::new(budget, Some(&mut watch)))
     }
 }
 
@@ -130,45 +130,49 @@ impl Report {
         };
         let threshold = match is_safe && has_samples && what_if::known_sizes(process).is_empty() {
             true => Threshold::SafeAtAnySize,
-            false => questions.ask(parts_for_sizes, |probes| {
-                what_if::other_sizes(process, &finding, probes)
+            false => questions.ask(parts_for_sizes, |account| {
+                what_if::other_sizes(process, &finding, account)
             }),
         };
-        let near_the_limit = questions.ask(PARTS_FOR_A_REMARK, |probes| {
+        let near_the_limit = questions.ask(PARTS_FOR_A_REMARK, |account| {
             matches!(loaded.format, Format::Stream { .. })
-                && what_if::is_cured_by(SOFT_BUFFERS, process, &finding, probes)
+                && what_if::is_cured_by(SOFT_BUFFERS, process, &finding, account)
         });
         // A claim about all sizes has to survive the alternatives at all sizes.
         let opened = (threshold == Threshold::SafeAtAnySize).then(|| with_any_size(process));
-        let (assumptions, alternatives_decided) = questions.ask(PARTS_FOR_ALTERNATIVES, |probes| {
-            assumptions::relevant(
-                &loaded.assumptions,
-                opened.as_ref().unwrap_or(process),
-                &finding,
-                probes,
-            )
-        });
+        let (assumptions, alternatives_decided) =
+            questions.ask(PARTS_FOR_ALTERNATIVES, |account| {
+                assumptions::relevant(
+                    &loaded.assumptions,
+                    opened.as_ref().unwrap_or(process),
+                    &finding,
+                    account,
+                )
+            });
         let wants_a_setting =
             (finding.withheld.as_ref()).is_some_and(|own| own.kind() == DoubtKind::Setting);
         let unlimited = (is_safe || wants_a_setting) && lacks_a_limit(process);
         let tightest_limit_hangs = unlimited
-            && questions.ask(PARTS_FOR_A_REMARK, |probes| {
-                what_if::tightest_limit_hangs(&open, probes)
+            && questions.ask(PARTS_FOR_A_REMARK, |account| {
+                what_if::tightest_limit_hangs(&open, account)
             });
         let wanted = if depth == Depth::Full {
             wanted(&loaded)
         } else {
             Wanted::Best
         };
-        let fix = questions.ask(PARTS_FOR_REMEDIES, |probes| match &finding.hang {
-            Some(hang) => Some(Fix::of_hang(&open, hang, wanted, probes)),
-            None => unlimited.then(|| Fix::of_limits(&open, false, probes)),
+        let fix = questions.ask(PARTS_FOR_REMEDIES, |account| match &finding.hang {
+            Some(hang) => Some(Fix::of_hang(&open, hang, wanted, account)),
+            None => unlimited.then(|| Fix::of_limits(&open, false, account)),
         });
-        let fix = fix
-            .map(|fix| questions.ask(PARTS_FOR_REMEDIES, |probes| Cures::of(&loaded, fix, probes)));
+        let fix = fix.map(|fix| {
+            questions.ask(PARTS_FOR_REMEDIES, |account| {
+                Cures::of(&loaded, fix, account)
+            })
+        });
         let other_hangs = finding.hang.as_ref().map_or_else(Vec::new, |hang| {
-            questions.ask(PARTS_FOR_OTHER_HANGS, |probes| {
-                other_hangs::find(process, hang, probes)
+            questions.ask(PARTS_FOR_OTHER_HANGS, |account| {
+                other_hangs::find(process, hang, account)
             })
         });
         cautions::add_warnings(&mut loaded, &finding.cautions);

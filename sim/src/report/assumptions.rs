@@ -1,7 +1,7 @@
 //! The assumptions that a verdict depends on, and the alternatives that would turn it.
 
 use forebay_engine::bearing::Bearing;
-use forebay_engine::{Finding, Probes, Verdict, what_if};
+use forebay_engine::{Account, Finding, Verdict, what_if};
 use forebay_model::Process;
 use forebay_read::{Alternative, Assumption};
 
@@ -32,14 +32,14 @@ pub(super) fn relevant(
     all: &[Assumption],
     process: &Process,
     finding: &Finding,
-    probes: &mut Probes<'_>,
+    account: &mut Account,
 ) -> (Vec<Relevant>, bool) {
     let (mut relevant, mut decided) = (Vec::new(), true);
     for assumption in those_that_bear(all, process, finding) {
-        decided &= !probes.is_spent();
-        let asks = finding.verdict != Verdict::Unknown && !probes.is_spent();
+        decided &= !account.is_spent();
+        let asks = finding.verdict != Verdict::Unknown && !account.is_spent();
         let turns = |other: &Alternative| {
-            let turns = what_if::turns(other.draft.clone(), finding, probes);
+            let turns = what_if::turns(other.draft.clone(), finding, account);
             decided &= turns.is_some();
             turns == Some(true)
         };

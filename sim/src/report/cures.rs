@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, Deref};
 use forebay_engine::doubts::weigh;
 use forebay_engine::fix::{self, Change, Fix, Remedy, Searched, Wanted};
 use forebay_engine::what_if::with_any_size;
-use forebay_engine::{Budget, Probes, Spent, Verdict, Withheld};
+use forebay_engine::{Account, Budget, Spent, Verdict, Withheld};
 use forebay_model::Process;
 use forebay_model::process::DoubtKind;
 use forebay_read::edit::{self, Patch};
@@ -23,10 +23,10 @@ pub struct Cures {
 }
 
 impl Cures {
-    pub fn of(loaded: &Loaded, mut fix: Fix, probes: &mut Probes<'_>) -> Self {
+    pub fn of(loaded: &Loaded, mut fix: Fix, account: &mut Account) -> Self {
         let (mut kept, mut left_out) = (Vec::new(), Vec::new());
         for mut remedy in std::mem::take(&mut fix.remedies) {
-            match patch(loaded, &mut remedy, &fix, probes) {
+            match patch(loaded, &mut remedy, &fix, account) {
                 Ok(patched) => kept.push((remedy, patched)),
                 Err(NoCure(why)) => left_out.push((remedy, why)),
             }
@@ -67,7 +67,7 @@ impl Cures {
     ) -> (Searched, Option<Withheld>) {
         let mut searched = fix::search_with(&loaded.process, wanted(loaded), budget, progress);
         let withheld = (searched.verdict == Verdict::Safe)
-            .then(|| weigh(&loaded.process, &mut Probes::new(budget, progress)))
+            .then(|| weigh(&loaded.process, &mut Account::new(budget, Some(progress))))
             .flatten();
         let Some(withheld) = withheld else {
             return (searched, None);
@@ -119,7 +119,7 @@ fn patch(
     loaded: &Loaded,
     remedy: &mut Remedy,
     fix: &Fix,
-    probes: &mut Probes<'_>,
+    account: &mut Account,
 ) -> Result<Patched, NoCure> {
     if let Some(why) = edit::spoils(loaded, &remedy.process, &remedy.lineage) {
         return Err(NoCure(why));
@@ -142,7 +142,7 @@ fn patch(
     let is_proved = |process: &Process| process.to_draft().placeless() == proved;
     let mut verdict = |process: &Process| match is_proved(process) || is_proved(&open) {
         true => Verdict::Safe,
-        false => probes
+        false => account
             .first_hang(process)
             .map_or(Verdict::Unknown, |finding| finding.verdict),
     };
@@ -157,7 +157,7 @@ fn patch(
     if remedy.any_size && !is_proved(&process) {
         remedy.any_size = open.draft() == process.draft() || verdict(&open) == Verdict::Safe;
     }
-    match weigh(&process, probes) {
+    match weigh(&process, account) {
         Some(withheld) => Err(NoCure(format!("after the edit, {}", withheld.summary()))),
         None => Ok(Ok(patch)),
     }

@@ -6,9 +6,9 @@ use forebay_model::Process;
 use forebay_model::process::{Doubt, DoubtKind, Reading};
 
 use super::harmless::those_that_matter;
+use crate::account::Account;
 use crate::budget::{Budget, Spent};
 use crate::finding::{Finding, Verdict, Withheld};
-use crate::probes::Probes;
 
 /// The steps charged for making a reading's draft: for each node and copy, and so many more.
 const STEPS_FOR_A_PART: u64 = 16;
@@ -42,14 +42,14 @@ pub fn check_with(
         interrupted |= flow.is_break();
         flow
     };
-    match weigh(process, &mut Probes::new(budget, &mut watch)) {
+    match weigh(process, &mut Account::new(budget, Some(&mut watch))) {
         Some(withheld) => written.despite(withheld, interrupted),
         None => written,
     }
 }
 
 /// Why a process that is safe as written cannot be called safe. `None` if every reading is safe too.
-pub fn weigh(process: &Process, probes: &mut Probes<'_>) -> Option<Withheld> {
+pub fn weigh(process: &Process, account: &mut Account) -> Option<Withheld> {
     if process.doubts().is_empty() {
         return None;
     }
@@ -59,7 +59,7 @@ pub fn weigh(process: &Process, probes: &mut Probes<'_>) -> Option<Withheld> {
         process,
         samples: samples.iter().map(|&own| (own, own.reading(0))).collect(),
         undecided: None,
-        probes,
+        account,
     };
     let ended = (scales.samples_alone()).and_then(|()| scales.combinations(&doubts));
     match ended {
@@ -88,7 +88,7 @@ struct Scales<'a, 'p> {
     samples: Chosen<'a>,
     /// The first combination that got no verdict. The search goes on, since a hang says more.
     undecided: Option<Withheld>,
-    probes: &'a mut Probes<'p>,
+    account: &'a mut Account<'p>,
 }
 
 impl<'a> Scales<'a, '_> {
@@ -97,7 +97,7 @@ impl<'a> Scales<'a, '_> {
             return Ok(());
         }
         let open = self.process.with_samples_open().as_written();
-        let finding = self.probes.check(&open).ok_or(Stop::Spent)?;
+        let finding = self.account.check(&open).ok_or(Stop::Spent)?;
         self.note(&self.samples.clone(), open, finding)
     }
 
@@ -128,7 +128,7 @@ impl<'a> Scales<'a, '_> {
     fn try_out(&mut self, chosen: &Chosen<'a>) -> Result<bool, Stop> {
         let parts = self.process.nodes().len() + self.process.copies().len() + PARTS_OF_ANY_DRAFT;
         let steps = STEPS_FOR_A_PART * parts as u64;
-        (self.probes.spend(|account| account.charge(steps).ok())).ok_or(Stop::Spent)?;
+        (self.account.spend(|account| account.charge(steps).ok())).ok_or(Stop::Spent)?;
         let all = [&chosen[..], &self.samples].concat();
         let Some(draft) = self.process.read_as(all.iter().map(|(_, own)| own)) else {
             return Ok(false);
@@ -137,7 +137,7 @@ impl<'a> Scales<'a, '_> {
         let Ok(other) = draft.build() else {
             return Ok(true);
         };
-        let finding = self.probes.first_hang(&other).ok_or(Stop::Spent)?;
+        let finding = self.account.first_hang(&other).ok_or(Stop::Spent)?;
         if finding.hang.is_none() {
             return self.note(&all, other, finding).map(|()| true);
         }
@@ -152,7 +152,7 @@ impl<'a> Scales<'a, '_> {
     fn smallest_hang(&mut self, chosen: &Chosen<'a>) -> Option<(Process, Finding)> {
         let draft = self.process.read_as(chosen.iter().map(|(_, own)| own))?;
         let other = draft.build().ok()?;
-        let finding = (self.probes).share(PARTS_FOR_THE_SIZE, |probes| probes.check(&other))?;
+        let finding = (self.account).part(PARTS_FOR_THE_SIZE, |account| account.check(&other))?;
         finding.hang.is_some().then_some((other, finding))
     }
 

@@ -11,9 +11,10 @@ use super::ladder::Ladder;
 use super::locking::{Locks, Means};
 use super::proposal::{Proposal, blamed};
 use super::system;
+use crate::account::Account;
 use crate::finding::Verdict;
-use crate::probes::{Outcome, Probes};
 use crate::room::{Bound, Room, with_room};
+use crate::variants::Outcome;
 
 /// What the bounds are multiplied by in turn, where taking them off has led to no proof.
 const WIDENINGS: [u64; 8] = [2, 2, 2, 4, 4, 8, 16, 64];
@@ -31,25 +32,25 @@ pub(super) enum NoCure {
 pub(super) fn raise(
     process: &Process,
     hang: &Hang,
-    probes: &mut Probes<'_>,
+    account: &mut Account,
 ) -> Result<Proposal, NoCure> {
     let raisable = Raisable {
         process,
         locks: Locks::of(process),
     };
-    let mut room = match raisable.lift(hang, probes) {
-        Err(why) if !system::is_monotone(process) => {
-            (probes.share(2, |probes| raisable.widen(hang, probes))).ok_or(why)?
+    let mut room = match raisable.lift(hang, account) {
+        Err(why) if !process.is_monotone() => {
+            (account.part(2, |account| raisable.widen(hang, account))).ok_or(why)?
         }
         lifted => lifted?,
     };
     let lifted: Vec<Bound> = room.keys().copied().collect();
-    restore(process, &mut room, &lifted, probes);
-    let mut lowest = lower_each(process, &mut room, probes);
+    restore(process, &mut room, &lifted, account);
+    let mut lowest = lower_each(process, &mut room, account);
     // Without monotony, lowering one bound can let an earlier one go lower too.
-    while room.len() > 1 && !system::is_monotone(process) {
+    while room.len() > 1 && !process.is_monotone() {
         let before = room.clone();
-        lowest = lower_each(process, &mut room, probes);
+        lowest = lower_each(process, &mut room, account);
         if room == before {
             break;
         }
@@ -108,16 +109,16 @@ impl Raisable<'_> {
     }
 
     /// The hang that is left with this room, if any is. An error if that was not decided.
-    fn hang_with(&self, room: &Room, probes: &mut Probes<'_>) -> Result<Option<Hang>, NoCure> {
+    fn hang_with(&self, room: &Room, account: &mut Account) -> Result<Option<Hang>, NoCure> {
         let changed = with_room(self.process, room).build().ok();
-        match changed.and_then(|changed| probes.first_hang(&changed)) {
+        match changed.and_then(|changed| account.first_hang(&changed)) {
             Some(finding) if finding.verdict != Verdict::Unknown => Ok(finding.hang),
             _ => Err(NoCure::NotFound),
         }
     }
 
     /// Takes the blamed bounds off, hang after hang, until the process is safe.
-    fn lift(&self, hang: &Hang, probes: &mut Probes<'_>) -> Result<Room, NoCure> {
+    fn lift(&self, hang: &Hang, account: &mut Account) -> Result<Room, NoCure> {
         let (mut room, mut hang) = (Room::new(), Cow::Borrowed(hang));
         loop {
             let is_new = |bound: &Bound| !room.contains_key(bound);
@@ -130,7 +131,7 @@ impl Raisable<'_> {
                 return Err(NoCure::HangsUnbounded);
             }
             room.extend(full.into_iter().map(|bound| (bound, None)));
-            match self.hang_with(&room, probes)? {
+            match self.hang_with(&room, account)? {
                 Some(next) => hang = Cow::Owned(next),
                 None => return Ok(room),
             }
@@ -139,7 +140,7 @@ impl Raisable<'_> {
 
     /// Multiplies the blamed bounds, hang after hang. With races, some number may be safe where no
     /// bound at all is not, and a small one is often proved where no bound is too much for the methods.
-    fn widen(&self, hang: &Hang, probes: &mut Probes<'_>) -> Option<Room> {
+    fn widen(&self, hang: &Hang, account: &mut Account) -> Option<Room> {
         let (mut room, mut hang) = (Room::new(), Cow::Borrowed(hang));
         for factor in WIDENINGS {
             let full = self.blamed(&hang, |_| true);
@@ -150,7 +151,7 @@ impl Raisable<'_> {
                 let wider = now.saturating_mul(factor).clamp(1, limits::ROWS);
                 room.insert(bound, Some(wider));
             }
-            match self.hang_with(&room, probes).ok()? {
+            match self.hang_with(&room, account).ok()? {
                 Some(next) => hang = Cow::Owned(next),
                 None => return Some(room),
             }
@@ -160,20 +161,20 @@ impl Raisable<'_> {
 }
 
 /// Gives their own room back to as many of `bounds` as stay safe, trying them by halves.
-fn restore(process: &Process, room: &mut Room, bounds: &[Bound], probes: &mut Probes<'_>) {
+fn restore(process: &Process, room: &mut Room, bounds: &[Bound], account: &mut Account) {
     let mut fewer = room.clone();
     fewer.retain(|bound, _| !bounds.contains(bound));
-    if !fewer.is_empty() && probes.outcome(with_room(process, &fewer)) == Outcome::Safe {
+    if !fewer.is_empty() && account.outcome(with_room(process, &fewer)) == Outcome::Safe {
         *room = fewer;
-    } else if bounds.len() > 1 && !probes.is_spent() {
+    } else if bounds.len() > 1 && !account.is_spent() {
         let (first, second) = bounds.split_at(bounds.len() / 2);
-        restore(process, room, first, probes);
-        restore(process, room, second, probes);
+        restore(process, room, first, account);
+        restore(process, room, second, account);
     }
 }
 
 /// Lowers each bound in turn, and tells whether each is proved to hang when lowered by one more.
-fn lower_each(process: &Process, room: &mut Room, probes: &mut Probes<'_>) -> bool {
+fn lower_each(process: &Process, room: &mut Room, account: &mut Account) -> bool {
     let (top, mut tight, mut last) = (system::top(process), true, None);
     for (bound, current) in room.clone() {
         let with = |size: u64| {
@@ -184,7 +185,7 @@ fn lower_each(process: &Process, room: &mut Room, probes: &mut Probes<'_>) -> bo
         // In a service the need mostly grows with an open input, and one check shows it.
         let may_grow =
             current.is_none() && process.is_service() && process.open_sources().next().is_some();
-        if may_grow && probes.outcome(with(top)) == Outcome::Hangs {
+        if may_grow && account.outcome(with(top)) == Outcome::Hangs {
             continue;
         }
         let unit = match bound {
@@ -195,11 +196,11 @@ fn lower_each(process: &Process, room: &mut Room, probes: &mut Probes<'_>) -> bo
         ladder.safe = current;
         // Queues on the same cut of the graph tend to need the same.
         if let Some(guess) = ladder.safe.or(last) {
-            ladder.attempt(guess, probes);
-            ladder.attempt(guess.saturating_sub(1), probes);
+            ladder.attempt(guess, account);
+            ladder.attempt(guess.saturating_sub(1), account);
         }
-        ladder.climb(top, probes);
-        ladder.narrow(probes);
+        ladder.climb(top, account);
+        ladder.narrow(account);
         tight &= ladder.is_tight() || (ladder.passed(top) && ladder.hangs.is_some());
         last = ladder.safe.or(last);
         match ladder.safe {

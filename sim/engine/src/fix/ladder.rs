@@ -4,7 +4,8 @@
 
 use forebay_model::Draft;
 
-use crate::probes::{Outcome, Probes};
+use crate::account::Account;
+use crate::variants::Outcome;
 
 /// A search over one limit of a draft.
 pub(super) struct Ladder<F> {
@@ -35,12 +36,12 @@ impl<F: Fn(u64) -> Draft> Ladder<F> {
     }
 
     /// Tries a limit, unless the bounds so far exclude it.
-    pub fn attempt(&mut self, limit: u64, probes: &mut Probes<'_>) {
+    pub fn attempt(&mut self, limit: u64, account: &mut Account) {
         let open = self.lowest_open()..self.safe.unwrap_or(u64::MAX);
-        if !open.contains(&limit) || probes.is_spent() {
+        if !open.contains(&limit) || account.is_spent() {
             return;
         }
-        match probes.outcome((self.with)(limit)) {
+        match account.outcome((self.with)(limit)) {
             Outcome::Safe => self.safe = Some(limit),
             Outcome::Hangs => (self.below, self.hangs) = (Some(limit), Some(limit)),
             Outcome::Unknown => self.below = Some(limit),
@@ -48,10 +49,10 @@ impl<F: Fn(u64) -> Draft> Ladder<F> {
     }
 
     /// Takes ever longer strides up to `top`, until a limit is safe.
-    pub fn climb(&mut self, top: u64, probes: &mut Probes<'_>) {
+    pub fn climb(&mut self, top: u64, account: &mut Account) {
         let (mut limit, mut factor) = (self.below.unwrap_or(self.floor), 4_u64);
-        while self.safe.is_none() && !probes.is_spent() {
-            self.attempt(limit.min(top), probes);
+        while self.safe.is_none() && !account.is_spent() {
+            self.attempt(limit.min(top), account);
             if limit >= top {
                 break;
             }
@@ -61,11 +62,11 @@ impl<F: Fn(u64) -> Draft> Ladder<F> {
     }
 
     /// Closes the gap between the safe limit and the one tried below it.
-    pub fn narrow(&mut self, probes: &mut Probes<'_>) {
+    pub fn narrow(&mut self, account: &mut Account) {
         let mut tried_one_less = false;
         while let Some(safe) = self.safe {
             let low = self.lowest_open();
-            if low >= safe || probes.is_spent() {
+            if low >= safe || account.is_spent() {
                 break;
             }
             let middle = if safe / 4 > low {
@@ -85,7 +86,7 @@ impl<F: Fn(u64) -> Draft> Ladder<F> {
                 None if std::mem::replace(&mut tried_one_less, true) => middle,
                 None => safe.strict_sub(1),
             };
-            self.attempt(limit, probes);
+            self.attempt(limit, account);
         }
     }
 

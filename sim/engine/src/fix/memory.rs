@@ -9,9 +9,10 @@ use super::answer::{Change, Fix, Limit, Remedy, in_memory};
 use super::proposal::Proposal;
 use super::remedies::Searched;
 use super::{bounds, system};
+use crate::account::Account;
 use crate::budget::{Budget, Spent};
 use crate::finding::Verdict;
-use crate::probes::{Outcome, Probes};
+use crate::variants::Outcome;
 
 pub struct Request<'a> {
     pub bytes: u128,
@@ -51,12 +52,12 @@ pub fn search(
     budget: Budget,
     progress: &mut dyn FnMut(Spent) -> ControlFlow<()>,
 ) -> (Searched, Fitted) {
-    let probes = &mut Probes::new(budget, progress);
-    let verdict = probes
-        .share(3, |probes| probes.first_hang(process))
+    let account = &mut Account::new(budget, Some(progress));
+    let verdict = account
+        .part(3, |account| account.first_hang(process))
         .map_or(Verdict::Unknown, |own| own.verdict);
-    let mut fix = probes.share(4, |probes| Fix::of_limits(process, false, probes));
-    let fitted = fit(process, request, probes);
+    let mut fix = account.part(4, |account| Fix::of_limits(process, false, account));
+    let fitted = fit(process, request, account);
     if let Fitted::Fits(remedy) = &fitted {
         fix.remedies.push(remedy.clone());
     }
@@ -64,13 +65,13 @@ pub fn search(
         Searched {
             verdict,
             fix,
-            complete: !probes.missed_any(),
+            complete: !account.missed_any(),
         },
         fitted,
     )
 }
 
-fn fit(process: &Process, request: &Request<'_>, probes: &mut Probes<'_>) -> Fitted {
+fn fit(process: &Process, request: &Request<'_>, account: &mut Account) -> Fitted {
     let mut base = process.to_draft();
     // A queue that drops or starts with rows keeps its limit, which is part of what it does.
     let settings = base
@@ -88,19 +89,20 @@ fn fit(process: &Process, request: &Request<'_>, probes: &mut Probes<'_>) -> Fit
             .build()
             .is_ok_and(|longer| lengths(&longer) == lengths(process));
     let fitter = Fitter { request, base };
-    let least = probes.share(3, |probes| {
-        match fitter.cheapest(if is_fixed { now } else { 1 }, probes) {
-            Err(Limit::NotFound { .. }) if !is_fixed && now > 1 => fitter.cheapest(now, probes),
+    let least = account.part(3, |account| {
+        match fitter.cheapest(if is_fixed { now } else { 1 }, account) {
+            Err(Limit::NotFound { .. }) if !is_fixed && now > 1 => fitter.cheapest(now, account),
             found => found,
         }
     });
     match least {
         Err(limit) => Fitted::Unsafe(limit),
-        Ok(least) if least.bytes > request.bytes => Fitted::TooSmall(remedy(least, false, probes)),
-        Ok(least) if is_fixed => Fitted::Fits(remedy(least, false, probes)),
+        Ok(least) if least.bytes > request.bytes => Fitted::TooSmall(remedy(least, false, account)),
+        Ok(least) if is_fixed => Fitted::Fits(remedy(least, false, account)),
         Ok(least) => {
-            let (plan, longest) = probes.spare(4, |probes| fitter.lengthen(least, probes));
-            Fitted::Fits(remedy(plan, longest, probes))
+            let (plan, longest) =
+                account.all_but_part(4, |account| fitter.lengthen(least, account));
+            Fitted::Fits(remedy(plan, longest, account))
         }
     }
 }
@@ -112,7 +114,7 @@ fn remedy(
         bytes,
     }: Plan,
     longest: bool,
-    probes: &mut Probes<'_>,
+    account: &mut Account,
 ) -> Remedy {
     let Draft {
         bufferlen,
@@ -126,7 +128,7 @@ fn remedy(
         bytes,
         longest,
     };
-    Proposal::new(change, process.to_draft()).into_remedy(probes)
+    Proposal::new(change, process.to_draft()).into_remedy(account)
 }
 
 /// The last of `low..=high` that `holds`, given that `low` does. It is exact where `holds` is monotone.
@@ -161,7 +163,7 @@ impl Fitter<'_> {
     }
 
     /// The safe limits that take the least memory with these buffers.
-    fn cheapest(&self, bufferlen: u64, probes: &mut Probes<'_>) -> Result<Plan, Limit> {
+    fn cheapest(&self, bufferlen: u64, account: &mut Account) -> Result<Plan, Limit> {
         let not_found = Limit::NotFound { hangs_at: None };
         let process = self
             .base
@@ -169,11 +171,11 @@ impl Fitter<'_> {
             .system(bufferlen, 0)
             .build()
             .map_err(|_| not_found)?;
-        let limit = probes.share(2, |probes| system::search(&process, probes));
+        let limit = account.part(2, |account| system::search(&process, account));
         let uniform = limit.rows().and_then(|rows| self.uniform(bufferlen, rows));
         let plans = uniform
             .into_iter()
-            .chain(self.single_limits(bufferlen, probes));
+            .chain(self.single_limits(bufferlen, account));
         plans
             .min_by_key(|plan| plan.bytes)
             .ok_or(if limit.rows().is_some() {
@@ -184,12 +186,12 @@ impl Fitter<'_> {
     }
 
     /// One buffer for each queue, and more for those that need it.
-    fn single_limits(&self, bufferlen: u64, probes: &mut Probes<'_>) -> Option<Plan> {
+    fn single_limits(&self, bufferlen: u64, account: &mut Account) -> Option<Plan> {
         let tightest = self
             .uniform(bufferlen, bufferlen)
             .filter(|_| self.request.has_single_limits)?;
-        let hang = probes.first_hang(&tightest.process)?.hang?;
-        match bounds::raise(&tightest.process, &hang, probes).ok()? {
+        let hang = account.first_hang(&tightest.process)?.hang?;
+        match bounds::raise(&tightest.process, &hang, account).ok()? {
             Proposal {
                 change: Change::QueueLimits { limits, .. },
                 draft,
@@ -200,26 +202,26 @@ impl Fitter<'_> {
     }
 
     /// Also tells whether longer buffers are proved not to fit, whatever their limits.
-    fn lengthen(&self, mut best: Plan, probes: &mut Probes<'_>) -> (Plan, bool) {
+    fn lengthen(&self, mut best: Plan, account: &mut Account) -> (Plan, bool) {
         let fits = |plan: &Plan| plan.bytes <= self.request.bytes;
         let shortest = best.process.draft().bufferlen;
         let ceiling = last_that(shortest, limits::STRETCH, |length| {
             self.uniform(length, length).as_ref().is_some_and(fits)
         });
-        let mut try_length = |length: u64, probes: &mut Probes<'_>| {
-            let plan = probes.share(3, |probes| {
-                self.roomiest(length, probes)
-                    .or_else(|| self.single_limits(length, probes))
+        let mut try_length = |length: u64, account: &mut Account| {
+            let plan = account.part(3, |account| {
+                self.roomiest(length, account)
+                    .or_else(|| self.single_limits(length, account))
             });
             plan.filter(fits).map(|plan| best = plan).is_some()
         };
-        let longest = ceiling == shortest || try_length(ceiling, probes);
+        let longest = ceiling == shortest || try_length(ceiling, account);
         if !longest {
             last_that(shortest, ceiling.strict_sub(1), |length| {
-                try_length(length, probes)
+                try_length(length, account)
             });
         }
-        let cheaper = self.cheapest(best.process.draft().bufferlen, probes).ok();
+        let cheaper = self.cheapest(best.process.draft().bufferlen, account).ok();
         (
             cheaper.filter(|own| own.bytes < best.bytes).unwrap_or(best),
             longest,
@@ -227,7 +229,7 @@ impl Fitter<'_> {
     }
 
     /// The largest `system` limit that fits, if it is safe.
-    fn roomiest(&self, bufferlen: u64, probes: &mut Probes<'_>) -> Option<Plan> {
+    fn roomiest(&self, bufferlen: u64, account: &mut Account) -> Option<Plan> {
         let tightest = self.uniform(bufferlen, bufferlen)?;
         let draft = tightest.process.draft();
         let follows = |queue: &Queue| {
@@ -256,6 +258,6 @@ impl Fitter<'_> {
             .saturating_add(bufferlen.into())
             .min(system::top(&tightest.process).into());
         let plan = self.uniform(bufferlen, limit as u64)?;
-        (probes.outcome(plan.process.to_draft()) == Outcome::Safe).then_some(plan)
+        (account.outcome(plan.process.to_draft()) == Outcome::Safe).then_some(plan)
     }
 }

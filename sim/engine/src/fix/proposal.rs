@@ -6,7 +6,8 @@ use forebay_model::process::Lineage;
 use forebay_model::{Blocked, Draft, Hang, Process, Wait};
 
 use super::answer::{Change, Remedy};
-use crate::probes::{Outcome, Probes};
+use crate::account::Account;
+use crate::variants::Outcome;
 use crate::what_if::with_any_size;
 
 /// A change that a check has proved safe.
@@ -32,12 +33,12 @@ impl Proposal {
     }
 
     /// Finds out whether what is proved at its own sizes holds at all others.
-    pub fn into_remedy(self, probes: &mut Probes<'_>) -> Remedy {
+    pub fn into_remedy(self, account: &mut Account) -> Remedy {
         let process = self.draft.build().expect("it has been checked");
         let open = with_any_size(&process);
         let at_other_sizes = match open.draft() == process.draft() {
             true => Outcome::Safe,
-            false => probes.outcome(open.to_draft()),
+            false => account.outcome(open.to_draft()),
         };
         Remedy {
             change: self.change,

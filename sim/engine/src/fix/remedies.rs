@@ -8,9 +8,10 @@ use super::answer::{Change, Fix, Lasts, Limit, Remedy};
 use super::bounds::{self, NoCure};
 use super::proposal::Proposal;
 use super::{scripts, spill, structure, system};
+use crate::account::Account;
 use crate::budget::{Budget, Spent};
 use crate::finding::Verdict;
-use crate::probes::{Outcome, Probes};
+use crate::variants::Outcome;
 use crate::what_if::{limits_matter, with_any_size};
 
 /// Looks for the smallest safe limit and, if the process can hang, for every kind of remedy.
@@ -52,19 +53,19 @@ pub fn search_with(
     budget: Budget,
     progress: &mut dyn FnMut(Spent) -> ControlFlow<()>,
 ) -> Searched {
-    let probes = &mut Probes::new(budget, progress);
-    let finding = probes.first_hang(process);
+    let account = &mut Account::new(budget, Some(progress));
+    let finding = account.first_hang(process);
     let verdict = finding
         .as_ref()
         .map_or(Verdict::Unknown, |finding| finding.verdict);
     let fix = match finding.and_then(|finding| finding.hang) {
-        Some(hang) => Fix::of_hang(process, &hang, wanted, probes),
-        None => Fix::of_limits(process, verdict != Verdict::Safe, probes),
+        Some(hang) => Fix::of_hang(process, &hang, wanted, account),
+        None => Fix::of_limits(process, verdict != Verdict::Safe, account),
     };
     Searched {
         verdict,
         fix,
-        complete: !probes.missed_any(),
+        complete: !account.missed_any(),
     }
 }
 
@@ -80,38 +81,32 @@ impl Fix {
 
     /// The remedies for a hang.
     #[doc(hidden)]
-    pub fn of_hang(
-        process: &Process,
-        hang: &Hang,
-        wanted: Wanted,
-        probes: &mut Probes<'_>,
-    ) -> Self {
+    pub fn of_hang(process: &Process, hang: &Hang, wanted: Wanted, account: &mut Account) -> Self {
         let all = wanted != Wanted::Best;
         let is_scripted = process.nodes().iter().any(|node| node.script.is_some());
-        let rewrite = |process: &Process, probes: &mut Probes<'_>| match is_scripted
-            || process.is_service()
-        {
-            true => probes.share(2, |probes| scripts::search(process, hang, all, probes)),
-            false => Vec::new(),
-        };
+        let rewrite =
+            |process: &Process, account: &mut Account| match is_scripted || process.is_service() {
+                true => account.part(2, |account| scripts::search(process, hang, all, account)),
+                false => Vec::new(),
+            };
         let open = with_any_size(process);
-        let mut rewritten = rewrite(&open, probes);
+        let mut rewritten = rewrite(&open, account);
         let mut fix = if limits_matter(process) {
-            let mut fix = Self::of_limits(process, true, probes);
+            let mut fix = Self::of_limits(process, true, account);
             if all || !fix.cures_for_good() {
-                fix.add_other_remedies(process, hang, wanted, probes);
+                fix.add_other_remedies(process, hang, wanted, account);
             }
             fix
         } else {
-            Self::of_capacities(process, hang, probes)
+            Self::of_capacities(process, hang, account)
         };
         if rewritten.is_empty() && fix.remedies.is_empty() && open.draft() != process.draft() {
-            rewritten = rewrite(process, probes);
+            rewritten = rewrite(process, account);
         }
         // They cost no memory, so they come first among those that last as long.
         let others = std::mem::take(&mut fix.remedies);
         for cure in rewritten {
-            fix.offer(cure, probes);
+            fix.offer(cure, account);
         }
         fix.remedies.extend(others);
         fix.remedies.sort_by_key(Remedy::lasts);
@@ -126,7 +121,7 @@ impl Fix {
     ///
     /// No `system` limit ends its waits. The same run is legal under any limit if each source holds a
     /// buffer back until its reader needs it. A slow source might lead out of a livelock, though.
-    fn of_capacities(process: &Process, hang: &Hang, probes: &mut Probes<'_>) -> Self {
+    fn of_capacities(process: &Process, hang: &Hang, account: &mut Account) -> Self {
         let has_feed = process
             .queues()
             .iter()
@@ -135,25 +130,21 @@ impl Fix {
             true => Limit::NotFound { hangs_at: None },
             false => Limit::NoneHelps,
         });
-        let Some(raised) = probes.spare(4, |probes| fix.raise(process, hang, probes)) else {
+        let Some(raised) = account.all_but_part(4, |account| fix.raise(process, hang, account))
+        else {
             return fix;
         };
-        fix.offer(raised, probes);
+        fix.offer(raised, account);
         if !fix.remedies.iter().any(|remedy| remedy.any_size)
-            && let Ok(raised) = bounds::raise(&with_any_size(process), hang, probes)
+            && let Ok(raised) = bounds::raise(&with_any_size(process), hang, account)
         {
-            fix.offer(raised, probes);
+            fix.offer(raised, account);
         }
         fix
     }
 
-    fn raise(
-        &mut self,
-        process: &Process,
-        hang: &Hang,
-        probes: &mut Probes<'_>,
-    ) -> Option<Proposal> {
-        let raised = bounds::raise(process, hang, probes);
+    fn raise(&mut self, process: &Process, hang: &Hang, account: &mut Account) -> Option<Proposal> {
+        let raised = bounds::raise(process, hang, account);
         self.hangs_unbounded = matches!(raised, Err(NoCure::HangsUnbounded));
         raised.ok()
     }
@@ -161,25 +152,25 @@ impl Fix {
     /// The first half of [`search`]: the two limits and, if the process `hangs`, the remedies that
     /// set the `system` one.
     #[doc(hidden)]
-    pub fn of_limits(process: &Process, hangs: bool, probes: &mut Probes<'_>) -> Self {
-        let limit = probes.spare(4, |probes| system::search(process, probes));
+    pub fn of_limits(process: &Process, hangs: bool, account: &mut Account) -> Self {
+        let limit = account.all_but_part(4, |account| system::search(process, account));
         let mut fix = Self::new(limit);
         if let Some(rows) = limit.rows().filter(|_| hangs) {
-            fix.offer(with_system_limit(process, rows), probes);
+            fix.offer(with_system_limit(process, rows), account);
         }
         let open = with_any_size(process);
         let uniform = with_one_limit(&open);
         let serves_all_sizes =
             open.draft() == process.draft() || fix.remedies.iter().any(|remedy| remedy.any_size);
         if !serves_all_sizes || uniform.draft() != open.draft() {
-            fix.need = probes.share(3, |probes| system::search(&uniform, probes));
+            fix.need = account.part(3, |account| system::search(&uniform, account));
         }
         if hangs
             && !serves_all_sizes
             && uniform.draft() == open.draft()
             && let Some(rows) = fix.need.rows()
         {
-            fix.offer(with_system_limit(&open, rows), probes);
+            fix.offer(with_system_limit(&open, rows), account);
             fix.remedies.sort_by_key(Remedy::lasts);
         }
         fix
@@ -192,12 +183,12 @@ impl Fix {
         process: &Process,
         hang: &Hang,
         wanted: Wanted,
-        probes: &mut Probes<'_>,
+        account: &mut Account,
     ) {
         let parts = if self.remedies.is_empty() { 2 } else { 3 };
-        let mut raised = probes.share(parts, |probes| self.raise(process, hang, probes));
+        let mut raised = account.part(parts, |account| self.raise(process, hang, account));
         if let Some(raised) = raised.take_if(|own| !own.change.lifts_a_bound()) {
-            self.offer(raised, probes);
+            self.offer(raised, account);
         }
         if self.need.rows().is_some() && self.cures_for_good() && wanted != Wanted::BesideLimits {
             return;
@@ -206,28 +197,28 @@ impl Fix {
         let open = with_any_size(process);
         let for_any_size = raised.or_else(|| {
             let is_new = open.draft() != process.draft();
-            is_new.then(|| probes.share(3, |probes| bounds::raise(&open, hang, probes).ok()))?
+            is_new.then(|| account.part(3, |account| bounds::raise(&open, hang, account).ok()))?
         });
         let spilled = (!process.is_service()).then(|| {
-            probes.share(2, |probes| {
-                spill::search(&open, hang, wanted != Wanted::Best, probes)
+            account.part(2, |account| {
+                spill::search(&open, hang, wanted != Wanted::Best, account)
             })
         });
-        let turned = probes.share(3, |probes| structure::turn_joins(&open, hang, probes));
-        let twice = probes.share(2, |probes| structure::read_twice(&open, hang, probes));
+        let turned = account.part(3, |account| structure::turn_joins(&open, hang, account));
+        let twice = account.part(2, |account| structure::read_twice(&open, hang, account));
         let mut detours = Vec::from_iter(twice.into_iter().chain(spilled.flatten()));
         detours.sort_by_key(|own| own.lineage.nodes.len());
         for proposal in for_any_size.into_iter().chain(turned).chain(detours) {
-            self.offer(proposal, probes);
+            self.offer(proposal, account);
         }
         let no_limit = with_system_limit(process, 0);
-        if self.limit.rows().is_none() && probes.outcome(no_limit.draft.clone()) == Outcome::Safe {
-            self.offer(no_limit, probes);
+        if self.limit.rows().is_none() && account.outcome(no_limit.draft.clone()) == Outcome::Safe {
+            self.offer(no_limit, account);
         }
     }
 
-    fn offer(&mut self, proposal: Proposal, probes: &mut Probes<'_>) {
-        let remedy = probes.share(4, |probes| proposal.into_remedy(probes));
+    fn offer(&mut self, proposal: Proposal, account: &mut Account) {
+        let remedy = account.part(4, |account| proposal.into_remedy(account));
         self.remedies.retain(|own| own.change != remedy.change);
         self.remedies.push(remedy);
     }

@@ -7,8 +7,8 @@ use forebay_model::{Caution, Hang, Process};
 use super::answer::{Change, Rewrite, RewriteKind};
 use super::proposal::Proposal;
 use super::rewrites::{self, Edited};
+use crate::account::Account;
 use crate::finding::Verdict;
-use crate::probes::Probes;
 use crate::room::Bound;
 
 /// The edits of one hang that are tried.
@@ -31,7 +31,7 @@ pub(super) fn search(
     process: &Process,
     hang: &Hang,
     all: bool,
-    probes: &mut Probes<'_>,
+    account: &mut Account,
 ) -> Vec<Proposal> {
     let (mut cures, mut kinds) = (Vec::new(), BTreeSet::new());
     let edits = rewrites::of(process, hang).into_iter();
@@ -44,7 +44,7 @@ pub(super) fn search(
         if edited.kind() >= RewriteKind::AcquireEarlier && !cures.is_empty() {
             break;
         }
-        if kinds.contains(&edited.kind()) || !matches!(attempt(&edited, probes), Tried::Cured) {
+        if kinds.contains(&edited.kind()) || !matches!(attempt(&edited, account), Tried::Cured) {
             continue;
         }
         kinds.insert(edited.kind());
@@ -65,29 +65,29 @@ pub(super) fn search(
                 path: Vec::new(),
                 checks: 0..MOST_CHECKS,
             };
-            probes.share(2, |probes| series.extend(process, hang, &[], probes))
+            account.part(2, |account| series.extend(process, hang, &[], account))
         }));
     }
     cures
 }
 
-fn attempt(edited: &Edited, probes: &mut Probes<'_>) -> Tried {
+fn attempt(edited: &Edited, account: &mut Account) -> Tried {
     let Ok(changed) = edited.draft.clone().build() else {
         return Tried::Useless;
     };
-    let Some(finding) = probes.first_hang(&changed) else {
+    let Some(finding) = account.first_hang(&changed) else {
         return Tried::Useless;
     };
     match finding.hang {
         Some(hang) => Tried::Hangs(Box::new((changed, hang))),
-        None if finding.verdict == Verdict::Safe && !may_crash(&changed, probes) => Tried::Cured,
+        None if finding.verdict == Verdict::Safe && !may_crash(&changed, account) => Tried::Cured,
         None => Tried::Useless,
     }
 }
 
 /// A second `close` would end a hang too, by crashing the program.
-fn may_crash(process: &Process, probes: &mut Probes<'_>) -> bool {
-    let finding = probes.share(2, |probes| probes.check(process));
+fn may_crash(process: &Process, account: &mut Account) -> bool {
+    let finding = account.part(2, |account| account.check(process));
     finding.is_none_or(|own| {
         own.cautions
             .iter()
@@ -111,7 +111,7 @@ impl Series {
         process: &Process,
         hang: &Hang,
         made: &[Rewrite],
-        probes: &mut Probes<'_>,
+        account: &mut Account,
     ) -> Option<Proposal> {
         let (outline, mut edits) = (outline(process, hang), rewrites::of(process, hang));
         edits.retain(|edited| self.may_unbound || edited.kind() != RewriteKind::Unbounded);
@@ -127,11 +127,11 @@ impl Series {
             self.checks.next()?;
             let made = [made, &edited.rewrites].concat();
             let changes_a_script = made.iter().any(|own| own.kind < RewriteKind::RoomForOne);
-            match attempt(&edited, probes) {
+            match attempt(&edited, account) {
                 Tried::Cured => {
                     changes_a_script.then(|| Proposal::new(Change::Scripts(made), edited.draft))
                 }
-                Tried::Hangs(next) => self.extend(&next.0, &next.1, &made, probes),
+                Tried::Hangs(next) => self.extend(&next.0, &next.1, &made, account),
                 Tried::Useless => None,
             }
         });

@@ -8,8 +8,9 @@ use forebay_model::{Draft, Hang, Node, Process};
 use super::answer::Change;
 use super::proposal::{Names, Proposal, refused_copies};
 use super::reading::rename_input;
+use crate::account::Account;
 use crate::finding::Verdict;
-use crate::probes::{Outcome, Probes};
+use crate::variants::Outcome;
 
 /// After so many hangs it is quicker to start from every input that might need a file.
 const HANGS_FOLLOWED: usize = 16;
@@ -22,16 +23,16 @@ pub(super) fn search(
     process: &Process,
     hang: &Hang,
     thorough: bool,
-    probes: &mut Probes<'_>,
+    account: &mut Account,
 ) -> Option<Proposal> {
-    let mut inputs = probes
-        .share(4, |probes| follow_hangs(process, hang, probes))
+    let mut inputs = account
+        .part(4, |account| follow_hangs(process, hang, account))
         .or_else(|| {
             let all = refusable(process);
-            (thorough && !all.is_empty() && is_safe(process, &all, probes)).then_some(all)
+            (thorough && !all.is_empty() && is_safe(process, &all, account)).then_some(all)
         })?;
     let all = Vec::from_iter(inputs.iter().copied());
-    prune(process, &mut inputs, &all, probes);
+    prune(process, &mut inputs, &all, account);
     let named = inputs.iter().map(|&(node, input)| {
         let node = &process.nodes()[node];
         (node.inputs[input].clone(), node.name.clone())
@@ -43,12 +44,12 @@ pub(super) fn search(
     Some(Proposal::new(change, draft).with(lineage))
 }
 
-fn is_safe(process: &Process, inputs: &Inputs, probes: &mut Probes<'_>) -> bool {
-    probes.outcome(with_files(process, inputs).0) == Outcome::Safe
+fn is_safe(process: &Process, inputs: &Inputs, account: &mut Account) -> bool {
+    account.outcome(with_files(process, inputs).0) == Outcome::Safe
 }
 
 /// Gives a file to what each hang refuses, until there is none.
-fn follow_hangs(process: &Process, hang: &Hang, probes: &mut Probes<'_>) -> Option<Inputs> {
+fn follow_hangs(process: &Process, hang: &Hang, account: &mut Account) -> Option<Inputs> {
     let index: HashMap<&String, usize> = process
         .nodes()
         .iter()
@@ -79,7 +80,7 @@ fn follow_hangs(process: &Process, hang: &Hang, probes: &mut Probes<'_>) -> Opti
         }
         inputs.append(&mut more);
         let changed = with_files(process, &inputs).0.build().ok()?;
-        let finding = probes.first_hang(&changed)?;
+        let finding = account.first_hang(&changed)?;
         if finding.verdict == Verdict::Safe {
             return Some(inputs);
         }
@@ -109,22 +110,17 @@ fn refusable(process: &Process) -> Inputs {
 }
 
 /// Takes the files away from as many of `tried` as stay safe, trying them by halves.
-fn prune(
-    process: &Process,
-    inputs: &mut Inputs,
-    tried: &[(usize, usize)],
-    probes: &mut Probes<'_>,
-) {
+fn prune(process: &Process, inputs: &mut Inputs, tried: &[(usize, usize)], account: &mut Account) {
     let fewer: Inputs = inputs
         .difference(&tried.iter().copied().collect())
         .copied()
         .collect();
-    if !fewer.is_empty() && probes.share(8, |probes| is_safe(process, &fewer, probes)) {
+    if !fewer.is_empty() && account.part(8, |account| is_safe(process, &fewer, account)) {
         *inputs = fewer;
-    } else if tried.len() > 1 && !probes.is_spent() {
+    } else if tried.len() > 1 && !account.is_spent() {
         let (first, second) = tried.split_at(tried.len() / 2);
-        prune(process, inputs, first, probes);
-        prune(process, inputs, second, probes);
+        prune(process, inputs, first, account);
+        prune(process, inputs, second, account);
     }
 }
 

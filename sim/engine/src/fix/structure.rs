@@ -8,8 +8,8 @@ use forebay_model::{Draft, Hang, Node, Process};
 use super::answer::Change;
 use super::proposal::{Proposal, refused_copies};
 use super::reading;
+use crate::account::Account;
 use crate::finding::Verdict;
-use crate::probes::Probes;
 
 /// The first changes tried, of those that one hang suggests.
 const FIRST_CHANGES: usize = 3;
@@ -30,9 +30,9 @@ type Suggest = fn(&Process, &Hang, &Made) -> Vec<Made>;
 pub(super) fn turn_joins(
     process: &Process,
     hang: &Hang,
-    probes: &mut Probes<'_>,
+    account: &mut Account,
 ) -> Option<Proposal> {
-    let made = until_safe(process, hang, turned_joins, probes)?;
+    let made = until_safe(process, hang, turned_joins, account)?;
     let mut joins =
         (0..process.nodes().len()).filter(|&node| made.names.contains(&process.nodes()[node].name));
     let lifts_a_bound = joins.any(|join| keeps_few_rows(process, join));
@@ -55,13 +55,13 @@ fn keeps_few_rows(process: &Process, join: usize) -> bool {
 pub(super) fn read_twice(
     process: &Process,
     hang: &Hang,
-    probes: &mut Probes<'_>,
+    account: &mut Account,
 ) -> Option<Proposal> {
     let Made {
         names,
         draft,
         lineage,
-    } = until_safe(process, hang, second_readings, probes)?;
+    } = until_safe(process, hang, second_readings, account)?;
     let repeated: BTreeSet<&String> = lineage.nodes.keys().map(|new| lineage.node(new)).collect();
     let (sources, nodes) = (process.nodes().iter())
         .filter(|node| repeated.contains(&node.name))
@@ -80,7 +80,7 @@ fn until_safe(
     process: &Process,
     hang: &Hang,
     suggest: Suggest,
-    probes: &mut Probes<'_>,
+    account: &mut Account,
 ) -> Option<Made> {
     let none = Made {
         names: Vec::new(),
@@ -92,7 +92,7 @@ fn until_safe(
         .find_map(|mut made| {
             while made.names.len() <= MOST_CHANGES {
                 let changed = made.draft.clone().build().ok()?;
-                let finding = probes.first_hang(&changed)?;
+                let finding = account.first_hang(&changed)?;
                 if finding.verdict == Verdict::Safe {
                     return Some(made);
                 }

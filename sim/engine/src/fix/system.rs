@@ -1,13 +1,13 @@
 //! The smallest safe `system` limit.
 
-use forebay_model::process::soundness::Method;
 use forebay_model::process::{Queue, limits};
 use forebay_model::{Draft, Node, Process};
 
 use super::answer::{Limit, SafeLimit};
 use super::ladder::Ladder;
-use crate::finding::{Basis, Verdict};
-use crate::probes::{Outcome, Probes};
+use crate::account::Account;
+use crate::finding::Verdict;
+use crate::variants::Outcome;
 
 /// The largest limit tried where the process's own counts are ordinary. It leaves room below
 /// [`limits::ROWS`] for an input that overfills it.
@@ -36,27 +36,24 @@ pub(super) fn top(process: &Process) -> u64 {
     }
 }
 
-/// Whether a process that is safe stays so with more room.
-pub(super) fn is_monotone(process: &Process) -> bool {
-    process.is_determinate() || process.suits(Method::MoreRoom)
-}
-
-pub(super) fn search(process: &Process, probes: &mut Probes<'_>) -> Limit {
-    if limits_only_add_hangs(process) && probes.outcome(with_limit(process, 0)) == Outcome::Hangs {
+pub(super) fn search(process: &Process, account: &mut Account) -> Limit {
+    if limits_only_add_hangs(process) && account.outcome(with_limit(process, 0)) == Outcome::Hangs {
         return Limit::NoneHelps;
     }
-    let (floor, monotone) = (floor(process), is_monotone(process));
+    let (floor, monotone) = (floor(process), process.is_monotone());
     let mut ladder = Ladder::new(floor, process.draft().bufferlen, |limit| {
         with_limit(process, limit)
     });
     if monotone {
-        ladder.attempt(process.draft().queuelimit, probes);
+        ladder.attempt(process.draft().queuelimit, account);
     }
-    ladder.climb(top(process), probes);
-    probes.share(if monotone { 1 } else { 2 }, |probes| ladder.narrow(probes));
+    ladder.climb(top(process), account);
+    account.part(if monotone { 1 } else { 2 }, |account| {
+        ladder.narrow(account)
+    });
     let found = match monotone {
         true => ladder.safe.map(|rows| (rows, ladder.is_tight())),
-        false => probes.share(2, |probes| scan(process, floor, ladder.safe, probes)),
+        false => account.part(2, |account| scan(process, floor, ladder.safe, account)),
     };
     match (found, outgrown(process, &ladder)) {
         (Some((rows, smallest)), _) => {
@@ -64,7 +61,7 @@ pub(super) fn search(process: &Process, probes: &mut Probes<'_>) -> Limit {
                 true => Some(rows.strict_sub(1)),
                 false => ladder.hangs.filter(|&below| below < rows),
             };
-            Limit::Found(describe(process, rows, smallest, below, probes))
+            Limit::Found(describe(process, rows, smallest, below, account))
         }
         (None, Some(up_to)) if monotone => Limit::Outgrown { up_to },
         (None, hangs_at) => Limit::NotFound { hangs_at },
@@ -88,7 +85,7 @@ fn limits_only_add_hangs(process: &Process) -> bool {
     let plain = process.is_plain();
     let unlimited = with_limit(process, 0).build();
     let never_blocks = |process: Process| !process.queues().iter().any(Queue::can_block);
-    is_monotone(process) || (plain && unlimited.is_ok_and(never_blocks))
+    process.is_monotone() || (plain && unlimited.is_ok_and(never_blocks))
 }
 
 /// The largest limit that hangs, if it is far past anything that a constant need could be.
@@ -107,17 +104,17 @@ fn scan(
     process: &Process,
     floor: u64,
     known: Option<u64>,
-    probes: &mut Probes<'_>,
+    account: &mut Account,
 ) -> Option<(u64, bool)> {
     let end = known
         .filter(|&known| known <= floor.strict_add(SCANNED))
         .unwrap_or(floor.strict_add(SCANNED_IN_HOPE));
     let mut all_hang = true;
     for limit in floor..end {
-        if probes.is_spent() {
+        if account.is_spent() {
             return known.map(|known| (known, false));
         }
-        match probes.outcome(with_limit(process, limit)) {
+        match account.outcome(with_limit(process, limit)) {
             Outcome::Safe => return Some((limit, all_hang)),
             Outcome::Hangs => {}
             Outcome::Unknown => all_hang = false,
@@ -131,19 +128,18 @@ fn describe(
     rows: u64,
     smallest: bool,
     hangs_below: Option<u64>,
-    probes: &mut Probes<'_>,
+    account: &mut Account,
 ) -> SafeLimit {
     let bufferlen = process.draft().bufferlen;
-    // A proof from the structure does not look at how large the limits are.
-    let monotone = is_monotone(process) || {
+    let monotone = process.is_monotone() || {
         let limited = with_limit(process, rows).build().ok();
-        let finding = limited.and_then(|limited| probes.first_hang(&limited));
+        let finding = limited.and_then(|limited| account.first_hang(&limited));
         finding.is_some_and(|finding| {
-            finding.verdict == Verdict::Safe && finding.basis == Basis::Structure
+            finding.verdict == Verdict::Safe && finding.holds_with_more_room(process)
         })
     };
     let multiple = rows.next_multiple_of(bufferlen);
-    let mut outcome = |limit: u64| probes.outcome(with_limit(process, limit));
+    let mut outcome = |limit: u64| account.outcome(with_limit(process, limit));
     let rounded = (multiple == rows || outcome(multiple) == Outcome::Safe).then_some(multiple);
     let mut larger = vec![
         rows.strict_add(1),

@@ -5,8 +5,8 @@ use forebay_model::witness::{Change, apply};
 use forebay_model::{Hang, Process};
 
 use super::dials::{Dial, Kind, MOST_CHANGES};
+use crate::account::Account;
 use crate::finding::{Finding, Verdict};
-use crate::probes::Probes;
 
 /// A trial gets this part of what is left, so that a hard one leaves room for the others.
 const PARTS_PER_TRIAL: u64 = 8;
@@ -42,7 +42,7 @@ pub fn run(
     dials: &[Dial],
     trials: u64,
     seed: u64,
-    probes: &mut Probes<'_>,
+    account: &mut Account,
 ) -> Outcome {
     let mut outcome = Outcome {
         trials: 1,
@@ -64,22 +64,24 @@ pub fn run(
     }
     let mut rng = Rng::with_seed(seed);
     let trials = if dials.is_empty() { 1 } else { trials };
-    probes.share(2, |probes| {
+    account.part(2, |account| {
         while outcome.trials < trials
             && outcome.found.is_none()
-            && probes.can_share(PARTS_PER_TRIAL)
+            && account.has_parts_for(PARTS_PER_TRIAL)
         {
             let changes = 1 + outcome.trials / trials.div_ceil(MOST_CHANGES);
             let changes = draw(process, dials, changes, &mut rng);
             outcome.trials += 1;
-            match probes.share(PARTS_PER_TRIAL, |probes| attempt(process, changes, probes)) {
+            match account.part(PARTS_PER_TRIAL, |account| {
+                attempt(process, changes, account)
+            }) {
                 Ok(found) => outcome.found = Some(found),
                 Err(verdict) => outcome.undecided += u64::from(verdict == Verdict::Unknown),
             }
         }
     });
     outcome.cut_short = outcome.trials < trials;
-    outcome.found = outcome.found.map(|found| shrink(process, found, probes));
+    outcome.found = outcome.found.map(|found| shrink(process, found, account));
     outcome
 }
 
@@ -120,10 +122,10 @@ fn pick<T: Copy>(items: &[T], rng: &mut Rng) -> T {
 fn attempt(
     process: &Process,
     changes: Vec<Change>,
-    probes: &mut Probes<'_>,
+    account: &mut Account,
 ) -> Result<Found, Verdict> {
     let process = apply(process, &changes).map_err(|_| Verdict::Unknown)?;
-    let finding = probes.first_hang(&process).ok_or(Verdict::Unknown)?;
+    let finding = account.first_hang(&process).ok_or(Verdict::Unknown)?;
     let hang = finding.hang.ok_or(finding.verdict)?;
     Ok(Found {
         changes,
@@ -133,23 +135,23 @@ fn attempt(
 }
 
 /// Drops changes and makes the rest smaller, until neither leaves a hang.
-fn shrink(process: &Process, mut found: Found, probes: &mut Probes<'_>) -> Found {
+fn shrink(process: &Process, mut found: Found, account: &mut Account) -> Found {
     loop {
         let before = found.changes.clone();
         for position in (0..before.len()).rev() {
             let mut fewer = found.changes.clone();
             fewer.remove(position);
-            keep_if_it_hangs(process, fewer, &mut found, probes);
+            keep_if_it_hangs(process, fewer, &mut found, account);
         }
         for position in 0..found.changes.len() {
-            lessen(process, position, &mut found, probes);
+            lessen(process, position, &mut found, account);
         }
         if found.changes == before {
             break;
         }
     }
     if found.process.open_sources().next().is_some()
-        && let Some(smallest) = probes
+        && let Some(smallest) = account
             .check(&found.process)
             .and_then(|finding| finding.hang)
     {
@@ -159,7 +161,7 @@ fn shrink(process: &Process, mut found: Found, probes: &mut Probes<'_>) -> Found
 }
 
 /// Bisects between a change's amount and the process's own.
-fn lessen(process: &Process, position: usize, found: &mut Found, probes: &mut Probes<'_>) {
+fn lessen(process: &Process, position: usize, found: &mut Found, account: &mut Account) {
     let mut changes = found.changes.clone();
     let (mut near, Some(&mut mut far)) =
         (changes[position].least(process), changes[position].amount())
@@ -167,12 +169,12 @@ fn lessen(process: &Process, position: usize, found: &mut Found, probes: &mut Pr
         return;
     };
     let mut amount = near;
-    while amount != far && !probes.is_spent() {
+    while amount != far && !account.is_spent() {
         changes[position]
             .amount()
             .into_iter()
             .for_each(|own| *own = amount);
-        if keep_if_it_hangs(process, changes.clone(), found, probes) {
+        if keep_if_it_hangs(process, changes.clone(), found, account) {
             far = amount;
         } else {
             near = amount;
@@ -189,8 +191,10 @@ fn keep_if_it_hangs(
     process: &Process,
     changes: Vec<Change>,
     found: &mut Found,
-    probes: &mut Probes<'_>,
+    account: &mut Account,
 ) -> bool {
-    let smaller = probes.share(PARTS_PER_TRIAL, |probes| attempt(process, changes, probes));
+    let smaller = account.part(PARTS_PER_TRIAL, |account| {
+        attempt(process, changes, account)
+    });
     smaller.map(|smaller| *found = smaller).is_ok()
 }
