@@ -3,9 +3,10 @@
 use std::ops::{ControlFlow, RangeInclusive};
 
 use arbitrary::{Arbitrary, Unstructured};
+use forebay_engine::methods;
 use forebay_sim::process::{Like, Step};
 use forebay_sim::{Budget, Cause, Draft, Finding, Process, Verdict, Witness};
-use forebay_sim::{check_with, export, fix, methods, replay};
+use forebay_sim::{check_with, export, fix, replay};
 
 use crate::Met;
 use forebay_reference::threshold::any_small;
@@ -144,7 +145,7 @@ fn remedies(draft: &Draft, met: &mut Met) -> Option<()> {
     for remedy in fix::search(&process, brief_budget()).remedies {
         let sized = with_rows(remedy.process.draft(), 5);
         let larger = with_rows(
-            forebay_sim::what_if::with_any_size(&remedy.process).draft(),
+            forebay_engine::what_if::with_any_size(&remedy.process).draft(),
             9,
         );
         for fixed in [sized].iter().chain(remedy.any_size.then_some(&larger)) {

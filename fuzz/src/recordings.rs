@@ -1,6 +1,6 @@
 //! The reader of recordings, and the inference behind it, on a few recordings laid end to end.
 
-use forebay_sim::read::recording::{Recording, Sample, Study};
+use forebay_read::recording::{Recording, Sample, Study};
 use forebay_sim::{export, read};
 
 use crate::Met;

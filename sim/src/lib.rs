@@ -55,31 +55,58 @@
 #![forbid(unsafe_code)]
 
 pub mod probe;
-#[doc(hidden)]
-pub mod report;
-#[doc(hidden)]
-pub mod run;
-#[doc(hidden)]
-pub mod vary;
-#[doc(hidden)] // Shared with the command, like the other hidden items, and no part of the API.
-pub mod words {
-    pub use forebay_model::words::*;
-    pub use forebay_read::yaml_scalar as yaml;
-}
 
-#[doc(hidden)]
-pub use forebay_engine::{Account, doubts, methods, other_hangs, what_if};
 #[doc(inline)]
 pub use forebay_engine::{
-    Basis, Budget, Finding, Spent, Verdict, Withheld, assert_safe, check, check_with, fix, replay,
+    Basis, Budget, Finding, Spent, Verdict, Withheld, assert_safe, check, check_with, replay,
     replay_with,
 };
 #[doc(inline)]
 pub use forebay_model::{
-    Activity, Blocked, Cause, Caution, Draft, Effect, Frame, Hang, Node, Passage, Process, Replay,
-    Wait, Witness, WitnessError, frames, process,
+    Activity, Blocked, Cause, Caution, Draft, Effect, Frame, Hang, Node, Panic, Passage, Process,
+    Replay, Wait, Witness, WitnessError, frames,
 };
-#[doc(hidden)]
-pub use forebay_model::{cycles::awaited, replay::frames_of_round, replay::story};
 #[doc(inline)]
-pub use forebay_read::{self as read, export};
+pub use forebay_read::export;
+
+/// One validated process, and the draft that it is built from.
+pub mod process {
+    #[doc(inline)]
+    pub use forebay_model::process::{
+        Arm, Capacity, Channel, Comparison, Doubt, DoubtKind, Draft, Event, Hold, Invalid, Keep,
+        Launch, Like, Node, Passes, Permits, Place, Process, Queue, QueueCopy, QueueSettings, Read,
+        Reading, Rows, Shared, Step, Variable, Wiring, Write, limits,
+    };
+}
+
+/// From stream files, YAML and saved witnesses to a process.
+pub mod read {
+    #[doc(inline)]
+    pub use forebay_read::{
+        Alternative, Assumption, Counting, Error, Format, Level, Loaded, Origin, Remark, Setting,
+        Settings, Size, SizeBasis, export, find_processes, from_texts, from_yaml, load, load_with,
+        process, schema, witness,
+    };
+}
+
+/// From a hang to what removes it.
+///
+/// ```
+/// use forebay_sim::{Budget, Draft, Node, fix, process::Read};
+///
+/// let process = Draft::new("lookup")
+///     .system(50, 1_000)
+///     .node(Node::new("load").outputs(["probe", "build"]).rows(2_345))
+///     .node(Node::new("join").inputs(["probe", "build"]).read(Read::Join))
+///     .build()?;
+/// let fix = fix::search(&process, Budget::default());
+/// assert_eq!(fix.limit.rows(), Some(2_345));
+/// assert!(matches!(fix.need, fix::Limit::Outgrown { .. }));
+/// # Ok::<(), forebay_sim::process::Invalid>(())
+/// ```
+pub mod fix {
+    #[doc(inline)]
+    pub use forebay_engine::fix::{
+        Change, Fix, Lasts, Limit, Remedy, Rewrite, RewriteKind, SafeLimit, search,
+    };
+}

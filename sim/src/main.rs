@@ -2,6 +2,9 @@
 #![forbid(unsafe_code)]
 
 mod cli;
+mod report;
+mod run;
+mod vary;
 
 /// Its huge pages spare a large check a fifth of its time, for some 40 MB.
 #[global_allocator]

@@ -3,7 +3,8 @@
 //! A source writes to a reader that starts only after it. Under a limit that the first buffers
 //! fill exactly, the source must stop with those waiting and the next one in its hand.
 
-use forebay_sim::{Activity, Draft, Node, Wait, methods};
+use forebay_engine::methods;
+use forebay_sim::{Activity, Draft, Node, Wait};
 
 use super::case::{Case, Kind, Output, Run};
 

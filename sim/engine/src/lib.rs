@@ -1,7 +1,9 @@
 //! From a Forebay process to a verdict, and from a hang to its remedies.
 //!
-//! Nothing here knows a file format, prints or reads a clock. Most users want `forebay-sim`, which
-//! re-exports what is documented here. Hidden items serve that crate, and may change in any release.
+//! Nothing here knows a file format, prints or reads a clock.
+//!
+//! **This crate is internal,** apart from [`assert_safe`], and any release may change the rest. Use
+//! `forebay-sim`, which offers the part that is kept.
 //!
 //! The methods, cheapest first: the shape of the graph, `counting` and `balance` prove safety without a run;
 //! `sample` runs one schedule with its periods skipped; `search` tries them all.

@@ -1,8 +1,9 @@
 //! What a Forebay process means: the validated process, the step rules, and witnesses.
 //!
-//! Nothing here searches, reads a file or prints. Most users want `forebay-sim`, which re-exports
-//! what is documented here. The hidden modules serve Forebay's other crates, and may change in any
-//! release.
+//! Nothing here searches, reads a file or prints.
+//!
+//! **This crate is internal,** and any release may change it. Use `forebay-sim`, which offers the
+//! part that is kept.
 #![forbid(unsafe_code)]
 // Row counts reach 10^18, and a sum that wraps must stop the check, not change its verdict. A
 // profile's overflow checks would not reach the crates that depend on this one.

@@ -6,8 +6,11 @@
 //! # Ok::<(), forebay_read::Error>(())
 //! ```
 //!
-//! Nothing here decides whether a process can hang. `forebay-sim` has this crate as its module
-//! `read`. The default feature `stream` reads VOR Stream's files; without it, no SQL parser is built.
+//! Nothing here decides whether a process can hang. The default feature `stream` reads VOR Stream's
+//! files; without it, no SQL parser is built.
+//!
+//! **This crate is internal,** apart from [`process`], [`from_yaml`] and their [`Error`], and any
+//! release may change the rest. Use `forebay-sim`, whose module `read` offers the part that is kept.
 #![forbid(unsafe_code)]
 // Stream files are the only users of some of the shared code.
 #![cfg_attr(not(feature = "stream"), allow(dead_code, unused_imports))]

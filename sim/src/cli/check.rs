@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use forebay_sim::read::Loaded;
-use forebay_sim::report::callers;
-use forebay_sim::report::{Depth, Report};
-use forebay_sim::{read, words};
+use forebay_model::words;
+use forebay_read as read;
+use forebay_read::Loaded;
 
 use super::checked::Checked;
 use super::failure::Failure;
@@ -16,6 +15,8 @@ use super::render::{json, json_text, sarif, text};
 use super::status::Status;
 use super::terminal::{self, Progress};
 use super::{files, witness_file};
+use crate::report::callers;
+use crate::report::{Depth, Report};
 
 const EXAMPLES: &str = "\
 Examples:

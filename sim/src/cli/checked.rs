@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use forebay_sim::report::Report;
-
 use super::failure::Failure;
 use super::status::Status;
+use crate::report::Report;
 
 pub struct Checked {
     pub file: PathBuf,

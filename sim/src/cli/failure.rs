@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
-use forebay_sim::process::{DoubtKind, Place};
-use forebay_sim::read::Loaded;
-use forebay_sim::{Budget, Finding, Process, check_with, read, words};
+use forebay_model::process::{DoubtKind, Place};
+use forebay_model::words;
+use forebay_read as read;
+use forebay_read::Loaded;
+use forebay_sim::{Budget, Finding, Process, check_with};
 
 use super::status::Status;
 use super::terminal::Progress;

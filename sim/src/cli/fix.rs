@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use forebay_sim::fix::Limit;
-use forebay_sim::fix::memory::{self, Fitted};
-use forebay_sim::read::{Format, Loaded, Origin, row_sizes};
-use forebay_sim::report::Cures;
-use forebay_sim::words;
-use forebay_sim::{Account, Verdict};
+use forebay_engine::Account;
+use forebay_engine::fix::Limit;
+use forebay_engine::fix::memory::{self, Fitted};
+use forebay_model::words;
+use forebay_read::{Format, Loaded, Origin, row_sizes};
+use forebay_sim::Verdict;
 use serde_json::{Value, json};
 
 use super::failure::Failure;
@@ -18,6 +18,7 @@ use super::render::memory::Budgeted;
 use super::render::{advice, json, json_text};
 use super::status::Status;
 use super::terminal::{self, Progress};
+use crate::report::Cures;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use forebay_model::process::{Capacity, Rows};
+use forebay_read::{self as read, Loaded, Settings};
 use forebay_sim::Budget;
-use forebay_sim::process::{Capacity, Rows};
-use forebay_sim::read::{self, Loaded, Settings};
 
 use super::failure::Failure;
 use super::terminal::Progress;

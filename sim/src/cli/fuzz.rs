@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use annotate_snippets::Level;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use forebay_sim::read::Loaded;
-use forebay_sim::vary::{self, Dial, Found, Kind, Outcome};
-use forebay_sim::words::{self, count, name};
-use forebay_sim::{Account, Finding, Verdict, check_with};
+use forebay_engine::Account;
+use forebay_model::words::{self, count, name};
+use forebay_read::Loaded;
+use forebay_sim::{Finding, Verdict, check_with};
 use serde_json::{Value, json};
 
 use super::failure::Failure;
@@ -18,6 +18,7 @@ use super::render::{change, doubt, json, json_text, text};
 use super::status::Status;
 use super::terminal::{self, Progress};
 use super::witness_file;
+use crate::vary::{self, Dial, Found, Kind, Outcome};
 
 const EXAMPLES: &str = "\
 Examples:

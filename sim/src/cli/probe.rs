@@ -4,15 +4,17 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use forebay_model::words;
+use forebay_read as read;
 use forebay_sim::probe::{self, Probed};
-use forebay_sim::report::{Depth, Report};
-use forebay_sim::{Budget, export, read, words};
+use forebay_sim::{Budget, export};
 
 use super::failure::Failure;
 use super::render::probed;
 use super::status::Status;
 use super::terminal::{self, Progress};
 use super::{files, flags};
+use crate::report::{Depth, Report};
 
 const EXAMPLES: &str = "\
 The program is run several times, so it must be safe to repeat. Its channels must come from

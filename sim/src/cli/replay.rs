@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use annotate_snippets::Level;
 use clap::Args;
+use forebay_model::words::{count, name};
 use forebay_sim::replay_with;
-use forebay_sim::words::{count, name};
 use serde_json::json;
 
 use super::failure::Failure;

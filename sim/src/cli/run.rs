@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use forebay_sim::read::Loaded;
-use forebay_sim::run::{self, Cost, MOST_ENDS, MOST_THREADS, Outcome, Plan, Refusal};
-use forebay_sim::words::{self, count, name, number};
+use forebay_model::words::{self, count, name, number};
+use forebay_read::Loaded;
 use forebay_sim::{Process, Witness};
 
 use super::failure::Failure;
@@ -15,6 +14,7 @@ use super::render::{json, json_text, ran};
 use super::status::Status;
 use super::terminal::{self, Progress};
 use super::witness_file::{read_alone, read_beside, refusal, tell_other_rules};
+use crate::run::{self, Cost, MOST_ENDS, MOST_THREADS, Outcome, Plan, Refusal};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,6 +1,6 @@
 //! The exit statuses.
 
-use forebay_sim::process::DoubtKind;
+use forebay_model::process::DoubtKind;
 use forebay_sim::{Finding, Verdict};
 
 /// How a command ends, from best to worst.

@@ -6,9 +6,10 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use forebay_model::words;
+use forebay_read::Counting;
+use forebay_sim::Spent;
 use forebay_sim::probe::Run;
-use forebay_sim::read::Counting;
-use forebay_sim::{Spent, words};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 

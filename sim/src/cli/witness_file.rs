@@ -4,8 +4,8 @@ use std::io::Read;
 use std::path::Path;
 
 use annotate_snippets::Level;
-use forebay_sim::process::Place;
-use forebay_sim::read::{self, Loaded, Origin, Remark};
+use forebay_model::process::Place;
+use forebay_read::{self as read, Loaded, Origin, Remark};
 use forebay_sim::{Witness, WitnessError};
 use serde_json::json;
 

@@ -6,8 +6,8 @@ mod callers;
 mod cautions;
 mod cures;
 
-pub use assemble::{Depth, Progress, Report, SOFT_BUFFERS};
-pub use assumptions::{Relevant, Turn};
+pub use assemble::{Depth, Report, SOFT_BUFFERS};
+pub use assumptions::Relevant;
 
 pub use callers::callers;
-pub use cures::{Cures, Patched, wanted};
+pub use cures::{Cures, Patched};

@@ -20,7 +20,7 @@ mod turns;
 mod wiring;
 mod worker;
 
-pub use meters::{Exit, Meters};
+pub use meters::Meters;
 
 mod outcome;
 mod plan;

@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use serde_json::json;
 
 use crate::support::{EXAMPLE, Folder, JOIN, POOL, ZIP};
+use forebay_model::process::{Arm, Event, Step, limits};
 use forebay_reference::{Dice, scripted, services, small, with_options};
-use forebay_sim::process::{Arm, Event, Step, limits};
 use forebay_sim::{Budget, Draft, Node, Witness, check_with, replay};
 
 #[test]

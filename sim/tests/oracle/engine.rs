@@ -1,7 +1,8 @@
 //! The whole engine, on processes of known sizes.
 
+use forebay_engine::methods;
 use forebay_reference::threshold::{near_threshold, resized, truth};
-use forebay_sim::{Basis, Draft, Finding, Process, Verdict, check, methods, replay};
+use forebay_sim::{Basis, Draft, Finding, Process, Verdict, check, replay};
 
 use crate::campaign::{Outcome, campaign};
 use crate::methods::{STEPS, ending};

@@ -9,6 +9,9 @@ mod engine;
 mod gallery;
 mod methods;
 mod reference_itself;
+#[path = "../../src/run/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "the command uses the rest")]
+mod run;
 mod runtimes;
 mod service_families;
 mod service_proofs;

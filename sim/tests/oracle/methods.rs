@@ -1,8 +1,9 @@
 //! Each of the engine's methods alone, so that one cannot cover for another's fault.
 
+use forebay_engine::methods;
 use forebay_reference::threshold::{any_small, near_threshold, resized, truth};
 use forebay_sim::process::{Draft, Read, Rows};
-use forebay_sim::{Activity, Frame, Verdict, methods};
+use forebay_sim::{Activity, Frame, Verdict};
 
 use crate::campaign::{Outcome, campaign};
 use crate::require;

@@ -1,8 +1,9 @@
 //! Each proof for scripts and services alone. These say `safe` without a run.
 
+use forebay_engine::methods;
 use forebay_reference::threshold::{near_threshold, truth};
 use forebay_reference::{Dice, opened, scripted, services, with_rows, with_sizes};
-use forebay_sim::{Draft, Process, Verdict, methods};
+use forebay_sim::{Draft, Process, Verdict};
 
 use crate::campaign::{Outcome, campaign};
 use crate::require;

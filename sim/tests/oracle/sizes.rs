@@ -2,8 +2,9 @@
 
 use std::ops::ControlFlow;
 
+use forebay_engine::methods;
 use forebay_reference::threshold::{any_small, truth};
-use forebay_sim::{Budget, Draft, Finding, Process, Verdict, check, check_with, methods};
+use forebay_sim::{Budget, Draft, Finding, Process, Verdict, check, check_with};
 
 use crate::campaign::{Outcome, campaign};
 use crate::engine::witness_holds;

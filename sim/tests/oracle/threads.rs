@@ -3,7 +3,6 @@
 use std::ops::ControlFlow;
 
 use forebay_reference::threshold::{near_threshold, truth};
-use forebay_sim::run::{Outcome as Ran, Plan, run};
 use forebay_sim::{Activity, Cause, Draft, Hang, Process, Verdict, Witness, check};
 
 use crate::campaign::{Outcome, campaign};
@@ -11,6 +10,8 @@ use crate::methods::ending;
 use crate::require;
 
 use forebay_reference::{Truth, medium, run_once, services, with_options};
+
+use crate::run::{Outcome as Ran, Plan, run};
 
 fn on_threads(process: &Process, seed: u64, witness: Option<&Witness>) -> Ran {
     let plan = Plan {

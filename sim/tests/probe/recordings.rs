@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use forebay_sim::read::recording::Recording;
+use forebay_read::recording::Recording;
 
 /// The recording of a program, as far as its header says that it goes.
 fn recorded(program: &str, rows: u64) -> Vec<u8> {

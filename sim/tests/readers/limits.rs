@@ -1,7 +1,7 @@
 //! Input past each stated limit is refused, with its place.
 
-use forebay_sim::process::limits::*;
-use forebay_sim::read::limits::*;
+use forebay_model::process::limits::*;
+use forebay_read::limits::*;
 
 use crate::support::*;
 

@@ -1,19 +1,4 @@
 //! From a hang to what removes it.
-//!
-//! ```
-//! use forebay_engine::{Budget, fix};
-//! use forebay_model::process::{Draft, Node, Read};
-//!
-//! let process = Draft::new("lookup")
-//!     .system(50, 1_000)
-//!     .node(Node::new("load").outputs(["probe", "build"]).rows(2_345))
-//!     .node(Node::new("join").inputs(["probe", "build"]).read(Read::Join))
-//!     .build()?;
-//! let fix = fix::search(&process, Budget::default());
-//! assert_eq!(fix.limit.rows(), Some(2_345));
-//! assert!(matches!(fix.need, fix::Limit::Outgrown { .. }));
-//! # Ok::<(), forebay_model::process::Invalid>(())
-//! ```
 
 mod answer;
 mod bounds;

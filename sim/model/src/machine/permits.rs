@@ -226,18 +226,18 @@ impl Machine<'_> {
         let waiting = self.in_line(at, permits).into_iter();
         let by_place = waiting.map(|(_, ticket, count)| Reverse((at.peek(ticket), ticket, count)));
         let mut waiting = BinaryHeap::from_iter(by_place);
-        let mut served = 0;
+        let mut served = 0_u64;
         while let Some(&Reverse((_, ticket, count))) = waiting.peek()
             && at.at_least(pool.free, count)
         {
             at.sub(pool.free, count);
             at.replace(ticket, SERVED);
             waiting.pop();
-            served += 1;
+            served = served.strict_add(1);
         }
-        at.sub(line, served as u64);
+        at.sub(line, served);
         waiting
             .iter()
-            .for_each(|&Reverse((_, ticket, _))| at.sub(ticket, served as u64));
+            .for_each(|&Reverse((_, ticket, _))| at.sub(ticket, served));
     }
 }

@@ -1,6 +1,6 @@
 //! A scene in Graphviz's language.
 
-use forebay_sim::words::printable;
+use forebay_model::words::printable;
 use forebay_sim::{Hang, Process};
 
 use super::look::Look;

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use forebay_sim::report::Report;
-use forebay_sim::{Cause, Frame, Hang, Node, Passage, Process, frames, frames_of_round, words};
+use forebay_model::replay::frames_of_round;
+use forebay_model::words;
+use forebay_sim::{Cause, Frame, Hang, Node, Passage, Process, frames};
 use serde_json::{Map, Value, json};
 
 use super::look::Look;
@@ -12,6 +13,7 @@ use super::parts::{Item, Kind};
 use super::scene::Scene;
 use super::{sections, svg};
 use crate::cli::render::prose;
+use crate::report::Report;
 
 /// The stops of the slider.
 const MOMENTS: usize = 101;
@@ -82,7 +84,7 @@ pub fn page(report: &Report) -> String {
 }
 
 fn round_of(process: &Process, hang: &Hang) -> Vec<Passage> {
-    match forebay_sim::story(process, &hang.witness)
+    match forebay_model::replay::story(process, &hang.witness)
         .expect(FOLLOWS_THE_RULES)
         .pop()
     {

@@ -1,7 +1,7 @@
 //! What a box says at one moment.
 
-use forebay_sim::process::{Capacity, Launch, Queue};
-use forebay_sim::words::{count, number, unit};
+use forebay_model::process::{Capacity, Launch, Queue};
+use forebay_model::words::{count, number, unit};
 use forebay_sim::{Activity, Frame, Process, Wait};
 
 use super::parts::Item;

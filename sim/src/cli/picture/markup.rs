@@ -1,6 +1,6 @@
 //! Users' text inside HTML and SVG.
 
-use forebay_sim::words::printable;
+use forebay_model::words::printable;
 
 /// Users' text as the content or a quoted attribute of an HTML or SVG element.
 pub(super) fn markup(text: &str) -> String {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use forebay_sim::process::script::Mention;
-use forebay_sim::process::{Launch, Shared};
+use forebay_model::process::script::Mention;
+use forebay_model::process::{Launch, Shared};
 use forebay_sim::{Process, Wait};
 
 /// A box.

@@ -85,7 +85,7 @@ impl<'a> Scene<'a> {
 
 fn hung_nodes(process: &Process, hang: Option<&Hang>) -> BTreeMap<usize, usize> {
     let sentences = hang
-        .map(|hang| forebay_sim::words::hang(process, hang))
+        .map(|hang| forebay_model::words::hang(process, hang))
         .unwrap_or_default();
     let numbered = sentences.iter().enumerate().rev();
     numbered

@@ -1,14 +1,15 @@
 //! The text beside the page's picture.
 
-use forebay_sim::fix::Remedy;
-use forebay_sim::other_hangs::OtherHang;
-use forebay_sim::process::Place;
-use forebay_sim::report::{Patched, Report};
-use forebay_sim::{Passage, words};
+use forebay_engine::fix::Remedy;
+use forebay_engine::other_hangs::OtherHang;
+use forebay_model::process::Place;
+use forebay_model::words;
+use forebay_sim::Passage;
 
 use super::markup::{marked, markup};
 use super::parts::Item;
 use crate::cli::render::{advice, fixed, prose, story, text};
+use crate::report::{Patched, Report};
 
 /// The facts that stand beside the headline.
 const HEADLINE_TOPICS: [&str; 3] = ["size", "headroom", "doubt"];

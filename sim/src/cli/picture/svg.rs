@@ -1,6 +1,6 @@
 //! A scene as SVG.
 
-use forebay_sim::words::{self, count, number, printable};
+use forebay_model::words::{self, count, number, printable};
 use forebay_sim::{Frame, Hang, Process};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 

@@ -1,14 +1,14 @@
 //! Remedies in words.
 
-use forebay_sim::fix::{Change, Fix, Lasts, Limit, Remedy, SafeLimit};
-use forebay_sim::process::Capacity;
-use forebay_sim::read::{Format, Loaded, Origin};
-use forebay_sim::what_if::limits_matter;
-use forebay_sim::words::{self, count, name, number};
+use forebay_engine::fix::{Change, Fix, Lasts, Limit, Remedy, SafeLimit};
+use forebay_engine::what_if::limits_matter;
+use forebay_model::process::Capacity;
+use forebay_model::words::{self, count, name, number};
+use forebay_read::{Format, Loaded, Origin};
 use forebay_sim::{Cause, Verdict};
 
 use super::{capacities, edits, memory};
-use forebay_sim::report::Report;
+use crate::report::Report;
 
 /// One remedy, for a person to carry out.
 pub struct Advice {
@@ -62,7 +62,7 @@ fn is_cured_by_room(fix: &Fix) -> bool {
 
 /// The known sizes, if there are any.
 fn sizes(loaded: &Loaded) -> Option<String> {
-    let known = forebay_sim::what_if::known_sizes(&loaded.process);
+    let known = forebay_engine::what_if::known_sizes(&loaded.process);
     let named = known
         .iter()
         .map(|(node, rows)| (&loaded.process.nodes()[*node].name, rows));
@@ -392,11 +392,12 @@ fn queue_limits(loaded: &Loaded, limits: &[(String, u64)], lowest: bool) -> Advi
     let mut paste = Vec::new();
     if loaded.format == Format::Yaml {
         paste.push("queues:".into());
-        paste.extend(
-            limits
-                .iter()
-                .map(|(queue, rows)| format!("  {}: {{queuelimit: {rows}}}", words::yaml(queue))),
-        );
+        paste.extend(limits.iter().map(|(queue, rows)| {
+            format!(
+                "  {}: {{queuelimit: {rows}}}",
+                forebay_read::yaml_scalar(queue)
+            )
+        }));
     }
     Advice {
         title: parts.join(", and "),

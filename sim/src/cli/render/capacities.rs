@@ -1,8 +1,9 @@
 //! What `fix` and `check` say of a service's capacities and permits.
 
-use forebay_sim::fix::{Change, Fix};
-use forebay_sim::process::Capacity;
-use forebay_sim::words::{self, count, name, number, yaml};
+use forebay_engine::fix::{Change, Fix};
+use forebay_model::process::Capacity;
+use forebay_model::words::{self, count, name, number};
+use forebay_read::yaml_scalar as yaml;
 use forebay_sim::{Cause, Draft, Hang, Verdict, Wait};
 
 /// The first line of `fix`. `sizes` is empty, or says with what sizes.

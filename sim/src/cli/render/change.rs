@@ -1,8 +1,10 @@
 //! A change that `fuzz` made, in words.
 
+use forebay_model::words::{self, count, name, number};
+use forebay_read::yaml_scalar as yaml;
 use forebay_sim::Process;
-use forebay_sim::vary::Change;
-use forebay_sim::words::{self, count, name, number, yaml};
+
+use crate::vary::Change;
 
 /// A clause that can follow "if", and the YAML that says the same. `changed` has the change.
 pub fn words(change: &Change, changed: &Process) -> (String, String) {

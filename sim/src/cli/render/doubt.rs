@@ -1,8 +1,8 @@
 //! Why `safe` is withheld, in words.
 
+use forebay_model::process::{Doubt, DoubtKind};
+use forebay_model::words::count;
 use forebay_sim::Withheld;
-use forebay_sim::process::{Doubt, DoubtKind};
-use forebay_sim::words::count;
 
 /// The doubts that a report spells out. Its JSON has them all.
 const DOUBTS_SHOWN: usize = 5;

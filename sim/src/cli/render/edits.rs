@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use forebay_sim::fix::{Remedy, Rewrite, RewriteKind as Kind};
-use forebay_sim::read::{Format, Loaded};
-use forebay_sim::words::{self, name};
+use forebay_engine::fix::{Remedy, Rewrite, RewriteKind as Kind};
+use forebay_model::words::{self, name};
+use forebay_read::{Format, Loaded};
 
 /// An imperative, and its details.
 type Told = (String, Vec<String>);

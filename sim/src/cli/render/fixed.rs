@@ -1,16 +1,16 @@
 //! What `fix` prints.
 
 use annotate_snippets::Level;
-use forebay_sim::read::Loaded;
-use forebay_sim::read::edit::Patch;
-use forebay_sim::report::Cures;
-use forebay_sim::words::{count, printable};
+use forebay_model::words::{count, printable};
+use forebay_read::Loaded;
+use forebay_read::edit::Patch;
 use forebay_sim::{Verdict, Withheld};
 
 use super::memory::Budgeted;
 use super::snippet::Diagnostic;
 use super::{advice, prose, text};
 use crate::cli::status::Status;
+use crate::report::Cures;
 
 /// The changed lines that are shown of one patch.
 const LINES_SHOWN: usize = 12;

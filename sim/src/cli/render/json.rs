@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use forebay_sim::fix::{Change, Fix, Limit, Remedy};
-use forebay_sim::other_hangs::OtherHang;
-use forebay_sim::process::{Capacity, Doubt, Place, Rows};
-use forebay_sim::read::{Loaded, Origin, Setting, Size, SizeBasis};
-use forebay_sim::report::{Cures, Patched, Relevant, Report};
-use forebay_sim::what_if::Threshold;
-use forebay_sim::{Basis, Blocked, Frame, Hang, Process, Verdict, Wait, Withheld, awaited};
+use forebay_engine::fix::{Change, Fix, Limit, Remedy};
+use forebay_engine::other_hangs::OtherHang;
+use forebay_engine::what_if::Threshold;
+use forebay_model::cycles::awaited;
+use forebay_model::process::{Capacity, Doubt, Place, Rows};
+use forebay_read::{Loaded, Origin, Setting, Size, SizeBasis};
+use forebay_sim::{Basis, Blocked, Frame, Hang, Process, Verdict, Wait, Withheld};
 use serde_json::{Map, Value, json};
 
 use super::json_text::extend;
@@ -16,6 +16,7 @@ use super::{advice, capacities, memory, prose, text};
 use crate::cli::checked::Checked;
 use crate::cli::failure::Failure;
 use crate::cli::status::Status;
+use crate::report::{Cures, Patched, Relevant, Report};
 
 pub fn place(place: Option<&Place>) -> Value {
     let keys = |place: &Place| json!({"file": place.file.to_string_lossy(), "line": place.line, "column": place.column});

@@ -1,6 +1,6 @@
 //! JSON as text that a terminal shows as it is.
 
-use forebay_sim::words::acts;
+use forebay_model::words::acts;
 use serde_json::Value;
 
 pub fn to_text(value: &Value) -> String {

@@ -1,10 +1,10 @@
 //! What `fix --memory` says.
 
-use forebay_sim::fix::memory::Fitted;
-use forebay_sim::fix::{Change, Limit, Remedy};
-use forebay_sim::read::Loaded;
-use forebay_sim::read::row_sizes::RowSizes;
-use forebay_sim::words::{count, list, name, number};
+use forebay_engine::fix::memory::Fitted;
+use forebay_engine::fix::{Change, Limit, Remedy};
+use forebay_model::words::{count, list, name, number};
+use forebay_read::Loaded;
+use forebay_read::row_sizes::RowSizes;
 use serde_json::{Map, Value, json};
 
 pub struct Budgeted {

@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
-use forebay_sim::fix::{Change, Remedy};
+use forebay_engine::fix::{Change, Remedy};
+use forebay_model::process::{Capacity, Place};
+use forebay_model::words::{count, list, name, number};
 use forebay_sim::probe::{Confirmation, Note, Probed, Purpose, Run};
-use forebay_sim::process::{Capacity, Place};
-use forebay_sim::report::Report;
-use forebay_sim::words::{count, list, name, number};
 use forebay_sim::{Process, Verdict};
 use serde_json::{Map, Value, json};
 
 use super::json_text::extend;
 use super::snippet::Diagnostic;
 use super::{advice, json, prose, text};
+use crate::report::Report;
 
 /// The trials that a `safe` spells out. Its JSON has them all.
 const TRIALS_SHOWN: usize = 4;

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use forebay_sim::fix::Limit;
-use forebay_sim::other_hangs::OtherHang;
-use forebay_sim::process::limits::ROWS;
-use forebay_sim::process::{Capacity, DoubtKind, Place, Queue, Rows};
-use forebay_sim::read::{Format, Loaded, Origin, SizeBasis};
-use forebay_sim::report::Report;
-use forebay_sim::report::{Relevant, SOFT_BUFFERS};
-use forebay_sim::what_if::{self, Threshold};
-use forebay_sim::words::{self, count, name, number};
+use forebay_engine::fix::Limit;
+use forebay_engine::other_hangs::OtherHang;
+use forebay_engine::what_if::{self, Threshold};
+use forebay_model::process::limits::ROWS;
+use forebay_model::process::{Capacity, DoubtKind, Place, Queue, Rows};
+use forebay_model::words::{self, count, name, number};
+use forebay_read::{Format, Loaded, Origin, SizeBasis};
 use forebay_sim::{Basis, Cause, Finding, Hang, Process, Verdict};
 
 use super::{advice, doubt};
 use crate::cli::status::Status;
+use crate::report::Report;
+use crate::report::{Relevant, SOFT_BUFFERS};
 
 /// The first line, without the verdict's word.
 pub fn title(report: &Report) -> String {

@@ -3,16 +3,16 @@
 use std::time::Duration;
 
 use annotate_snippets::Level;
-use forebay_sim::read::Loaded;
-use forebay_sim::run::{Meters, Outcome, Plan, Run, Stop};
-use forebay_sim::what_if::limits_matter;
-use forebay_sim::words::{self, count, list, name, number};
+use forebay_engine::what_if::limits_matter;
+use forebay_model::words::{self, count, list, name, number};
+use forebay_read::Loaded;
 use forebay_sim::{Activity, Cause, Hang, Process};
 use serde_json::{Value, json};
 
 use super::snippet::Diagnostic;
 use super::{json, json_text, prose, text};
 use crate::cli::status::Status;
+use crate::run::{Meters, Outcome, Plan, Run, Stop};
 
 const PERCENTILES: [(&str, f64); 5] = [
     ("p50", 50.0),

@@ -3,12 +3,11 @@
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 
+use forebay_engine::other_hangs::OtherHang;
+use forebay_model::process::Place;
+use forebay_model::words::{self, printable};
+use forebay_read::edit::FileChange;
 use forebay_sim::Verdict;
-use forebay_sim::other_hangs::OtherHang;
-use forebay_sim::process::Place;
-use forebay_sim::read::edit::FileChange;
-use forebay_sim::report::Report;
-use forebay_sim::words::{self, printable};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -16,6 +15,7 @@ use super::{advice, prose, text};
 use crate::cli::checked::Checked;
 use crate::cli::failure::Failure;
 use crate::cli::status::Status;
+use crate::report::Report;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use forebay_sim::process::Place;
-use forebay_sim::read::limits::YAML_BYTES;
-use forebay_sim::words::{acts, printable};
+use forebay_model::process::Place;
+use forebay_model::words::{acts, printable};
+use forebay_read::limits::YAML_BYTES;
 
 /// Quoted lines are cut to about this width. It is fixed, so that every terminal gets the same text.
 const WIDTH: usize = 200;

@@ -1,7 +1,7 @@
 //! The story of a run, as lines and as JSON.
 
-use forebay_sim::process::Launch;
-use forebay_sim::words::{self, count, name, unit};
+use forebay_model::process::Launch;
+use forebay_model::words::{self, count, name, unit};
 use forebay_sim::{Effect, Passage, Process};
 use serde_json::{Value, json};
 

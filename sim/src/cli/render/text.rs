@@ -4,10 +4,9 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use annotate_snippets::Level;
-use forebay_sim::process::{Hold, Keep};
-use forebay_sim::read::{self, Loaded};
-use forebay_sim::report::Report;
-use forebay_sim::words::{self, count, printable};
+use forebay_model::process::{Hold, Keep};
+use forebay_model::words::{self, count, printable};
+use forebay_read::{self as read, Loaded};
 use forebay_sim::{Blocked, Hang, Process, Verdict, Wait};
 
 use super::prose;
@@ -15,6 +14,7 @@ use super::snippet::Diagnostic;
 use crate::cli::checked::Checked;
 use crate::cli::failure::Failure;
 use crate::cli::status::Status;
+use crate::report::Report;
 
 /// How many of each a report spells out. Its JSON has them all.
 const WAITS_SHOWN: usize = 6;
