@@ -5,11 +5,9 @@ use std::path::Path;
 use forebay_model::process::{DoubtKind, Place};
 use forebay_model::words;
 use forebay_read as read;
-use forebay_read::Loaded;
-use forebay_sim::{Budget, Finding, Process, check_with};
+use forebay_sim::{Finding, Process};
 
 use super::status::Status;
-use super::terminal::Progress;
 
 /// Why a command has no answer.
 #[derive(Debug)]
@@ -36,25 +34,6 @@ impl Failure {
     /// "cannot `verb` `path`: `why`".
     pub fn cannot(verb: &str, path: &Path, why: impl std::fmt::Display) -> Self {
         Self::new(format!("cannot {verb} {}: {why}", path.display()))
-    }
-
-    /// Fails where a process is safe as written, and only a possible slip withholds that verdict.
-    pub fn unless_in_doubt(loaded: &Loaded, mut budget: Budget) -> Result<(), Self> {
-        let process = &loaded.process;
-        if process
-            .doubts()
-            .iter()
-            .all(|own| own.kind != DoubtKind::Slip)
-        {
-            return Ok(());
-        }
-        budget.first_hang = true;
-        let finding = check_with(
-            process,
-            budget,
-            &mut Progress::of_search("checking", budget.steps),
-        );
-        Self::of_a_slip(process, &finding).map_or(Ok(()), Err)
     }
 
     /// For a finding whose `safe` is withheld for a possible slip.

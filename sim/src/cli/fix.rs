@@ -8,7 +8,8 @@ use forebay_engine::fix::Limit;
 use forebay_engine::fix::memory::{self, Fitted};
 use forebay_model::words;
 use forebay_read::{Format, Loaded, Origin, row_sizes};
-use forebay_sim::Verdict;
+use forebay_sim::process::DoubtKind;
+use forebay_sim::{Process, Verdict, check_with};
 use serde_json::{Value, json};
 
 use super::failure::Failure;
@@ -55,7 +56,7 @@ impl Fix {
     pub fn run(&self) -> Result<Status, Failure> {
         let (file, number) = self.file_and_number()?;
         let mut loaded = self.process.load(file)?;
-        Failure::unless_in_doubt(&loaded, self.budget.budget())?;
+        self.refuse_a_slip(&loaded.process)?;
         loaded.process = loaded.process.with_samples_open();
         let fixed = self.search(&loaded)?;
         let status = status(&loaded, &fixed);
@@ -67,6 +68,19 @@ impl Fix {
             terminal::print(&fixed::text(&loaded, &fixed, status))?;
         }
         Ok(status)
+    }
+
+    /// Fails where a process is safe as written, and only a possible slip withholds that verdict.
+    fn refuse_a_slip(&self, process: &Process) -> Result<(), Failure> {
+        let mut doubts = process.doubts().iter();
+        if doubts.all(|doubt| doubt.kind != DoubtKind::Slip) {
+            return Ok(());
+        }
+        let mut budget = self.budget.budget();
+        budget.first_hang = true;
+        let mut progress = Progress::of_search("checking", budget.steps);
+        let finding = check_with(process, budget, &mut progress);
+        Failure::of_a_slip(process, &finding).map_or(Ok(()), Err)
     }
 
     /// In `--patch FILE`, the flag has taken the file for its value.
