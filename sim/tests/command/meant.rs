@@ -101,7 +101,7 @@ nodes:
         ),
     );
     folder.run("fix p.yaml").says(
-        3,
+        0,
         &[
             "turn round the join in `share`\n",
             "read: join, passes: largest",
