@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
-use forebay_model::Draft;
 use forebay_model::process::script::Mention;
 use forebay_model::process::{Doubt, Like, Queue, Reading, Scope};
+use forebay_model::{Draft, Node};
 
 use super::amend::{self, Side, attached};
 use super::lists;
@@ -76,6 +76,7 @@ impl Ends {
         let writers: Arc<[usize]> = unread
             .flat_map(|&own| queues[own].writers.clone())
             .collect();
+        let channels = &written.process.draft().channels;
         let unlisted = self.unread.iter().filter(|name| !written.is_listed(name));
         let unlisted: Arc<[String]> = unlisted.cloned().collect();
         let doubt = |name: &String| {
@@ -101,9 +102,35 @@ impl Ends {
             };
             let others = likeliest_first(name, self.unwritten.len(), others, String::as_str);
             let name = name.clone();
-            doubt.for_each(others, move |other| joined(&name, other))
+            // Each channel has a capacity, and either may be the one that was meant.
+            let ways = 1 + usize::from(channels.contains_key(&name));
+            doubt.numbered(ways * others.len(), move |index| {
+                joined(&name, &others[index / ways], index % ways == 1)
+            })
         };
         self.unwritten.iter().map(doubt).collect()
+    }
+
+    /// No outside source feeds a channel, so one that nobody writes may be the forgotten `out` of a sink.
+    pub fn forgotten_outputs(&self, written: &Written<'_>) -> Vec<Doubt> {
+        let is_sink = |node: &&Node| node.script.is_none() && node.outputs.is_empty();
+        let sinks = written.nodes().iter().filter(is_sink);
+        let sinks: Arc<[String]> = sinks.map(|node| node.name.clone()).collect();
+        let unwritten = HashSet::<&String>::from_iter(&self.unwritten[..]);
+        let is_unfed = |queue: &&Queue| {
+            queue.capacity.is_some() && queue.initial == 0 && unwritten.contains(&queue.name)
+        };
+        let doubt = |queue: &Queue| {
+            let ((code, message), name) =
+                (lints::unwritten(written.process, queue), queue.name.clone());
+            Doubt::new(code, message, confirm(written, queue))
+                .at(written.place_of(queue))
+                .for_each(Arc::clone(&sinks), move |sink| {
+                    attached(sink, (Side::Out, true), &name, false)
+                })
+        };
+        let queues = written.process.queues().iter();
+        queues.filter(is_unfed).map(doubt).collect()
     }
 
     /// A loose end may also be a queue that has that end already. Any honest outside source could, so
@@ -165,10 +192,15 @@ impl Ends {
     }
 }
 
-fn joined(unwritten: &str, unread: &str) -> Reading {
-    let (from, to) = (unwritten.to_owned(), unread.to_owned());
-    renamed(unwritten, unread, false, move |draft| {
-        !amend::is_written(draft, &from) && !amend::is_read(draft, &to)
+/// The reading in which two loose ends are one, by the name of the second unless `keeps_the_first`.
+fn joined(unwritten: &str, unread: &str, keeps_the_first: bool) -> Reading {
+    let (from, to) = match keeps_the_first {
+        true => (unread, unwritten),
+        false => (unwritten, unread),
+    };
+    let (unwritten, unread) = (unwritten.to_owned(), unread.to_owned());
+    renamed(from, to, false, move |draft| {
+        !amend::is_written(draft, &unwritten) && !amend::is_read(draft, &unread)
     })
 }
 

@@ -12,6 +12,7 @@ pub(crate) fn find(written: &Written<'_>, system: &System, sizes: &[Size]) -> Ve
     let mut doubts = lists::doubts(written);
     let ends = ends::Ends::of(written, &doubts);
     doubts.extend(ends.doubts(written));
+    doubts.extend(ends.forgotten_outputs(written));
     doubts.extend(ends.misspellings(written));
     doubts.extend(idle_keys::doubts(written, &ends));
     doubts.extend(service::doubts(written));

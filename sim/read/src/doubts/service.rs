@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use forebay_model::process::{
-    Arm, Capacity, Doubt, Event, Launch, Like, Place, Queue, Reading, Shared, Step,
+    Arm, Capacity, Channel, Doubt, Event, Launch, Like, Place, Queue, Reading, Shared, Step,
 };
 use forebay_model::{Draft, Node, Process};
 
@@ -27,6 +27,7 @@ pub(super) fn doubts(written: &Written<'_>) -> Vec<Doubt> {
         doubts.extend(written.nodes().iter().filter_map(ended_arms));
     }
     doubts.extend(undeclared_channels(written));
+    doubts.extend(unused_channels(written));
     doubts.extend(halves(process, process.variables(), &VARIABLES));
     doubts.extend(halves(process, process.permits(), &PERMITS));
     doubts.extend(never_started(process));
@@ -84,6 +85,25 @@ fn undeclared_channels(written: &Written<'_>) -> Vec<Doubt> {
         .map(doubt)
         .chain(pipeline(written, &links))
         .collect()
+}
+
+/// A channel that no node names may be a queue with settings. The others are doubts of their own.
+fn unused_channels(written: &Written<'_>) -> Vec<Doubt> {
+    let (queues, draft) = (written.process.queues(), written.process.draft());
+    let names = queues.iter().map(|queue| &queue.name);
+    let used = HashSet::<&String>::from_iter(names.clone());
+    let listed = names.filter(|name| written.is_listed(name) && !written.is_vouched_for(name));
+    let listed: Arc<[String]> = listed.cloned().collect();
+    let doubt = |(name, channel): (&String, &Channel)| {
+        let message = format!("no node uses the channel {}", quote(name));
+        let queues = likeliest_first(name, draft.channels.len(), &listed, String::as_str);
+        let (confirm, name) = (format!("remove {}", quote(name)), name.clone());
+        Doubt::new("unused-channel", message, confirm)
+            .at(channel.place.as_ref())
+            .for_each(queues, move |queue| respelt(queue, &name))
+    };
+    let unused = draft.channels.iter().filter(|own| !used.contains(own.0));
+    unused.map(doubt).collect()
 }
 
 /// One doubt for the many undeclared queues of a pipeline within a service: all are channels or none is.

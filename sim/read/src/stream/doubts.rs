@@ -101,12 +101,15 @@ pub(super) fn left_out(made: &[Made<'_>], keys: &Keys) -> Vec<Doubt> {
     doubts
 }
 
+/// The noun for a node that is named as if it were a signal.
+const NODE: &str = "node";
+
 /// A signal or a fact, by its noun and its name, with the names of the nodes that set it.
 type Setters = ((&'static str, String), Vec<String>);
 
 /// Each signal or fact that nobody sets may be any that some node does. An `out` sets no fact.
 pub(super) fn unset_signals(made: &[Made<'_>], overrides: &Path) -> Vec<Doubt> {
-    let setters = nodes::setters(made);
+    let mut setters = nodes::setters(made);
     let mut unset: BTreeMap<(&str, String), (&str, &Place, Vec<usize>)> = BTreeMap::new();
     for (index, each) in made.iter().enumerate() {
         let is_stated = each.keys.is_some_and(|keys| keys.after.is_some());
@@ -116,6 +119,12 @@ pub(super) fn unset_signals(made: &[Made<'_>], overrides: &Path) -> Vec<Doubt> {
                 let new = (&*signal.name, &signal.place, Vec::new());
                 unset.entry(key).or_insert(new).2.push(index);
             }
+        }
+    }
+    // A signal by the name of a node was surely meant to wait for that node.
+    for (index, each) in made.iter().enumerate() {
+        if unset.contains_key(&(SIGNAL, each.own_name())) {
+            setters.insert((NODE, each.own_name()), vec![index]);
         }
     }
     let choices = |with_outs: bool| {
@@ -181,6 +190,7 @@ fn awaited(
 ) -> Reading {
     let setters = setters.clone();
     let edit = match noun == *its_noun {
+        _ if *its_noun == NODE => format!("give {} `setsig={name}`", quote(name)),
         true => format!("change {} to {}", quote(unset), quote(name)),
         false if noun == SIGNAL => format!("write `getfact={name}` in its place"),
         false => format!("write `getsig={name}` in its place"),
