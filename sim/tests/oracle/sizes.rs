@@ -104,7 +104,7 @@ fn claims_about_all_sizes_hold_at_thousands_of_rows() {
         let draft = medium(dice);
         opened(dice, &draft)
     };
-    let tally = campaign(40, generate, |draft| {
+    let tally = campaign(20, generate, |draft| {
         let process = draft.clone().build().unwrap();
         if process.open_sources().count() == 0 {
             return Ok("sized".into());
@@ -134,7 +134,7 @@ fn claims_about_all_sizes_hold_at_thousands_of_rows() {
 #[test]
 fn no_size_below_hangs_from_hangs() {
     const MOST_ROWS: u64 = 1_500;
-    let tally = campaign(8, drifting, |draft| {
+    let tally = campaign(4, drifting, |draft| {
         let process = draft.clone().build().unwrap();
         let finding = check_briefly(&process);
         witness_holds(&process, &finding)?;

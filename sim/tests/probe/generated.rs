@@ -321,12 +321,19 @@ fn none_is_wrongly_safe_and_most_are_decided() {
         }
     }
     println!("{safe} safe, {hanging} within 0.1%, {unknown} unknown, {wrong} otherwise");
+    assert!(safe + hanging > 0, "nothing was compared");
     assert!(9 * (unknown + wrong) <= safe + hanging);
 }
 
 #[test]
 fn the_formulas_are_true_of_the_programs() {
-    let truths = seeds(0..4).filter_map(|seed| Some((seed, Program::new(seed).hangs_from()?)));
+    let truths = seeds(0..12).filter_map(|seed| Some((seed, Program::new(seed).hangs_from()?)));
+    let (mut truths, mut hung) = (Vec::from_iter(truths), 0);
+    // A program runs as far as its hang, so the plain tests take those that hang soonest.
+    if std::env::var_os("SEEDS").is_none() {
+        truths.sort_by_key(|&(_, truth)| truth);
+        truths.truncate(2);
+    }
     for (seed, truth) in truths {
         let probed = probe(&seed.to_string()).confirm(true).run().unwrap();
         let as_written = probed
@@ -335,6 +342,8 @@ fn the_formulas_are_true_of_the_programs() {
             .filter(|run| run.purpose == forebay_sim::probe::Purpose::AsWritten);
         for run in as_written {
             assert_eq!(run.hung, run.rows >= truth, "seed {seed} with {run}");
+            hung += u32::from(run.hung);
         }
     }
+    assert!(hung > 0, "no run reached its hang");
 }

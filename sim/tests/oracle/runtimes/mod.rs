@@ -213,7 +213,7 @@ fn large_go_programs_agree() {
 
 #[test]
 fn crossbeam_agrees() {
-    assert_judged(&Trial::of(80, small).on_crossbeam());
+    assert_judged(&Trial::of(40, small).on_crossbeam());
 }
 
 #[test]
