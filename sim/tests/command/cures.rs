@@ -213,6 +213,106 @@ nodes:
 }
 
 #[test]
+fn a_pool_is_raised_only_if_all_of_it_comes_back() {
+    let acked = |ack: &str| {
+        format!(
+            "like: go
+channels: {{a: 8}}
+permits: {{pool: 2}}
+nodes:
+  main: {{script: [{{repeat: 6, do: [acquire: pool, send: a]}}, close: a]}}
+  ack: {{script: [{ack}]}}
+"
+        )
+    };
+    let halves = "permits: {pool: 3}
+nodes:
+  main: {script: [{repeat: 6, do: [acquire: {from: pool, count: 2}, spawn: t]}, wait: t]}
+  t: {script: [release: pool]}
+";
+    let both = ("[release: pool]", "[release: pool, release: pool]");
+    assert_cure(halves, both, "");
+    let by_rows = acked("receive: {from: a, rows: 2}, {each: a, do: {receive: pool}}")
+        .replace("}\npermits: {", ", ")
+        .replace("acquire:", "send:");
+    let slots = (halves.replace("permits:", "like: go\nchannels:"))
+        .replace("acquire: {from: pool, count: 2}", "send: pool, send: pool")
+        .replace("release:", "receive:");
+    for text in [
+        acked("{each: {from: a, rows: 2}, do: {release: pool}}"),
+        acked("receive: {from: a, rows: 2}, {each: a, do: {release: pool}}"),
+        acked("{each: a, do: [release: pool, choose: [[stop], []]]}"),
+        halves.to_owned(),
+        slots,
+        by_rows,
+    ] {
+        for remedy in remedies("p.yaml", &text, "") {
+            assert_eq!(remedy["capacities"]["pool"], Value::Null, "{text}");
+        }
+    }
+    let whole = acked("{each: {from: a, rows: 3}, do: {release: {to: pool, count: 3}}}");
+    let listed = remedies("p.yaml", &whole, "");
+    assert_has(listed.last().unwrap(), json!({"capacities": {"pool": 3}}));
+}
+
+#[test]
+fn a_list_of_work_gets_room_and_loses_no_item() {
+    let crawler = "like: go
+channels: {work: 2}
+nodes:
+  x: {script: [send: work, {repeat: 7, do: [receive: work, send: work, send: work]}]}
+";
+    assert_cure(crawler, ("work: 2", "work: 8"), "");
+    let two = crawler.replace("x: {", "x: {threads: 2, ");
+    assert_cure(&two, ("work: 2", "work: 16"), "");
+    let narrow = two.replace("work: 2", "work: 1");
+    assert_cure(&narrow, ("work: 1", "work: 16"), "");
+}
+
+#[test]
+fn no_thread_is_added_where_room_does_it_all() {
+    let text = "like: rust
+channels: {stdout: 2, stderr: 2, log: 1}
+nodes:
+  child: {out: [stdout, stderr], write: any}
+  parent: {script: [{each: stdout, do: {send: log}}, {each: stderr, do: {send: log}}]}
+  logger: {in: log}
+";
+    let listed = remedies("p.yaml", text, "");
+    assert_has(&listed[0], json!({"capacities": {"stderr": "unbounded"}}));
+}
+
+#[test]
+fn a_source_whose_options_may_give_other_rows_is_read_once() {
+    let is_read_again = |option: &str| {
+        let text = format!(
+            "in risk.v -> loans db=pg {option}
+node price(loans)(priced, regional)
+sql select * from priced join regional using(id) into shares; name=share
+out shares -> risk.done db=pg mode=append
+"
+        );
+        cured("p.strm", &text).contains("_again")
+    };
+    for option in [
+        r#"select="select * from risk.done""#,
+        r#"where="id not in (select id FROM other, [Done])""#,
+        r#"where="random() < 0.1""#,
+        r#"where="due < CURRENT_DATE""#,
+        r#"where="risk.is_new (id)""#,
+        r#"select="select * from risk.v limit 9""#,
+    ] {
+        assert!(!is_read_again(option), "{option}");
+    }
+    for option in [
+        r#"where="done = 0 and (abs(v) > 1 or k in (1, 2))""#,
+        r#"select="select id from risk.loans""#,
+    ] {
+        assert!(is_read_again(option), "{option}");
+    }
+}
+
+#[test]
 fn each_pipe_of_a_child_gets_a_thread() {
     let two = case("child-pipes.yaml");
     let three = (two.replace("drain: stderr]", "drain: stderr, drain: log, wait: child]"))

@@ -8,7 +8,7 @@ use forebay_model::{Hang, Process};
 
 use super::answer::Change;
 use super::ladder::Ladder;
-use super::locking::{Locks, Means};
+use super::locking::{Locks, Means, audited, on_loan};
 use super::proposal::{Proposal, blamed};
 use super::system;
 use crate::account::Account;
@@ -34,10 +34,46 @@ pub(super) fn raise(
     hang: &Hang,
     account: &mut Account,
 ) -> Result<Proposal, NoCure> {
-    let raisable = Raisable {
+    let mut raisable = Raisable {
         process,
         locks: Locks::of(process),
+        leaking: Vec::new(),
     };
+    loop {
+        let (room, lowest) = least_room(&raisable, hang, account)?;
+        let change = change(process, &room, lowest).ok_or(NoCure::NotFound)?;
+        let raised = with_room(process, &room);
+        let changed = raised.clone().build().map_err(|_| NoCure::NotFound)?;
+        match first_leak(&changed, &room, account)? {
+            Some(bound) => raisable.leaking.push(bound),
+            None => return Ok(Proposal::new(change, raised)),
+        }
+    }
+}
+
+/// A raised bound that some run of the `changed` process does not give back. An error if that was not decided.
+fn first_leak(
+    changed: &Process,
+    room: &Room,
+    account: &mut Account,
+) -> Result<Option<Bound>, NoCure> {
+    for &bound in room.keys() {
+        match on_loan(changed, bound).map(|lock| account.outcome(audited(changed, &lock))) {
+            None | Some(Outcome::Safe) => {}
+            Some(Outcome::Hangs) => return Ok(Some(bound)),
+            Some(Outcome::Unknown) => return Err(NoCure::NotFound),
+        }
+    }
+    Ok(None)
+}
+
+/// With whether each bound is proved to hang when lowered by one.
+fn least_room(
+    raisable: &Raisable<'_>,
+    hang: &Hang,
+    account: &mut Account,
+) -> Result<(Room, bool), NoCure> {
+    let process = raisable.process;
     let mut room = match raisable.lift(hang, account) {
         Err(why) if !process.is_monotone() => {
             (account.part(2, |account| raisable.widen(hang, account))).ok_or(why)?
@@ -45,20 +81,23 @@ pub(super) fn raise(
         lifted => lifted?,
     };
     let lifted: Vec<Bound> = room.keys().copied().collect();
-    restore(process, &mut room, &lifted, account);
-    let mut lowest = lower_each(process, &mut room, account);
-    // Without monotony, lowering one bound can let an earlier one go lower too.
-    while room.len() > 1 && !process.is_monotone() {
-        let before = room.clone();
-        lowest = lower_each(process, &mut room, account);
-        if room == before {
-            break;
+    // Lowering would use up the budget, of which the search for leaks needs its share.
+    let has_loans = lifted.iter().any(|&own| on_loan(process, own).is_some());
+    let kept = if has_loans { account.left() / 3 } else { 0 };
+    let lowest = account.share(account.left().saturating_sub(kept), |account| {
+        restore(process, &mut room, &lifted, account);
+        let mut lowest = lower_each(process, &mut room, account);
+        // Without monotony, lowering one bound can let an earlier one go lower too.
+        while room.len() > 1 && !process.is_monotone() {
+            let before = room.clone();
+            lowest = lower_each(process, &mut room, account);
+            if room == before {
+                break;
+            }
         }
-    }
-    Ok(Proposal::new(
-        change(process, &room, lowest).ok_or(NoCure::NotFound)?,
-        with_room(process, &room),
-    ))
+        lowest
+    });
+    Ok((room, lowest))
 }
 
 /// `None` if some permits would have to be countless.
@@ -88,14 +127,18 @@ fn change(process: &Process, room: &Room, lowest: bool) -> Option<Change> {
 struct Raisable<'a> {
     process: &'a Process,
     locks: Locks<'a>,
+    /// Those that were raised, and then seen to leak.
+    leaking: Vec<Bound>,
 }
 
 impl Raisable<'_> {
     /// A lock with more room would exclude nobody, and a channel that is used as a semaphore has its
     /// capacity for that purpose alone. More permits would only put off the day when a leak shows.
     fn has(&self, bound: Bound) -> bool {
-        (self.locks.of_bound(bound))
-            .is_none_or(|lock| lock.means == Means::Permits && !lock.is_exclusive && !lock.leaks)
+        !self.leaking.contains(&bound)
+            && (self.locks.of_bound(bound)).is_none_or(|lock| {
+                lock.means == Means::Permits && !lock.is_exclusive && !lock.leaks
+            })
     }
 
     /// Those that a hang waits on, and that are `wanted`.

@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 use forebay_model::{Caution, Hang, Process};
 
 use super::answer::{Change, Rewrite, RewriteKind};
+use super::locking::{Lock, Locks, audited, on_loan};
 use super::proposal::Proposal;
 use super::rewrites::{self, Edited};
 use crate::account::Account;
 use crate::finding::Verdict;
 use crate::room::Bound;
+use crate::variants::Outcome;
 
 /// The edits of one hang that are tried.
 const FIRST_EDITS: usize = 40;
@@ -34,7 +36,8 @@ pub(super) fn search(
     account: &mut Account,
 ) -> Vec<Proposal> {
     let (mut cures, mut kinds) = (Vec::new(), BTreeSet::new());
-    let edits = rewrites::of(process, hang).into_iter();
+    let locks = &Locks::of(process);
+    let edits = rewrites::of(process, hang, locks).into_iter();
     // Room alone is a remedy of another kind.
     for edited in edits
         .filter(|own| own.kind() < RewriteKind::RoomForOne)
@@ -44,7 +47,9 @@ pub(super) fn search(
         if edited.kind() >= RewriteKind::AcquireEarlier && !cures.is_empty() {
             break;
         }
-        if kinds.contains(&edited.kind()) || !matches!(attempt(&edited, account), Tried::Cured) {
+        if kinds.contains(&edited.kind())
+            || !matches!(attempt(&edited, &edited.rewrites, account), Tried::Cured)
+        {
             continue;
         }
         kinds.insert(edited.kind());
@@ -60,6 +65,8 @@ pub(super) fn search(
         let plans = [false, true].map(|may_unbound| MOST_EDITS.map(|most| (most, may_unbound)));
         cures.extend(plans.concat().into_iter().find_map(|(most, may_unbound)| {
             let mut series = Series {
+                original: process,
+                locks,
                 most,
                 may_unbound,
                 path: Vec::new(),
@@ -71,7 +78,8 @@ pub(super) fn search(
     cures
 }
 
-fn attempt(edited: &Edited, account: &mut Account) -> Tried {
+/// `made` lists this edit and those before it.
+fn attempt(edited: &Edited, made: &[Rewrite], account: &mut Account) -> Tried {
     let Ok(changed) = edited.draft.clone().build() else {
         return Tried::Useless;
     };
@@ -80,7 +88,12 @@ fn attempt(edited: &Edited, account: &mut Account) -> Tried {
     };
     match finding.hang {
         Some(hang) => Tried::Hangs(Box::new((changed, hang))),
-        None if finding.verdict == Verdict::Safe && !may_crash(&changed, account) => Tried::Cured,
+        None if finding.verdict == Verdict::Safe
+            && !may_crash(&changed, account)
+            && !may_hide_a_leak(&changed, made, account) =>
+        {
+            Tried::Cured
+        }
         None => Tried::Useless,
     }
 }
@@ -95,8 +108,21 @@ fn may_crash(process: &Process, account: &mut Account) -> bool {
     })
 }
 
+/// A second pool is more permits, so it must pass the same test as a larger one.
+fn may_hide_a_leak(process: &Process, made: &[Rewrite], account: &mut Account) -> bool {
+    let is_doubled = |lock: &Lock| {
+        (made.iter()).any(|own| own.kind == RewriteKind::OwnPool && own.subject == *lock.name)
+    };
+    let pools =
+        (0..process.permits().len()).filter_map(|own| on_loan(process, Bound::Permits(own)));
+    (pools.filter(is_doubled)).any(|lock| account.outcome(audited(process, &lock)) != Outcome::Safe)
+}
+
 /// A search in depth for edits of which each leaves a new hang, or fewer places for the same one.
-struct Series {
+struct Series<'a> {
+    original: &'a Process,
+    /// Those of the original.
+    locks: &'a Locks<'a>,
     most: usize,
     /// Whether a channel may lose its bound.
     may_unbound: bool,
@@ -105,7 +131,14 @@ struct Series {
     checks: std::ops::Range<usize>,
 }
 
-impl Series {
+impl Series<'_> {
+    /// Whether the room that a series has given would be enough without its other edits.
+    fn is_room_enough(&self, edited: &Edited, account: &mut Account) -> bool {
+        let mut draft = self.original.to_draft();
+        draft.channels.clone_from(&edited.draft.channels);
+        draft != *self.original.draft() && account.outcome(draft) == Outcome::Safe
+    }
+
     fn extend(
         &mut self,
         process: &Process,
@@ -113,7 +146,8 @@ impl Series {
         made: &[Rewrite],
         account: &mut Account,
     ) -> Option<Proposal> {
-        let (outline, mut edits) = (outline(process, hang), rewrites::of(process, hang));
+        let mut edits = rewrites::of(process, hang, &self.locks.after_edits(process));
+        let outline = outline(process, hang);
         edits.retain(|edited| self.may_unbound || edited.kind() != RewriteKind::Unbounded);
         let is_stale = |(earlier, suggested): &(Outline, usize)| {
             *earlier == outline && *suggested <= edits.len()
@@ -127,10 +161,9 @@ impl Series {
             self.checks.next()?;
             let made = [made, &edited.rewrites].concat();
             let changes_a_script = made.iter().any(|own| own.kind < RewriteKind::RoomForOne);
-            match attempt(&edited, account) {
-                Tried::Cured => {
-                    changes_a_script.then(|| Proposal::new(Change::Scripts(made), edited.draft))
-                }
+            match attempt(&edited, &made, account) {
+                Tried::Cured => (changes_a_script && !self.is_room_enough(&edited, account))
+                    .then(|| Proposal::new(Change::Scripts(made), edited.draft)),
                 Tried::Hangs(next) => self.extend(&next.0, &next.1, &made, account),
                 Tried::Useless => None,
             }

@@ -7,6 +7,7 @@ use std::path::Path;
 use forebay_model::{Node, Process};
 
 use super::outline;
+use super::sql::clause;
 use super::statement::{Kind, Location, Statement};
 use crate::conduct::Conduct;
 use crate::files::{Files, Store};
@@ -19,7 +20,7 @@ pub(crate) fn of(main: &Path, process: &Process) -> Result<Vec<Conduct>, String>
         let location = own.location.as_ref()?;
         matches!(own.kind, Kind::Out).then(|| (name, Stored::at(location)))
     }));
-    let writers = |source: Stored| {
+    let writers = |source: Stored| -> Vec<String> {
         let writers = targets.iter().filter(|(_, target)| source.may_be(target));
         writers.map(|(name, _)| (*name).clone()).collect()
     };
@@ -40,6 +41,18 @@ pub(crate) fn of(main: &Path, process: &Process) -> Result<Vec<Conduct>, String>
             Some(_) => {}
             // A table that a query names, outside the process.
             None => conduct.written_by = writers(Stored::named(&node.name, false)),
+        }
+        if let Some(statement) = statement {
+            let has_database =
+                (statement.location.as_ref()).is_some_and(|own| !own.database.is_empty());
+            for own in &statement.clauses {
+                conduct.is_volatile |= clause::is_volatile(own);
+                for table in clause::tables(own) {
+                    conduct
+                        .written_by
+                        .extend(writers(Stored::named(table, has_database)));
+                }
+            }
         }
         conduct
     };

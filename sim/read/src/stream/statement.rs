@@ -33,6 +33,8 @@ pub(super) struct Statement {
     pub location: Option<Location>,
     /// Whether it has a `where` option.
     pub filters: bool,
+    /// The texts of its `select` and `where` options.
+    pub clauses: Vec<String>,
     pub gets: Vec<Signal>,
     pub sets: Vec<Signal>,
     pub remarks: Vec<Remark>,

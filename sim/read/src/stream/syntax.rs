@@ -393,6 +393,9 @@ impl<'a> Parser<'a> {
             location: path.map(|path| location(path.text, options)),
             remarks: Vec::new(),
             filters: options.get("where").is_some(),
+            clauses: (options.all("select").chain(options.all("where")))
+                .map(|own| own.text.to_owned())
+                .collect(),
             gets,
             sets: signals("setsig", "setfact")?,
         })

@@ -99,6 +99,10 @@ fn need(fix: &Fix) -> Option<String> {
         _ if is_room_useless(fix) => {
             "more room does not help; what the nodes do has to change".into()
         }
+        Limit::Outgrown { up_to } if fix.limit.rows().is_some() => format!(
+            "grows with the input: some limit serves this size, but none serves all sizes (proved up to a limit of {})",
+            large(up_to)
+        ),
         Limit::Outgrown { up_to } => format!(
             "grows with the input, so no limit is safe for all sizes (proved up to a limit of {})",
             large(up_to)

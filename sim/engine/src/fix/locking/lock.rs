@@ -103,6 +103,12 @@ impl<'a> Lock<'a> {
         ops
     }
 
+    /// Whether these steps give it and later take it.
+    pub fn is_retaken_in(&self, steps: &[Step]) -> bool {
+        let ops = self.ops(steps).into_iter();
+        (ops.skip_while(|op| matches!(op, Op::Take(_)))).any(|op| matches!(op, Op::Take(_)))
+    }
+
     pub fn step(&self, op: Op) -> Step {
         let name = self.name.clone();
         match (self.means, op) {

@@ -29,6 +29,14 @@ impl<'a> Locks<'a> {
         }
     }
 
+    /// Those of an edited process. An edit makes no lock of a channel that was none.
+    pub fn after_edits<'e>(&self, edited: &'e Process) -> Locks<'e> {
+        let mut locks = Locks::of(edited);
+        (locks.all)
+            .retain(|lock| lock.means == Means::Permits || self.made_of(lock.name).is_some());
+        locks
+    }
+
     /// The one that a queue or a channel serves as.
     pub fn made_of(&self, queue: &String) -> Option<&Lock<'a>> {
         let is_it = |lock: &&Lock| lock.means != Means::Permits && lock.name == queue;
@@ -109,7 +117,18 @@ fn of_queue<'a>(process: &'a Process, queue: &'a Queue, means: Means) -> Option<
         true => !(overdraws && lock.leaks && means == Means::Tokens),
         false => is_one_for_one && count.is_some_and(|count| handed_on.last() == Some(&count)),
     };
-    is_lock.then_some(lock)
+    let is_work_list =
+        means == Means::Slots && lock.leaks && nodes().any(|node| adds_work(&lock, node));
+    (is_lock && !is_work_list).then_some(lock)
+}
+
+/// Whether a node receives from a channel and then sends more than that to it, as a crawler does.
+fn adds_work(lock: &Lock, node: &Node) -> bool {
+    let most_held = lock.trace(node).most_held;
+    let is_less = |op: &Op| matches!(*op, Op::Give(count) if count < most_held);
+    let ops = lock.ops(script(node));
+    let mut rest = ops.iter().skip_while(|op| !is_less(op));
+    rest.any(|op| matches!(op, Op::Take(_)))
 }
 
 fn script(node: &Node) -> &[Step] {
@@ -203,10 +222,39 @@ fn follow<'a>(
             }
         }
     }
+    if lock.means == Means::Permits
+        && handover.carriers.is_empty()
+        && let [task] = Vec::from_iter(&handover.tasks)[..]
+        && let Some(count) = taken_for(process, lock, task)
+    {
+        handover.count = handover.count.max(count);
+    }
     lock.handover = is_traced.then_some(handover);
     let leaks = |&user: &usize| !lock.trace(&process.nodes()[user]).leaks.is_empty();
     lock.leaks = is_traced && (is_dropped || users.iter().any(leaks));
     users
+}
+
+/// What is taken right before every spawn of a task, by spawners that give nothing back themselves.
+fn taken_for(process: &Process, lock: &Lock, task: &String) -> Option<u64> {
+    let mut taken = Vec::new();
+    let spawns = |node: &&Node| node.mentions().contains(&Mention::Spawns(task));
+    for spawner in process.nodes().iter().filter(spawns) {
+        let ops = lock.ops(script(spawner)).into_iter();
+        taken.extend(ops.filter(|op| matches!(op, Op::Give(_))).map(Some));
+        let mut lists = vec![script(spawner)];
+        spawner.each_step(|step| lists.extend(step.branches().into_iter().map(Vec::as_slice)));
+        for steps in lists {
+            let is_spawn = |&at: &usize| matches!(&steps[at], Step::Spawn(own) if own == task);
+            let before = |at: usize| lock.op(steps[..at].last()?);
+            taken.extend((0..steps.len()).filter(is_spawn).map(before));
+        }
+    }
+    taken.dedup();
+    match taken[..] {
+        [Some(Op::Take(count))] => Some(count),
+        _ => None,
+    }
 }
 
 /// The queue that a script last reads before it first uses this lock, queue or task. All inputs of a plain node.

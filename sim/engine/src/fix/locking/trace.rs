@@ -24,6 +24,8 @@ pub(in crate::fix) struct Trace<'s> {
     pub overdraws: bool,
     /// Whether some way gets a hold with a row, and reads the next such row before it has given that back.
     pub piles_up: bool,
+    /// The most that one taking leaves it with, in the first round of its loops.
+    pub most_held: u64,
     /// What is held wherever it is handed on.
     pub handed_on: Vec<u64>,
 }
@@ -119,7 +121,11 @@ impl<'s> Tracer<'_, 's> {
             self.trace.guarded.extend(&mentions);
         }
         match (op, mentions.first()) {
-            (Some(Op::Take(count)), _) => held.saturating_add(count),
+            (Some(Op::Take(count)), _) => {
+                let held = held.saturating_add(count);
+                self.trace.most_held = self.trace.most_held.max(held);
+                held
+            }
             (Some(Op::Give(count)), _) => self.less(held, count),
             (_, Some(Mention::Reads(queue))) if self.handover.carriers.contains(queue) => {
                 self.trace.piles_up |= held > 0;

@@ -109,6 +109,10 @@ pub(super) fn suggest(suspect: &Suspect<'_>, edits: &mut Vec<Edited>) {
 
 /// Gives it back on each way through the script that keeps it.
 fn release_on_exit(suspect: &Suspect<'_>, lock: &Lock<'_>, edits: &mut Vec<Edited>) {
+    // What a thread receives from a channel and sends again may be work, which a new receive would discard.
+    if lock.means == Means::Slots && lock.is_retaken_in(suspect.script) && !lock.is_exclusive {
+        return;
+    }
     let mut leaks = lock.trace(suspect.node).leaks;
     // From the last to the first, so that no new step moves the place of another.
     leaks.sort_by_key(|leak| [&leak.path[..], &[(leak.position, 0)]].concat());

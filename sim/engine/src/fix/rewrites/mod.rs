@@ -16,8 +16,7 @@ pub(super) use suspect::Edited;
 use suspect::{Suspect, is_wait};
 
 /// In the order of their kinds. Nothing leaves its lock in any of them, but for a wait of the hang itself.
-pub(super) fn of(process: &Process, hang: &Hang) -> Vec<Edited> {
-    let locks = &Locks::of(process);
+pub(super) fn of(process: &Process, hang: &Hang, locks: &Locks<'_>) -> Vec<Edited> {
     let mut edits = readers::of_the_process(process, hang, locks);
     closing::of_the_process(process, hang, locks, &mut edits);
     for suspect in Suspect::all(process, hang, locks) {

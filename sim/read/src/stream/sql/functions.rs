@@ -36,7 +36,8 @@ const COMMUTATIVE: &str = "avg bit_and bit_or bit_xor bool_and bool_or corr coun
     covar_pop covar_samp css cv every kurtosis max mean median min n nmiss product range skewness std \
     stddev stddev_pop stddev_samp stderr stdev sum total uss var var_pop var_samp variance varp wavg";
 const VOLATILE: &str = "clock_timestamp current_date current_time current_timestamp gen_random_uuid \
-    getdate localtime localtimestamp newid nextval now rand random rannor ranuni sysdatetime today uuid";
+    getdate localtime localtimestamp newid nextval now rand random rannor ranuni sysdate sysdatetime \
+    today uuid";
 
 pub(super) enum Class {
     /// One value for each row.
@@ -52,7 +53,7 @@ pub(super) enum Class {
 
 pub(super) fn classify(function: &Function) -> Class {
     let name = function.name.to_string().to_lowercase();
-    let is_among = |names: &str| names.split(' ').any(|known| known == name);
+    let is_among = |names: &str| is_among(&name, names);
     let has_aggregate_syntax = function.filter.is_some()
         || !function.within_group.is_empty()
         || matches!(&function.args, FunctionArguments::List(list) if list.duplicate_treatment.is_some());
@@ -97,7 +98,22 @@ pub(super) fn is_volatile(function: &Function) -> bool {
     is_named_in(function, VOLATILE)
 }
 
+/// The same for a word in lower case.
+pub(super) fn is_volatile_name(word: &str) -> bool {
+    is_among(word, VOLATILE)
+}
+
+/// Whether a word in lower case names a function that databases come with.
+pub(super) fn is_built_in(word: &str) -> bool {
+    [SCALARS, AGGREGATES, STANDARD_AGGREGATES, GENERATORS]
+        .iter()
+        .any(|names| is_among(word, names))
+}
+
 fn is_named_in(function: &Function, names: &str) -> bool {
-    let name = function.name.to_string().to_lowercase();
+    is_among(&function.name.to_string().to_lowercase(), names)
+}
+
+pub(super) fn is_among(name: &str, names: &str) -> bool {
     names.split(' ').any(|known| known == name)
 }

@@ -1,6 +1,7 @@
 //! The query of a `sql` statement: which queues it reads, in what order, and which rows pass.
 
 mod bounds;
+pub(super) mod clause;
 mod extent;
 mod functions;
 mod habits;
