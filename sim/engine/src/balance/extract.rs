@@ -11,9 +11,9 @@ use forebay_model::process::Rows;
 use forebay_model::{Effect, Node, Process};
 use hashbrown::{HashMap, HashSet};
 
-use super::net::{Counter, Kind, Need, Net, Overwrite, Range, Tally, Transition};
+use super::net::{Counter, Kind, Need, Net, Range, Tally, Transition};
 use super::places::Places;
-use super::regions::{Outcome, Touch, number, outcomes, sample};
+use super::regions::{Outcome, Touch, add_touch, after, number, outcomes, sample};
 use crate::account::{Account, Exhausted};
 
 const MOST_TRANSITIONS: usize = 3_000;
@@ -451,53 +451,6 @@ impl Extractor<'_> {
 
 fn is_alone(machine: &Machine, node: usize) -> bool {
     machine.threads_of(node).len() == 1
-}
-
-/// The values that a counter can have after a move. One that changes is taken as far as its guard
-/// allows at once, since round after round would get there too.
-fn after(touch: &Touch, ranges: &[Range]) -> Range {
-    let (before, change) = (
-        touch.guard.within(ranges[touch.slot]),
-        touch.after.strict_sub(touch.before),
-    );
-    match change {
-        _ if touch.is_overwritten => Range::only(touch.after),
-        ..0 => Range {
-            low: touch.guard.low,
-            ..before
-        }
-        .shifted(change),
-        0 => before,
-        1.. => Range {
-            high: touch.guard.high,
-            ..before
-        }
-        .shifted(change),
-    }
-}
-
-fn add_touch(
-    transition: &mut Transition,
-    counter: Counter,
-    touch: &Touch,
-    ranges: &[Range],
-    is_guarded: bool,
-) {
-    let guard = touch.guard.beyond(ranges[touch.slot]);
-    transition
-        .guards
-        .extend((is_guarded && guard != Range::ALL).then_some((counter, guard)));
-    if touch.is_overwritten {
-        transition.overwrites.push(Overwrite {
-            counter,
-            old: touch.guard.within(ranges[touch.slot]),
-            new: touch.after,
-        });
-    } else {
-        transition
-            .changes
-            .push((counter, touch.after.strict_sub(touch.before)));
-    }
 }
 
 fn need(request: &Request, choice: u64, effect: Effect) -> Need {

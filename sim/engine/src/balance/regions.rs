@@ -6,7 +6,7 @@
 use forebay_model::Effect;
 use forebay_model::machine::{Machine, Move, Slot, State, Watch, ZERO};
 
-use super::net::Range;
+use super::net::{Counter, Overwrite, Range, Transition};
 use crate::account::{Account, Exhausted};
 
 /// A move with more regions than this depends on a counter's exact value.
@@ -24,6 +24,54 @@ pub(super) struct Touch {
     /// In the state that was tried.
     pub before: i128,
     pub after: i128,
+}
+
+/// The values that a counter can have after a move. One that changes is taken as far as its guard
+/// allows at once, since round after round would get there too.
+pub(super) fn after(touch: &Touch, ranges: &[Range]) -> Range {
+    let (before, change) = (
+        touch.guard.within(ranges[touch.slot]),
+        touch.after.strict_sub(touch.before),
+    );
+    match change {
+        _ if touch.is_overwritten => Range::only(touch.after),
+        ..0 => Range {
+            low: touch.guard.low,
+            ..before
+        }
+        .shifted(change),
+        0 => before,
+        1.. => Range {
+            high: touch.guard.high,
+            ..before
+        }
+        .shifted(change),
+    }
+}
+
+/// Writes what a move does to a counter into its transition.
+pub(super) fn add_touch(
+    transition: &mut Transition,
+    counter: Counter,
+    touch: &Touch,
+    ranges: &[Range],
+    is_guarded: bool,
+) {
+    let guard = touch.guard.beyond(ranges[touch.slot]);
+    transition
+        .guards
+        .extend((is_guarded && guard != Range::ALL).then_some((counter, guard)));
+    if touch.is_overwritten {
+        transition.overwrites.push(Overwrite {
+            counter,
+            old: touch.guard.within(ranges[touch.slot]),
+            new: touch.after,
+        });
+    } else {
+        transition
+            .changes
+            .push((counter, touch.after.strict_sub(touch.before)));
+    }
 }
 
 /// A legal move on one region.

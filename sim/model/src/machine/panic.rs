@@ -75,6 +75,9 @@ impl Machine<'_> {
         next: Move,
         request: &Request,
     ) -> Option<Panic> {
+        if !self.process.is_service() {
+            return None;
+        }
         let (queue, closes) = match (request, request.want(next.choice as usize)) {
             (&Request::Act(Act::Close(queue)), _) => (queue, true),
             (_, Some(Want::Send { copy, .. })) => (self.process.copies()[copy].queue, false),
