@@ -1,5 +1,7 @@
 //! The default patch holds at any size, and the program still means what it did.
 
+use forebay_needs::test_needing;
+
 use serde_json::{Value, json};
 
 use crate::support::{EXAMPLE, Folder, assert_has, repository};
@@ -37,7 +39,7 @@ fn remedies(name: &str, text: &str, flags: &str) -> Vec<Value> {
     report["remedies"].as_array().unwrap().clone()
 }
 
-#[test]
+#[test_needing(patch)]
 fn the_example_is_cured_beyond_its_sample() {
     let folder = Folder::with_examples();
     let check = folder.run(&format!("check {EXAMPLE}"));
@@ -51,7 +53,7 @@ fn the_example_is_cured_beyond_its_sample() {
     }
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_doubt_leaves_the_status_above_zero_until_a_patch_settles_it() {
     let folder = Folder::with(&[("p.strm", &case("window-over-join.strm"))]);
     folder.run("check p.strm").says(3, &[]);
@@ -71,7 +73,7 @@ nodes:
         .omits("proved");
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_limit_for_all_sizes_comes_before_one_for_this_size() {
     let lagging = "system: {bufferlen: 1, queuelimit: 2}
 nodes:
@@ -87,7 +89,7 @@ nodes:
     (folder.run("fix p.yaml --patch 2")).says(0, &["queuelimit: 5", "only puts the hang off"]);
 }
 
-#[test]
+#[test_needing(patch)]
 fn what_removes_a_bound_comes_last_and_says_so() {
     let text = "like: go
 channels: {work: 2}
@@ -109,7 +111,7 @@ sql select l.x / t.t from loans l cross join total t into s;\nout s -> s.csv\n";
     assert!(cured("p.strm", share).contains(" l cross join total t"));
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_reading_takes_its_lock_along() {
     let (text, held) = (
         case("count-under-lock.yaml"),
@@ -138,7 +140,7 @@ fn a_reading_takes_its_lock_along() {
     assert_cure(&tried, ("errs: 1", "errs: 3"), "");
 }
 
-#[test]
+#[test_needing(patch)]
 fn only_the_wait_leaves_a_lock() {
     let sender = "like: go
 channels: {c: 0}
@@ -167,7 +169,7 @@ nodes:
     assert_eq!(remedies("p.yaml", orders, "").len(), 1);
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_channel_that_is_a_lock_is_given_back_and_never_raised() {
     let mutex = case("channel-as-mutex.yaml");
     let token = (mutex.replace("{mu: 1}", "{mu: {capacity: 1, initial: 1}}"))
@@ -192,7 +194,7 @@ nodes:
     }
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_leak_is_mended_and_never_hidden() {
     let handed_on = "like: go
 permits: {pool: 4}
@@ -212,7 +214,7 @@ nodes:
     assert_eq!(remedies("p.yaml", &filtered, ""), [Value::Null; 0]);
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_pool_is_raised_only_if_all_of_it_comes_back() {
     let acked = |ack: &str| {
         format!(
@@ -255,7 +257,7 @@ nodes:
     assert_has(listed.last().unwrap(), json!({"capacities": {"pool": 3}}));
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_list_of_work_gets_room_and_loses_no_item() {
     let crawler = "like: go
 channels: {work: 2}
@@ -269,7 +271,7 @@ nodes:
     assert_cure(&narrow, ("work: 1", "work: 16"), "");
 }
 
-#[test]
+#[test_needing(patch)]
 fn no_thread_is_added_where_room_does_it_all() {
     let text = "like: rust
 channels: {stdout: 2, stderr: 2, log: 1}
@@ -282,7 +284,7 @@ nodes:
     assert_has(&listed[0], json!({"capacities": {"stderr": "unbounded"}}));
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_source_whose_options_may_give_other_rows_is_read_once() {
     let is_read_again = |option: &str| {
         let text = format!(
@@ -312,7 +314,7 @@ out shares -> risk.done db=pg mode=append
     }
 }
 
-#[test]
+#[test_needing(patch)]
 fn each_pipe_of_a_child_gets_a_thread() {
     let two = case("child-pipes.yaml");
     let three = (two.replace("drain: stderr]", "drain: stderr, drain: log, wait: child]"))
@@ -329,7 +331,7 @@ fn each_pipe_of_a_child_gets_a_thread() {
     }
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_channel_is_closed_behind_all_its_senders() {
     let closer = "  close_jobs: {script: [wait: [p1, p2], close: jobs]}\n";
     assert_cure(&case("two-producers.yaml"), ("", ""), closer);
@@ -346,7 +348,7 @@ nodes:
     assert_eq!(cured("p.yaml", &too_soon), cure);
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_count_that_a_constant_mends_is_found() {
     let text = case("chunk-permits.yaml");
     assert_has(
@@ -365,7 +367,7 @@ nodes:
     assert_has(listed.last().unwrap(), json!({"capacities": {"errs": 30}}));
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_source_that_the_process_writes_is_read_once() {
     let text = case("appends-to-its-source.strm");
     let spelt = |source: &str, target: &str| {
@@ -399,7 +401,7 @@ fn a_source_that_the_process_writes_is_read_once() {
     (folder.run("fix p.strm --queuelimit 100")).says(0, &["left out: read `loans` twice, since "]);
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_join_stays_as_it_is_where_its_order_shows() {
     let (text, window) = (case("window-over-join.strm"), "lag(l.v) over ()");
     let later = |query: &str| {
@@ -426,7 +428,7 @@ fn a_join_stays_as_it_is_where_its_order_shows() {
     assert!(cured("p.strm", &blind).contains("srt s right join loans l"));
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_new_file_has_a_name_that_the_vendor_accepts() {
     let patched = cured("2024 q1-résumé.strm", &case("appends-to-its-source.strm"));
     assert!(
@@ -435,7 +437,7 @@ fn a_new_file_has_a_name_that_the_vendor_accepts() {
     );
 }
 
-#[test]
+#[test_needing(patch)]
 fn the_new_ways_to_fail_get_a_cure_or_advice_that_fits() {
     let daemons = "like: go
 channels: {sigterm: 0}

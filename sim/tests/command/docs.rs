@@ -7,6 +7,8 @@
 
 use std::path::Path;
 
+use forebay_needs::test_needing;
+
 use crate::support::{EXAMPLE, Folder, repository};
 
 const COPIED: [&str; 3] = ["sim/examples", "sim/gallery", "docs"];
@@ -16,7 +18,7 @@ const THROUGH_CARGO: [&str; 3] = [
     "cargo run --release -q -- ",
 ];
 
-#[test]
+#[test_needing(patch)]
 fn console_blocks_show_what_the_command_prints() {
     let docs = std::fs::read_dir(repository().join("docs")).unwrap();
     let mut pages: Vec<_> = docs.map(|entry| entry.unwrap().path()).collect();

@@ -1,5 +1,7 @@
 //! `fix --memory`.
 
+use forebay_needs::test_needing;
+
 use serde_json::json;
 
 use crate::support::{EXAMPLE, Folder, JOIN, ZIP};
@@ -11,7 +13,7 @@ fn sized(process: &str) -> Folder {
     )])
 }
 
-#[test]
+#[test_needing(patch)]
 fn the_longest_buffers_fill_the_budget() {
     // Each of two queues holds a buffer, and has one at either end.
     let folder = sized(ZIP);
@@ -26,7 +28,7 @@ fn the_longest_buffers_fill_the_budget() {
     );
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_yaml_process_gets_room_only_where_it_is_needed() {
     let folder = sized(JOIN);
     let (_, report) = folder.json("fix p.yaml --rows 1e6 --memory 110MB");
@@ -43,7 +45,7 @@ fn a_yaml_process_gets_room_only_where_it_is_needed() {
     folder.cure("p.yaml --rows 1e6", "--memory 110MB --patch");
 }
 
-#[test]
+#[test_needing(patch)]
 fn where_nothing_fits_the_least_that_does_is_given() {
     let folder = Folder::with_examples();
     let wanted =
@@ -70,7 +72,7 @@ fn where_nothing_fits_the_least_that_does_is_given() {
     );
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_record_is_measured_and_a_join_is_as_wide_as_its_tables() {
     let stream = "in a.csv -> a\nin b.csv -> b\nsql select * from a join b using(id) into c;\nout c -> c.csv\n";
     let folder = Folder::with(&[

@@ -1,5 +1,7 @@
 //! `fix --patch`: what it edits, what it leaves alone, and when there is none.
 
+use forebay_needs::test_needing;
+
 use serde_json::json;
 
 use crate::support::{BINARY, EXAMPLE, Folder, JOIN, LOCKS, POOL, Ran, assert_has, repository};
@@ -43,7 +45,7 @@ fn why_not(folder: &Folder, arguments: &str, kind: &str, why: &str) {
     assert_eq!(ran.out, "");
 }
 
-#[test]
+#[test_needing(patch)]
 fn two_commands_cure_each_case() {
     let folder = cases();
     for case in [
@@ -73,7 +75,7 @@ fn two_commands_cure_each_case() {
     );
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_service_gets_the_cure_that_its_authors_chose() {
     let kinds = [
         ("cockroach-10214", "release-earlier"),
@@ -111,7 +113,7 @@ fn a_service_gets_the_cure_that_its_authors_chose() {
     assert!(cured("p.yaml", &forgotten, "p.yaml", None).contains("close: jobs, wait: worker]"));
 }
 
-#[test]
+#[test_needing(patch)]
 fn one_patch_cures_hangs_of_different_kinds() {
     let both =
         POOL.to_owned() + LOCKS.split_once("nodes:\n").unwrap().1 + "permits: {a: 1, b: 1}\n";
@@ -123,7 +125,7 @@ fn one_patch_cures_hangs_of_different_kinds() {
     folder.cure("p.yaml", "--patch");
 }
 
-#[test]
+#[test_needing(patch)]
 fn steps_move_with_their_comments_in_any_layout() {
     let head = "# top\npermits: {a: 1, b: 1}\nnodes:\n  west: {script: [acquire: b, acquire: a, release: a, release: b]}\n  east:\n";
     let layouts = [
@@ -147,7 +149,7 @@ fn steps_move_with_their_comments_in_any_layout() {
     }
 }
 
-#[test]
+#[test_needing(patch)]
 fn an_alias_of_what_changes_keeps_its_meaning() {
     let text = "like: go\nchannels:\n  c: &room 1\n  d: *room\nnodes:\n  a: {script: [{send: {to: c, rows: 2}}, send: d, receive: c, receive: d]}\n";
     assert_eq!(
@@ -156,7 +158,7 @@ fn an_alias_of_what_changes_keeps_its_meaning() {
     );
 }
 
-#[test]
+#[test_needing(patch)]
 fn yaml_gets_second_readings_and_files_too() {
     let text = JOIN.replace("build]}", "build], rows: 500}");
     let twice = text.replace(
@@ -170,7 +172,7 @@ fn yaml_gets_second_readings_and_files_too() {
     );
 }
 
-#[test]
+#[test_needing(patch, git)]
 fn line_endings_and_encodings_stay() {
     let utf16 = |text: &str| {
         Vec::from_iter(
@@ -213,7 +215,7 @@ fn line_endings_and_encodings_stay() {
     }
 }
 
-#[test]
+#[test_needing(patch, git)]
 fn a_files_name_stays_a_name() {
     for name in ["a b.yaml", "it's \"é\"\\.yaml", "x\n+++ b/y.yaml"] {
         for tool in ["patch -p1", "git apply"] {
@@ -231,7 +233,7 @@ fn a_files_name_stays_a_name() {
     }
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_patch_for_files_above_says_where_to_apply_it() {
     let script = "cd two-output-join/input && forebay fix ../src/exposure.strm --patch | patch -p1 -d .. && forebay check ../src/exposure.strm";
     Folder::with_examples()
@@ -239,7 +241,7 @@ fn a_patch_for_files_above_says_where_to_apply_it() {
         .says(0, &["apply it with `patch -p1 -d ..`"]);
 }
 
-#[test]
+#[test_needing(patch)]
 fn the_limit_goes_where_it_takes_effect() {
     let files = [
         ("p.strm", SELF_JOIN),
@@ -310,7 +312,7 @@ fn what_no_file_can_say_or_a_flag_overrides_has_no_patch() {
         .says(1, &["nothing has to change"]);
 }
 
-#[test]
+#[test_needing(patch)]
 fn a_join_is_turned_only_where_that_keeps_its_meaning() {
     let stream = |columns: &str, from: &str| {
         format!(
@@ -340,7 +342,7 @@ fn a_join_is_turned_only_where_that_keeps_its_meaning() {
     );
 }
 
-#[test]
+#[test_needing(patch)]
 fn an_override_file_stays_true_and_a_twin_sets_no_signal() {
     let stream = "in l.csv -> l\nnode fork(l)(a, b) setsig=done lang=go\nnode merge(a, b)(c)\nout c -> c.csv\n";
     let keys = "nodes:\n  fork: {hold: 3}  # measured\n  merge: {in: [b, a], read: concat}\nqueues:\n  a: {groups: 2}\n";

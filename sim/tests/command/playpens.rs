@@ -4,6 +4,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use forebay_needs::test_needing;
+
 use forebay_reference::{Dice, Playpen, explore, playpen, stops_dead, with_rows};
 use forebay_sim::process::{Read, Rows};
 use forebay_sim::read::{self, Level, Loaded, Settings};
@@ -158,7 +160,7 @@ fn confirm(process: &Process, any_size: bool, about: &str) -> Option<u64> {
         .map(|(rows, _)| rows)
 }
 
-#[test]
+#[test_needing(patch)]
 fn each_patch_applies_and_is_safe_and_nearly_every_playpen_gets_one() {
     let seeds = std::env::var("SEEDS").unwrap_or("0..12".into());
     let (from, to) = seeds.split_once("..").expect("SEEDS=FROM..TO");

@@ -17,7 +17,9 @@ pub fn headline(who: &str, sizes: &str, verdict: Verdict, fix: &Fix) -> String {
             format!("{who} was found safe{sizes} only with an unbounded channel")
         }
         Some(_) => format!("more room makes {who} safe{sizes}"),
-        None if fix.hangs_unbounded => format!("no capacity cures {who}{sizes}"),
+        None if fix.hangs_unbounded => {
+            format!("no capacity cures {who}{sizes}, short of opening a lock or hiding a leak")
+        }
         None => format!("no safe capacities were found for {who}{sizes}"),
     }
 }
@@ -30,7 +32,7 @@ pub fn no_cure(hang: &Hang) -> &'static str {
     } else if !hang.cycle.is_empty() && hang.cycle.iter().all(acquires) {
         "no capacity cures this: take the locks in one order, or release one before waiting for the next"
     } else {
-        "no capacity cures this, as it hangs with no bound on anything but locks too: remove one of the waits above"
+        "no capacity cures this, short of opening a lock or hiding a leak: remove one of the waits above"
     }
 }
 
