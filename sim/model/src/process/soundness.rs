@@ -1,4 +1,4 @@
-//! Which proof methods are sound for which [features](super::feature).
+//! Which proof methods are sound for which features.
 //!
 //! A method holds only for the features that its argument covers. The matrix has no wildcard, so a
 //! new feature does not compile until it has a row.
