@@ -340,3 +340,21 @@ nodes:
       do: {select: [{acquire: {from: mu, count: 1000}, do: {release: {to: mu, count: 1000}}}, timeout: []]}";
     assert_eq!(check(&read::from_yaml(text).unwrap().process).verdict, Safe);
 }
+
+#[test]
+fn a_long_chain_of_daemons_is_no_suspect() {
+    let channels = String::from_iter((0..=500).map(|link| format!("c{link}: 1, ")));
+    let stage = |link| {
+        format!(
+            "  d{link}: {{daemon: true, in: c{link}, out: c{}}}\n",
+            link + 1
+        )
+    };
+    let text = format!(
+        "like: go\nchannels: {{{channels}}}\nnodes:\n  main: {{script: [send: c0]}}\n  \
+         last: {{daemon: true, in: c500}}\n{}",
+        String::from_iter((0..500).map(stage))
+    );
+    let finding = check(&read::from_yaml(&text).unwrap().process);
+    assert_eq!(finding.verdict, Safe);
+}

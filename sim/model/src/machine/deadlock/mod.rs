@@ -45,27 +45,34 @@ impl Stakes {
         for node in daemons {
             for (pc, is_busy) in flow.busy_at(node).into_iter().enumerate() {
                 let needs = Need::at(machine, node, pc);
-                let needs = Vec::from_iter(needs.iter().map(|&need| stakes.note(need, &flow)));
+                needs.iter().for_each(|&need| stakes.note(need, &flow));
                 waits.extend((!needs.is_empty()).then_some(((node, pc), needs, is_busy)));
             }
         }
-        let stands = Vec::from_iter(waits.iter().map(|&((node, pc), ref needs, is_busy)| Stand {
-            needs: needs.clone(),
+        let stand = |&((node, pc), ref needs, is_busy): &((usize, usize), Vec<Need>, bool)| {
+            let mut owes = stakes.bearing(node, pc).owes;
+            if let [only] = needs[..] {
+                let impossible = only.opposite().and_then(|need| stakes.numbers.get(&need));
+                owes.retain(|need| Some(need) != impossible);
+            }
             // No thread need stand at a place, so rule 1 says nothing here.
-            could_meet: Vec::new(),
-            could_leave: Vec::new(),
-            is_busy,
-            ..stakes.bearing(node, pc)
-        }));
+            Stand {
+                needs: needs.iter().map(|need| stakes.numbers[need]).collect(),
+                owes,
+                is_busy,
+                ..Stand::default()
+            }
+        };
+        let stands = Vec::from_iter(waits.iter().map(stand));
         let (members, busy) = stakes.deadlock(&stands);
         (stakes.sites).extend(members.iter().map(|&member| (waits[member].0, false)));
         (stakes.sites).extend(busy.iter().map(|&member| (waits[member].0, true)));
         (!busy.is_empty()).then_some(stakes)
     }
 
-    fn note(&mut self, need: Need, flow: &Flow) -> usize {
+    fn note(&mut self, need: Need, flow: &Flow) {
         let next = self.numbers.len();
-        *self.numbers.entry(need).or_insert_with(|| {
+        self.numbers.entry(need).or_insert_with(|| {
             let writers = match need {
                 Need::Rows(copy) | Need::End(copy) => flow.machine.writers(copy),
                 _ => &[],
@@ -75,7 +82,7 @@ impl Stakes {
                 self.of_node[node].push(stake);
             }
             next
-        })
+        });
     }
 }
 

@@ -3,7 +3,7 @@
 //! A thread could meet a need if its script leads to a step that does, by a way that does not have
 //! the same need first. So of the users of a lock, only the one that holds it could release it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::flow::{Edge, Flow, Point, can_wait};
 use crate::machine::ending::Ending;
@@ -47,6 +47,16 @@ impl Need {
                 .filter_map(|arm| Self::of_arm(machine, node, arm.0)))
             .collect(),
             _ => Vec::new(),
+        }
+    }
+
+    /// What no thread can be waiting for while one waits for this alone: a copy is never both full
+    /// and empty, and at capacity 0 the two would meet.
+    pub(super) fn opposite(self) -> Option<Self> {
+        match self {
+            Self::Room(copy) => Some(Self::Rows(copy)),
+            Self::Rows(copy) => Some(Self::Room(copy)),
+            Self::End(_) | Self::Permits(_) | Self::Change(_) | Self::Finish(_) => None,
         }
     }
 
@@ -98,10 +108,8 @@ impl Need {
             (stakes.values_mut()).for_each(|stake| stake.owes.clone_from(&stake.could_meet));
             let takers = &machine.process.permits()[permits].waiters;
             // Where a node releases what others took, to have taken some is not to hold them.
-            for &node in takers
-                .iter()
-                .filter(|_| other_side.iter().all(|own| takers.contains(own)))
-            {
+            let is_held = (other_side.iter()).all(|own| takers.binary_search(own).is_ok());
+            for &node in takers.iter().filter(|_| is_held) {
                 let stake = stakes.entry(node).or_insert_with(|| empty(node));
                 let held = most_held(flow, node, permits);
                 (stake.owes.iter_mut().zip(held)).for_each(|(owes, held)| *owes |= held > Some(0));
@@ -148,9 +156,9 @@ impl Need {
     }
 
     /// The nodes that close its channel. After that, their own steps on it no longer wait.
-    fn closers(self, machine: &Machine) -> Vec<usize> {
+    fn closers(self, machine: &Machine) -> BTreeSet<usize> {
         let Some(copy) = self.channel(machine) else {
-            return Vec::new();
+            return BTreeSet::new();
         };
         let closes = |&node: &usize| {
             let ops = machine.programs[node].ops.iter();
