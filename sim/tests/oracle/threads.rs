@@ -89,8 +89,12 @@ fn service_witness_hangs(process: &Process, foretold: &Hang) -> Result<(), Strin
         other => return Err(format!("the witness ends as {other:?}")),
     };
     let is_blocked = |node: usize| seen.blocked.iter().any(|entry| entry.node == node);
+    // Once another node has hung too, that is the hang, and deadlocked daemons show only in its frame.
+    let still_waits = |node: usize| {
+        process.nodes()[node].daemon && matches!(seen.last.nodes[node], Activity::Waiting(_))
+    };
     require!(
-        foretold.blocked.iter().all(|entry| is_blocked(entry.node))
+        (foretold.blocked.iter()).all(|entry| is_blocked(entry.node) || still_waits(entry.node))
             && seen.circling == foretold.circling,
         "the witness ends in {seen:?}, not {foretold:?}"
     );
