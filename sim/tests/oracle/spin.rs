@@ -76,9 +76,10 @@ fn ask_spin(draft: &Draft, spin_flags: &str) -> Result<Opinion, String> {
 }
 
 fn compare(draft: &Draft) -> Outcome {
-    let Some(truth) = truth(draft) else {
-        return Ok("unexplored".into());
-    };
+    truth(draft).map_or(Ok("unexplored".into()), |truth| compare_to(draft, &truth))
+}
+
+fn compare_to(draft: &Draft, truth: &forebay_reference::Truth) -> Outcome {
     let (process, opinion) = (draft.clone().build().unwrap(), ask_spin(draft, "")?);
     let expected = Opinion {
         can_stop_dead: truth.can_stop_dead,
@@ -225,9 +226,11 @@ fn spin_agrees_on_the_go_cases() {
         read::find_processes(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/go")).unwrap();
     assert!(!cases.is_empty());
     for case in cases {
-        let outcome = compare(read::process(&case).unwrap().draft()).unwrap();
+        let draft = read::process(&case).unwrap().to_draft();
+        // Some have loops of a hundred rounds, which is more than a campaign's search allows.
+        let truth = forebay_reference::explore(&draft, 500_000).expect("the search finishes");
+        let outcome = compare_to(&draft, &truth).unwrap();
         println!("{}: {outcome}", case.display());
-        assert_ne!(outcome, "unexplored");
     }
 }
 
