@@ -29,6 +29,7 @@ mod pen;
 mod prefetch;
 mod receiver;
 #[doc(hidden)]
+#[path = "watch/record/mod.rs"]
 pub mod record;
 mod recorded;
 pub mod rules;
