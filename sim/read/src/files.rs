@@ -6,11 +6,13 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use walkdir::{DirEntry, WalkDir};
 
 use crate::error::Error;
 use crate::limits;
+use crate::memo::Memo;
 use crate::text::Text;
 
 #[derive(Clone, Copy)]
@@ -19,13 +21,13 @@ pub(super) enum Store<'a> {
     Memory(&'a [(&'a str, &'a str)]),
 }
 
-/// What has been learned of the files.
+/// The files that were read for one process.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Seen {
     /// Those that were opened, or looked for and found.
     pub found: BTreeSet<PathBuf>,
-    /// The records of each CSV file that has been counted, with its delimiter.
-    pub counted: BTreeMap<(PathBuf, u8), Option<u64>>,
+    /// Those that were searched for a subprocess, by the folder and the depth of the search.
+    pub searched: BTreeMap<(PathBuf, usize), Arc<[PathBuf]>>,
 }
 
 #[derive(Clone, Copy)]
@@ -34,15 +36,22 @@ pub(super) struct Files<'a> {
     /// These take the place of the store's files, and may add to them.
     pub edited: &'a [(&'a Path, &'a [u8])],
     pub seen: &'a RefCell<Seen>,
+    pub memo: &'a Memo,
 }
 
 impl<'a> Files<'a> {
-    pub fn new(store: Store<'a>, seen: &'a RefCell<Seen>) -> Self {
+    pub fn new(store: Store<'a>, seen: &'a RefCell<Seen>, memo: &'a Memo) -> Self {
         Self {
             store,
             edited: &[],
             seen,
+            memo,
         }
+    }
+
+    /// For a question whose files need not be noted.
+    pub fn on_disk<T>(memo: &Memo, ask: impl FnOnce(Files<'_>) -> T) -> T {
+        ask(Files::new(Store::Disk, &RefCell::default(), memo))
     }
 
     /// The file's bytes, and their number.

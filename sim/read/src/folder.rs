@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::error::Error;
-use crate::files::{self, Files, OVERRIDE_SUFFIXES, Store, ends_in, is_override_file};
+use crate::files::{self, Files, OVERRIDE_SUFFIXES, ends_in, is_override_file};
 use crate::tree::Shape;
 use crate::{limits, tree, words};
 
@@ -14,8 +14,7 @@ const BYTES_LOOKED_INTO: usize = 64 << 10;
 /// The stream files, and the processes in YAML or JSON, in a folder and below it, sorted. Hidden
 /// folders and those of builds are left out.
 pub fn find_processes(folder: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
-    let mut found =
-        Files::new(Store::Disk, &Default::default()).below(folder.as_ref(), usize::MAX)?;
+    let mut found = on_disk(|files| files.below(folder.as_ref(), usize::MAX))?;
     found.retain(|path| ends_in(path, ".strm") || is_a_process(path));
     Ok(found)
 }
@@ -40,14 +39,17 @@ pub fn find_skipped(folder: &Path, processes: &[PathBuf]) -> Vec<PathBuf> {
     found
 }
 
+fn on_disk<T>(read: impl FnOnce(Files<'_>) -> T) -> T {
+    Files::on_disk(&Default::default(), read)
+}
+
 /// A broken process must count as one, or a check of its folder would pass without it.
 fn is_a_process(path: &Path) -> bool {
     let is_json = ends_in(path, ".json");
     if !(is_json || ends_in(path, ".yaml") || ends_in(path, ".yml")) || is_override_file(path) {
         return false;
     }
-    let Ok(text) = Files::new(Store::Disk, &Default::default()).text(path, limits::YAML_BYTES)
-    else {
+    let Ok(text) = on_disk(|files| files.text(path, limits::YAML_BYTES)) else {
         // A JSON file of that size is data.
         return !is_json;
     };
@@ -76,7 +78,7 @@ fn looks_like_a_process(path: &Path) -> bool {
     if name.split('.').skip(1).any(is_stream_ending) || is_a_process(path) {
         return true;
     }
-    let text = Files::new(Store::Disk, &Default::default()).text(path, BYTES_LOOKED_INTO);
+    let text = on_disk(|files| files.text(path, BYTES_LOOKED_INTO));
     let Ok(root) = text.and_then(|text| tree::yaml(&text)) else {
         return false;
     };

@@ -32,6 +32,7 @@ pub mod limits;
 mod lints;
 mod load;
 mod loaded;
+mod memo;
 mod migrations;
 #[doc(hidden)]
 pub mod recording;
@@ -59,6 +60,8 @@ pub use form::bytes;
 #[doc(hidden)]
 pub use form::flow::scalar as yaml_scalar;
 pub use form::schema;
+#[doc(hidden)]
+pub use load::Loader;
 pub use load::{from_texts, from_yaml, load, load_with, process};
 pub use loaded::{Format, Loaded, Origin, Setting, Size, SizeBasis};
 pub use remark::{Level, Remark};

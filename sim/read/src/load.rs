@@ -1,6 +1,7 @@
 //! Reads one process, in the format that its file's name says.
 
 use std::cell::RefCell;
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use forebay_model::Process;
@@ -9,7 +10,8 @@ use crate::assembly;
 use crate::error::Error;
 use crate::files::{Files, Store, ends_in, is_override_file};
 use crate::loaded::{Loaded, Reading};
-use crate::settings::{Counting, Settings};
+use crate::memo::Memo;
+use crate::settings::{Counting, Progress, Settings};
 
 #[cfg(feature = "stream")]
 use crate::stream::load as load_stream;
@@ -30,12 +32,39 @@ pub fn load_with(
     settings: &Settings,
     progress: &mut dyn FnMut(Counting<'_>),
 ) -> Result<Loaded, Error> {
-    load_from(
-        Files::new(Store::Disk, &RefCell::default()),
-        path.as_ref(),
-        settings,
-        progress,
-    )
+    Loader::new(settings.clone()).load(path.as_ref(), &mut |counting| {
+        progress(counting);
+        ControlFlow::Continue(())
+    })
+}
+
+/// Reads many processes, and what they share only once. Their files must not change meanwhile.
+pub struct Loader {
+    settings: Settings,
+    memo: Memo,
+}
+
+impl Loader {
+    /// Every process gets these settings.
+    pub fn new(settings: Settings) -> Self {
+        let memo = Memo::default();
+        Self { settings, memo }
+    }
+
+    /// Like [`load_with`]. A source whose count `progress` stops may have any size.
+    pub fn load(&self, path: &Path, progress: &mut Progress<'_>) -> Result<Loaded, Error> {
+        Files::on_disk(&self.memo, |files| {
+            load_from(files, path, &self.settings, progress)
+        })
+    }
+
+    /// Whether a file is no process by itself, and may be among [`Loaded::subprocess_files`].
+    #[cfg(feature = "stream")]
+    pub fn is_only_a_part(&self, path: &Path) -> bool {
+        Files::on_disk(&self.memo, |files| {
+            crate::stream::definitions::is_only_a_part(files, path)
+        })
+    }
 }
 
 /// Like [`load`], on files that are held in memory as pairs of a path and its text. The first is
@@ -45,10 +74,10 @@ pub fn from_texts(files: &[(&str, &str)], settings: &Settings) -> Result<Loaded,
         .first()
         .ok_or_else(|| Error::new("no file was given"))?;
     load_from(
-        Files::new(Store::Memory(files), &RefCell::default()),
+        Files::new(Store::Memory(files), &RefCell::default(), &Memo::default()),
         Path::new(path),
         settings,
-        &mut |_| {},
+        &mut |_| ControlFlow::Continue(()),
     )
 }
 
@@ -61,7 +90,7 @@ pub(crate) fn load_from(
     files: Files<'_>,
     path: &Path,
     settings: &Settings,
-    progress: &mut dyn FnMut(Counting<'_>),
+    progress: &mut Progress<'_>,
 ) -> Result<Loaded, Error> {
     if is_override_file(path) {
         let message = format!(
@@ -78,6 +107,7 @@ pub(crate) fn load_from(
         file: path.to_owned(),
         settings: settings.clone(),
         seen: files.seen.take(),
+        memo: files.memo.clone(),
     });
     Ok(loaded)
 }
@@ -87,7 +117,7 @@ fn load_stream(
     _: Files<'_>,
     path: &Path,
     _: &Settings,
-    _: &mut dyn FnMut(Counting<'_>),
+    _: &mut Progress<'_>,
 ) -> Result<Loaded, Error> {
     let message = format!(
         "{} is a stream file, which this build cannot read",

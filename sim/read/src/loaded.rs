@@ -1,5 +1,6 @@
 //! A process, with all that was learned while reading it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use forebay_model::Process;
@@ -7,6 +8,7 @@ use forebay_model::process::{Place, Rows};
 
 use crate::assumption::Assumption;
 use crate::files::Seen;
+use crate::memo::Memo;
 use crate::migrations::Retired;
 use crate::remark::Remark;
 use crate::settings::Settings;
@@ -45,13 +47,17 @@ pub(crate) struct Reading {
     pub file: PathBuf,
     pub settings: Settings,
     pub seen: Seen,
+    pub memo: Memo,
 }
 
 impl Loaded {
     /// The files on disk that were read for it, and those of its sources.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let found = self.reading.iter().flat_map(|own| &own.seen.found);
-        found.map(PathBuf::as_path)
+        let seen = || self.reading.iter().map(|own| &own.seen);
+        let searched = seen().flat_map(|own| own.searched.values());
+        let found = seen().flat_map(|own| &own.found);
+        let all = found.chain(searched.flat_map(|files| files.iter()));
+        BTreeSet::from_iter(all.map(PathBuf::as_path)).into_iter()
     }
 
     pub(crate) fn with(mut self, retired: Retired) -> Self {

@@ -96,11 +96,9 @@ fn measure(loaded: &Loaded) -> Result<Vec<(String, u64)>, Error> {
     match (&loaded.format, &loaded.reading) {
         #[cfg(feature = "stream")]
         (Format::Stream { .. }, Some(reading)) => {
-            use crate::files::{Files, Store};
-            crate::stream::outline::record_bytes(
-                Files::new(Store::Disk, &Default::default()),
-                &reading.file,
-            )
+            crate::files::Files::on_disk(&reading.memo, |files| {
+                crate::stream::outline::record_bytes(files, &reading.file)
+            })
         }
         _ => Ok(Vec::new()),
     }

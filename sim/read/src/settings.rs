@@ -1,5 +1,6 @@
 //! What a caller tells the readers, and what it is told meanwhile.
 
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use forebay_model::process::{Capacity, Rows};
@@ -25,6 +26,9 @@ pub struct Settings {
     /// `--config`: the site's `config.yaml`.
     pub config: Option<PathBuf>,
 }
+
+/// Is told how far the counting has come, and may stop it.
+pub(crate) type Progress<'a> = dyn FnMut(Counting<'_>) -> ControlFlow<()> + 'a;
 
 /// How far the counting of a source's records has come.
 #[derive(Clone, Copy, Debug)]

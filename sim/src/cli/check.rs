@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use forebay_model::words;
 use forebay_read as read;
-use forebay_read::Loaded;
+use forebay_read::{Loaded, Loader};
 
 use super::checked::Checked;
 use super::failure::Failure;
 use super::flags::{BudgetFlags, ProcessFlags};
+use super::folder::FolderCheck;
 use super::picture::html;
 use super::render::{json, json_text, sarif, text};
 use super::status::Status;
 use super::terminal::{self, Progress};
 use super::{files, witness_file};
-use crate::report::callers;
 use crate::report::{Depth, Report};
 
 const EXAMPLES: &str = "\
@@ -81,21 +81,6 @@ impl Check {
         }
     }
 
-    fn report(
-        &self,
-        file: &Path,
-        loaded: Result<Loaded, Failure>,
-        depth: Depth,
-    ) -> Result<Report, Failure> {
-        Ok(Report::new(
-            file,
-            loaded?,
-            self.budget.budget(),
-            depth,
-            &mut |task, steps| Box::new(Progress::of_search(task, steps)),
-        ))
-    }
-
     fn one(&self, file: &Path, page: Option<&Path>) -> Result<Status, Failure> {
         let loaded = self.process.load(file);
         self.spare_inputs(page, loaded.iter().flat_map(Loaded::files))?;
@@ -106,18 +91,19 @@ impl Check {
             .filter(|_| self.witness.is_some())
             .cloned();
         let save = |report: &Report| self.save(report, page, written.as_ref());
-        let report = self.report(
-            file,
-            loaded,
-            if page.is_some() {
-                Depth::Full
-            } else {
-                Depth::Brief
-            },
-        );
+        let depth = page.map_or(Depth::Brief, |_| Depth::Full);
+        let report = loaded.map(|loaded| {
+            Report::new(
+                file,
+                loaded,
+                self.budget.budget(),
+                depth,
+                &mut |task, steps| Box::new(Progress::of_search(task, steps)),
+            )
+        });
         if self.sarif {
             let checked = [Checked::alone(file.to_owned(), report)];
-            let status = self.conclude(&checked, &[])?;
+            let status = self.conclude(&checked, &[], &[])?;
             return checked[0].report().map_or(Ok(()), save).map(|()| status);
         }
         let report = report?;
@@ -180,57 +166,30 @@ impl Check {
 
     fn many(&self) -> Result<Status, Failure> {
         let files = self.files()?;
-        let checked = self.each(&files)?;
-        let status = self.conclude(&checked, &self.skipped(&files))?;
-        let unchecked = (files.len() - checked.len()) as u64;
-        if unchecked == 0 {
+        let loader = Loader::new(self.process.settings());
+        let prints = !self.json && !self.sarif;
+        let results = FolderCheck::new(&files, loader, self.budget.budget(), prints).run()?;
+        let unchecked = files.iter().zip(&results).filter(|(_, own)| own.is_none());
+        let unchecked = Vec::from_iter(unchecked.map(|(file, _)| file.clone()));
+        let checked = Vec::from_iter(results.into_iter().flatten());
+        let status = self.conclude(&checked, &self.skipped(&files), &unchecked)?;
+        if unchecked.is_empty() {
             return Ok(status);
         }
         terminal::complain(&format!(
-            "stopped with {} unchecked\n",
-            words::count(unchecked, "file")
+            "stopped by Ctrl-C with {} unchecked\n",
+            words::count(unchecked.len() as u64, "file")
         ));
         Ok(status.max(Status::Unknown))
     }
 
-    /// Checks the processes, and then judges their subprocesses' files through them.
-    fn each(&self, files: &[PathBuf]) -> Result<Vec<Checked>, Failure> {
-        let loaded: Vec<Result<Loaded, Failure>> =
-            files.iter().map(|file| self.process.load(file)).collect();
-        let known = files
-            .iter()
-            .zip(&loaded)
-            .map(|(file, loaded)| (&**file, loaded.as_ref().ok()));
-        let callers = callers(&Vec::from_iter(known));
-        let tell = |checked: &Option<Checked>| match checked {
-            Some(checked) if !self.json && !self.sarif => terminal::print(&text::one_line(checked)),
-            _ => Ok(()),
-        };
-        let mut checked = Vec::new();
-        for ((file, loaded), callers) in files.iter().zip(loaded).zip(&callers) {
-            let own = (callers.is_empty() && !terminal::was_interrupted())
-                .then(|| Checked::alone(file.clone(), self.report(file, loaded, Depth::Brief)));
-            tell(&own)?;
-            checked.push(own);
-        }
-        for (part, callers) in callers
-            .iter()
-            .enumerate()
-            .filter(|(_, callers)| !callers.is_empty())
-        {
-            let callers: Option<Vec<&Checked>> = callers
-                .iter()
-                .map(|&caller| checked[caller].as_ref())
-                .collect();
-            checked[part] =
-                callers.and_then(|callers| Checked::through(files[part].clone(), &callers));
-            tell(&checked[part])?;
-        }
-        Ok(checked.into_iter().flatten().collect())
-    }
-
     /// Prints what stands for all the files together, and gives the worst status among them.
-    fn conclude(&self, checked: &[Checked], skipped: &[PathBuf]) -> Result<Status, Failure> {
+    fn conclude(
+        &self,
+        checked: &[Checked],
+        skipped: &[PathBuf],
+        unchecked: &[PathBuf],
+    ) -> Result<Status, Failure> {
         if self.sarif {
             for each in checked {
                 terminal::complain(&text::one_line(each));
@@ -242,7 +201,7 @@ impl Check {
                 !terminal::was_interrupted(),
             )))?;
         } else if self.json {
-            terminal::print_json(json::many(checked, skipped))?;
+            terminal::print_json(json::many(checked, skipped, unchecked))?;
         } else {
             terminal::print(&(text::skipped(skipped) + &text::summary(checked)))?;
         }

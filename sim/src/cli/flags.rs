@@ -87,7 +87,7 @@ impl ProcessFlags {
         })
     }
 
-    fn settings(&self) -> Settings {
+    pub fn settings(&self) -> Settings {
         let mut settings = Settings::default();
         for sizes in self.rows.iter().cloned() {
             match sizes {

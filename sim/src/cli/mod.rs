@@ -7,6 +7,7 @@ mod failure;
 mod files;
 mod fix;
 mod flags;
+mod folder;
 mod fuzz;
 mod picture;
 mod probe;

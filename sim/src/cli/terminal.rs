@@ -84,6 +84,13 @@ pub fn was_interrupted() -> bool {
     INTERRUPTED.load(Ordering::Relaxed)
 }
 
+fn unless_interrupted() -> ControlFlow<()> {
+    match was_interrupted() {
+        true => ControlFlow::Break(()),
+        false => ControlFlow::Continue(()),
+    }
+}
+
 /// A progress bar on standard error, if that is a terminal. It is cleared when dropped.
 pub struct Progress {
     started: Instant,
@@ -107,11 +114,7 @@ impl Progress {
             progress.show(spent.steps, steps, || {
                 format!("{task}: {}", words::count(spent.steps, "step"))
             });
-            if was_interrupted() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
+            unless_interrupted()
         }
     }
 
@@ -134,20 +137,40 @@ impl Progress {
             let spinner = self.bar.get_or_insert_with(ProgressBar::new_spinner);
             spinner.set_message(task());
         }
-        if was_interrupted() {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
+        unless_interrupted()
     }
 
     /// The callback for counting a file's records, where nothing is known yet to report.
     pub fn counting(&mut self, counting: Counting<'_>) {
-        if was_interrupted() {
-            std::process::exit(INTERRUPTED_STATUS);
-        }
         let task = || words::printable(&format!("counting {}", counting.file.display()));
         self.show(counting.done, counting.total, task);
+    }
+
+    /// For a check of several files. Ctrl-C stops it as it does a search.
+    pub fn of_files() -> Self {
+        catch_interrupt();
+        Self::new()
+    }
+
+    /// Tells how many of the files are `done`, and the `task` in hand.
+    pub fn among_files(
+        &mut self,
+        (done, all): (u64, u64),
+        task: impl FnOnce() -> String,
+    ) -> ControlFlow<()> {
+        self.show(done, all, || {
+            let (done, all) = (words::number(done), words::count(all, "file"));
+            words::printable(&format!("{done} of {all}; {}", task()))
+        });
+        unless_interrupted()
+    }
+
+    /// Prints above the bar.
+    pub fn print(&self, text: &str) -> Result<(), Failure> {
+        match &self.bar {
+            Some(bar) => bar.suspend(|| print(text)),
+            None => print(text),
+        }
     }
 
     fn show(&mut self, done: u64, total: u64, task: impl FnOnce() -> String) {

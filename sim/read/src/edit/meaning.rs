@@ -93,7 +93,9 @@ fn conducts(loaded: &Loaded) -> Result<Vec<Conduct>, String> {
     match (&loaded.format, &loaded.reading) {
         #[cfg(feature = "stream")]
         (Format::Stream { .. }, Some(reading)) => {
-            crate::stream::conduct::of(&reading.file, &loaded.process)
+            crate::files::Files::on_disk(&reading.memo, |files| {
+                crate::stream::conduct::of(files, &reading.file, &loaded.process)
+            })
         }
         (Format::Yaml, _) => Ok(loaded.process.nodes().iter().map(by_keys).collect()),
         _ => Err("its statements are in no file".to_owned()),

@@ -1,6 +1,7 @@
 //! Which files a change belongs in, and the check that they then say what was meant.
 
 use std::cell::RefCell;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use forebay_model::process::Lineage;
@@ -120,17 +121,17 @@ impl Editor<'_> {
                 .map(|(path, sheet)| (&**path, sheet.encoded())),
         );
         let edited = &Vec::from_iter(encoded.iter().map(|(path, bytes)| (*path, &bytes[..])));
-        let seen = &RefCell::new(self.reading.seen.clone());
         let files = Files {
             store: Store::Disk,
             edited,
-            seen,
+            seen: &RefCell::default(),
+            memo: &self.reading.memo,
         };
         let loaded = load_from(
             files,
             &self.reading.file,
             &self.reading.settings,
-            &mut |_| {},
+            &mut |_| ControlFlow::Continue(()),
         );
         let loaded = loaded
             .map_err(|error| format!("the edited files would be refused: {}", error.message))?;
@@ -227,21 +228,16 @@ impl Editor<'_> {
 #[cfg(feature = "stream")]
 impl Editor<'_> {
     fn job_options(&self) -> PathBuf {
-        crate::stream::outline::job_options(
-            Files::new(Store::Disk, &RefCell::default()),
-            &self.reading.file,
-        )
+        Files::on_disk(&self.reading.memo, |files| {
+            crate::stream::outline::job_options(files, &self.reading.file)
+        })
     }
 
     fn rewire(&mut self) -> Result<(), String> {
-        let (seen, processes) = (RefCell::default(), (&self.loaded.process, self.changed));
-        crate::stream::rewire::apply(
-            Files::new(Store::Disk, &seen),
-            &self.reading.file,
-            processes,
-            self.lineage,
-            &mut self.sheets,
-        )
+        let (main, processes) = (&self.reading.file, (&self.loaded.process, self.changed));
+        Files::on_disk(&self.reading.memo, |files| {
+            crate::stream::rewire::apply(files, main, processes, self.lineage, &mut self.sheets)
+        })
     }
 }
 

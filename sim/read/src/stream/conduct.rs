@@ -1,6 +1,5 @@
 //! What each statement's results depend on: the order of its rows, chance, or what another statement writes.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -10,11 +9,11 @@ use super::outline;
 use super::sql::clause;
 use super::statement::{Kind, Location, Statement};
 use crate::conduct::Conduct;
-use crate::files::{Files, Store};
+use crate::files::Files;
 
 /// One for each node of the process that the `main` file gives.
-pub(crate) fn of(main: &Path, process: &Process) -> Result<Vec<Conduct>, String> {
-    let statements = outline::statements(Files::new(Store::Disk, &RefCell::default()), main);
+pub(crate) fn of(files: Files<'_>, main: &Path, process: &Process) -> Result<Vec<Conduct>, String> {
+    let statements = outline::statements(files, main);
     let statements = statements.map_err(|error| error.message)?;
     let targets = Vec::from_iter(statements.iter().filter_map(|(name, own)| {
         let location = own.location.as_ref()?;

@@ -1,6 +1,6 @@
 //! What only a stream file and its playpen leave open.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -243,11 +243,15 @@ pub(super) fn unused_threads(
         .map(|each| (each.own_name(), each.node.name.clone()))
         .collect();
     let own: HashSet<String> = made.iter().map(Made::own_name).collect();
-    let words_elsewhere = std::cell::LazyCell::new(|| words_of_others(files, stream, playpen));
+    let is_elsewhere = |word: &String| {
+        let words = (files.memo).once(playpen.to_owned(), || Words::of(files, playpen));
+        let users = words.0.get(word);
+        users.is_some_and(|only| only.as_deref() != Some(&files.identity(stream)))
+    };
     let doubt = |count: &ThreadCount| {
         let choices: Arc<[(String, String)]> = match (count.is_in_force, own.contains(&count.node))
         {
-            (true, false) if !words_elsewhere.contains(&count.node) => {
+            (true, false) if !is_elsewhere(&count.node) => {
                 likeliest_first(&count.node, counts.len(), &able, |own| &own.0)
             }
             (false, true) => able
@@ -296,24 +300,32 @@ pub(super) fn unused_threads(
         .collect()
 }
 
-/// The words of the playpen's other stream files, in lower case. What cannot be read has none.
-fn words_of_others(files: Files<'_>, stream: &Path, playpen: &Path) -> HashSet<String> {
-    let (own, mut words, mut bytes) = (files.identity(stream), HashSet::new(), 0);
-    // They are no input of this process, so they are not noted among its files.
-    let files = Files {
-        seen: &Default::default(),
-        ..files
-    };
-    for path in files.below(playpen, usize::MAX).unwrap_or_default() {
-        if ends_in(&path, ".strm")
-            && files.identity(&path) != own
-            && bytes < crate::limits::SEARCHED_BYTES
-            && let Ok(text) = files.text(&path, crate::limits::STREAM_BYTES)
-        {
-            bytes += text.body.len();
-            let all = text.body.split(|c: char| !c.is_alphanumeric() && c != '_');
-            words.extend(all.map(str::to_lowercase));
+/// The words of a playpen's stream files, in lower case. One that only one file has comes with that
+/// file's identity. What cannot be read has none.
+struct Words(HashMap<String, Option<Arc<Path>>>);
+
+impl Words {
+    fn of(files: Files<'_>, playpen: &Path) -> Self {
+        let (mut words, mut bytes) = (HashMap::new(), 0);
+        // They are no input of this process, so they are not noted among its files. Nor does the
+        // result depend on an edit, since other processes use it too.
+        let seen = Default::default();
+        let files = Files::new(files.store, &seen, files.memo);
+        for path in files.below(playpen, usize::MAX).unwrap_or_default() {
+            if ends_in(&path, ".strm")
+                && bytes < crate::limits::SEARCHED_BYTES
+                && let Ok(text) = files.text(&path, crate::limits::STREAM_BYTES)
+            {
+                bytes += text.body.len();
+                let file = Some(Arc::from(files.identity(&path)));
+                for word in text.body.split(|c: char| !c.is_alphanumeric() && c != '_') {
+                    let only = words.entry(word.to_lowercase()).or_insert(file.clone());
+                    if *only != file {
+                        *only = None;
+                    }
+                }
+            }
         }
+        Self(words)
     }
-    words
 }

@@ -7,57 +7,44 @@ use std::path::{Path, PathBuf};
 use crate::files::Files;
 
 /// A folder's names by their lower case. `None` where several share it.
-type Listing = HashMap<OsString, Option<OsString>>;
+struct Listing(HashMap<OsString, Option<OsString>>);
 
-pub(super) struct Finder<'a> {
-    pub files: Files<'a>,
-    listings: HashMap<PathBuf, Listing>,
-}
-
-impl<'a> Finder<'a> {
-    pub fn new(files: Files<'a>) -> Self {
-        Self {
-            files,
-            listings: HashMap::new(),
-        }
+impl Files<'_> {
+    pub fn find_file(self, folder: &Path, name: &str) -> Option<PathBuf> {
+        self.find(folder, name, Self::is_file)
     }
 
-    pub fn file(&mut self, folder: &Path, name: &str) -> Option<PathBuf> {
-        self.find(folder, name, Files::is_file)
-    }
-
-    pub fn folder(&mut self, folder: &Path, name: &str) -> Option<PathBuf> {
-        self.find(folder, name, Files::is_folder)
+    pub fn find_folder(self, folder: &Path, name: &str) -> Option<PathBuf> {
+        self.find(folder, name, Self::is_folder)
     }
 
     fn find(
-        &mut self,
+        self,
         folder: &Path,
         name: &str,
-        is_wanted: fn(Files<'a>, &Path) -> bool,
+        is_wanted: fn(Self, &Path) -> bool,
     ) -> Option<PathBuf> {
         let mut path = folder.join(name);
-        if is_wanted(self.files, &path) {
+        if is_wanted(self, &path) {
             return Some(path);
         }
         path = folder.to_owned();
         for part in Path::new(name) {
-            let spelt = self.listing(&path).get(&part.to_ascii_lowercase())?.clone();
+            let listing = self.memo.once(path.clone(), || self.listing(&path));
+            let spelt = listing.0.get(&part.to_ascii_lowercase())?;
             path.push(spelt.as_deref().unwrap_or(part));
         }
-        is_wanted(self.files, &path).then_some(path)
+        is_wanted(self, &path).then_some(path)
     }
 
-    fn listing(&mut self, folder: &Path) -> &Listing {
-        self.listings.entry(folder.to_owned()).or_insert_with(|| {
-            let mut listing = Listing::new();
-            for name in self.files.names_in(folder) {
-                listing
-                    .entry(name.to_ascii_lowercase())
-                    .and_modify(|spelt| *spelt = spelt.take().filter(|spelt| *spelt == name))
-                    .or_insert(Some(name));
-            }
+    fn listing(self, folder: &Path) -> Listing {
+        let mut listing = HashMap::<_, Option<OsString>>::new();
+        for name in self.names_in(folder) {
             listing
-        })
+                .entry(name.to_ascii_lowercase())
+                .and_modify(|spelt| *spelt = spelt.take().filter(|spelt| *spelt == name))
+                .or_insert(Some(name));
+        }
+        Listing(listing)
     }
 }

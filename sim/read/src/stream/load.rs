@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use forebay_model::Draft;
 
-use super::finder::Finder;
 use super::library::Library;
 use super::nodes::{self, Made};
 use super::playpen::Playpen;
@@ -19,7 +18,7 @@ use crate::limits;
 use crate::loaded::{Format, Loaded, Origin};
 use crate::migrations::Retired;
 use crate::remark::Remark;
-use crate::settings::{Counting, Settings};
+use crate::settings::{Progress, Settings};
 use crate::system::System;
 use crate::text::Text;
 
@@ -30,11 +29,11 @@ pub(crate) fn load(
     files: Files<'_>,
     path: &Path,
     settings: &Settings,
-    progress: &mut dyn FnMut(Counting<'_>),
+    progress: &mut Progress<'_>,
 ) -> Result<Loaded, Error> {
     let text = files.text(path, limits::STREAM_BYTES)?;
     let parsed = syntax::parse(&text)?;
-    let mut keys = overrides::read(&mut Finder::new(files), path)?;
+    let mut keys = overrides::read(files, path)?;
     let (mut loaded, strays) = load_under(files, (&text, &parsed), &mut keys, settings, progress)?;
     // With an override file in the right place, its author has said what holds.
     if files.is_file(&keys.file) {
@@ -65,28 +64,42 @@ pub(crate) fn load(
 fn system_of(
     files: Files<'_>,
     path: &Path,
-    mut playpen: Option<&mut Playpen<'_>>,
+    playpen: Option<&Playpen<'_>>,
     settings: &Settings,
 ) -> Result<System, Error> {
     let mut system = System::of_site(files, settings)?;
-    if let Some(options) = playpen.as_deref_mut().and_then(Playpen::job_options) {
+    if let Some(options) = playpen.and_then(Playpen::job_options) {
         system.job_options(files, &options)?;
+        return Ok(system);
+    }
+    if settings.options.is_some() {
         return Ok(system);
     }
     let input = playpen.map_or(folder_of(path).join("input"), |own| own.input().to_owned());
     let home = input.join("joboptions.json");
+    // They are no input of this process, so they are not noted among its files.
+    let files = Files {
+        seen: &Default::default(),
+        ..files
+    };
     for folder in std::collections::BTreeSet::from([folder_of(path), folder_of(&input), &input]) {
-        let mut near = Vec::from_iter(files.names_in(folder).iter().map(|name| folder.join(name)));
-        near.retain(|file| ends_in(file, ".json") && settings.options.is_none());
-        near.sort();
-        // They are no input of this process, so they are not noted among its files.
-        let files = Files {
-            seen: &Default::default(),
-            ..files
-        };
-        (near.iter().take(STRAYS_READ)).for_each(|file| system.misplaced(files, file, &home));
+        let near = (files.memo).once(folder.to_owned(), || JsonFiles::of(files, folder));
+        (near.0.iter()).for_each(|file| system.misplaced(files, file, &home));
     }
     Ok(system)
+}
+
+/// The first few of a folder.
+struct JsonFiles(Vec<PathBuf>);
+
+impl JsonFiles {
+    fn of(files: Files<'_>, folder: &Path) -> Self {
+        let mut near = Vec::from_iter(files.names_in(folder).iter().map(|name| folder.join(name)));
+        near.retain(|file| ends_in(file, ".json"));
+        near.sort();
+        near.truncate(STRAYS_READ);
+        Self(near)
+    }
 }
 
 /// The process under these overrides, and the override files that look meant for it and are not read.
@@ -95,11 +108,11 @@ fn load_under(
     (text, parsed): (&Text, &StreamFile),
     keys: &mut Keys,
     settings: &Settings,
-    progress: &mut dyn FnMut(Counting<'_>),
+    progress: &mut Progress<'_>,
 ) -> Result<(Loaded, Vec<(PathBuf, Remark)>), Error> {
     let path = &*text.file;
-    let mut playpen = Playpen::around(Finder::new(files), path);
-    let mut system = system_of(files, path, playpen.as_mut(), settings)?;
+    let mut playpen = Playpen::around(files, path);
+    let mut system = system_of(files, path, playpen.as_ref(), settings)?;
     system.keys(&keys.document.system, &keys.file);
     system.flags(files, settings)?;
 
@@ -121,7 +134,7 @@ fn load_under(
     exceptions::route(&mut made);
     nodes::leave_without_rows(&mut made);
 
-    let read = Sources::new(&mut made, playpen.as_mut());
+    let read = Sources::new(&mut made, playpen.as_ref());
 
     let mut draft = Draft::new(parsed.name.clone().unwrap_or_else(|| stem(path)));
     draft.nodes = made
@@ -139,7 +152,7 @@ fn load_under(
             .collect(),
         subprocesses: library.used().map(|(file, _)| file).collect(),
     };
-    let strays = strays.warnings(&mut Finder::new(files), &text.start());
+    let strays = strays.warnings(files, &text.start());
     remarks.extend(strays.iter().map(|(_, remark)| remark.clone()));
     let mut own_doubts = doubts::left_out(&made, keys);
     own_doubts.extend(doubts::unset_signals(&made, &keys.file));

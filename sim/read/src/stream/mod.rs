@@ -1,6 +1,7 @@
 //! A VOR Stream file with its playpen and its override file.
 
 pub(crate) mod conduct;
+pub(crate) mod definitions;
 mod doubts;
 mod exceptions;
 mod finder;

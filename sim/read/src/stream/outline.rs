@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::finder::Finder;
 use super::library::Library;
 use super::playpen::Playpen;
 use super::statement::{Kind, Statement};
@@ -15,7 +14,7 @@ use crate::limits;
 pub(super) fn statements(files: Files<'_>, path: &Path) -> Result<Vec<(String, Statement)>, Error> {
     let text = files.text(path, limits::STREAM_BYTES)?;
     let parsed = syntax::parse(&text)?;
-    let playpen = Playpen::around(Finder::new(files), path);
+    let playpen = Playpen::around(files, path);
     let mut library = Library::new(files, &text, &parsed, playpen.as_ref().map(Playpen::root));
     let mut expanded = subprocess::expand(&parsed.body, &mut library, &mut Vec::new())?;
     names::unify_queues(&mut expanded, &mut Vec::new());
@@ -27,8 +26,8 @@ pub(super) fn statements(files: Files<'_>, path: &Path) -> Result<Vec<(String, S
 
 /// Where the playpen's settings are, or would be.
 pub(crate) fn job_options(files: Files<'_>, path: &Path) -> PathBuf {
-    let mut playpen = Playpen::around(Finder::new(files), path);
-    let found = playpen.as_mut().and_then(Playpen::job_options);
+    let playpen = Playpen::around(files, path);
+    let found = playpen.as_ref().and_then(Playpen::job_options);
     let input = playpen.map_or_else(
         || folder_of(path).join("input"),
         |own| own.input().to_owned(),
@@ -38,12 +37,12 @@ pub(crate) fn job_options(files: Files<'_>, path: &Path) -> PathBuf {
 
 /// Each source that has a CSV file with records, and their mean length.
 pub(crate) fn record_bytes(files: Files<'_>, path: &Path) -> Result<Vec<(String, u64)>, Error> {
-    let mut playpen = Playpen::around(Finder::new(files), path);
+    let playpen = Playpen::around(files, path);
     let mean = |(name, statement): (String, Statement)| {
         let Kind::In(Some(csv)) = &statement.kind else {
             return None;
         };
-        let file = playpen.as_mut()?.find(csv)?;
+        let file = playpen.as_ref()?.find(csv)?;
         Some((name, records::mean_bytes(files, &file, csv.delimiter)?))
     };
     Ok(statements(files, path)?

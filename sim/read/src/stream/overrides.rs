@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 use forebay_model::Node;
 use forebay_model::process::{Keep, Passes, Place, Read};
 
-use super::finder::Finder;
 use super::nodes::Made;
 use super::statement::Kind;
 use crate::doubts::amend::Side;
 use crate::error::Error;
-use crate::files::{OVERRIDE_SUFFIXES, folder_of, stem};
+use crate::files::{Files, OVERRIDE_SUFFIXES, folder_of, stem};
 use crate::form::{self, Document, NodeKeys, ReadWord, Surroundings, Unlisted};
 use crate::keys::Keys;
 use crate::limits;
@@ -20,9 +19,9 @@ use crate::text::Text;
 use crate::words::{quote, suggest};
 
 /// The keys of the stream file's override file, which are none if it does not exist.
-pub(super) fn read(finder: &mut Finder<'_>, stream: &Path) -> Result<Keys, Error> {
+pub(super) fn read(files: Files<'_>, stream: &Path) -> Result<Keys, Error> {
     let names = OVERRIDE_SUFFIXES.map(|suffix| stem(stream) + suffix);
-    let find = |name: &String| finder.file(folder_of(stream), name);
+    let find = |name: &String| files.find_file(folder_of(stream), name);
     let found: Vec<PathBuf> = names.iter().filter_map(find).collect();
     let Some(path) = found.first() else {
         return Ok(Keys {
@@ -30,7 +29,7 @@ pub(super) fn read(finder: &mut Finder<'_>, stream: &Path) -> Result<Keys, Error
             file: stream.with_file_name(&names[0]).into(),
         });
     };
-    let text = finder.files.text(path, limits::YAML_BYTES)?;
+    let text = files.text(path, limits::YAML_BYTES)?;
     if let Some(other) = found.get(1) {
         return Err(Error::at(
             &text.start(),

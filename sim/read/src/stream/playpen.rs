@@ -1,42 +1,48 @@
 //! The folder of a process's settings and sources.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use forebay_model::process::Place;
 
-use super::finder::Finder;
 use super::records;
 use super::statement::CsvSource;
-use crate::files::folder_of;
+use crate::files::{Files, folder_of};
 use crate::remark::Remark;
-use crate::settings::Counting;
+use crate::settings::Progress;
 use crate::words::quote;
 
 pub(super) struct Playpen<'a> {
-    finder: Finder<'a>,
+    files: Files<'a>,
     input: PathBuf,
+    /// The files whose count has been remarked on.
+    counted: HashSet<(PathBuf, u8)>,
 }
 
 impl<'a> Playpen<'a> {
-    pub fn around(mut finder: Finder<'a>, stream: &Path) -> Option<Self> {
-        let mut folders = finder.files.upwards(folder_of(stream));
-        let input = folders.find_map(|folder| finder.folder(&folder, "input"))?;
-        Some(Self { finder, input })
+    pub fn around(files: Files<'a>, stream: &Path) -> Option<Self> {
+        let mut folders = files.upwards(folder_of(stream));
+        let input = folders.find_map(|folder| files.find_folder(&folder, "input"))?;
+        Some(Self {
+            files,
+            input,
+            counted: HashSet::new(),
+        })
     }
 
     pub fn root(&self) -> &Path {
         folder_of(&self.input)
     }
 
-    pub fn job_options(&mut self) -> Option<PathBuf> {
-        self.finder.file(&self.input, "joboptions.json")
+    pub fn job_options(&self) -> Option<PathBuf> {
+        self.files.find_file(&self.input, "joboptions.json")
     }
 
     pub fn input(&self) -> &Path {
         &self.input
     }
 
-    pub fn find(&mut self, source: &CsvSource) -> Option<PathBuf> {
+    pub fn find(&self, source: &CsvSource) -> Option<PathBuf> {
         let name = &source.path;
         let has_extension = [".csv", ".gz"]
             .iter()
@@ -50,13 +56,12 @@ impl<'a> Playpen<'a> {
             endings.swap(0, 1);
         }
         let mut names = endings.iter().map(|ending| format!("{name}{ending}"));
-        names.find_map(|name| self.finder.file(&self.input, &name))
+        names.find_map(|name| self.files.find_file(&self.input, &name))
     }
 
     /// What is equal for all ways to name the source's file, where that is found.
-    pub fn identity(&mut self, source: &CsvSource) -> Option<PathBuf> {
-        self.find(source)
-            .map(|path| self.finder.files.identity(&path))
+    pub fn identity(&self, source: &CsvSource) -> Option<PathBuf> {
+        self.find(source).map(|path| self.files.identity(&path))
     }
 
     /// The source's records and its file, where that is found and reads cleanly.
@@ -65,7 +70,7 @@ impl<'a> Playpen<'a> {
         source: &CsvSource,
         statement: &Place,
         remarks: &mut Vec<Remark>,
-        progress: &mut dyn FnMut(Counting<'_>),
+        progress: &mut Progress<'_>,
     ) -> Option<(u64, PathBuf)> {
         let Some(path) = self.find(source) else {
             let message = format!(
@@ -76,12 +81,14 @@ impl<'a> Playpen<'a> {
             remarks.push(Remark::note("missing-source", Some(statement), message));
             return None;
         };
-        let (files, delimiter) = (self.finder.files, source.delimiter);
-        let key = (path.clone(), delimiter);
-        let known = files.seen.borrow().counted.get(&key).copied();
-        let records =
-            known.unwrap_or_else(|| records::count(files, &path, delimiter, remarks, progress));
-        files.seen.borrow_mut().counted.insert(key, records);
+        let (files, delimiter) = (self.files, source.delimiter);
+        let key = (files.identity(&path), delimiter);
+        let (records, remark) = &*files.memo.once(key.clone(), || {
+            records::count(files, &path, delimiter, progress)
+        });
+        if self.counted.insert(key) {
+            remarks.extend(remark.clone());
+        }
         records.map(|records| (records, path))
     }
 }

@@ -1,6 +1,7 @@
 //! Counts the records of a CSV file in constant memory.
 
 use std::io::{self, BufRead, BufReader, Read};
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
@@ -11,7 +12,7 @@ use forebay_model::process::Place;
 use super::quotes::Quotes;
 use crate::files::Files;
 use crate::remark::Remark;
-use crate::settings::Counting;
+use crate::settings::{Counting, Progress};
 
 const CHUNK_BYTES: usize = 64 << 10;
 /// So much of a file shows whether it is CSV at all.
@@ -37,9 +38,8 @@ pub(super) fn count(
     files: Files<'_>,
     path: &Path,
     delimiter: u8,
-    remarks: &mut Vec<Remark>,
-    progress: &mut dyn FnMut(Counting<'_>),
-) -> Option<u64> {
+    progress: &mut Progress<'_>,
+) -> (Option<u64>, Option<Remark>) {
     let at = |line: u64| Place {
         file: path.into(),
         line: usize::try_from(line).unwrap_or(usize::MAX),
@@ -63,7 +63,7 @@ pub(super) fn count(
             },
             u64::MAX,
         );
-        report(total);
+        _ = report(total);
         read
     });
     let doubt = read.map_or_else(|why| Some((1, why.to_string())), |()| tally.finish());
@@ -72,22 +72,14 @@ pub(super) fn count(
             "the records of {} cannot be counted, so it may have any size: {cause}",
             path.display()
         );
-        remarks.push(Remark::warning(
-            "uncounted-source",
-            Some(&at(line)),
-            message,
-        ));
-        return None;
+        let warning = Remark::warning("uncounted-source", Some(&at(line)), message);
+        return (None, Some(warning));
     }
-    if let Some(line) = tally.first_empty {
+    let warning = tally.first_empty.map(|line| {
         let message = "this record has only empty fields, so the count of records may be off";
-        remarks.push(Remark::warning(
-            "odd-record",
-            Some(&at(line)),
-            message.into(),
-        ));
-    }
-    Some(tally.records.saturating_sub(1))
+        Remark::warning("odd-record", Some(&at(line)), message.into())
+    });
+    (Some(tally.records.saturating_sub(1)), warning)
 }
 
 /// The mean length of the first records after the header, as text.
@@ -119,15 +111,17 @@ fn not_csv(start: &[u8]) -> Option<&'static str> {
 struct Watched<'a> {
     file: Box<dyn Read + 'a>,
     done: u64,
-    report: &'a mut dyn FnMut(u64),
+    report: &'a mut dyn FnMut(u64) -> ControlFlow<()>,
 }
 
 impl Read for Watched<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.file.read(buffer)?;
         self.done += read as u64;
-        (self.report)(self.done);
-        Ok(read)
+        match (self.report)(self.done) {
+            ControlFlow::Continue(()) => Ok(read),
+            ControlFlow::Break(()) => Err(io::Error::other("the count was stopped")),
+        }
     }
 }
 

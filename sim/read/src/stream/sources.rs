@@ -7,7 +7,7 @@ use super::nodes::Made;
 use super::playpen::Playpen;
 use super::statement::{Kind, Location, Statement};
 use crate::remark::Remark;
-use crate::settings::Counting;
+use crate::settings::Progress;
 use crate::words::quote;
 
 pub(super) struct Sources<'a> {
@@ -39,7 +39,7 @@ fn parts(location: &Location) -> Vec<String> {
 
 impl<'a> Sources<'a> {
     /// Also gives a dataset to the sources that name one file.
-    pub fn new(made: &mut [Made<'a>], mut playpen: Option<&mut Playpen<'_>>) -> Self {
+    pub fn new(made: &mut [Made<'a>], playpen: Option<&Playpen<'_>>) -> Self {
         let rewritten = rewritten(made);
         let (mut statements, mut readers) = (HashMap::new(), HashMap::new());
         for (
@@ -59,7 +59,7 @@ impl<'a> Sources<'a> {
             }
             let file = csv
                 .as_ref()
-                .zip(playpen.as_deref_mut())
+                .zip(playpen)
                 .and_then(|(csv, playpen)| playpen.identity(csv));
             let identity = match file {
                 Some(file) => Identity::File(file),
@@ -105,7 +105,7 @@ impl<'a> Sources<'a> {
         source: &str,
         playpen: Option<&mut Playpen<'_>>,
         remarks: &mut Vec<Remark>,
-        progress: &mut dyn FnMut(Counting<'_>),
+        progress: &mut Progress<'_>,
     ) -> Option<(u64, PathBuf)> {
         let Statement {
             kind: Kind::In(Some(csv)),

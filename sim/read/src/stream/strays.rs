@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use forebay_model::process::Place;
 
-use super::finder::Finder;
 use crate::files::{Files, OVERRIDE_SUFFIXES, folder_of, stem};
 use crate::keys::Keys;
 use crate::limits;
@@ -28,23 +27,21 @@ pub(super) struct Search<'a> {
 }
 
 impl Search<'_> {
-    pub fn warnings(&self, finder: &mut Finder<'_>, at: &Place) -> Vec<(PathBuf, Remark)> {
+    pub fn warnings(&self, files: Files<'_>, at: &Place) -> Vec<(PathBuf, Remark)> {
         let mut strays: BTreeSet<PathBuf> = BTreeSet::new();
         for folder in self.folders.iter().copied().chain([folder_of(self.stream)]) {
-            for name in finder.files.names_in(folder) {
-                let name = name.to_string_lossy();
-                let lower = name.to_lowercase();
-                if self.looks_meant(&lower) && !has_an_owner(finder, folder, &name)
-                    || self.is_named_alike(&lower)
-                        && only_overrides(finder.files, &folder.join(&*name))
-                {
-                    strays.insert(folder.join(&*name));
-                }
-            }
+            let near = (files.memo).once(folder.to_owned(), || Candidates::of(files, folder));
+            let meant = near
+                .ownerless
+                .iter()
+                .filter(|(_, stem)| self.is_meant_by(stem));
+            strays.extend(meant.map(|(file, _)| file.clone()));
+            let alike = near.named_after(&stem(self.stream).to_lowercase());
+            strays.extend(alike.filter(|file| only_overrides(files, file)).cloned());
         }
         for file in &self.subprocesses {
             let names = OVERRIDE_SUFFIXES.iter().map(|suffix| stem(file) + suffix);
-            strays.extend(names.filter_map(|name| finder.file(folder_of(file), &name)));
+            strays.extend(names.filter_map(|name| files.find_file(folder_of(file), &name)));
         }
         let warning = |stray: PathBuf| {
             let message = format!(
@@ -60,39 +57,58 @@ impl Search<'_> {
         strays.into_iter().map(warning).collect()
     }
 
-    /// Whether the name is `STEM.yaml`, or that with other words before its ending.
-    fn is_named_alike(&self, name: &str) -> bool {
-        let rest = name.strip_prefix(&stem(self.stream).to_lowercase());
-        rest.is_some_and(|rest| {
-            rest.starts_with('.')
-                && !rest.starts_with(".forebay.")
-                && (rest.ends_with(".yaml") || rest.ends_with(".yml"))
-        })
+    fn is_meant_by(&self, stated: &str) -> bool {
+        stated.is_empty() || nearest(stated, [&stem(self.stream), self.process]).is_some()
+    }
+}
+
+/// The files of a folder that might be meant for some stream file.
+struct Candidates {
+    /// Those nearly named like an override file that no stream file reads, with their stems.
+    ownerless: Vec<(PathBuf, String)>,
+    /// The YAML files, with their names in lower case.
+    yaml: BTreeSet<(String, PathBuf)>,
+}
+
+impl Candidates {
+    fn of(files: Files<'_>, folder: &Path) -> Self {
+        let (mut ownerless, mut yaml) = (Vec::new(), BTreeSet::new());
+        for name in files.names_in(folder) {
+            let (file, name) = (folder.join(&name), name.to_string_lossy());
+            let lower = name.to_lowercase();
+            if let Some(stem) = stated_stem(&lower).filter(|_| !has_an_owner(files, folder, &name))
+            {
+                ownerless.push((file.clone(), stem));
+            }
+            if lower.ends_with(".yaml") || lower.ends_with(".yml") {
+                yaml.insert((lower, file));
+            }
+        }
+        Self { ownerless, yaml }
     }
 
-    /// Whether the name is nearly `STEM.forebay.yaml`, or that without its stem.
-    fn looks_meant(&self, name: &str) -> bool {
-        let words: Vec<&str> = name
-            .split(['.', '-', '_', ' '])
-            .filter(|word| !word.is_empty())
-            .collect();
-        let is_forebay = |word: &&str| {
-            word.len().abs_diff("forebay".len()) <= 1 && distance(word, "forebay") <= 1
-        };
-        let Some(at) = words.iter().rposition(is_forebay) else {
-            return false;
-        };
-        let before = words[..at]
-            .strip_suffix(&["strm"])
-            .unwrap_or(&words[..at])
-            .join("_");
-        let own = stem(self.stream);
-        words[at + 1..]
-            .iter()
-            .all(|word| ENDINGS.iter().any(|ending| distance(word, ending) <= 1))
-            && name != "forebay"
-            && (before.is_empty() || nearest(&before, [&own, self.process]).is_some())
+    /// Those named `STEM.yaml`, or that with other words before its ending.
+    fn named_after(&self, stem: &str) -> impl Iterator<Item = &PathBuf> + use<'_> {
+        let (start, proper) = (format!("{stem}."), format!("{stem}.forebay."));
+        (self.yaml.range((start.clone(), PathBuf::new())..))
+            .take_while(move |(name, _)| name.starts_with(&start))
+            .filter(move |(name, _)| !name.starts_with(&proper))
+            .map(|(_, file)| file)
     }
+}
+
+/// The stem of a name that is nearly `STEM.forebay.yaml`. It may be empty.
+fn stated_stem(name: &str) -> Option<String> {
+    let words: Vec<&str> = name
+        .split(['.', '-', '_', ' '])
+        .filter(|word| !word.is_empty())
+        .collect();
+    let is_forebay =
+        |word: &&str| word.len().abs_diff("forebay".len()) <= 1 && distance(word, "forebay") <= 1;
+    let (before, rest) = words.split_at(words.iter().rposition(is_forebay)?);
+    let is_an_ending = |word: &&str| ENDINGS.iter().any(|ending| distance(word, ending) <= 1);
+    (rest[1..].iter().all(is_an_ending) && name != "forebay")
+        .then(|| before.strip_suffix(&["strm"]).unwrap_or(before).join("_"))
 }
 
 /// Whether a file has keys for nodes, and is no process, which would say what some node writes.
@@ -104,12 +120,12 @@ fn only_overrides(files: Files<'_>, path: &Path) -> bool {
 }
 
 /// Whether it is the override file of a stream file beside it, which may be the one being read.
-fn has_an_owner(finder: &mut Finder<'_>, folder: &Path, name: &str) -> bool {
+fn has_an_owner(files: Files<'_>, folder: &Path, name: &str) -> bool {
     OVERRIDE_SUFFIXES.iter().any(|suffix| {
         let parts = name.split_at_checked(name.len().saturating_sub(suffix.len()));
         parts.is_some_and(|(stem, end)| {
             end.eq_ignore_ascii_case(suffix)
-                && finder.file(folder, &format!("{stem}.strm")).is_some()
+                && files.find_file(folder, &format!("{stem}.strm")).is_some()
         })
     })
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use forebay_model::process::{self, Place};
 
-use super::library::{Definition, Library};
+use super::definitions::Definition;
+use super::library::Library;
 use super::statement::{Body, Kind, Statement};
 use super::too_large::{too_deep, too_many_links, too_many_nodes};
 use crate::error::Error;

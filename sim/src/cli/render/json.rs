@@ -64,7 +64,8 @@ pub fn check(report: &Report) -> Value {
     keys
 }
 
-pub fn many(checked: &[Checked], skipped: &[PathBuf]) -> Value {
+pub fn many(checked: &[Checked], skipped: &[PathBuf], unchecked: &[PathBuf]) -> Value {
+    let names = |files: &[PathBuf]| Value::from_iter(files.iter().map(|own| own.to_string_lossy()));
     let one = |checked: &Checked| {
         let mut keys = match checked.report() {
             Ok(report) => check(report),
@@ -86,7 +87,8 @@ pub fn many(checked: &[Checked], skipped: &[PathBuf]) -> Value {
     json!({
         "summary": Map::from_iter(summary),
         "files": checked.iter().map(one).collect::<Value>(),
-        "skipped": skipped.iter().map(|file| file.to_string_lossy()).collect::<Value>(),
+        "skipped": names(skipped),
+        "unchecked": names(unchecked),
     })
 }
 

@@ -257,11 +257,10 @@ pub fn summary(checked: &[Checked]) -> String {
     let counts: Vec<String> = counts
         .map(|(word, files)| format!("{files} {word}"))
         .collect();
-    let mut told = format!(
-        "\n{}: {}\n",
-        count(checked.len() as u64, "file"),
-        counts.join(", ")
-    );
+    let mut told = match checked.len() {
+        0 => String::new(),
+        files => format!("\n{}: {}\n", count(files as u64, "file"), counts.join(", ")),
+    };
     let unsafe_file = |checked: &&Checked| {
         checked.callers.is_empty()
             && checked
