@@ -69,7 +69,7 @@ impl Browser {
     pub fn eval(&mut self, expression: &str) -> Value {
         let answer = self.call(
             "Runtime.evaluate",
-            json!({"expression": expression, "returnByValue": true}),
+            json!({"expression": expression, "returnByValue": true, "awaitPromise": true}),
         );
         assert_eq!(answer.get("exceptionDetails"), None, "{expression}");
         answer["result"]["value"].clone()
@@ -113,6 +113,34 @@ impl Browser {
 
     pub fn click(&mut self, selector: &str) {
         self.eval(&format!("document.querySelector({selector:?}).click()"));
+    }
+
+    /// Presses the mouse's button at the left end of an element's first line, and lets go further right.
+    pub fn drag_over(&mut self, selector: &str, pixels: f64) {
+        let start = self.eval(&format!(
+            "(({{x, y}}) => [x + 1, y + 8])(document.querySelector({selector:?}).getBoundingClientRect())"
+        ));
+        let (x, y) = (start[0].as_f64().unwrap(), &start[1]);
+        for (kind, x) in [
+            ("mousePressed", x),
+            ("mouseMoved", x + pixels),
+            ("mouseReleased", x + pixels),
+        ] {
+            let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
+            self.call("Input.dispatchMouseEvent", event);
+        }
+    }
+
+    /// The text on the browser's clipboard.
+    pub fn clipboard(&mut self) -> String {
+        let permissions = json!({"permissions": ["clipboardReadWrite"]});
+        self.call("Browser.grantPermissions", permissions);
+        serde_json::from_value(self.eval("navigator.clipboard.readText()")).unwrap()
+    }
+
+    /// Waits until the page has been told of scrolling and of a new size.
+    pub fn settle(&mut self) {
+        self.eval("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))");
     }
 
     /// Asserts that the page raised no error and asked for nothing but itself.

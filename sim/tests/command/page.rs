@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::browser::Browser;
 use crate::names;
-use crate::support::{EXAMPLE, Folder, ZIP};
+use crate::support::{EXAMPLE, Folder, JOIN, ZIP};
 
 use forebay_reference::mesh;
 
@@ -88,7 +88,7 @@ fn a_large_process_opens_on_its_hang_and_the_keyboard_reaches_the_rest() {
         201
     );
     browser.tab_to("#find");
-    ["n", "2", "0", "_", "7", "Enter"]
+    ["n", "2", "0", "_", "7"]
         .into_iter()
         .for_each(|key| browser.press(key));
     assert_eq!(in_sight(&mut browser, ".found .name"), json!(["n20_7"]));
@@ -236,16 +236,22 @@ fn the_size_at_which_it_starts_stands_beside_the_headline() {
 }
 
 #[test_needing(chromium)]
-fn find_prefers_an_exact_name_tells_of_none_and_keeps_its_node_through_a_zoom() {
+fn find_follows_the_typing_prefers_an_exact_name_and_keeps_its_node_through_a_zoom() {
     let folder = wide_mesh();
     let mut browser = opened(&folder, MESH);
     let find = |browser: &mut Browser, text: &str| {
         browser.eval("finder.focus(), finder.select()");
         text.chars().for_each(|key| browser.press(&key.to_string()));
-        browser.press("Enter");
         browser.eval("document.getElementById('matches').textContent")
     };
     assert_eq!(find(&mut browser, "zz"), "no match");
+    let told = find(&mut browser, "n1_1").to_string();
+    browser.press("Enter");
+    assert!(told.contains("Enter for the next"), "{told}");
+    assert_ne!(
+        in_sight(&mut browser, ".found .name")[0].as_str().unwrap(),
+        "n1_1"
+    );
     for name in ["n1_1", "n3_13"] {
         assert!(
             find(&mut browser, name)
@@ -303,5 +309,114 @@ fn it_has_a_dark_theme() {
                 "{scheme} {selector}"
             );
         }
+    }
+}
+
+#[test_needing(chromium, git)]
+fn a_copied_patch_applies_in_the_folder_that_the_page_names() {
+    // The page shows neither the mark, the line ends nor the bell as they are.
+    let windows = format!("\u{feff}# <b> \"\u{7}\"\t&\n{JOIN}").replace('\n', "\r\n");
+    let folder = Folder::with(&[("models/p.yaml", &windows), ("out/.keep", "")]);
+    folder.shell("cd out && forebay check ../models/p.yaml --html page.html");
+    let mut browser = Browser::start();
+    browser.open(&folder.path("out/page.html"));
+    let told = browser
+        .eval("document.querySelector('.patch + p').innerText")
+        .to_string();
+    assert!(
+        told.contains("the folder that holds models, which is .. from"),
+        "{told}"
+    );
+    let patches = browser.eval("document.querySelectorAll('.patch').length");
+    assert!(patches.as_u64().unwrap() > 1);
+    let mut copied = Vec::new();
+    for _ in 0..patches.as_u64().unwrap() {
+        browser.tab_to(".copy");
+        browser.press("Enter");
+        copied.push(browser.clipboard());
+        folder.write("models/p.yaml", &windows);
+        folder.write("cure.diff", &copied[copied.len() - 1]);
+        let ran = folder.shell("git apply cure.diff && forebay check models/p.yaml --rows 150");
+        ran.says(0, &["safe: "]);
+    }
+    assert_ne!(copied[0], copied[1]);
+    browser.eval("document.querySelector('.patch').scrollIntoView()");
+    browser.drag_over(".patch", 0.0);
+    browser.call(
+        "Input.dispatchKeyEvent",
+        json!({"type": "keyDown", "commands": ["copy"]}),
+    );
+    assert_eq!(browser.clipboard(), copied[0]);
+    browser.assert_quiet();
+}
+
+#[test_needing(chromium)]
+fn another_hang_shows_its_own_state_and_its_sentences_can_be_selected() {
+    let joins = "system: {bufferlen: 10, queuelimit: 100}
+nodes:
+  load: {out: [a, b]}
+  first: {in: [a, b], read: join, out: [c, d]}
+  second: {in: [c, d], read: join}";
+    let folder = Folder::with(&[("p.yaml", joins)]);
+    let mut browser = opened(&folder, "p.yaml");
+    let hung = |browser: &mut Browser| {
+        [".hung .name", ".hung .state", ".badge"].map(|part| in_sight(browser, part))
+    };
+    let first = hung(&mut browser);
+    browser.tab_to("[data-other]");
+    browser.press("Enter");
+    let states = json!(["waits for room", "waits for rows", "100/100 full", "empty"]);
+    assert_eq!(
+        hung(&mut browser),
+        [json!(["first", "second", "c", "d"]), states, json!([])]
+    );
+    browser.click("#end");
+    assert_eq!(hung(&mut browser), first);
+
+    browser.eval("document.querySelector('aside').scrollTo(0, 0)");
+    browser.drag_over(".wait", 150.0);
+    let selected = browser.eval("getSelection().toString()");
+    assert!(
+        selected.as_str().unwrap().starts_with("load waits for"),
+        "{selected}"
+    );
+    browser.assert_quiet();
+}
+
+#[test_needing(chromium)]
+fn paper_can_be_read_after_a_search() {
+    let chain = (0..80).map(|at| format!("  n3_{at}: {{in: q{at}, out: q{}}}\n", at + 1));
+    let chain = "nodes:\n".to_owned() + &String::from_iter(chain);
+    let folder = wide_mesh();
+    folder.write("chain.yaml", chain);
+    for (arguments, wanted) in [(MESH, ".hung .name"), ("chain.yaml", ".found .name")] {
+        let mut browser = opened(&folder, arguments);
+        browser.tab_to("#find");
+        "n3_13"
+            .chars()
+            .for_each(|key| browser.press(&key.to_string()));
+        browser.eval("dispatchEvent(new Event('beforeprint'))");
+        browser.call("Emulation.setEmulatedMedia", json!({"media": "print"}));
+        browser.resize(718, 1047, false);
+        let heights = measures(&mut browser, ".name", "height");
+        assert!(heights.iter().all(|&own| own >= 6.0), "{heights:?}");
+        assert_ne!(in_sight(&mut browser, wanted), json!([]));
+    }
+}
+
+#[test_needing(chromium)]
+fn turning_a_phone_keeps_the_hang_in_sight() {
+    let folder = wide_mesh();
+    let mut browser = opened(&folder, MESH);
+    browser.resize(390, 844, true);
+    browser.settle();
+    browser.click("[data-view=whole]");
+    for (width, height) in [(844, 390), (390, 844)] {
+        browser.resize(width, height, true);
+        browser.settle();
+        let full = "#whole .queue.hung[data-state=full]";
+        assert_ne!(in_sight(&mut browser, full), json!([]));
+        let [top, bottom] = ["top", "bottom"].map(|edge| measures(&mut browser, full, edge)[0]);
+        assert!(top >= 0.0 && bottom <= height.into(), "{top} {bottom}");
     }
 }

@@ -1,5 +1,6 @@
 //! How a YAML text is laid out: the bytes of each value, and of each member of a list or a map.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
@@ -11,6 +12,8 @@ pub(super) struct Laid {
     pub bytes: Range<usize>,
     /// `None` for a scalar or an alias.
     pub collection: Option<Collection>,
+    /// For a list or an alias of one: its items, where each list in it stands for its own.
+    pub flat_length: Option<usize>,
 }
 
 pub(super) struct Collection {
@@ -44,6 +47,7 @@ pub(super) fn of(text: &str) -> Option<Laid> {
         text,
         parser: Parser::new_from_str(text),
         offsets: text.char_indices().map(|(at, _)| at).collect(),
+        flat_lengths: HashMap::new(),
     };
     loop {
         if let first @ (Event::MappingStart(..), _) = reader.next()? {
@@ -57,6 +61,8 @@ struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     /// The parser counts characters.
     offsets: Vec<usize>,
+    /// Those of the lists so far, by their anchors.
+    flat_lengths: HashMap<usize, Option<usize>>,
 }
 
 impl<'a> Reader<'a> {
@@ -79,9 +85,15 @@ impl<'a> Reader<'a> {
         (event, bytes): (Event<'a>, Range<usize>),
         in_flow: bool,
     ) -> Option<(Laid, String)> {
+        let flat_length = match event {
+            Event::Alias(anchor) => self.flat_lengths.get(&anchor).copied().flatten(),
+            _ => None,
+        };
         let (bytes, text) = match event {
-            Event::SequenceStart(..) => {
-                return Some((self.collection(true, bytes.start, in_flow)?, String::new()));
+            Event::SequenceStart(anchor, _) => {
+                let list = self.collection(true, bytes.start, in_flow)?;
+                self.flat_lengths.insert(anchor, list.flat_length);
+                return Some((list, String::new()));
             }
             Event::MappingStart(..) => {
                 return Some((self.collection(false, bytes.start, in_flow)?, String::new()));
@@ -106,6 +118,7 @@ impl<'a> Reader<'a> {
             Laid {
                 bytes,
                 collection: None,
+                flat_length,
             },
             text,
         ))
@@ -131,8 +144,10 @@ impl<'a> Reader<'a> {
                 members.first()?.start..line_end(self.text, members.last()?.value.bytes.end)
             }
         };
+        let lengths = members.iter().map(|own| own.value.flat_length.unwrap_or(1));
         Some(Laid {
             bytes,
+            flat_length: is_list.then(|| lengths.fold(0, usize::saturating_add)),
             collection: Some(Collection {
                 is_list,
                 style,

@@ -3,19 +3,18 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use similar::udiff::UnifiedHunkHeader;
-use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices, group_diff_ops};
+use diffy::{DiffOptions, HunkRange};
 
 use crate::files::{folder_of, or_here};
 use crate::sheet::Sheets;
-
-const CONTEXT_LINES: usize = 3;
 
 #[derive(Clone, Debug)]
 pub struct Patch {
     pub files: Vec<FileChange>,
     /// Where `patch -p1` must run: empty for the current folder, or else so many `..` that it holds every file.
     pub folder: PathBuf,
+    /// A file or folder within that one, by which to know it. `None` if the patch makes each anew.
+    pub landmark: Option<PathBuf>,
     /// It is no UTF-8 where the files are none.
     pub diff: Vec<u8>,
 }
@@ -46,16 +45,17 @@ impl Patch {
         let (levels, base) = (folders
             .find(|(_, folder)| real.iter().all(|file| file.starts_with(folder))))
         .ok_or("its files are on another drive")?;
-        let mut diff = Vec::new();
+        let (mut diff, mut landmark) = (Vec::new(), None);
         for (file, path) in files.iter().zip(&real) {
-            file.write_diff(
-                path.strip_prefix(base).expect("it was chosen so"),
-                &mut diff,
-            );
+            let path = path.strip_prefix(base).expect("it was chosen so");
+            file.write_diff(path, &mut diff);
+            let first = path.iter().next().map(PathBuf::from);
+            landmark = landmark.or(first.filter(|first| base.join(first).exists()));
         }
         Ok(Self {
             files,
             folder: std::iter::repeat_n("..", levels).collect(),
+            landmark,
             diff,
         })
     }
@@ -70,25 +70,25 @@ fn resolved(path: &Path) -> PathBuf {
     }
 }
 
-impl FileChange {
-    /// The lines before and after, and how they differ. To `patch`, only a line feed ends a line.
-    fn compare(&self) -> ([Vec<&[u8]>; 2], Vec<DiffOp>) {
-        let texts = [self.before.as_deref().unwrap_or_default(), &self.after];
-        let lines = texts.map(|bytes| Vec::from_iter(bytes.split_inclusive(|&byte| byte == b'\n')));
-        let ops = capture_diff_slices(Algorithm::Myers, &lines[0], &lines[1]);
-        (lines, ops)
-    }
+/// Each run of old lines that differs, with the new lines in its place, both counted from 0. As to
+/// `patch`, only a line feed ends a line.
+pub(super) fn changed_lines(old: &[u8], new: &[u8]) -> Vec<[Range<usize>; 2]> {
+    // A hunk counts from 1, and an empty one names the line before it.
+    let lines = |own: HunkRange| {
+        let start = own.start() - usize::from(!own.is_empty());
+        start..start + own.len()
+    };
+    let patch = (DiffOptions::new().set_context_len(0)).create_patch_bytes(old, new);
+    let hunks = patch.hunks().iter();
+    Vec::from_iter(hunks.map(|hunk| [hunk.old_range(), hunk.new_range()].map(lines)))
+}
 
+impl FileChange {
     /// Each run of old lines, counted from 0, with the bytes that replace it.
     pub fn replacements(&self) -> Vec<(Range<usize>, Vec<u8>)> {
-        let ([_, new], ops) = self.compare();
-        let changed = ops
-            .iter()
-            .map(DiffOp::as_tag_tuple)
-            .filter(|op| op.0 != DiffTag::Equal);
-        changed
-            .map(|(_, was, now)| (was, new[now].concat()))
-            .collect()
+        let new = Vec::from_iter(self.after.split_inclusive(|&byte| byte == b'\n'));
+        let changed = changed_lines(self.before.as_deref().unwrap_or_default(), &self.after);
+        Vec::from_iter((changed.into_iter()).map(|[was, now]| (was, new[now].concat())))
     }
 
     fn write_diff(&self, path: &Path, diff: &mut Vec<u8>) {
@@ -97,26 +97,15 @@ impl FileChange {
             .as_ref()
             .map_or_else(|| "/dev/null".to_owned(), |_| label("a", path));
         diff.extend(format!("--- {old_name}\n+++ {}\n", label("b", path)).bytes());
-        let ([old, new], ops) = self.compare();
-        for hunk in group_diff_ops(ops, CONTEXT_LINES) {
-            diff.extend(format!("{}\n", UnifiedHunkHeader::new(&hunk)).bytes());
-            for (tag, was, now) in hunk.iter().map(DiffOp::as_tag_tuple) {
-                let parts = match tag {
-                    DiffTag::Equal => [(b' ', &old[was]), (b' ', &[][..])],
-                    _ => [(b'-', &old[was]), (b'+', &new[now])],
-                };
-                for (sign, line) in parts
-                    .into_iter()
-                    .flat_map(|(sign, lines)| lines.iter().map(move |line| (sign, line)))
-                {
-                    diff.push(sign);
-                    diff.extend(*line);
-                    if !line.ends_with(b"\n") {
-                        diff.extend(b"\n\\ No newline at end of file\n");
-                    }
-                }
-            }
-        }
+        let before = self.before.as_deref().unwrap_or_default();
+        let patch = diffy::create_patch_bytes(before, &self.after).to_bytes();
+        // Its own two lines of names would leave a space unquoted, at which `patch` ends a name.
+        diff.extend(
+            patch
+                .split_inclusive(|&byte| byte == b'\n')
+                .skip(2)
+                .flatten(),
+        );
     }
 }
 

@@ -3,9 +3,9 @@
 //! The keys may say more than the text does, such as a default. Only what differs is written.
 
 use serde_json::{Map, Value as Json};
-use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::layout::{self, Collection, Laid, Member, Style};
+use super::patch::changed_lines;
 use crate::form::flow;
 use crate::sheet::{line_end, line_start, newline};
 
@@ -33,7 +33,11 @@ impl Writer<'_> {
             .as_ref()
             .filter(|own| !own.members.is_empty())?;
         let placed = match own.is_list {
-            true => self.list(own, items(old), items(new))?,
+            true if items(old).len() == own.members.len() => self.list(own, items(old), items(new)),
+            true => {
+                let (old, new) = nested_as(own, items(old), items(new))?;
+                self.list(own, &old, &new)
+            }
             false => self.map(own, old.as_object()?, new.as_object()?)?,
         };
         match own.style {
@@ -132,39 +136,37 @@ impl Writer<'_> {
         Some(placed)
     }
 
-    fn list(&self, own: &Collection, old: &[Json], new: &[Json]) -> Option<Vec<Placed>> {
-        (old.len() == own.members.len()).then_some(())?;
-        let texts = |items: &[Json]| Vec::from_iter(items.iter().map(Json::to_string));
-        let ops = Vec::from_iter(
-            capture_diff_slices(Algorithm::Myers, &texts(old), &texts(new))
-                .iter()
-                .map(|op| op.as_tag_tuple()),
-        );
+    fn list(&self, own: &Collection, old: &[Json], new: &[Json]) -> Vec<Placed> {
+        let lines = |items: &[Json]| String::from_iter(items.iter().map(|own| format!("{own}\n")));
+        let changed = changed_lines(lines(old).as_bytes(), lines(new).as_bytes());
         let mut sources: Vec<Option<usize>> = vec![None; new.len()];
         let pair = |sources: &mut [Option<usize>], was: usize, now: usize| {
             if sources[now].is_none() && !sources.contains(&Some(was)) {
                 sources[now] = Some(was);
             }
         };
-        let of = |tag: DiffTag| {
-            ops.iter()
-                .filter(move |op| op.0 == tag)
-                .flat_map(|(_, was, now)| was.clone().zip(now.clone()))
+        let staying = |side: usize| {
+            let changed = &changed;
+            (0..[old, new][side].len())
+                .filter(move |at| !changed.iter().any(|own| own[side].contains(at)))
         };
         // Items that stay come first, then those that move, and then those that change in their place.
-        of(DiffTag::Equal).for_each(|(was, now)| sources[now] = Some(was));
+        staying(0)
+            .zip(staying(1))
+            .for_each(|(was, now)| sources[now] = Some(was));
         for (now, member) in new.iter().enumerate() {
             (0..old.len())
                 .filter(|&was| old[was] == *member)
                 .for_each(|was| pair(&mut sources, was, now));
         }
-        of(DiffTag::Replace).for_each(|(was, now)| pair(&mut sources, was, now));
+        let replaced = changed.into_iter().flat_map(|[was, now]| was.zip(now));
+        replaced.for_each(|(was, now)| pair(&mut sources, was, now));
         let dash = if own.style == Style::Block { "- " } else { "" };
         let place = |(source, now): (Option<usize>, &Json)| match source {
             Some(was) => (source, self.member(&own.members[was], true, &old[was], now)),
             None => (None, dash.to_owned() + &flow::item(now)),
         };
-        Some(sources.into_iter().zip(new).map(place).collect())
+        sources.into_iter().zip(new).map(place).collect()
     }
 
     fn comment_after(&self, member: &Member) -> &str {
@@ -250,6 +252,30 @@ impl Writer<'_> {
         ]
         .concat()
     }
+}
+
+/// The old and the new steps of a script that has lists or their aliases among its steps. Each of those
+/// becomes one item again, in the new steps wherever it is still whole.
+fn nested_as(
+    list: &Collection,
+    mut old: &[Json],
+    mut new: &[Json],
+) -> Option<(Vec<Json>, Vec<Json>)> {
+    let (mut was, mut now) = (Vec::new(), Vec::new());
+    for member in &list.members {
+        was.push(match member.value.flat_length {
+            Some(length) => old.split_off(..length)?.into(),
+            None => old.split_off_first()?.clone(),
+        });
+    }
+    let mut lists = Vec::from_iter(was.iter().filter_map(Json::as_array));
+    while !new.is_empty() {
+        now.push(match lists.iter().position(|own| new.starts_with(own)) {
+            Some(whole) => new.split_off(..lists.remove(whole).len())?.into(),
+            None => new.split_off_first()?.clone(),
+        });
+    }
+    old.is_empty().then_some((was, now))
 }
 
 /// A list of one may be given as its item.

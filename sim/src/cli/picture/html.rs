@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use forebay_engine::other_hangs::OtherHang;
 use forebay_model::replay::frames_of_round;
 use forebay_model::words;
-use forebay_sim::{Cause, Frame, Hang, Node, Passage, Process, frames};
+use forebay_sim::{Blocked, Cause, Frame, Hang, Node, Passage, Process, frames};
 use serde_json::{Map, Value, json};
 
 use super::look::Look;
@@ -35,6 +36,9 @@ pub fn page(report: &Report) -> String {
         moments.extend(going_round.into_iter().skip(1));
         round = round_of(process, hang);
     }
+    // The picture has room for what the other hangs say too, and is drawn at the last of these.
+    let others = report.other_hangs.iter().map(|other| (*other.last).clone());
+    let frames = Vec::from_iter(others.chain(moments.iter().cloned()));
     let mut views = vec![("whole", "Whole process", Scene::drawable(process, hang))];
     if let Some(hang) = hang.filter(|_| process.nodes().len() > NODES_AT_A_GLANCE) {
         views.insert(0, ("hang", "The hang", Scene::of_hang(process, hang)));
@@ -48,14 +52,19 @@ pub fn page(report: &Report) -> String {
         let caption = Vec::from_iter(svg::left_out(scene).filter(|_| *id == "whole"));
         pictures += &format!(
             "<div class=\"view\"{hidden}>{}</div>\n",
-            svg::draw(scene, &moments, id, &caption, "")
+            svg::draw(scene, &frames, id, &caption, "")
         );
         items.extend(&scene.items);
     }
     let verdict = prose::answer(report);
-    let run = run(process, &items, &moments, until_the_hang)
-        .to_string()
-        .replace('<', "\\u003c");
+    let run = run(
+        process,
+        &items,
+        &moments,
+        until_the_hang,
+        &report.other_hangs,
+    );
+    let run = run.to_string().replace('<', "\\u003c");
     fill(
         include_str!("page.html"),
         &[
@@ -147,6 +156,7 @@ fn run(
     items: &BTreeSet<Item>,
     moments: &[Frame],
     until_the_hang: usize,
+    others: &[OtherHang],
 ) -> Value {
     let (mut looks, mut known) = (Vec::new(), HashMap::new());
     let mut index = |look: Look| {
@@ -156,10 +166,11 @@ fn run(
         })
     };
     let mut history = |item: Item| -> Value {
-        moments
+        (moments
             .iter()
-            .map(|frame| index(Look::of(process, item, Some(frame))))
-            .collect()
+            .chain(others.iter().map(|other| &*other.last)))
+        .map(|frame| index(Look::of(process, item, Some(frame))))
+        .collect()
     };
     let items: Map<_, _> = items
         .iter()
@@ -182,5 +193,16 @@ fn run(
         step => format!("{step} of {round} in the round that repeats"),
     };
     let labels = Value::from_iter(moments.iter().zip(1..).map(label));
-    json!({"moments": labels, "hang": until_the_hang.saturating_sub(1), "looks": looks, "items": items})
+    let boxes = |other: &OtherHang| -> Value {
+        let of_wait = |own: &Blocked| [Some(Item::Node(own.node)), Item::awaited(&own.on)];
+        other
+            .cycle
+            .iter()
+            .flat_map(of_wait)
+            .flatten()
+            .map(Item::id)
+            .collect()
+    };
+    let others = Value::from_iter(others.iter().map(boxes));
+    json!({"moments": labels, "others": others, "hang": until_the_hang.saturating_sub(1), "looks": looks, "items": items})
 }

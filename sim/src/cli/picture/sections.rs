@@ -4,11 +4,13 @@ use forebay_engine::fix::Remedy;
 use forebay_engine::other_hangs::OtherHang;
 use forebay_model::process::Place;
 use forebay_model::words;
+use forebay_read::edit::Patch;
 use forebay_sim::Passage;
+use serde_json::Value;
 
 use super::markup::{marked, markup};
 use super::parts::Item;
-use crate::cli::render::{advice, fixed, prose, story, text};
+use crate::cli::render::{advice, json_text, prose, story, text};
 use crate::report::{Patched, Report};
 
 /// The facts that stand beside the headline.
@@ -93,7 +95,7 @@ fn place(place: Option<&Place>) -> String {
 fn waits(report: &Report) -> Vec<String> {
     let (process, hang) = report.shown();
     let sentences = hang.into_iter().flat_map(|hang| words::hang(process, hang));
-    sentences.map(|wait| wait_button(report, wait)).collect()
+    sentences.map(|own| wait(report, own, None)).collect()
 }
 
 fn repeated(report: &Report, round: &[Passage]) -> Vec<String> {
@@ -113,24 +115,27 @@ fn repeated(report: &Report, round: &[Passage]) -> Vec<String> {
 
 fn other_hangs(report: &Report) -> Vec<String> {
     let process = &report.loaded.process;
-    let entry = |other: &OtherHang| {
+    let entry = |(index, other): (usize, &OtherHang)| {
         let waits = words::cycle(process, &other.cycle, &other.last).into_iter();
-        let waits: String = waits.map(|wait| wait_button(report, wait)).collect();
+        let waits: String = waits.map(|own| wait(report, own, Some(index))).collect();
         format!(
             "<b>{}</b>{waits}",
             sentence(&prose::other_hang(process, other))
         )
     };
-    report.other_hangs.iter().map(entry).collect()
+    report.other_hangs.iter().enumerate().map(entry).collect()
 }
 
-/// A sentence that leads to its node in the picture.
-fn wait_button(report: &Report, (node, told): (usize, String)) -> String {
-    let id = Item::Node(node).id();
+/// A sentence that leads to its node in the picture, at the first hang or at an `other` one. It
+/// stands beside its button, since text within one cannot be selected.
+fn wait(report: &Report, (node, told): (usize, String), other: Option<usize>) -> String {
+    let (id, node) = (Item::Node(node).id(), &report.shown().0.nodes()[node]);
+    let other = other.map_or_else(String::new, |index| format!(r#" data-other="{index}""#));
     format!(
-        r#"<button data-show="{id}">{}{}</button>"#,
+        r#"<p class="wait">{}{} <button data-show="{id}"{other} aria-label="Show {}">Show</button></p>"#,
         sentence(&told),
-        place(report.shown().0.nodes()[node].place.as_ref())
+        place(node.place.as_ref()),
+        markup(&node.name)
     )
 }
 
@@ -144,24 +149,47 @@ fn remedies(report: &Report) -> Vec<String> {
         return Vec::from_iter(prose::help(report).map(|help| sentence(&help)));
     };
     let entry = |(remedy, patched): (&Remedy, &Patched)| {
-        let mut advice = advice::remedy(&report.loaded, fix, remedy);
-        advice.details.extend(patched.as_ref().map_or_else(
-            |why| Some(format!("no patch: {why}")),
-            fixed::where_to_apply,
-        ));
-        let details = advice
-            .details
-            .iter()
-            .map(|detail| format!("<p>{}</p>", sentence(detail)));
-        let diff = patched.as_ref().map_or(&[][..], |patch| &patch.diff);
+        let advice = advice::remedy(&report.loaded, fix, remedy);
+        let no_patch = patched.as_ref().err().map(|why| format!("no patch: {why}"));
+        let details = (advice.details.into_iter().chain(no_patch))
+            .map(|detail| format!("<p>{}</p>", sentence(&detail)));
         format!(
-            r#"<b>{}</b>{}<pre class="patch">{}</pre>"#,
+            "<b>{}</b>{}{}",
             sentence(&advice.title),
             String::from_iter(details),
-            diff_lines(diff)
+            patched.as_ref().map(patch).unwrap_or_default()
         )
     };
     fix.each().map(entry).collect()
+}
+
+/// What is shown of a patch has its line ends and control characters changed, so the exact text goes
+/// with it, as a JSON string.
+fn patch(patch: &Patch) -> String {
+    let lines = diff_lines(&patch.diff);
+    let Ok(exact) = str::from_utf8(&patch.diff) else {
+        let why = "A clipboard cannot hold this patch, since its files are not in UTF-8. `forebay fix --patch` prints it.";
+        return format!("<pre>{lines}</pre><p>{}</p>", sentence(why));
+    };
+    format!(
+        r#"<pre class="patch" data-text="{}">{lines}</pre><p><button class="copy">Copy</button> <output></output> {}</p>"#,
+        markup(&json_text::harmless(&Value::from(exact).to_string())),
+        sentence(&where_to_apply(patch))
+    )
+}
+
+/// The page may be read on another machine, so it names no absolute path.
+fn where_to_apply(patch: &Patch) -> String {
+    let ran = "where `forebay check` ran";
+    let way = match patch.folder.as_os_str().is_empty() {
+        true => ran.to_owned(),
+        false => format!("`{}` from {ran}", patch.folder.display()),
+    };
+    let folder = match &patch.landmark {
+        Some(landmark) => format!("that holds `{}`, which is {way}", landmark.display()),
+        None => way,
+    };
+    format!("Give it to `git apply` or `patch -p1` in the folder {folder}.")
 }
 
 fn diff_lines(diff: &[u8]) -> String {
