@@ -7,7 +7,7 @@ use forebay_model::process::{Like, Place};
 use forebay_model::{Draft, Node, Process};
 
 use crate::error::Error;
-use crate::files::{Files, stem};
+use crate::files::{Files, ends_in, stem};
 use crate::form::{Surroundings, Unlisted};
 use crate::keys::Keys;
 use crate::loaded::{Format, Loaded};
@@ -17,7 +17,7 @@ use crate::settings::Settings;
 use crate::sizes::{self, Counter};
 use crate::system::System;
 use crate::words::{quote, suggest};
-use crate::{assumption, doubts, limits, lints, service, split};
+use crate::{assumption, doubts, lints, service, split, tree};
 
 /// A process on its way from its files.
 pub(super) struct Assembly<'a> {
@@ -37,7 +37,11 @@ pub(super) fn load_yaml(
     path: &Path,
     settings: &Settings,
 ) -> Result<Loaded, Error> {
-    let text = files.text(path, limits::YAML_BYTES)?;
+    let text = files.document(path)?;
+    // YAML reads any JSON, and would take a comment in it for part of a name.
+    if ends_in(path, ".json") {
+        tree::refuse_comments(&text)?;
+    }
     let mut keys = Keys::parse(&text)?;
     let retired = Retired::of_process(&mut keys);
     let mut system = System::of_site(files, settings)?;

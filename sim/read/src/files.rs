@@ -13,6 +13,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::error::Error;
 use crate::limits;
 use crate::memo::Memo;
+use crate::spaces::OddSpace;
 use crate::text::Text;
 
 #[derive(Clone, Copy)]
@@ -28,6 +29,8 @@ pub(super) struct Seen {
     pub found: BTreeSet<PathBuf>,
     /// Those that were searched for a subprocess, by the folder and the depth of the search.
     pub searched: BTreeMap<(PathBuf, usize), Arc<[PathBuf]>>,
+    /// The first of each YAML or JSON file that has any.
+    pub odd_spaces: BTreeMap<PathBuf, OddSpace>,
 }
 
 #[derive(Clone, Copy)]
@@ -113,6 +116,14 @@ impl<'a> Files<'a> {
             .help("save it as UTF-8".to_owned())),
             None => Ok(text),
         }
+    }
+
+    /// The text of a YAML or JSON file that the process is read from.
+    pub fn document(self, path: &Path) -> Result<Text, Error> {
+        let text = self.text(path, limits::YAML_BYTES)?;
+        let odd = OddSpace::first_in(&text).map(|odd| (path.to_owned(), odd));
+        self.seen.borrow_mut().odd_spaces.extend(odd);
+        Ok(text)
     }
 
     pub fn is_file(self, path: &Path) -> bool {

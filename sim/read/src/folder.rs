@@ -97,12 +97,6 @@ fn has_nodes(nodes: &tree::Value) -> bool {
 }
 
 fn is_a_node(node: &tree::Value) -> bool {
-    // Other tools have a key `script` too, but theirs holds lines for a shell.
-    let has_steps = |script: &tree::Value| match &script.shape {
-        Shape::Map(_) => true,
-        Shape::List(steps) => steps.iter().any(|step| matches!(step.shape, Shape::Map(_))),
-        Shape::Empty | Shape::Text(_) => false,
-    };
     node.entries().is_ok_and(|keys| {
         keys.iter()
             .any(|(key, value)| match key.text().to_lowercase().as_str() {
@@ -111,4 +105,13 @@ fn is_a_node(node: &tree::Value) -> bool {
                 _ => false,
             })
     })
+}
+
+/// Other tools have a key `script` too, but theirs holds lines for a shell.
+fn has_steps(script: &tree::Value) -> bool {
+    match &script.shape {
+        Shape::Map(_) => true,
+        Shape::List(steps) => steps.iter().any(has_steps),
+        Shape::Empty | Shape::Text(_) => false,
+    }
 }

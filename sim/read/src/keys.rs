@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::error::Error;
 use crate::form::{self, Document, Mention, NodeKeys};
 use crate::text::Text;
-use crate::tree;
+use crate::tree::{self, Shape, Value};
 
 /// A YAML process or an override file, parsed.
 pub(super) struct Keys {
@@ -16,8 +16,12 @@ pub(super) struct Keys {
 
 impl Keys {
     pub fn parse(text: &Text) -> Result<Self, Error> {
+        let mut root = tree::yaml(text)?;
+        // These keys are the author's own, and a home for anchors.
+        let is_read = |(key, _): &&(Value, _)| !key.text().to_lowercase().starts_with("x-");
+        root.shape = Shape::Map(root.entries()?.iter().filter(is_read).cloned().collect());
         Ok(Self {
-            document: tree::yaml(text)?.parse()?,
+            document: root.parse()?,
             file: text.file.clone(),
         })
     }

@@ -43,6 +43,7 @@ mod service;
 mod settings;
 mod sheet;
 mod sizes;
+mod spaces;
 mod split;
 #[cfg(feature = "stream")]
 mod stream;
@@ -66,4 +67,6 @@ pub use load::{from_texts, from_yaml, load, load_with, process};
 pub use loaded::{Format, Loaded, Origin, Setting, Size, SizeBasis};
 pub use remark::{Level, Remark};
 pub use settings::{Counting, Settings};
+#[doc(hidden)]
+pub use tree::json_fault;
 pub use witness::witness;

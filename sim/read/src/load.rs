@@ -12,6 +12,7 @@ use crate::files::{Files, Store, ends_in, is_override_file};
 use crate::loaded::{Loaded, Reading};
 use crate::memo::Memo;
 use crate::settings::{Counting, Progress, Settings};
+use crate::spaces::OddSpace;
 
 #[cfg(feature = "stream")]
 use crate::stream::load as load_stream;
@@ -99,14 +100,22 @@ pub(crate) fn load_from(
         );
         return Err(Error::new(message).help("name the `.strm` file beside it".to_owned()));
     }
-    let mut loaded = match ends_in(path, ".strm") {
-        true => load_stream(files, path, settings, progress)?,
-        false => assembly::load_yaml(files, path, settings)?,
+    let loaded = match ends_in(path, ".strm") {
+        true => load_stream(files, path, settings, progress),
+        false => assembly::load_yaml(files, path, settings),
     };
+    let seen = files.seen.take();
+    // The error that such a space leads to may lie lines away, and makes no sense to the eye.
+    let mut loaded = loaded.map_err(|error| {
+        let odd = (error.place.as_ref()).and_then(|place| seen.odd_spaces.get(&*place.file));
+        odd.map_or(error, OddSpace::error)
+    })?;
+    let warnings = seen.odd_spaces.values().map(OddSpace::warning);
+    loaded.remarks.splice(..0, warnings);
     loaded.reading = matches!(files.store, Store::Disk).then(|| Reading {
         file: path.to_owned(),
         settings: settings.clone(),
-        seen: files.seen.take(),
+        seen,
         memo: files.memo.clone(),
     });
     Ok(loaded)

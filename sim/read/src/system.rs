@@ -75,7 +75,7 @@ impl System {
             remarks: Vec::new(),
         };
         if let Some(path) = &settings.config {
-            let root = tree::yaml(&files.text(path, limits::YAML_BYTES)?)?;
+            let root = tree::yaml(&files.document(path)?)?;
             for (_, section) in root.entries()? {
                 system.strays(section, TOP_LEVEL);
             }
@@ -92,7 +92,7 @@ impl System {
 
     /// Applies `joboptions.json`, or a file of its form.
     pub fn job_options(&mut self, files: Files<'_>, path: &Path) -> Result<(), Error> {
-        let root = tree::json(&files.text(path, limits::YAML_BYTES)?)?;
+        let root = tree::json(&files.document(path)?)?;
         for (key, value) in root.entries()?.iter().filter(|(key, _)| !is(key, "system")) {
             self.stray(key, value, UNDER_SYSTEM);
         }

@@ -54,7 +54,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let (ended, json) = match Cli::parse().command {
+    let (ended, json) = match parse().command {
         Command::Check(command) => (command.run(), command.json),
         Command::Fix(command) => (command.run(), command.json),
         Command::Probe(command) => (command.run(), command.json),
@@ -66,11 +66,27 @@ pub fn main() -> ExitCode {
     let status = ended.unwrap_or_else(|failure: Failure| {
         terminal::complain(&render::text::failure(&failure));
         if json {
-            // The status tells of a failure already, so a failure to print changes nothing.
-            let _ =
-                terminal::print_json(serde_json::json!({"error": render::json::failure(&failure)}));
+            print_as_json(&failure);
         }
         failure.status
     });
     ExitCode::from(status.code())
+}
+
+/// Ends the program on bad usage, with an object for whoever asked for one.
+fn parse() -> Cli {
+    Cli::try_parse().unwrap_or_else(|error| {
+        let mut own_flags = std::env::args_os().take_while(|word| word != "--");
+        if error.use_stderr() && own_flags.any(|word| word == "--json") {
+            let told = error.to_string();
+            let cause = told.split("\n\n").next().unwrap_or_default();
+            print_as_json(&Failure::new(cause.trim_start_matches("error: ")));
+        }
+        error.exit()
+    })
+}
+
+fn print_as_json(failure: &Failure) {
+    // The status tells of a failure already, so a failure to print changes nothing.
+    let _ = terminal::print_json(serde_json::json!({"error": render::json::failure(failure)}));
 }

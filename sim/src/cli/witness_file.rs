@@ -37,7 +37,7 @@ pub fn save(path: &Path, witness: &Witness, loaded: &Loaded) -> Result<(), Failu
 pub fn read_beside(path: &Path, loaded: &mut Loaded) -> Result<(Witness, Option<Remark>), Failure> {
     let text = read_text(path)?;
     let (witness, note) = read::witness(&text, loaded).map_err(|error| {
-        let failure = refusal(path, error);
+        let failure = unreadable(path, &text, error);
         if failure.place.is_some() {
             return failure;
         }
@@ -54,7 +54,8 @@ pub fn read_beside(path: &Path, loaded: &mut Loaded) -> Result<(Witness, Option<
 
 /// Reads a witness, and the process that it holds.
 pub fn read_alone(path: &Path) -> Result<(Witness, Loaded), Failure> {
-    let witness = Witness::from_json(&read_text(path)?).map_err(|error| refusal(path, error))?;
+    let text = read_text(path)?;
+    let witness = Witness::from_json(&text).map_err(|error| unreadable(path, &text, error))?;
     let mut loaded = Loaded::from(witness.process().clone());
     loaded.bufferlen.origin = Origin::File(place(path, (1, 1)));
     loaded.queuelimit.origin = Origin::File(place(path, (1, 1)));
@@ -69,6 +70,17 @@ fn read_text(path: &Path) -> Result<String, Failure> {
         return Err(Failure::cannot("read", path, TOO_LARGE));
     }
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// Why this text is no witness. Bad JSON is told as it is in any other file.
+fn unreadable(path: &Path, text: &str, error: WitnessError) -> Failure {
+    match error.position.and_then(|_| read::json_fault(path, text)) {
+        Some(fault) => Failure {
+            message: Failure::cannot("use the witness", path, &fault.message).message,
+            ..fault.into()
+        },
+        None => refusal(path, error),
+    }
 }
 
 /// Why the witness in this file is of no use.

@@ -154,6 +154,20 @@ fn spin_finds_the_hang_at_the_same_size() {
     }
 }
 
+#[cfg(unix)]
+#[test_needing(spin, cc)]
+fn the_helps_example_finds_no_error_where_states_are_large_and_runs_long() {
+    let wide = "
+system: {bufferlen: 1, queuelimit: 500}
+nodes:
+  load: {out: [a, b], copies: 20}
+  pair: {in: [a, b], read: zip}";
+    let folder = Folder::with(&[("pipeline.yaml", wide)]);
+    let help = folder.run("export --help").out;
+    let example = help.lines().find(|line| line.contains("spin -")).unwrap();
+    (folder.shell(example).says(0, &["errors: 0"])).omits("too small");
+}
+
 #[test]
 fn a_model_that_cannot_show_a_deadlock_of_daemons_comes_with_a_warning() {
     for (second, warns) in [("acquire", true), ("release", false)] {

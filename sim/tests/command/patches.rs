@@ -159,6 +159,26 @@ fn an_alias_of_what_changes_keeps_its_meaning() {
 }
 
 #[test_needing(patch)]
+fn own_keys_and_descriptions_stay_where_aliased_steps_change() {
+    let text = "description: d
+x-free: &free [release: a, release: b]
+permits: {a: 1, b: 1}
+nodes:
+  east: {description: e, script: [acquire: a, acquire: b, *free]}
+  west: {script: [acquire: b, acquire: a, *free]}
+";
+    let swapped = text.replace(
+        "[acquire: a, acquire: b, *free]",
+        "[acquire: b, acquire: a, *free]",
+    );
+    assert_eq!(cured("p.yaml", text, "p.yaml", None), swapped);
+    let aliased = (text.replace("[acquire: a, acquire: b, *free]", "[*take, *free]"))
+        .replace("permits", "x-take: &take [acquire: a, acquire: b]\npermits");
+    let spelt_out = aliased.replace("*take", "acquire: b, acquire: a");
+    assert_eq!(cured("p.yaml", &aliased, "p.yaml", None), spelt_out);
+}
+
+#[test_needing(patch)]
 fn yaml_gets_second_readings_and_files_too() {
     let text = JOIN.replace("build]}", "build], rows: 500}");
     let twice = text.replace(

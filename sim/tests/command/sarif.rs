@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{EXAMPLE, Folder, Ran, ZIP, assert_has};
+use crate::support::{EXAMPLE, Folder, JOIN, Ran, ZIP, assert_has};
 
 fn is_valid(log: &Value) -> Result<(), String> {
     let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
@@ -133,4 +133,20 @@ fn safe_has_no_result_and_unknown_is_a_warning() {
         &unknown,
         json!({"results": [{"ruleId": "unknown", "level": "warning"}]}),
     );
+}
+
+#[test]
+fn a_log_keeps_to_githubs_limit_and_loses_no_verdict() {
+    let outputs = Vec::from_iter((0..2_600).map(|queue| format!("q{queue}"))).join(", ");
+    let unread = format!("nodes: {{load: {{out: [{outputs}]}}}}");
+    let folder = Folder::with(&[("a.yaml", &unread), ("b.yaml", &unread), ("z.yaml", JOIN)]);
+    let log: Value = serde_json::from_str(&folder.run("check . --sarif").says(1, &[]).out).unwrap();
+    let run = &log["runs"][0];
+    assert_eq!(run["results"].as_array().unwrap().len(), 5_000);
+    assert_eq!(run["results"][0]["ruleId"], "may-hang");
+    let told = &run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"];
+    assert!(told.as_str().unwrap().starts_with("201 results"), "{told}");
+    let mut short = log.clone();
+    short["runs"][0]["results"] = json!([]);
+    assert_eq!(is_valid(&short), Ok(()));
 }

@@ -114,10 +114,9 @@ fn ctrl_c_reports_what_is_known() {
     assert_eq!(output.status.code(), Some(3));
 }
 
-#[test_needing(script)]
-fn a_long_search_shows_progress_on_a_terminal() {
-    let folder = endless();
-    let command = format!("exec '{BINARY}' check p.yaml --steps 1e15 --states 1e5");
+/// What a terminal shows of a command that gets Ctrl-C once it has shown `awaited`.
+fn interrupted(folder: &Folder, arguments: &str, awaited: &str, status: i32) -> String {
+    let command = format!("exec '{BINARY}' {arguments} --steps 1e15 --states 1e5");
     let mut script = folder.command("script");
     script
         .env("TERM", "xterm")
@@ -128,13 +127,39 @@ fn a_long_search_shows_progress_on_a_terminal() {
         .spawn()
         .unwrap();
     let (mut screen, mut shown) = (child.stdout.take().unwrap(), Vec::new());
-    while !shown.ends_with(b"% checking") {
+    while !shown.ends_with(awaited.as_bytes()) {
         let mut byte = [0];
         screen.read_exact(&mut byte).expect("a progress bar");
         shown.extend(byte);
     }
     std::io::Write::write_all(child.stdin.as_mut().unwrap(), b"\x03").unwrap();
     screen.read_to_end(&mut shown).unwrap();
-    assert!(String::from_utf8_lossy(&shown).contains("was not decided before Ctrl-C"));
-    assert_eq!(child.wait().unwrap().code(), Some(3));
+    assert_eq!(child.wait().unwrap().code(), Some(status));
+    String::from_utf8_lossy(&shown).into_owned()
+}
+
+#[test_needing(script)]
+fn a_long_search_shows_progress_on_a_terminal() {
+    let shown = interrupted(&endless(), "check p.yaml", "% checking", 3);
+    assert!(shown.contains("was not decided before Ctrl-C"));
+}
+
+#[test_needing(script)]
+fn a_folder_shows_progress_and_ctrl_c_reports_what_it_has() {
+    let folder = endless();
+    folder.write("a.yaml", "nodes: {n: {script: {drain: q, oops: 1}}}");
+    folder.write("z.yaml", JOIN);
+    let shown = interrupted(
+        &folder,
+        "check . --json",
+        "1 of 3 files; ./p.yaml: checking",
+        2,
+    );
+    let report = shown
+        .find("{\r\n")
+        .map(|start| &shown[start..=shown.rfind('}').unwrap()]);
+    let report: Value = serde_json::from_str(report.unwrap()).unwrap();
+    let files = json!([{"file": "./a.yaml"}, {"verdict": "unknown", "interrupted": true}]);
+    assert_has(&report, json!({"files": files, "unchecked": ["./z.yaml"]}));
+    assert!(shown.contains("stopped by Ctrl-C with 1 file unchecked"));
 }

@@ -43,7 +43,7 @@ fn the_schema_takes_the_gallery_and_refuses_slips() {
         assert!(fits(&file(path.to_str().unwrap())), "{}", path.display());
     }
     assert!(fits(crate::yaml::EVERY_KEY) && fits(crate::yaml::EVERY_STEP));
-    assert!(fits(crate::services::EVERY_PART));
+    assert!(fits(crate::services::EVERY_PART) && fits(crate::habits::ANNOTATED));
     for slip in [
         "system: {queuelimt: 9}",
         "system: {queuelimit: }",
@@ -87,7 +87,7 @@ fn the_reference_names_every_key_and_word_of_the_schema() {
         .lines()
         .flat_map(|line| line.split('`').skip(1).step_by(2));
     let named: Vec<&str> = code
-        .flat_map(|code| code.split(|c: char| !c.is_alphabetic() && c != '-'))
+        .flat_map(|code| code.split(|c: char| !c.is_alphabetic() && !"-$".contains(c)))
         .collect();
     words.retain(|word| !named.contains(word));
     assert_eq!(words, [""; 0]);

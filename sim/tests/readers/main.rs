@@ -3,6 +3,7 @@
 mod assumptions;
 mod docs;
 mod export;
+mod habits;
 mod limits;
 mod overrides;
 mod records;

@@ -142,3 +142,28 @@ fn a_long_file_is_counted_once_and_with_progress() {
     assert_eq!(loaded.unwrap().sizes[1].rows, Rows::Exactly(50_001));
     assert!(done.len() > 4 && done.is_sorted() && done.ends_with(&[csv.len() as u64]));
 }
+
+#[test]
+fn processes_that_are_read_together_read_what_they_share_once() {
+    let main = b"in loans.csv -> a\nsubprocess part(a)(b)\nout b -> b.csv";
+    let folder = on_disk(&[
+        ("input/loans.csv", b"id,x\n1,2\n,\n"),
+        ("lib/part.strm", b"node n(a)(b)"),
+        ("one/p.strm", main),
+        ("two/p.strm", main),
+    ]);
+    let (loader, mut counts) = (forebay_read::Loader::new(Default::default()), 0);
+    for file in ["one/p.strm", "two/p.strm"] {
+        let loaded = loader.load(&folder.path().join(file), &mut |_| {
+            counts += usize::from(file == "two/p.strm");
+            std::ops::ControlFlow::Continue(())
+        });
+        let loaded = loaded.unwrap();
+        assert_eq!(loaded.sizes[0].rows, Rows::Exactly(2));
+        assert_eq!(codes(&loaded), ["odd-record"]);
+        // Neither the folder nor the file may be looked at again.
+        _ = std::fs::remove_dir_all(folder.path().join("lib"));
+        assert_eq!(loaded.process.nodes()[1].name, "n");
+    }
+    assert_eq!(counts, 0);
+}

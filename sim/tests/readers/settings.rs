@@ -186,7 +186,7 @@ fn a_setting_in_the_wrong_place_is_never_silent() {
 fn a_site_file_that_sets_nothing_by_accident_says_so() {
     assert!(codes(&with_config("\n").unwrap()).contains(&"empty-config"));
     let pasted = with_config("bufferlen:\u{a0}20\nqueuelimit: 400");
-    assert_error(pasted, "config.yaml:2:11", "no-break spaces");
+    assert_error(pasted, "config.yaml:1:11", "no-break space");
 }
 
 #[test]
@@ -213,8 +213,8 @@ fn a_limit_is_a_whole_number_however_it_is_spelt() {
 fn broken_json_is_an_error_with_its_cause() {
     for (json, place, words) in [
         ("", "1:1", "empty"),
-        ("{\"system\": {},\n}", "2:1", "remove the comma"),
-        ("{\n// limit\n}", "2:1", "no comments"),
+        ("{\"system\": {},\n}", "1:14", "trailing comma"),
+        ("{\n// limit\n}", "2:1", "a comment"),
         ("{'system': 1}", "1:2", "double quotes"),
         ("[]", "1:1", "not a list"),
         (

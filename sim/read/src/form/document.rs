@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 
 use super::flow;
 use super::node::NodeKeys;
-use super::scalars::{ByteLimit, Count, Length, Limit, Name, Number, Room, Supply, name};
+use super::scalars::{ByteLimit, Count, Ignored, Length, Limit, Name, Number, Room, Supply, name};
 use super::service::{ChannelKeys, LikeWord};
 use super::shapes::{Either, List, Named};
 use crate::tree::At;
@@ -21,10 +21,16 @@ use serde::{Deserialize, Serialize};
 /// Nodes joined by bounded queues. Beside a stream file: what its nodes really do.
 #[derive(Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-#[schemars(title = "Forebay process")]
+#[schemars(title = "Forebay process", extend("patternProperties" = {"^[xX]-": true}))]
 pub(crate) struct Document {
     /// Shown in reports. The default is the file's stem.
     pub(crate) name: Option<Name>,
+    /// Any text, for the reader of the file.
+    #[serde(rename = "description", skip_serializing)]
+    _description: Ignored,
+    /// Where an editor finds this schema.
+    #[serde(rename = "$schema", skip_serializing)]
+    _schema: Ignored,
     /// Whose rules the channels follow. A process with channels must say.
     pub(crate) like: Option<At<LikeWord>>,
     /// The settings of every queue that has none of its own.
@@ -79,6 +85,9 @@ pub(crate) struct QueueKeys {
     pub rowbytes: Option<At<Length>>,
     /// Whether senders that wait go in order of arrival.
     fair: Option<bool>,
+    /// Any text, for the reader of the file.
+    #[serde(default, skip_serializing)]
+    description: Ignored,
 }
 
 impl QueueKeys {
@@ -108,6 +117,7 @@ impl QueueKeys {
             bytelimit: settings.bytelimit.map(ByteLimit),
             rowbytes: settings.rowbytes.map(|bytes| At::nowhere(Length(bytes))),
             fair: settings.fair,
+            description: Ignored,
         }
     }
 }
@@ -148,6 +158,7 @@ impl Document {
             },
             queues: Named(queues),
             nodes: Named(declared.iter().enumerate().map(of_node).collect()),
+            ..Self::default()
         })
     }
 }

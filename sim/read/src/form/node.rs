@@ -7,7 +7,7 @@ use forebay_model::Node;
 use forebay_model::process::{Hold, Passes, Read, Rows, Write, limits};
 use schemars::JsonSchema;
 
-use super::scalars::{Count, CountOrAll, CountOrAny, Length, Name, Share, name};
+use super::scalars::{Count, CountOrAll, CountOrAny, Ignored, Length, Name, Share, name};
 use super::script::{self, Steps, Surroundings};
 use super::shapes::List;
 use crate::error::Error;
@@ -59,6 +59,9 @@ pub(crate) struct NodeKeys {
     pub daemon: Option<bool>,
     /// What the node does, step by step, in place of `rows`, `read` and the keys from `skip` to `chunk`.
     pub script: Option<Steps>,
+    /// Any text, for the reader of the file.
+    #[serde(default, skip_serializing)]
+    pub description: Ignored,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -220,6 +223,7 @@ impl NodeKeys {
             other => unreachable!("{other:?} has no YAML"),
         };
         Self {
+            description: Ignored,
             inputs: listed(&node.inputs),
             outputs: listed(&node.outputs),
             after: listed(&node.after),

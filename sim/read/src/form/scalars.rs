@@ -279,6 +279,18 @@ scalar!(
     json_schema!({"type": "string", "pattern": "([=!]=|[<>]=?) *[-+]?[0-9][0-9_.eE+]*$"})
 );
 
+/// Text that means nothing to the process.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Deserialize, JsonSchema)]
+#[serde(from = "String")]
+#[schemars(inline)]
+pub(crate) struct Ignored;
+
+impl From<String> for Ignored {
+    fn from(_: String) -> Self {
+        Self
+    }
+}
+
 impl At<Name> {
     pub fn text(&self) -> At<&String> {
         self.with(&self.value.0)

@@ -4,7 +4,7 @@ use forebay_model::process::{Capacity, Channel, Like};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::scalars::{Count, Room};
+use super::scalars::{Count, Ignored, Room};
 use super::shapes::Either::{self, Keys, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -40,6 +40,9 @@ pub(crate) struct ChannelKeys {
     capacity: Room,
     /// The items that wait at the start.
     initial: Option<Count>,
+    /// Any text, for the reader of the file.
+    #[serde(default, skip_serializing)]
+    description: Ignored,
 }
 
 impl Either<Room, ChannelKeys> {
@@ -60,6 +63,7 @@ impl Either<Room, ChannelKeys> {
             items => Keys(ChannelKeys {
                 capacity,
                 initial: Some(Count(items)),
+                description: Ignored,
             }),
         }
     }

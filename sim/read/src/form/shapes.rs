@@ -5,8 +5,8 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::value::{MapAccessDeserializer, StrDeserializer};
-use serde::de::{self, Deserializer, MapAccess, Visitor};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer, StrDeserializer};
+use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::scalars::Name;
@@ -43,6 +43,84 @@ impl<T: JsonSchema> JsonSchema for List<T> {
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         let item = generator.subschema_for::<T>();
         json_schema!({"anyOf": [item, {"type": "array", "items": item}]})
+    }
+}
+
+/// A list in which a list stands for its items, so that an alias can put several in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Flat<T>(pub Vec<At<T>>);
+
+/// An item of a [`Flat`] list as it is written.
+enum Nested<T> {
+    One(T),
+    Many(Flat<T>),
+}
+
+impl<T> FromIterator<At<T>> for Flat<T> {
+    fn from_iter<I: IntoIterator<Item = At<T>>>(items: I) -> Self {
+        Self(items.into_iter().collect())
+    }
+}
+
+impl<T: Serialize> Serialize for Flat<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        List::from_iter(&self.0).serialize(serializer)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Flat<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut items = Vec::new();
+        for item in Vec::<At<Nested<T>>>::deserialize(deserializer)? {
+            let at = item.with(());
+            match item.value {
+                Nested::One(one) => items.push(at.with(one)),
+                Nested::Many(many) => items.extend(many.0),
+            }
+        }
+        Ok(Self(items))
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Nested<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(OneOrMany(PhantomData))
+    }
+}
+
+struct OneOrMany<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for OneOrMany<T> {
+    type Value = Nested<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an item, or a list of them")
+    }
+
+    fn visit_str<E: de::Error>(self, word: &str) -> Result<Self::Value, E> {
+        T::deserialize(StrDeserializer::new(word)).map(Nested::One)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+        T::deserialize(MapAccessDeserializer::new(map)).map(Nested::One)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
+        Flat::deserialize(SeqAccessDeserializer::new(items)).map(Nested::Many)
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for Flat<T> {
+    fn schema_name() -> Cow<'static, str> {
+        "NestedList".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let (item, itself) = (
+            generator.subschema_for::<T>(),
+            generator.subschema_for::<Self>(),
+        );
+        json_schema!({"anyOf": [item, {"type": "array", "items": itself}]})
     }
 }
 

@@ -13,7 +13,6 @@ use crate::error::Error;
 use crate::files::{Files, OVERRIDE_SUFFIXES, folder_of, stem};
 use crate::form::{self, Document, NodeKeys, ReadWord, Surroundings, Unlisted};
 use crate::keys::Keys;
-use crate::limits;
 use crate::remark::Remark;
 use crate::text::Text;
 use crate::words::{quote, suggest};
@@ -29,7 +28,7 @@ pub(super) fn read(files: Files<'_>, stream: &Path) -> Result<Keys, Error> {
             file: stream.with_file_name(&names[0]).into(),
         });
     };
-    let text = files.text(path, limits::YAML_BYTES)?;
+    let text = files.document(path)?;
     if let Some(other) = found.get(1) {
         return Err(Error::at(
             &text.start(),

@@ -36,9 +36,20 @@ impl de::Error for Fault {
         let found = match found {
             de::Unexpected::Seq => "a list".to_owned(),
             de::Unexpected::Map => "keys with values".to_owned(),
-            other => other.to_string(),
+            de::Unexpected::Str(text) => quote(text),
+            _ => "this value".to_owned(),
         };
         Self::custom(format!("expected {expected}, not {found}"))
+    }
+
+    fn missing_field(key: &'static str) -> Self {
+        Self::custom(format!("the key `{key}` is missing"))
+    }
+
+    fn duplicate_field(key: &'static str) -> Self {
+        Self::custom(format!(
+            "the key `{key}` occurs twice, whatever its letter case"
+        ))
     }
 
     fn unknown_field(key: &str, known: &'static [&'static str]) -> Self {

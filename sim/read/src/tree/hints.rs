@@ -18,6 +18,11 @@ pub(super) fn for_key(key: &str, known: &[&str]) -> Option<&'static str> {
         "capacity" if known.contains(&"queuelimit") => {
             "a queue has a `queuelimit`; declare a channel under `channels`"
         }
+        "anchors" | "common" | "defaults" | "definitions" | "templates"
+            if known.contains(&"nodes") =>
+        {
+            "a key that only holds anchors must begin with `x-`"
+        }
         "end" | "default" | "timeout" if is_in_a_step => ARM,
         "lock" | "rlock" if is_in_a_script => {
             "write `acquire`, and declare the lock under `permits`"

@@ -1,12 +1,14 @@
 //! JSON text to a tree, as deep as VOR Stream's settings lie.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::value::{Shape, Value};
 use crate::error::Error;
+use crate::spaces::OddSpace;
 use crate::text::Text;
 
 /// The whole file, `system` and `nodes`. Deeper maps, and all lists, are checked and left empty.
@@ -64,15 +66,49 @@ fn syntax(text: &Text, start: usize, error: &serde_json::Error) -> Error {
     let why = message
         .rsplit_once(" at line ")
         .map_or(&*message, |(why, _)| why);
-    let help = match text.body[at..].chars().next() {
-        Some('/' | '#') => Some("JSON has no comments"),
-        Some('\'' | '“' | '”') => Some("JSON takes only straight double quotes"),
-        Some('}' | ']') if text.body[..at].trim_end().ends_with(',') => {
-            Some("remove the comma before it")
+    let (before, rest) = text.body.split_at(at);
+    let fault = |at: usize, why: &str| Error::at(&text.place(at..at), format!("bad JSON: {why}"));
+    match (before.trim_end().strip_suffix(','), rest.chars().next()) {
+        (Some(before), Some('}' | ']')) => {
+            fault(before.len(), "a trailing comma is not allowed").help("remove it".to_owned())
         }
-        _ => None,
-    };
-    Error::at(&text.place(at..at), format!("bad JSON: {why}")).help(help.map(str::to_owned))
+        (_, Some('/' | '#')) => comment(text, at),
+        (_, Some('\'' | '“' | '”')) => {
+            fault(at, why).help("JSON takes only straight double quotes".to_owned())
+        }
+        _ => fault(at, why),
+    }
+}
+
+fn comment(text: &Text, at: usize) -> Error {
+    Error::at(&text.place(at..at), "bad JSON: a comment is not allowed")
+        .help("remove it".to_owned())
+}
+
+/// Looks for `//` and `/*` outside the strings, whatever else is wrong with the text.
+pub(crate) fn refuse_comments(text: &Text) -> Result<(), Error> {
+    let mut bytes = text.body.bytes().enumerate().peekable();
+    let mut is_quoted = false;
+    while let Some((at, byte)) = bytes.next() {
+        match byte {
+            b'"' => is_quoted = !is_quoted,
+            b'\\' if is_quoted => _ = bytes.next(),
+            // YAML's own comments do no harm.
+            b'#' if !is_quoted => _ = bytes.find(|&(_, byte)| byte == b'\n'),
+            b'/' if !is_quoted && matches!(bytes.peek(), Some((_, b'/' | b'*'))) => {
+                return Err(comment(text, at));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// Why the text of this file is no JSON, if it is none.
+pub fn fault(file: &Path, text: &str) -> Option<Error> {
+    let text = Text::new(file, text.to_owned());
+    let error = parse(&text).err()?;
+    Some(OddSpace::first_in(&text).map_or(error, |odd| odd.error()))
 }
 
 struct RawEntries;

@@ -7,7 +7,8 @@ mod value;
 mod yaml;
 
 pub(crate) use de::At;
-pub(crate) use json::parse as json;
+pub use json::fault as json_fault;
+pub(crate) use json::{parse as json, refuse_comments};
 pub(crate) use yaml::parse as yaml;
 
 pub(crate) use value::{Shape, Value};

@@ -75,10 +75,7 @@ impl<'a> Builder<'a> {
             Some(Ok((event, span))) => Ok((event, self.place(span))),
             Some(Err(error)) => {
                 let place = self.place(Span::empty(*error.marker()));
-                let help = self.text.body.contains('\u{a0}').then(|| {
-                    "the file holds no-break spaces, which are no spaces to YAML".to_owned()
-                });
-                Err(Error::at(&place, format!("bad YAML: {}", error.info())).help(help))
+                Err(Error::at(&place, format!("bad YAML: {}", error.info())))
             }
             None => Ok((Event::StreamEnd, self.text.start())),
         }

@@ -25,6 +25,8 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'.')
     .remove(b'_')
     .remove(b'~');
+/// GitHub shows no more of a run, and refuses one with five times as many.
+const MOST_RESULTS: usize = 5_000;
 /// The waits of a long cycle that a result links to.
 const WAITS_LINKED: usize = 50;
 
@@ -45,6 +47,17 @@ pub fn log(checked: &[Checked], skipped: &[PathBuf], complete: bool) -> Value {
             location(file, None),
         ));
     }
+    let mut invocation = json!({"executionSuccessful": complete});
+    if let Some(left_out @ 1..) = results.len().checked_sub(MOST_RESULTS) {
+        results.sort_by_key(rank);
+        results.truncate(MOST_RESULTS);
+        let told = format!(
+            "{} of least weight did not fit; `forebay check --json` lists all",
+            words::count(left_out as u64, "result")
+        );
+        invocation["toolExecutionNotifications"] =
+            json!([{"level": "warning", "message": message(&[told])}]);
+    }
     let mut ids: Vec<&str> = results
         .iter()
         .filter_map(|result| result["ruleId"].as_str())
@@ -63,11 +76,20 @@ pub fn log(checked: &[Checked], skipped: &[PathBuf], complete: bool) -> Value {
         "version": "2.1.0",
         "runs": [{
             "tool": {"driver": driver},
-            "invocations": [{"executionSuccessful": complete}],
+            "invocations": [invocation],
             "columnKind": "unicodeCodePoints",
             "results": results,
         }],
     })
+}
+
+/// What fails a file comes first, and then the rest by their levels.
+fn rank(result: &Value) -> (bool, Option<usize>) {
+    let fails = ["hangs", "may-hang", "unknown", "doubt", "bad-input"];
+    let level = ["error", "warning", "note"]
+        .iter()
+        .position(|own| result["level"] == *own);
+    (fails.iter().all(|rule| result["ruleId"] != *rule), level)
 }
 
 /// GitHub's code scanning asks for all three texts.

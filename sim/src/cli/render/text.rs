@@ -255,7 +255,7 @@ pub fn tally(checked: &[Checked]) -> [(&'static str, usize); 5] {
 pub fn summary(checked: &[Checked]) -> String {
     let counts = tally(checked).into_iter().filter(|&(_, files)| files > 0);
     let counts: Vec<String> = counts
-        .map(|(word, files)| format!("{files} {word}"))
+        .map(|(word, files)| format!("{} {word}", words::number(files as u64)))
         .collect();
     let mut told = match checked.len() {
         0 => String::new(),

@@ -4,10 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::form::scalars::{Condition, Count, Name, Number, Times};
-use crate::form::shapes::{Either, List, Named};
+use crate::form::shapes::{Either, Flat, List, Named};
 use crate::tree::At;
 
-pub(crate) type Steps = List<At<Either<Jump, Box<StepKeys>>>>;
+pub(crate) type Steps = Flat<Either<Jump, Box<StepKeys>>>;
 
 /// A name, or keys that hold one.
 pub(super) type NameOr<K> = At<Either<Name, K>>;
