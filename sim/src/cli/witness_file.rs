@@ -74,12 +74,13 @@ fn read_text(path: &Path) -> Result<String, Failure> {
 
 /// Why this text is no witness. Bad JSON is told as it is in any other file.
 fn unreadable(path: &Path, text: &str, error: WitnessError) -> Failure {
-    match error.position.and_then(|_| read::json_fault(path, text)) {
-        Some(fault) => Failure {
-            message: Failure::cannot("use the witness", path, &fault.message).message,
-            ..fault.into()
-        },
-        None => refusal(path, error),
+    let Some(fault) = error.position.and_then(|_| read::json_fault(path, text)) else {
+        return refusal(path, error);
+    };
+    let why = format!("this is no witness file: {}", fault.message);
+    Failure {
+        message: Failure::cannot("use the witness", path, why).message,
+        ..fault.into()
     }
 }
 

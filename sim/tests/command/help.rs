@@ -48,5 +48,9 @@ fn each_help_opens_with_its_own_description_and_its_examples_use_its_flags() {
 #[test]
 fn bad_usage_is_an_object_too_where_json_is_wanted() {
     let error = serde_json::json!({"message": "unexpected argument '--row' found"});
-    Folder::with(&[]).reports("check p.yaml --row 1", 2, serde_json::json!({"error": error}));
+    Folder::with(&[]).reports(
+        "check p.yaml --row 1",
+        2,
+        serde_json::json!({"error": error}),
+    );
 }

@@ -130,9 +130,8 @@ fn no_crate_has_a_circle_of_imports() {
         .filter(|file| file.ends_with("lib.rs") || file.ends_with("main.rs"))
         .collect();
     assert!(roots.len() > 10, "{roots:?}");
-    for root in roots {
-        assert_eq!(circles(&root), [""; 0], "in {}", root.display());
-    }
+    let found = roots.iter().map(|root| (root, circles(root)));
+    assert_eq!(Vec::from_iter(found.filter(|(_, own)| !own.is_empty())), []);
 }
 
 #[test]

@@ -168,7 +168,7 @@ fn remedies(report: &Report) -> Vec<String> {
 fn patch(patch: &Patch) -> String {
     let lines = diff_lines(&patch.diff);
     let Ok(exact) = str::from_utf8(&patch.diff) else {
-        let why = "A clipboard cannot hold this patch, since its files are not in UTF-8. `forebay fix --patch` prints it.";
+        let why = "A clipboard cannot hold this patch, since its files are not in UTF-8. `forebay fix` lists it, and prints it with `--patch K`.";
         return format!("<pre>{lines}</pre><p>{}</p>", sentence(why));
     };
     format!(
