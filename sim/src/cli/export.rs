@@ -17,7 +17,7 @@ Examples:
   forebay export src/exposure.strm                    What was understood, as YAML
   forebay export src/exposure.strm -o exposure.svg    The format follows the extension
   forebay export pipeline.yaml --format dot | dot -Tpdf > pipeline.pdf
-  forebay export pipeline.yaml --rows 200 -o model.pml && spin -run -m1000000 model.pml";
+  forebay export pipeline.yaml --rows 200 -o model.pml && spin -run -DVECTORSZ=1000000 -m1000000 model.pml";
 
 /// Writes a process as YAML, as Promela for SPIN, or as a picture of its hang
 #[derive(Args)]

@@ -24,12 +24,6 @@
  * A message is a buffer, and its value is the number of rows.
  */
 
-/* The room for one state, where cc is given none, as by `spin -run`. */
-c_decl {
-\#ifndef VECTORSZ
-\#define VECTORSZ @BYTES@
-\#endif
-}
 #ifndef SLOTS
 #define SLOTS @SLOTS@
 #endif
