@@ -408,10 +408,10 @@ fn paper_can_be_read_after_a_search() {
 fn turning_a_phone_keeps_the_hang_in_sight() {
     let folder = wide_mesh();
     let mut browser = opened(&folder, MESH);
-    browser.resize(390, 844, true);
-    browser.settle();
-    browser.click("[data-view=whole]");
-    for (width, height) in [(844, 390), (390, 844)] {
+    for (width, height) in [(390, 844), (844, 390)] {
+        browser.resize(height, width, true);
+        browser.settle();
+        browser.click("[data-view=whole]");
         browser.resize(width, height, true);
         browser.settle();
         let full = "#whole .queue.hung[data-state=full]";
