@@ -3,7 +3,8 @@
 //! | in place of | use | feature |
 //! | --- | --- | --- |
 //! | `std::sync::mpsc` | `forebay_record::sync::mpsc` | |
-//! | `tokio::sync::mpsc` | `forebay_record::tokio::mpsc` | `tokio` |
+//! | `tokio::sync` | `forebay_record::tokio` | `tokio` |
+//! | `tokio_stream::wrappers` | `forebay_record::tokio::wrappers` | `tokio` |
 //! | `crossbeam_channel` | `forebay_record::crossbeam_channel` | `crossbeam` |
 //!
 //! ```

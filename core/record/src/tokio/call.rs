@@ -3,7 +3,7 @@
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use forebay::record::{Call, Outcome, here};
+use forebay::record::{Act, Call, Outcome, Site, Tap, here};
 use tokio::sync::mpsc::error::{SendError, SendTimeoutError, TryRecvError, TrySendError};
 
 use crate::end::{End, Tells, failures};
@@ -66,6 +66,61 @@ pub(super) fn recorded<F>(end: &End, rows: usize, real: F) -> Recorded<F> {
         rows,
         is_held_back: end.is_held_back(rows),
         real,
+    }
+}
+
+/// The same for a wait for room or for permits, which no plan holds back.
+#[inline(always)]
+#[track_caller]
+pub(super) fn taking<F>(tap: Tap, act: Act, rows: usize, real: F) -> Recorded<F> {
+    Recorded {
+        call: tap.call(act, here()),
+        rows,
+        is_held_back: false,
+        real,
+    }
+}
+
+/// The same where that is no future.
+#[inline(always)]
+#[track_caller]
+pub(super) fn take<R: Tells>(tap: Tap, act: Act, rows: usize, real: impl FnOnce() -> R) -> R {
+    let mut call = tap.begin(act, here());
+    let result = real();
+    result.tell(&mut call, rows);
+    result
+}
+
+/// Polls a receiver whose call lasts from one poll to the next.
+#[inline(always)]
+pub(super) fn poll<R: Tells>(
+    (end, site): (&End, Site),
+    polled: &mut Option<Call>,
+    rows: usize,
+    real: impl FnOnce() -> Poll<R>,
+) -> Poll<R> {
+    if !end.tap.is_on() {
+        return real();
+    }
+    let call = polled.get_or_insert_with(|| end.begin(rows, site));
+    let result = ready!(real());
+    result.tell(call, rows);
+    *polled = None;
+    Poll::Ready(result)
+}
+
+/// Permits, or a lock, that go back when this is dropped.
+pub(super) struct Held {
+    pub(super) tap: Tap,
+    pub(super) permits: usize,
+}
+
+impl Drop for Held {
+    #[inline]
+    fn drop(&mut self) {
+        if self.permits > 0 {
+            self.tap.note(Act::Receive, self.permits);
+        }
     }
 }
 

@@ -1,17 +1,26 @@
-//! In place of `tokio::sync`.
+//! In place of `tokio::sync`. What is not recorded is tokio's own.
 
 mod call;
+mod mutex;
+pub mod oneshot;
 mod receivers;
+mod semaphore;
 mod senders;
+pub mod wrappers;
+
+pub use ::tokio::sync::*;
+pub use mutex::{MappedMutexGuard, Mutex, MutexGuard, OwnedMappedMutexGuard, OwnedMutexGuard};
+pub use semaphore::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 
 /// In place of `tokio::sync::mpsc`.
 pub mod mpsc {
     use ::tokio::sync::mpsc as real;
-    pub use real::{Permit, PermitIterator, error};
+    pub use real::error;
 
     pub use super::receivers::{Receiver, UnboundedReceiver};
     pub use super::senders::{
-        OwnedPermit, Sender, UnboundedSender, WeakSender, WeakUnboundedSender,
+        OwnedPermit, Permit, PermitIterator, Sender, UnboundedSender, WeakSender,
+        WeakUnboundedSender,
     };
     use crate::end;
 

@@ -1,34 +1,14 @@
 //! The receiving ends.
 
 use std::fmt;
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll};
 
-use forebay::record::{Call, here};
+use forebay::record::{Call, Site, here};
 use real::error::TryRecvError;
 use tokio::sync::mpsc as real;
 
-use super::call::recorded;
-use crate::end::{End, Tells, queries};
-
-/// Polls a receiver whose call lasts from one poll to the next.
-#[inline(always)]
-#[track_caller]
-fn poll<R: Tells>(
-    end: &End,
-    polled: &mut Option<Call>,
-    rows: usize,
-    real: impl FnOnce() -> Poll<R>,
-) -> Poll<R> {
-    if !end.tap.is_on() {
-        return real();
-    }
-    let site = here();
-    let call = polled.get_or_insert_with(|| end.begin(rows, site));
-    let result = ready!(real());
-    result.tell(call, rows);
-    *polled = None;
-    Poll::Ready(result)
-}
+use super::call::{poll, recorded};
+use crate::end::{End, queries};
 
 macro_rules! receiver {
     ($name:ident) => {
@@ -74,13 +54,18 @@ macro_rules! receiver {
             #[inline]
             #[track_caller]
             pub fn poll_recv(&mut self, context: &mut Context<'_>) -> Poll<Option<T>> {
-                poll(&self.end, &mut self.polled, 1, || self.real.poll_recv(context))
+                self.poll_at(here(), context)
+            }
+
+            #[inline]
+            pub(super) fn poll_at(&mut self, site: Site, context: &mut Context<'_>) -> Poll<Option<T>> {
+                poll((&self.end, site), &mut self.polled, 1, || self.real.poll_recv(context))
             }
 
             #[inline]
             #[track_caller]
             pub fn poll_recv_many(&mut self, context: &mut Context<'_>, buffer: &mut Vec<T>, limit: usize) -> Poll<usize> {
-                poll(&self.end, &mut self.polled, limit, || self.real.poll_recv_many(context, buffer, limit))
+                poll((&self.end, here()), &mut self.polled, limit, || self.real.poll_recv_many(context, buffer, limit))
             }
 
             pub fn close(&mut self) {

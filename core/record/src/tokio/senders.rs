@@ -1,14 +1,13 @@
-//! The sending ends. A reservation is recorded as the send, since that is where a sender waits.
+//! The sending ends. A sender may wait for a permit, but only the use of one is a send.
 
 use std::fmt;
 use std::time::Duration;
 
-use forebay::record::{Tap, here};
+use forebay::record::{Act, Outcome, Site, Tap, here};
 use real::error::{SendError, SendTimeoutError, TrySendError};
-use real::{Permit, PermitIterator};
 use tokio::sync::mpsc as real;
 
-use super::call::recorded as future;
+use super::call::{recorded as future, take, taking};
 use crate::end::{End, queries, recorded, wrapper};
 
 /// What the bounded and the unbounded sender have alike.
@@ -79,7 +78,6 @@ impl<T> Sender<T> {
     recorded! {
         fn try_send(&self, row: T) -> Result<(), TrySendError<T>>;
         fn blocking_send(&self, row: T) -> Result<(), SendError<T>>;
-        fn try_reserve(&self) -> Result<Permit<'_, T>, TrySendError<()>>;
     }
     queries!(capacity -> usize, max_capacity -> usize);
 
@@ -101,7 +99,17 @@ impl<T> Sender<T> {
     #[inline]
     #[track_caller]
     pub fn reserve(&self) -> impl Future<Output = Result<Permit<'_, T>, SendError<()>>> {
-        future(&self.end, 1, self.real.reserve())
+        let (end, reserved) = (
+            &self.end,
+            taking(self.end.tap, Act::Reserve, 1, self.real.reserve()),
+        );
+        async move { reserved.await.map(|real| Permit { end, real }) }
+    }
+
+    #[track_caller]
+    pub fn try_reserve(&self) -> Result<Permit<'_, T>, TrySendError<()>> {
+        let end = &self.end;
+        take(end.tap, Act::Reserve, 1, || self.real.try_reserve()).map(|real| Permit { end, real })
     }
 
     #[track_caller]
@@ -109,25 +117,31 @@ impl<T> Sender<T> {
         &self,
         rows: usize,
     ) -> impl Future<Output = Result<PermitIterator<'_, T>, SendError<()>>> {
-        future(&self.end, rows, self.real.reserve_many(rows))
+        let end = &self.end;
+        let reserved = taking(end.tap, Act::Reserve, rows, self.real.reserve_many(rows));
+        async move { reserved.await.map(|real| PermitIterator { end, real }) }
     }
 
     #[track_caller]
     pub fn try_reserve_many(&self, rows: usize) -> Result<PermitIterator<'_, T>, TrySendError<()>> {
-        self.end
-            .run_for(rows, here(), || self.real.try_reserve_many(rows))
+        let end = &self.end;
+        let reserved = take(end.tap, Act::Reserve, rows, || {
+            self.real.try_reserve_many(rows)
+        });
+        reserved.map(|real| PermitIterator { end, real })
     }
 
     #[track_caller]
     pub fn reserve_owned(self) -> impl Future<Output = Result<OwnedPermit<T>, SendError<()>>> {
-        let (reserved, end) = (future(&self.end, 1, self.real.reserve_owned()), self.end);
+        let Self { end, real } = self;
+        let reserved = taking(end.tap, Act::Reserve, 1, real.reserve_owned());
         async move { reserved.await.map(|real| OwnedPermit { end, real }) }
     }
 
     #[track_caller]
     pub fn try_reserve_owned(self) -> Result<OwnedPermit<T>, TrySendError<Self>> {
         let Self { end, real } = self;
-        match end.run(here(), || real.try_reserve_owned()) {
+        match take(end.tap, Act::Reserve, 1, || real.try_reserve_owned()) {
             Ok(real) => Ok(OwnedPermit { end, real }),
             Err(TrySendError::Full(real)) => Err(TrySendError::Full(Self { end, real })),
             Err(TrySendError::Closed(real)) => Err(TrySendError::Closed(Self { end, real })),
@@ -135,8 +149,62 @@ impl<T> Sender<T> {
     }
 }
 
+pub struct Permit<'a, T> {
+    end: &'a End,
+    real: real::Permit<'a, T>,
+}
+
+pub struct PermitIterator<'a, T> {
+    end: &'a End,
+    real: real::PermitIterator<'a, T>,
+}
+
+#[inline(always)]
+fn note_send(end: &End, site: Site) {
+    end.begin(1, site).end(Outcome::Done, 1);
+}
+
+impl<T> Permit<'_, T> {
+    #[inline]
+    #[track_caller]
+    pub fn send(self, row: T) {
+        note_send(self.end, here());
+        self.real.send(row);
+    }
+}
+
+impl<'a, T> Iterator for PermitIterator<'a, T> {
+    type Item = Permit<'a, T>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let end = self.end;
+        self.real.next().map(|real| Permit { end, real })
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.real.size_hint()
+    }
+}
+
+impl<T> ExactSizeIterator for PermitIterator<'_, T> {}
+impl<T> std::iter::FusedIterator for PermitIterator<'_, T> {}
+
+impl<T> fmt::Debug for Permit<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.real.fmt(f)
+    }
+}
+
+impl<T> fmt::Debug for PermitIterator<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.real.fmt(f)
+    }
+}
+
 impl<T> OwnedPermit<T> {
+    #[track_caller]
     pub fn send(self, row: T) -> Sender<T> {
+        note_send(&self.end, here());
         Sender::new(self.end, self.real.send(row))
     }
 

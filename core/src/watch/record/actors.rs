@@ -24,6 +24,15 @@ impl Identity {
     }
 }
 
+/// The number by which Linux knows the calling thread, or 0.
+fn thread_number() -> u64 {
+    let path = std::fs::read_link("/proc/thread-self").unwrap_or_default();
+    let number = path
+        .file_name()
+        .and_then(|name| name.to_str()?.parse().ok());
+    number.unwrap_or(0)
+}
+
 /// A call under way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Ticket {
@@ -70,7 +79,7 @@ impl Actors {
             return Some(number);
         }
         let (name, flags) = match identity {
-            Identity::Thread(_) => (self.name(words)?, 0),
+            Identity::Thread(_) => (self.name(words)?, thread_number() << actor::FLAG_BITS),
             Identity::Task(_) => (0, actor::IS_TASK),
         };
         let number = match self.retire_one(words) {
@@ -122,7 +131,8 @@ impl Actors {
             if !own.seems_done || !own.pending.is_empty() {
                 continue;
             }
-            let key = (words.get(own.record + actor::FLAGS), own.stack.clone());
+            let flags = words.get(own.record + actor::FLAGS) % (1 << actor::FLAG_BITS);
+            let key = (flags, own.stack.clone());
             // The first of its kind stays, as it is the likeliest to be one that goes on.
             let Some(twin) = self.twins.get_mut(&key) else {
                 self.twins.insert(key, None);

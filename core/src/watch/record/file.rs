@@ -25,6 +25,10 @@ pub(super) struct Words {
 impl Words {
     pub(super) fn create(path: &Path) -> io::Result<Self> {
         let file = File::create_new(path)?;
+        if cfg!(windows) {
+            // There a map cannot reach past the end of its file.
+            file.set_len(format::MOST_BYTES as u64)?;
+        }
         let map = MmapOptions::new().len(format::MOST_BYTES).map_raw(&file)?;
         let mut words = Self {
             file,

@@ -12,7 +12,7 @@ pub const EXTENSION: &str = "recording";
 
 pub const MAGIC: u64 = u64::from_le_bytes(*b"FOREBAYR");
 /// Raise it with any change to the layout or the plan. No other version is read.
-pub const VERSION: u64 = 1;
+pub const VERSION: u64 = 2;
 
 pub const MOST_BYTES: usize = 64 << 20;
 pub const MOST_CHANNELS: usize = 4_096;
@@ -48,6 +48,28 @@ pub mod kind {
     pub const LOOP: u64 = 5;
     pub const ACTOR: u64 = 6;
     pub const STACK: u64 = 7;
+    pub const TALLY: u64 = 8;
+}
+
+/// The words of a channel's running totals, counted from the record's first. It follows the channel.
+pub mod tally {
+    /// From the first word of the channel.
+    pub const OFFSET: usize = 6;
+
+    pub const SORT: usize = 1;
+    pub const SENT: usize = 2;
+    pub const RECEIVED: usize = 3;
+    /// The sends that gave up for want of room.
+    pub const SHED: usize = 4;
+    /// The header's progress when the channel was made.
+    pub const MADE_AT: usize = 5;
+    /// One more than the progress when a receiver first turned to it, or 0.
+    pub const READ_AT: usize = 6;
+    /// 1 if a sender did anything after that.
+    pub const WAS_AWAITED: usize = 7;
+    /// The sends under way, and the most that there have been.
+    pub const SENDING: usize = 8;
+    pub const MOST_SENDING: usize = 9;
 }
 
 /// The words of an actor, which is a thread or a task, counted from its first.
@@ -66,6 +88,8 @@ pub mod actor {
     pub const HAS_ENDED: u64 = 2;
     /// It had several calls under way that all completed, as under `join!`.
     pub const IS_CONCURRENT: u64 = 4;
+    /// Above these bits of the flags is the system's number for its thread, or 0.
+    pub const FLAG_BITS: u32 = 32;
 }
 
 /// An item is a count in these low bits, and above them the place of an event or a loop.
@@ -88,6 +112,27 @@ pub enum Act {
     Cut,
     DropSender,
     DropReceiver,
+    /// Takes room for rows that may never be sent.
+    Reserve,
+}
+
+/// What is recorded as a channel. To take permits is to send, and to give them back is to receive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sort {
+    #[default]
+    Channel,
+    Oneshot,
+    Semaphore,
+    Lock,
+}
+
+impl Sort {
+    /// In the order of their numbers.
+    pub const ALL: [Self; 4] = [Self::Channel, Self::Oneshot, Self::Semaphore, Self::Lock];
+
+    pub fn carries_rows(self) -> bool {
+        matches!(self, Self::Channel | Self::Oneshot)
+    }
 }
 
 /// How a call ended.
@@ -102,7 +147,7 @@ pub enum Outcome {
 
 impl Act {
     /// In the order of their numbers.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Send,
         Self::Receive,
         Self::SendBuffer,
@@ -110,6 +155,7 @@ impl Act {
         Self::Cut,
         Self::DropSender,
         Self::DropReceiver,
+        Self::Reserve,
     ];
 
     pub fn is_drop(self) -> bool {

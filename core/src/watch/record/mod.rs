@@ -19,8 +19,10 @@ mod plan;
 mod recorder;
 #[cfg(feature = "record")]
 mod site;
+#[cfg(feature = "record")]
+mod tally;
 #[cfg_attr(not(feature = "record"), path = "no_tap.rs")]
 mod tap;
 
-pub use format::{Act, Outcome};
+pub use format::{Act, Outcome, Sort};
 pub use tap::{Call, Site, Tap, here};

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::format::Sort;
 use super::site::Site;
 
 #[derive(Default)]
@@ -21,9 +22,24 @@ impl Plan {
     }
 
     /// The capacity of a channel that asks for `asked`.
-    pub(super) fn capacity(&self, site: Site, ordinal: u64, asked: usize) -> usize {
-        let roomy = asked.max(self.0.get("room").copied().unwrap_or(0));
-        self.get("capacity", site, ordinal).unwrap_or(roomy)
+    pub(super) fn capacity(
+        &self,
+        site: Site,
+        sort: Sort,
+        ordinal: u64,
+        asked: usize,
+        buffer_len: usize,
+    ) -> usize {
+        let for_all = match (sort, self.0.get("room"), self.0.get("most")) {
+            (Sort::Channel, Some(&room), _) => asked.max(room),
+            (Sort::Channel | Sort::Semaphore, _, Some(&most))
+                if self.get("spare", site, 0).is_none() =>
+            {
+                asked.min(most.max(buffer_len))
+            }
+            _ => asked,
+        };
+        self.get("capacity", site, ordinal).unwrap_or(for_all)
     }
 
     /// The rows after which a channel holds every sender back.

@@ -9,9 +9,10 @@ use std::{env, fs, process};
 
 use super::actors::{Actors, Ticket};
 use super::file::Words;
-use super::format::{self, Act, Outcome, given_up, header, kind};
+use super::format::{self, Act, Outcome, Sort, given_up, header, kind};
 use super::plan::Plan;
 use super::site::Site;
+use super::tally::Tally;
 
 static RECORDER: LazyLock<Option<Mutex<Recorder>>> = LazyLock::new(Recorder::start);
 
@@ -115,15 +116,26 @@ impl Recorder {
     /// The channel's place, and its capacity in this run.
     pub(super) fn open(
         &mut self,
-        site: Site,
+        (site, sort): (Site, Sort),
         name: &str,
         capacity: Option<usize>,
         buffer_len: usize,
     ) -> Option<(u32, Option<usize>)> {
         let made = self.made.entry(site).or_default();
-        let ordinal = format::MOST_ORDINAL.min(made.len() as u64);
-        let planned = capacity.map(|asked| self.plan.capacity(site, ordinal, asked));
-        if let Some(&shared) = made.get(ordinal as usize) {
+        // A oneshot is mostly made for each row, and telling those apart would only slow the run.
+        let told_apart = if sort == Sort::Oneshot {
+            1
+        } else {
+            format::MOST_ORDINAL as usize
+        };
+        let ordinal = if made.len() < told_apart {
+            made.len() as u64
+        } else {
+            format::MOST_ORDINAL
+        };
+        let planned =
+            capacity.map(|asked| self.plan.capacity(site, sort, ordinal, asked, buffer_len));
+        if let Some(&shared) = made.get(told_apart) {
             return Some((shared, planned));
         }
         self.channels += 1;
@@ -138,6 +150,7 @@ impl Recorder {
             self.words.append_text(name)? as u64,
         ];
         let channel = self.words.append(kind::CHANNEL, &body)? as u32;
+        Tally::append(&mut self.words, sort)?;
         self.made.entry(site).or_default().push(channel);
         let gate = self.plan.gate(site, ordinal);
         self.gates.extend(gate.map(|rows| (channel, rows)));
@@ -154,11 +167,17 @@ impl Recorder {
 
     pub(super) fn begin(&mut self, event: Event) -> Option<Ticket> {
         let place = self.event(event)?;
+        Tally::of(event.channel).begin(&mut self.words, event.act);
         self.actors.begin(&mut self.words, event.act, place)
     }
 
     pub(super) fn finish(&mut self, event: Event, ticket: Option<Ticket>) -> Option<()> {
         let place = self.event(event)?;
+        let tally = Tally::of(event.channel);
+        tally.finish(&mut self.words, event.act, event.outcome, event.rows);
+        if ticket.is_some() {
+            tally.withdraw(&mut self.words, event.act);
+        }
         if event.outcome != Outcome::Missed {
             let progress = self.words.get(header::PROGRESS);
             self.words.set(header::PROGRESS, progress + 1);
@@ -167,7 +186,8 @@ impl Recorder {
             .add(&mut self.words, (event.act, event.outcome), place, ticket)
     }
 
-    pub(super) fn forget(&mut self, ticket: Ticket) -> Option<()> {
+    pub(super) fn forget(&mut self, channel: u32, act: Act, ticket: Ticket) -> Option<()> {
+        Tally::of(channel).withdraw(&mut self.words, act);
         self.actors.withdraw(&mut self.words, ticket);
         Some(())
     }

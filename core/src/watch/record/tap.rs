@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::panic::Location;
 
 use super::actors::Ticket;
-use super::format::{Act, Outcome, given_up};
+use super::format::{Act, Outcome, Sort, given_up};
 use super::recorder::{self, Event};
 pub use super::site::Site;
 
@@ -33,8 +33,19 @@ impl Tap {
     /// 0 unless it is Forebay's own queue.
     #[track_caller]
     pub fn open(name: &str, capacity: Option<usize>, buffer_len: usize) -> (Self, Option<usize>) {
+        Self::open_as(Sort::Channel, name, capacity, buffer_len)
+    }
+
+    /// The same for whatever else is recorded as a channel.
+    #[track_caller]
+    pub fn open_as(
+        sort: Sort,
+        name: &str,
+        capacity: Option<usize>,
+        buffer_len: usize,
+    ) -> (Self, Option<usize>) {
         let site = here();
-        match recorder::with(|recorder| recorder.open(site, name, capacity, buffer_len)) {
+        match recorder::with(|recorder| recorder.open((site, sort), name, capacity, buffer_len)) {
             Some((channel, planned)) => (Self(NonZeroU32::new(channel)), planned),
             None => (Self::OFF, capacity),
         }
@@ -113,8 +124,8 @@ impl Call {
     /// Ends it with no event, where it only found that another call would succeed.
     #[inline(always)]
     pub fn forget(&mut self) {
-        if let (Some(_), Some(ticket)) = (self.tap.0.take(), self.ticket) {
-            recorder::with(|recorder| recorder.forget(ticket));
+        if let (Some(channel), Some(ticket)) = (self.tap.0.take(), self.ticket) {
+            recorder::with(|recorder| recorder.forget(channel.get(), self.act, ticket));
         }
     }
 

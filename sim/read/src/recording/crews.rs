@@ -180,18 +180,8 @@ pub(super) fn find<'a>(members: Vec<Member<'a>>, samples: usize) -> Vec<Crew<'a>
     });
     let mut names = BTreeSet::new();
     for crew in &mut crews {
-        crew.name = unused_name(&mut names, &title(crew));
+        let first = crew.lines.keys().map(|line| line.1).min();
+        crew.name = unused_name(&mut names, &crew.members[0].actor.title(first));
     }
     crews
-}
-
-fn title(crew: &Crew<'_>) -> String {
-    let actor = crew.members[0].actor;
-    let first = crew.lines.keys().map(|(_, site)| site).min();
-    let at = first.map(|site| site.short()).unwrap_or_default();
-    match actor.name.trim() {
-        "" if actor.is_task => format!("task@{at}"),
-        "" => format!("thread@{at}"),
-        given => given.to_owned(),
-    }
 }

@@ -7,7 +7,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use forebay::record::format::{self, Act, Outcome, actor, given_up, header, kind};
+use forebay::record::format::{self, Act, Outcome, Sort, actor, given_up, header, kind, tally};
 use forebay_model::process::Place;
 use forebay_model::words::number;
 
@@ -15,6 +15,8 @@ use crate::error::Error;
 use crate::limits;
 
 const WORD: usize = size_of::<u64>();
+/// A reader that comes so many calls after its channel was made is not late, however short the run.
+const FEW_CALLS: u64 = 8;
 
 /// A place in the program's source.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -35,6 +37,21 @@ pub struct Made {
     /// 0 unless it is Forebay's own queue.
     pub buffer_len: u64,
     pub name: Arc<str>,
+    pub sort: Sort,
+    pub totals: Totals,
+}
+
+/// What a channel saw in a whole run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Totals {
+    pub sent: u64,
+    pub received: u64,
+    /// The sends that gave up for want of room.
+    pub shed: u64,
+    /// The most sends that were under way at once.
+    pub most_sending: u64,
+    /// No receiver turned to it until its senders were done, or for most of the run.
+    pub was_unread: bool,
 }
 
 /// One call of a channel.
@@ -53,6 +70,8 @@ pub struct Event {
 pub struct Actor {
     pub name: Arc<str>,
     pub is_task: bool,
+    /// The system's number for its thread, or 0.
+    pub thread: u64,
     pub has_ended: bool,
     /// It ran several futures side by side.
     pub is_concurrent: bool,
@@ -83,9 +102,21 @@ impl Site {
     }
 
     /// The file's own name and the line, which names a channel or a thread.
-    pub(super) fn short(&self) -> String {
+    pub fn short(&self) -> String {
         let file = self.file.rsplit(['/', '\\']).next().unwrap_or_default();
         format!("{file}:{}", self.line)
+    }
+}
+
+impl Actor {
+    /// Its thread's name, or else one from the `first` line at which it works.
+    pub fn title(&self, first: Option<&Site>) -> String {
+        let at = first.map(Site::short).unwrap_or_default();
+        match self.name.trim() {
+            "" if self.is_task => format!("task@{at}"),
+            "" => format!("thread@{at}"),
+            given => given.to_owned(),
+        }
     }
 }
 
@@ -110,6 +141,13 @@ fn header_word(path: &Path, index: usize) -> io::Result<u64> {
     Ok(words.get(index).copied().unwrap_or(0))
 }
 
+/// As much of a file as its header says is in use.
+fn read_used(path: &Path) -> Result<Vec<u8>, Error> {
+    header_word(path, header::USED)
+        .and_then(|used| read_words(path, used.max(header::WORDS as u64)))
+        .map_err(|why| Error::new(format!("cannot read {}: {why}", path.display())))
+}
+
 fn words(bytes: &[u8]) -> Vec<u64> {
     let whole = bytes.as_chunks::<WORD>().0.iter();
     whole.copied().map(u64::from_le_bytes).collect()
@@ -122,13 +160,19 @@ impl Recording {
     }
 
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let bytes = header_word(path, header::USED)
-            .and_then(|used| read_words(path, used.max(header::WORDS as u64)))
-            .map_err(|why| Error::new(format!("cannot read {}: {why}", path.display())))?;
-        Self::parse(&bytes)
+        Self::parse(&read_used(path)?)
+    }
+
+    /// With one round of each loop in its histories, so that the length of the run is no limit.
+    pub fn outline(path: &Path) -> Result<Self, Error> {
+        Self::read(&read_used(path)?, true)
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
+        Self::read(bytes, false)
+    }
+
+    fn read(bytes: &[u8], is_outline: bool) -> Result<Self, Error> {
         let words = words(bytes);
         let is_recording = words.get(header::MAGIC) == Some(&format::MAGIC);
         let version = words.get(header::VERSION).filter(|_| is_recording);
@@ -160,7 +204,12 @@ impl Recording {
             .filter(|&used| used <= format::MOST_BYTES / WORD)
             .and_then(|used| words.get(..used))
             .ok_or_else(|| damaged(header::USED))?;
-        Parser::default().all(words)
+        Parser {
+            is_outline,
+            progress: words.get(header::PROGRESS).copied().unwrap_or(0),
+            ..Parser::default()
+        }
+        .all(words)
     }
 
     /// The rows that have been sent to each channel.
@@ -220,6 +269,9 @@ struct Part {
 /// Each map is by the place of a record's first word.
 #[derive(Default)]
 struct Parser {
+    is_outline: bool,
+    /// At the end of the run.
+    progress: u64,
     recording: Recording,
     texts: HashMap<u64, Arc<str>>,
     sites: HashMap<u64, Site>,
@@ -256,7 +308,12 @@ impl Parser {
                 .ok_or_else(|| damaged(at))?;
             if record[actor::COPIES] > 0 {
                 // Each item counts for something, so that empty actors cannot pile up either.
-                let all = weigh(&items).max(1).saturating_mul(record[actor::COPIES]);
+                let copies = if self.is_outline {
+                    1
+                } else {
+                    record[actor::COPIES]
+                };
+                let all = weigh(&items).max(1).saturating_mul(copies);
                 self.weight = self.weight.saturating_add(all);
                 if self.weight > limits::RECORDED_ROWS {
                     let most = number(limits::RECORDED_ROWS);
@@ -294,7 +351,24 @@ impl Parser {
                     capacity: (capacity != format::UNBOUNDED).then_some(capacity),
                     buffer_len,
                     name: self.texts.get(&name)?.clone(),
+                    sort: Sort::default(),
+                    totals: Totals::default(),
                 });
+            }
+            (kind::TALLY, _) if body.len() == tally::MOST_SENDING => {
+                let word = |index: usize| body[index - 1];
+                let read_at = word(tally::READ_AT).checked_sub(1).unwrap_or(self.progress);
+                let is_late = read_at.saturating_sub(word(tally::MADE_AT))
+                    > (self.progress / 2).max(FEW_CALLS);
+                let made = self.recording.channels.last_mut()?;
+                made.sort = *Sort::ALL.get(usize::try_from(word(tally::SORT)).ok()?)?;
+                made.totals = Totals {
+                    sent: word(tally::SENT),
+                    received: word(tally::RECEIVED),
+                    shed: word(tally::SHED),
+                    most_sending: word(tally::MOST_SENDING),
+                    was_unread: is_late || word(tally::WAS_AWAITED) == 0,
+                };
             }
             (kind::EVENT, &[channel, act, outcome, rows, site]) => {
                 let event = Event {
@@ -310,7 +384,7 @@ impl Parser {
                 let part = Part {
                     index: self.recording.events.len(),
                     depth: 0,
-                    weight: rows.max(1),
+                    weight: if self.is_outline { 1 } else { rows.max(1) },
                     only_misses: event.outcome == Outcome::Missed,
                 };
                 self.parts.insert(at, part);
@@ -339,7 +413,14 @@ impl Parser {
         let item = |word: &u64| {
             let part = *self.parts.get(&(word >> format::COUNT_BITS))?;
             let count = word & format::MOST_COUNT;
-            (count > 0).then_some((part, if part.only_misses { 1 } else { count }))
+            (count > 0).then_some((
+                part,
+                if part.only_misses || self.is_outline {
+                    1
+                } else {
+                    count
+                },
+            ))
         };
         words.iter().map(item).collect()
     }
@@ -354,6 +435,7 @@ impl Parser {
                 name => self.texts.get(&name)?.clone(),
             },
             is_task: has(actor::IS_TASK),
+            thread: record[actor::FLAGS] >> actor::FLAG_BITS,
             has_ended: has(actor::HAS_ENDED),
             is_concurrent: has(actor::IS_CONCURRENT),
             copies: record[actor::COPIES],

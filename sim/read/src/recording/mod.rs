@@ -25,7 +25,7 @@ mod study;
 mod traces;
 mod varied;
 
-pub use file::{Actor, Event, Made, Recording, Site};
+pub use file::{Actor, Event, Made, Recording, Site, Totals};
 pub use hidden::{HiddenWait, Mark, Moment, Point};
 pub use model::Model;
 pub use pipes::{Pipe, pipe_of};

@@ -120,6 +120,9 @@ impl Assembly {
             return;
         }
         let mut node = Node::new(name).at(worker.crew.site(|_| true).map(Site::place));
+        // The program has ended without it, so nothing needs its last receive to end.
+        let mut members = worker.crew.members.iter();
+        node.daemon = members.any(|own| !own.split_at_exit().1.is_empty());
         let turns = waits.iter().rev().find_map(|wait| match wait {
             HiddenWait::Turns { crew, at_once } if crew == name => Some(*at_once),
             _ => None,

@@ -60,6 +60,9 @@ pub(super) fn find(samples: &[Sample]) -> Result<Vec<Pipe>, Gap> {
             };
             let pipe = &mut pipes[index];
             pipe.has_leftovers |= event.act.is_sending() && event.outcome == Outcome::Ended;
+            if event.act == Act::Reserve {
+                pipe.tightest = pipe.tightest.max(event.rows);
+            }
             if let (Some(longest), Act::Cut | Act::SendBuffer) = (&mut pipe.buffer_len, event.act) {
                 *longest = event.rows.max(*longest);
             }
@@ -82,7 +85,9 @@ pub(super) fn find(samples: &[Sample]) -> Result<Vec<Pipe>, Gap> {
 
 /// The pipes, with what can be told from their making alone.
 fn list(samples: &[Sample]) -> Vec<Pipe> {
-    let all = || samples.iter().flat_map(|own| &own.recording.channels);
+    // Locks and permits are left to the trials, which find whatever waits they cause.
+    let channels = || samples.iter().flat_map(|own| &own.recording.channels);
+    let all = || channels().filter(|made| made.sort.carries_rows());
     let distinct: BTreeMap<(&Site, u64), &Made> = all()
         .map(|made| ((&made.site, made.ordinal), made))
         .collect();

@@ -206,7 +206,10 @@ fn share_last_ends(traces: &mut [Trace]) {
 
 /// The crew's one line that ever missed, and what it would be doing if it went on regardless.
 fn tries<'a>(crew: &Crew<'a>) -> Option<(Line<'a>, Deed)> {
-    let calls = crew.members.iter().flat_map(|member| &member.calls);
+    let calls = crew
+        .members
+        .iter()
+        .flat_map(|member| member.split_at_exit().0);
     let missed = calls
         .filter(|call| call.is_miss())
         .filter_map(|call| call.line());

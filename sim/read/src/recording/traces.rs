@@ -99,22 +99,33 @@ impl<'a> Member<'a> {
         })
     }
 
+    fn is_over(&self) -> bool {
+        self.actor.has_ended || (self.is_main() && self.waiting.is_none())
+    }
+
+    /// Its calls up to the end of the program, and those that the end left waiting or cancelled.
+    pub(super) fn split_at_exit(&self) -> (&[Call<'a>], Vec<Call<'a>>) {
+        let got_through = |call: &Call<'_>| !call.is_miss() && !call.event.act.is_drop();
+        let done = self.calls.iter().rposition(got_through);
+        let (before, after) = self.calls.split_at(done.map_or(0, |last| last + 1));
+        let misses = after.iter().chain(&self.waiting).copied();
+        match Vec::from_iter(misses.filter(|call| call.is_miss() && !self.is_over())) {
+            misses if misses.is_empty() => (&self.calls, misses),
+            misses => (before, misses),
+        }
+    }
+
     /// Its trace in a run that finished, and whether that may have been cut short.
     pub(super) fn trace(&self, pipes: &[Pipe], reading: Reading<'_>) -> (Vec<Op>, bool) {
         let is_refused =
             |call: &Call<'_>| call.end.is_sending && call.event.outcome == Outcome::Ended;
         if let Some(refused) = self.calls.iter().position(is_refused) {
             return (ops(&self.calls[..refused], pipes, reading), true);
-        } else if self.actor.has_ended || (self.is_main() && self.waiting.is_none()) {
-            return (ops(&self.calls, pipes, reading), false);
         }
-        let got_through = |call: &Call<'_>| !call.is_miss() && !call.event.act.is_drop();
-        let done = self.calls.iter().rposition(got_through);
-        let (before, after) = self.calls.split_at(done.map_or(0, |last| last + 1));
-        let misses = after.iter().chain(&self.waiting);
-        let misses = Vec::from_iter(misses.filter(|call| call.is_miss()));
+        let (before, misses) = self.split_at_exit();
         if misses.is_empty() {
-            return (ops(&self.calls, pipes, reading), after.is_empty());
+            let is_done = before.last().is_some_and(|call| call.event.act.is_drop());
+            return (ops(before, pipes, reading), !is_done && !self.is_over());
         }
         // It was left waiting as the program ended, which for a reader is as good as an end.
         let mut ops = ops(before, pipes, reading);
