@@ -16,6 +16,7 @@ mod replay;
 mod run;
 mod status;
 mod terminal;
+mod why;
 mod witness_file;
 
 use std::process::ExitCode;
@@ -47,6 +48,7 @@ enum Command {
     Check(check::Check),
     Fix(fix::Fix),
     Probe(probe::Probe),
+    Why(why::Why),
     Fuzz(fuzz::Fuzz),
     Replay(replay::Replay),
     Run(run::Run),
@@ -58,6 +60,7 @@ pub fn main() -> ExitCode {
         Command::Check(command) => (command.run(), command.json),
         Command::Fix(command) => (command.run(), command.json),
         Command::Probe(command) => (command.run(), command.json),
+        Command::Why(command) => (command.run(), command.json),
         Command::Fuzz(command) => (command.run(), command.json),
         Command::Replay(command) => (command.run(), command.json),
         Command::Run(command) => (command.run(), command.json),

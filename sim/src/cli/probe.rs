@@ -1,12 +1,16 @@
 //! `forebay probe`.
 
+mod signals;
+
 use std::ffi::OsString;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::Args;
 use forebay_model::words;
 use forebay_read as read;
-use forebay_sim::probe::{self, Probed};
+use forebay_sim::probe::{self, Probed, Verdict};
 use forebay_sim::{Budget, export};
 
 use super::failure::Failure;
@@ -15,25 +19,36 @@ use super::status::Status;
 use super::terminal::{self, Progress};
 use super::{files, flags};
 use crate::report::{Depth, Report};
+use signals::Signals;
 
 const EXAMPLES: &str = "\
-The program is run several times, so it must be safe to repeat. Its channels must come from
-`forebay_record`, or from `forebay` with the feature `record`.
+The program is run many times, so it must be safe to repeat, and it must exit when it is done.
+It needs no change. With channels from `forebay_record`, a hang is told at its lines, and is
+found beyond the sizes that can be run.
 
 Examples:
-  forebay probe -- target/release/report --rows {rows}
-  forebay probe --confirm --model report.yaml -- target/release/report --rows {rows}
+  forebay probe -- ./pipeline.sh {rows}
+  forebay probe --up-to 20000 --model report.yaml -- target/release/report --rows {rows}
 
-Exit status: 0 safe, 1 may hang, 2 bad input or usage, 3 unknown.";
+Exit status: 0 passed, 1 may hang, 2 bad input or usage, 3 unknown.";
 
-/// Runs a real program at small sizes, and finds the size at which it will hang
+/// Runs any program at growing sizes, and finds the size at which it hangs
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Probe {
-    /// The sizes to run it at, three or more [default: five, from 4,003 to 19,997]
+    /// The largest size to run it at
+    #[arg(long, value_name = "N", value_parser = flags::count, default_value_t = probe::DEFAULT_UP_TO)]
+    up_to: u64,
+    /// Stops growing before a run would take longer [default: 2s]
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    run_time: Option<Duration>,
+    /// Gives up on a run that neither ends nor is seen to hang [default: 20s]
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    timeout: Option<Duration>,
+    /// The sizes to make a model from, three or more [default: five, from 4,003 to 19,997]
     #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = flags::count)]
     sizes: Vec<u64>,
-    /// Then runs it at the size where it is predicted to hang, and one below
+    /// Runs it where its model predicts a hang, however large that is
     #[arg(long)]
     confirm: bool,
     /// Writes its model as YAML, for `check`
@@ -64,7 +79,11 @@ impl Probe {
         self.model
             .iter()
             .try_for_each(|path| files::spare(path, self.inputs()))?;
+        let run_time = self.run_time.unwrap_or(probe::DEFAULT_RUN_TIME);
         let mut probe = probe::Probe::new(program)
+            .up_to(self.up_to)
+            .run_time(run_time)
+            .timeout(self.timeout.unwrap_or(probe::DEFAULT_TIMEOUT))
             .args(&self.command[1..])
             .confirm(self.confirm);
         if !self.sizes.is_empty() {
@@ -72,9 +91,17 @@ impl Probe {
         }
         let who = words::name(&program.to_string_lossy());
         terminal::complain(&format!(
-            "{who} will be run several times, some with smaller capacities\n"
+            "{who} will be run many times, some with less room or one core. Its size grows up to {}, while a run takes under {} and a modest share of memory.\n",
+            words::count(self.up_to, "row"),
+            humantime::format_duration(run_time),
         ));
-        let probed = probe.run_with(&mut Progress::of_probe())?;
+        let (mut progress, signals) = (Progress::of_probe(), Signals::defer());
+        let probed = probe.run_with(&mut |number, run| match signals.is_pending() {
+            true => ControlFlow::Break(()),
+            false => progress(number, run),
+        });
+        drop((progress, signals));
+        let probed = probed?;
         let report = report(program, &probed, probe.budget())?;
         // A failure must be the only object printed.
         if !self.json {
@@ -84,7 +111,11 @@ impl Probe {
         if self.json {
             terminal::print_json(probed::json(program, &probed, report.as_ref()))?;
         }
-        Ok(probed.verdict.into())
+        Ok(match probed.verdict {
+            Verdict::Passed => Status::Fine,
+            Verdict::MayHang => Status::Hang,
+            Verdict::Unknown => Status::Unknown,
+        })
     }
 
     /// The program, and whatever files its arguments may name.

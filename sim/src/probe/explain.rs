@@ -29,26 +29,12 @@ pub(super) struct Explainer<'a, 'r> {
     pub(super) deadline: Instant,
 }
 
-/// Where the threads of a run that hung were waiting.
-pub(super) fn waits_of(recording: &Recording) -> Vec<Note> {
-    let held = recording
-        .actors
-        .iter()
-        .filter_map(|actor| recording.held_at(actor));
-    let calls = BTreeSet::from_iter(held.map(|call| (call.site.as_ref(), call.act.is_sending())));
-    let note = |(site, sends): (Option<&Site>, bool)| {
-        let what = if sends { "for room" } else { "for a row" };
-        Note::new(
-            format!("a thread waited here {what}"),
-            site.map(Site::place),
-        )
-    };
-    calls.into_iter().map(note).collect()
-}
-
-/// Why a hang that nothing explains gives `unknown`.
+/// Why a hang that nothing explains leaves no model.
 pub(super) fn unexplained(study: &Study<'_>, hung: &Ran) -> Stop {
-    let told = format!("the model finishes with {}, but the program hung", hung.run);
+    let told = format!(
+        "one made from its runs finishes with {}, but the program hung",
+        hung.run
+    );
     let mut notes = vec![Note::new(told, None)];
     for standing in study.standings(hung.run.rows, &hung.recording) {
         if !standing.outside.is_empty() {
@@ -59,7 +45,6 @@ pub(super) fn unexplained(study: &Study<'_>, hung: &Ran) -> Stop {
             notes.push(Note::new(told, standing.site.as_ref().map(Site::place)));
         }
     }
-    notes.extend(waits_of(&hung.recording));
     Stop::Doubt(notes)
 }
 

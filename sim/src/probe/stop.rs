@@ -7,7 +7,7 @@ use forebay_read::recording::Gap;
 
 use super::answer::Note;
 
-/// Why a program cannot be probed. Its `Display` form escapes control characters.
+/// Why a program cannot be probed, or a process looked at. Its `Display` form escapes control characters.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Error {
@@ -21,8 +21,10 @@ pub struct Error {
 
 pub(super) enum Stop {
     Error(Error),
-    /// The verdict is `unknown`, for these reasons.
+    /// What was being sought cannot be had, for these reasons. There is at least one.
     Doubt(Vec<Note>),
+    /// The caller asked for it.
+    Stopped,
 }
 
 impl Error {

@@ -61,7 +61,7 @@ impl Trials<'_, '_> {
         Ok(None)
     }
 
-    /// Fails if a `safe` would rest on a count that the model has only roughly.
+    /// Fails if a proof would rest on a count that the model has only roughly.
     pub(super) fn has_margin(&self, all: &[Capacities]) -> Result<(), Stop> {
         let close = |capacities: &Capacities| {
             let mut pipes = self.predictor.pipes.iter().zip(capacities);
@@ -79,7 +79,7 @@ impl Trials<'_, '_> {
             return Ok(());
         };
         let told = format!(
-            "the model follows the runs only to within {}, and {} has less than that to spare",
+            "one follows the runs only to within {}, and {} has less than that to spare",
             count(self.model.slack, "row"),
             name(&pipe.name),
         );
@@ -128,7 +128,7 @@ impl Trials<'_, '_> {
 }
 
 /// Whether the schedule can decide if a process hangs.
-pub(super) fn has_races(process: &Process) -> bool {
+fn has_races(process: &Process) -> bool {
     let mut selects = false;
     for node in process.nodes() {
         node.each_step(|step| {

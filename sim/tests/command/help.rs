@@ -41,7 +41,9 @@ fn each_help_opens_with_its_own_description_and_its_examples_use_its_flags() {
     }
     assert_eq!(
         names,
-        ["check", "fix", "probe", "fuzz", "replay", "run", "export"]
+        [
+            "check", "fix", "probe", "why", "fuzz", "replay", "run", "export"
+        ]
     );
 }
 

@@ -5,6 +5,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::player::assert_says;
+
 /// The status, and standard output followed by standard error.
 fn forebay(folder: &Path, words: &[&str], program: Option<&str>) -> (i32, String, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_forebay"));
@@ -22,7 +24,22 @@ fn forebay(folder: &Path, words: &[&str], program: Option<&str>) -> (i32, String
 }
 
 fn probe(flags: &[&str], program: &str) -> (i32, String, String) {
-    let words = [&["probe", "--sizes", "401,800,1_501"], flags, &["--"]].concat();
+    let words = [
+        &[
+            "probe",
+            "--sizes",
+            "401,800,1_501",
+            "--up-to",
+            "1600",
+            "--run-time",
+            "1m",
+            "--timeout",
+            "4m",
+        ],
+        flags,
+        &["--"],
+    ]
+    .concat();
     forebay(
         Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap(),
         &words,
@@ -30,37 +47,33 @@ fn probe(flags: &[&str], program: &str) -> (i32, String, String) {
     )
 }
 
-fn assert_says(text: &str, wanted: &[&str]) {
-    for own in wanted {
-        assert!(text.contains(own), "`{own}` is not in:\n{text}");
-    }
-}
-
 #[test]
 fn a_hang_is_told_at_the_programs_own_lines_with_its_cure() {
     let (status, out, err) = probe(&["--confirm"], "pool");
     assert_eq!(status, 1);
-    assert_says(&err, &["will be run several times"]);
+    assert_says(&err, &["will be run many times", "up to 1,600 rows"]);
     let wanted = [
         "can hang from 30,605 rows",
         "jobs.send(job).unwrap()",
         "done.send(job)",
-        "(4 of 4 threads) waits for `main`",
-        "confirmed: it hung at that size",
-        "on a thread of its own, or make the channel made at sim/tests/probe/programs.rs:",
+        "(4 of them) waits for",
+        "it hung with 30,605 rows",
+        "on a thread of its own (proved of the model, not tried)",
+        "unbounded (tried: it then finished with",
     ];
     assert_says(&out, &wanted);
 }
 
 #[test]
-fn a_safe_lists_its_runs_and_what_they_leave_out() {
+fn a_pass_lists_its_runs_and_what_they_leave_out() {
     let (status, out, _) = probe(&[], "pool-fed-aside");
     assert_eq!(status, 0);
     assert_says(
         &out,
         &[
-            "401, 800 and 1,501 rows",
-            "with capacity 1 for",
+            "passed: ",
+            "up to 1,600 rows, and its model cannot hang",
+            "1,600 rows and capacities of at most 1",
             "never took is not covered",
         ],
     );
@@ -90,42 +103,31 @@ fn the_json_is_that_of_check_and_the_model_gives_the_same() {
     );
     assert_eq!(
         probed["runs"][0],
-        json!({"rows": 401, "purpose": "as-written", "capacities": {}, "hung": false})
+        json!({"rows": 100, "purpose": "as-written", "capacities": {}, "hung": false, "finished": true})
     );
 }
 
 #[test]
 fn a_program_that_cannot_be_probed_gets_an_error_with_its_output() {
-    let cases: [(&str, &[&str]); 5] = [
-        ("byte-limit", &["`fair` or `byte_limit`"]),
-        ("fair", &["`fair` or `byte_limit`"]),
-        (
-            "fails",
-            &[
-                "failed with 401 rows (exit status: 7)",
-                "no such \\u{1b}[31mtable",
-            ],
-        ),
-        (
-            "silent",
-            &["recorded nothing", "forebay_record", "test result: ok"],
-        ),
-        (
-            "deaf",
-            &["sent 200 rows at every size", "`{rows}` must set"],
-        ),
-    ];
-    for (program, wanted) in cases {
-        let (status, _, err) = probe(&[], program);
-        assert_eq!(status, 2);
-        assert_says(&err, wanted);
-    }
+    let (status, _, err) = probe(&[], "fails");
+    assert_eq!(status, 2);
+    assert_says(
+        &err,
+        &[
+            "failed with 100 rows (exit status: 7)",
+            "no such \\u{1b}[31mtable",
+        ],
+    );
 }
 
 #[test]
 fn no_shell_reads_the_command_and_bad_usage_runs_nothing() {
     let folder = tempfile::tempdir().unwrap();
-    let cases: [(&[&str], &str); 4] = [
+    let cases: [(&[&str], &str); 5] = [
+        (
+            &["--up-to", "0", "--", "touch", "{rows}"],
+            "must be above 0",
+        ),
         (&["--", "touch made", "{rows}"], "cannot run `touch made`"),
         (&["--", "touch", "made"], "no argument holds `{rows}`"),
         (&["--sizes", "1,2", "--", "touch", "{rows}"], "at least 3"),
@@ -142,39 +144,20 @@ fn no_shell_reads_the_command_and_bad_usage_runs_nothing() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn a_hung_run_is_ended_with_its_children_and_nothing_else_is() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut bystander = Command::new("sleep").arg("600").spawn().unwrap();
-    let script = r#"sleep 600 & echo $! >> children; "$@""#;
-    let (status, ..) = forebay(
-        folder.path(),
-        &["probe", "--", "sh", "-c", script, "sh"],
-        Some("stuck"),
-    );
-    let survived = bystander.try_wait().unwrap().is_none();
-    bystander.kill().and_then(|()| bystander.wait()).unwrap();
-    assert_eq!((status, survived), (1, true));
-    for child in std::fs::read_to_string(folder.path().join("children"))
-        .unwrap()
-        .lines()
-    {
-        let sleeps = || {
-            std::fs::read_to_string(format!("/proc/{child}/status"))
-                .is_ok_and(|own| own.contains("(sleeping)"))
-        };
-        assert!(!sleeps(), "{child} lives on");
-    }
-}
-
-#[test]
 #[ignore = "it needs the example that the whole workspace's tests build; `.ci/run` runs it after them"]
 fn the_readmes_example_prints_what_it_shows() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
     let example = Path::new(env!("CARGO_BIN_EXE_forebay")).with_file_name("examples/report");
     let (_, out, _) = forebay(
         root,
-        &["probe", "--", example.to_str().unwrap(), "{rows}"],
+        &[
+            "probe",
+            "--up-to",
+            "20000",
+            "--",
+            example.to_str().unwrap(),
+            "{rows}",
+        ],
         None,
     );
     let readme = std::fs::read_to_string(root.join("README.md")).unwrap();
@@ -187,4 +170,43 @@ fn the_readmes_example_prints_what_it_shows() {
     // A report is named for its command, and the README runs the example through cargo.
     let out = out.replacen("`report`", "`cargo`", 1);
     assert_says(&out, &Vec::from_iter(shown));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "it fetches a crate and builds a program; `.ci/long probe` runs it"]
+fn the_manuals_recipe_records_a_channel_in_a_dependency() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    let manual = std::fs::read_to_string(root.join("docs/probe.md")).unwrap();
+    let section = manual
+        .split("### A channel in a dependency")
+        .nth(1)
+        .unwrap();
+    let recipe = section
+        .split("```")
+        .nth(1)
+        .unwrap()
+        .strip_prefix("sh")
+        .unwrap();
+    let program = "use readahead_iterator::IntoReadahead;
+        fn main() {
+            let rows: u64 = std::env::args().nth(1).unwrap().parse().unwrap();
+            (0..rows).readahead(64).count();
+        }";
+    let script = format!(
+        r#"cargo init -q --vcs none --name report; cargo add -q readahead-iterator; echo "$0" > src/main.rs
+        forebay() {{ "$COMMAND" probe --up-to 2000 "${{@:2}}"; }}; {recipe}"#
+    );
+    let (folder, mut command) = (tempfile::tempdir().unwrap(), Command::new("bash"));
+    command
+        .args(["-ec", &script, program])
+        .current_dir(&folder)
+        .env_remove("CARGO_TARGET_DIR");
+    let output = command
+        .env("FOREBAY", root)
+        .env("COMMAND", env!("CARGO_BIN_EXE_forebay"))
+        .output()
+        .unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert_says(&text, &["passed: `report`", "its model cannot hang"]);
 }

@@ -5,9 +5,9 @@ use std::thread::{self, Scope};
 
 use fastrand::Rng;
 use forebay_record::{crossbeam_channel as crossbeam, sync::mpsc, tokio::mpsc as tokio};
-use forebay_sim::Verdict;
+use forebay_sim::probe::Verdict;
 
-use crate::player::probe;
+use crate::player::{probe, seeds};
 
 type Out = Box<dyn Fn() + Send + Sync>;
 /// `false` at the end.
@@ -290,16 +290,9 @@ impl Program {
     }
 }
 
-fn seeds(default: std::ops::Range<u64>) -> std::ops::Range<u64> {
-    std::env::var("SEEDS").map_or(default, |given| {
-        let (first, end) = given.split_once("..").expect("SEEDS=FIRST..END");
-        first.parse().unwrap()..end.parse().unwrap()
-    })
-}
-
 #[test]
-fn none_is_wrongly_safe_and_most_are_decided() {
-    let (mut safe, mut hanging, mut unknown, mut wrong) = (0, 0, 0, 0);
+fn none_is_wrongly_passed_or_said_to_hang_and_most_are_decided() {
+    let (mut passed, mut covered, mut hanging, mut unknown, mut off) = (0, 0, 0, 0, 0);
     for seed in seeds(0..12) {
         let (program, probed) = (Program::new(seed), probe(&seed.to_string()).run().unwrap());
         let told = format!(
@@ -307,22 +300,27 @@ fn none_is_wrongly_safe_and_most_are_decided() {
             program.hangs_from()
         );
         match (program.hangs_from(), probed.verdict, probed.hangs_from) {
-            (None, Verdict::Safe, _) => safe += 1,
-            (Some(_), Verdict::Safe, _) => panic!("{told}"),
+            (None, Verdict::Passed, _) => {
+                passed += 1;
+                covered += u32::from(probed.model_covers_beyond());
+            }
+            (Some(_), Verdict::Passed, _) | (None, Verdict::MayHang, _) => panic!("{told}"),
             (Some(truth), _, Some(found)) if truth.abs_diff(found) <= truth / 1_000 => hanging += 1,
             (_, verdict, _) => {
                 println!("{told}");
                 *(if verdict == Verdict::Unknown {
                     &mut unknown
                 } else {
-                    &mut wrong
+                    &mut off
                 }) += 1;
             }
         }
     }
-    println!("{safe} safe, {hanging} within 0.1%, {unknown} unknown, {wrong} otherwise");
-    assert!(safe + hanging > 0, "nothing was compared");
-    assert!(9 * (unknown + wrong) <= safe + hanging);
+    println!(
+        "{passed} passed ({covered} with a model), {hanging} within 0.1%, {unknown} unknown, {off} otherwise"
+    );
+    assert!(passed + hanging > 0, "nothing was compared");
+    assert!(9 * (unknown + off) <= passed + hanging);
 }
 
 #[test]

@@ -2,10 +2,16 @@
 
 mod command;
 mod generated;
+#[cfg(target_os = "linux")]
+mod pipelines;
 mod player;
 mod programs;
 mod recordings;
+mod services;
 mod shapes;
+#[cfg(target_os = "linux")]
+mod unchanged;
+mod wrappers;
 
 #[test]
 #[ignore = "it is the program that the other tests probe"]

@@ -31,7 +31,7 @@ fn pool(jobs: usize, results: usize) -> (Sender<u64>, Receiver<u64>) {
     (jobs, results)
 }
 
-fn on_tokio(work: impl Future) {
+pub fn on_tokio(work: impl Future) {
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     runtime
         .worker_threads(2)
@@ -305,10 +305,77 @@ pub fn run(name: &str, rows: u64) {
         "slow" => {
             let (out, results) = bounded(4);
             spawn(move || {
-                sleep(Duration::from_millis(if rows == 401 { 2_500 } else { 0 }));
+                sleep(Duration::from_millis(if rows == 100 { 700 } else { 0 }));
                 fill(rows, out);
             });
+            let has_ended =
+                |why: forebay_record::crossbeam_channel::RecvTimeoutError| why.is_disconnected();
+            while !results
+                .recv_timeout(Duration::from_millis(1))
+                .is_err_and(has_ended)
+            {}
+        }
+        "window" => {
+            let ((requests, asked), (answers, answered)) = (bounded(16), bounded(600));
+            spawn(move || asked.iter().try_for_each(|row: u64| answers.send(row)));
+            for row in 0..rows {
+                if row >= 350 {
+                    answered.recv().unwrap();
+                }
+                requests.send(row).unwrap();
+            }
+            drop(requests);
+            answered.iter().count();
+        }
+        "late-errors" => {
+            let ((out, input), (rejected, errors)) = (bounded(16), bounded(100));
+            let parser = spawn(move || {
+                input
+                    .iter()
+                    .filter(|&row| row > 100_000)
+                    .try_for_each(|row| rejected.send(row))
+            });
+            fill(rows, out);
+            parser.join().unwrap().unwrap();
+            errors.iter().count();
+        }
+        "large-batches" => {
+            let ((out, input), (batches, results)) = (bounded(16), bounded(2));
+            let batcher = spawn(move || {
+                while input.iter().take(8_192).count() > 0 {
+                    batches.send(0).unwrap();
+                }
+            });
+            fill(rows, out);
+            batcher.join().unwrap();
             results.iter().count();
+        }
+        "lock-held" => {
+            let ((out, results), lock, barrier) =
+                (sync_channel(5_000), Mutex::new(()), Barrier::new(2));
+            thread::scope(|scope| {
+                let (lock, barrier) = (&lock, &barrier);
+                scope.spawn(move || {
+                    let _held = lock.lock();
+                    barrier.wait();
+                    (0..rows).for_each(|row| out.send(row).unwrap());
+                });
+                barrier.wait();
+                drop(lock.lock());
+                results.iter().count();
+            });
+        }
+        "thins-out" => {
+            let (out, results) = bounded(5_000);
+            (0..rows)
+                .filter(|row| !(3_000..3_200).contains(row))
+                .for_each(|row| out.send(row).unwrap());
+            drop(out);
+            results.iter().count();
+        }
+        "fails-late" if rows > 1_000 => {
+            println!("out of handles");
+            std::process::exit(1);
         }
         "stuck" => {
             let (_kept, results) = bounded::<u64>(4);
@@ -323,16 +390,13 @@ pub fn run(name: &str, rows: u64) {
             fill(rows, out).join().unwrap();
             std::process::abort();
         }
-        "byte-limit" | "fair" => {
-            let bytes = if name == "fair" { 0 } else { 800_000 };
-            let (out, results) =
-                queue::<u64>(Options::new().byte_limit(bytes).fair(name == "fair"));
+        "fair" => {
+            let (out, results) = queue::<u64>(Options::new().fair(true));
             (0..rows).for_each(|row| out.send([row]).unwrap());
             drop(out);
             results.iter().count();
         }
-        "deaf" => run("pool", 100),
-        "silent" => {}
-        _ => panic!("no program is called {name}"),
+        "fails-late" => {}
+        _ => crate::services::run(name, rows),
     }
 }

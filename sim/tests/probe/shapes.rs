@@ -1,9 +1,9 @@
 //! What each of the `programs` gets. Each size at which one hangs is confirmed on the program itself.
 
-use forebay_sim::probe::{Confirmation, Probed};
-use forebay_sim::{Verdict, check, export, read};
+use forebay_sim::probe::{Probed, Verdict};
+use forebay_sim::{check, export, read};
 
-use crate::player::probe;
+use crate::player::{assert_says, probe};
 
 fn probed(program: &str, confirms: bool) -> (Probed, String) {
     let probed = probe(program).confirm(confirms).run().unwrap();
@@ -22,20 +22,20 @@ macro_rules! hang_from {
         fn $test() {
             let (probed, told) = probed($program, true);
             assert_eq!((probed.verdict, probed.hangs_from), (Verdict::MayHang, Some($rows)), "{told}");
-            assert_eq!(probed.confirmation, Some(Confirmation::Exact), "{told}");
-            assert!(!told.contains("the model alone"), "{told}");
+            assert_eq!(probed.hung_at, Some($rows), "{told}");
+            assert_eq!(probed.finding.and_then(|own| own.hangs_from), Some($rows), "{told}");
         }
     )*};
 }
 
-macro_rules! safe {
+macro_rules! pass_with_a_model {
     ($($test:ident: $program:literal,)*) => {$(
         #[test]
         fn $test() {
             let (probed, told) = probed($program, false);
-            assert_eq!(probed.verdict, Verdict::Safe, "{told}");
+            assert!(probed.model_covers_beyond(), "{told}");
             let saved = read::from_yaml(&export::to_yaml(&probed.model.unwrap())).unwrap();
-            assert_eq!(check(&saved.process).verdict, Verdict::Safe, "{told}");
+            assert_eq!(check(&saved.process).verdict, forebay_sim::Verdict::Safe, "{told}");
         }
     )*};
 }
@@ -55,7 +55,7 @@ hang_from! {
     queues_that_drift_apart: "queues-drift" 60_021,
 }
 
-safe! {
+pass_with_a_model! {
     a_pool_fed_by_another_thread: "pool-fed-aside",
     a_pool_that_shares_one_iterator: "fused-workers",
     blocks_that_go_round: "recycled-blocks",
@@ -67,54 +67,85 @@ safe! {
     a_channel_for_each_reply: "replies",
     a_channel_with_room_for_every_row: "sized-to-fit",
     tasks_merged_by_a_select: "tasks-merged",
-    a_task_for_each_row: "task-for-each",
+    an_actor_that_is_left_waiting: "actor",
+    permits_that_are_dropped: "unused-permits",
+    a_stream: "stream",
+    a_service_with_locks: "locked-service",
     futures_side_by_side: "futures-joined",
     queues_in_step: "queues-zip",
-    a_long_pause_is_no_hang: "slow",
+}
+
+/// Each with its verdict, and some words of its report.
+macro_rules! told {
+    ($($test:ident: $program:literal $verdict:ident $words:expr,)*) => {$(
+        #[test]
+        fn $test() {
+            let (probed, told) = probed($program, false);
+            assert_eq!(probed.verdict, Verdict::$verdict, "{told}");
+            assert_says(&told, &$words);
+        }
+    )*};
+}
+
+told! {
+    where_the_data_decides_no_size_is_claimed: "data-filter-zipped" Unknown ["keep: any", "must hold grows"],
+    a_count_that_is_no_line_is_not_taken_for_one: "squares" Unknown ["keep: any", "must hold grows"],
+    a_merge_that_steps_outside_its_select: "route-and-merge" Passed ["up to 2,000 rows"],
+    a_wait_in_every_round_leaves_no_model: "lock-each-row" Unknown ["must hold grows", "`main` waited outside the channels"],
+    a_poller_beside_a_long_pause_is_no_hang: "slow" Passed ["up to 2,000 rows"],
+    a_reservation_needs_its_room: "reserves-many" Passed ["up to 2,000 rows"],
+    a_queue_that_no_model_can_have: "fair" Passed ["no model covers", "`fair` or `byte_limit`"],
+    a_failure_at_a_large_size_ends_the_growth: "fails-late" Passed ["up to 800 rows", "failed with 1,600 rows", "out of handles"],
+    a_service_is_told_that_it_must_end: "stuck" Unknown ["ended at no size", "to send to or close `programs.rs:"],
+    errors_that_nobody_waits_for: "late-errors" Unknown ["no trial filled", "nobody was waiting"],
+    a_batch_that_has_not_filled: "large-batches" Unknown ["a batch that had not yet filled"],
+    tasks_that_pile_up: "blocking-pool" Unknown ["threads or tasks grow"],
+    permits_that_leak: "leaking-permits" Unknown ["must hold grows", "waits for a permit of `services.rs:"],
+    a_lock_is_not_told_as_a_join: "lock-held" MayHang ["from 5,001 rows", "waits for a lock"],
+    a_recorded_lock_is_told_with_its_holder: "async-lock-held" MayHang ["from 301 rows", "`main` waits for the lock `services.rs:", "held by `task@"],
+    a_reply_that_never_comes: "actor-call" MayHang ["from 650 rows", "`main` waits for someone to send", "tried: it then finished with 1,300 rows"],
+    a_hang_behind_epoll_is_seen: "with-io" MayHang ["from 201 rows"],
 }
 
 #[test]
-fn where_the_data_decides_the_model_says_any() {
-    let (probed, told) = probed("data-filter-zipped", false);
-    assert_eq!(probed.verdict, Verdict::MayHang, "{told}");
-    assert!(
-        told.contains("keep: any") && told.contains("the data decides"),
-        "{told}"
+fn a_window_wider_than_the_models_sizes_is_no_hang() {
+    let probed = probe("window")
+        .sizes([101, 200, 301])
+        .up_to(3_200)
+        .run()
+        .unwrap();
+    assert_eq!(probed.verdict, Verdict::Passed, "{probed}");
+    assert_says(
+        &probed.to_string(),
+        &["no model covers", "where the program finished"],
     );
 }
 
 #[test]
-fn a_count_that_is_no_line_is_not_taken_for_one() {
-    let (probed, told) = probed("squares", false);
-    assert_eq!(probed.verdict, Verdict::MayHang, "{told}");
-    assert!(told.contains("keep: any"), "{told}");
-}
-
-#[test]
-fn a_merge_that_steps_outside_its_select_is_never_said_to_hang() {
-    let (probed, told) = probed("route-and-merge", false);
-    assert_ne!(probed.verdict, Verdict::MayHang, "{told}");
-}
-
-#[test]
-fn a_wait_in_every_round_is_unknown_and_names_its_thread() {
-    let (probed, told) = probed("lock-each-row", false);
-    assert_eq!(probed.verdict, Verdict::Unknown, "{told}");
-    assert!(
-        told.contains("`main` waited outside the channels"),
-        "{told}"
-    );
-}
-
-#[test]
-fn a_program_that_always_hangs_is_shown_where_it_waits() {
-    let (probed, told) = probed("stuck", false);
+fn a_hang_on_one_core_is_told_with_that_condition() {
+    let (probed, told) = probed("one-worker", false);
+    let has_several = std::thread::available_parallelism().unwrap().get() > 1;
     assert_eq!(
-        (probed.verdict, probed.hung_at, probed.hangs_from),
-        (Verdict::MayHang, Some(401), None)
-    );
-    assert!(
-        told.contains("waited here for a row (sim/tests/probe/programs.rs:"),
+        (probed.hangs_from, probed.on_one_core),
+        (Some(101), has_several),
         "{told}"
     );
+}
+
+#[test]
+fn a_trial_that_moves_fewer_rows_has_not_passed() {
+    let (probed, told) = probed("reserves-many", false);
+    let short = |run: &&forebay_sim::probe::Run| run.capacities.iter().any(|own| own.1 < 10);
+    let mut trials = probed.runs.iter().filter(short).peekable();
+    assert!(
+        trials.peek().is_some() && trials.all(|run| !run.finished),
+        "{told}"
+    );
+}
+
+#[test]
+fn confirming_corrects_a_prediction_that_is_a_few_percent_off() {
+    let (probed, told) = probed("thins-out", true);
+    assert_eq!(probed.hangs_from, Some(5_201), "{told}");
+    assert_says(&told, &["its model alone hangs from 5,001 rows"]);
 }

@@ -1,12 +1,15 @@
 //! What `probe` prints.
 
+pub mod waits;
+
 use std::path::Path;
 
+use annotate_snippets::Level;
 use forebay_engine::fix::{Change, Remedy};
 use forebay_model::process::{Capacity, Place};
 use forebay_model::words::{count, list, name, number};
-use forebay_sim::probe::{Confirmation, Note, Probed, Purpose, Run};
-use forebay_sim::{Process, Verdict};
+use forebay_sim::Process;
+use forebay_sim::probe::{Confirmation, Cure, Note, Probed, Purpose, Run, Verdict};
 use serde_json::{Map, Value, json};
 
 use super::json_text::extend;
@@ -14,59 +17,76 @@ use super::snippet::Diagnostic;
 use super::{advice, json, prose, text};
 use crate::report::Report;
 
-/// The trials that a `safe` spells out. Its JSON has them all.
-const TRIALS_SHOWN: usize = 4;
-
 fn title(program: &Path, probed: &Probed) -> String {
     let who = program.file_name().unwrap_or_default().to_string_lossy();
     format!("{} {}", name(&who), probed.claim())
 }
 
 pub fn text(program: &Path, probed: &Probed, report: Option<&Report>) -> String {
-    let mut told = Diagnostic::new(text::level(probed.verdict), &title(program, probed));
-    if let Some((report, hang)) = report.and_then(|own| Some((own, own.finding.hang.as_ref()?))) {
-        text::waits(&mut told, &report.loaded.process, hang);
+    let level = match probed.verdict {
+        Verdict::Passed => Level::NOTE,
+        Verdict::MayHang => Level::ERROR,
+        Verdict::Unknown => Level::WARNING,
+    };
+    let mut told = Diagnostic::new(
+        level.with_name(probed.verdict.as_str()),
+        &title(program, probed),
+    );
+    for Note { message, place, .. } in &probed.reasons {
+        match place {
+            Some(place) => told.point(Some(place), message),
+            None => told.line("cause", message),
+        }
     }
-    for Note { message, place, .. } in probed.reasons.iter().chain(&probed.notes) {
+    let predicted = report.and_then(|own| Some((own, own.finding.hang.as_ref()?)));
+    match predicted.filter(|_| probed.blocked.is_empty()) {
+        Some((report, hang)) => text::waits(&mut told, &report.loaded.process, hang),
+        None => waits::point_at(&mut told, &probed.blocked),
+    }
+    for Note { message, place, .. } in &probed.notes {
         told.point(place.as_ref(), message);
     }
-    runs(&mut told, probed);
-    if probed.verdict == Verdict::Safe {
+    told.line("runs", &runs(probed));
+    if probed.verdict == Verdict::Passed {
         told.line(
             "covers",
             "only what these runs did: a path that they never took is not covered",
         );
     }
-    match probed.confirmation {
-        Some(Confirmation::Exact) => told.line(
-            "confirmed",
-            "it hung at that size, and finished with one row fewer",
-        ),
-        Some(Confirmation::Finished) => told.line("not confirmed", "it finished at that size"),
-        Some(_) => told.line("not confirmed", "it hung well below the predicted size too"),
-        None => {}
-    }
-    if let Some(help) = help(probed, report) {
+    for help in helps(probed, report) {
         told.line("help", &help);
     }
     told.render() + &report.map(text::other_hangs).unwrap_or_default()
 }
 
-fn runs(told: &mut Diagnostic, probed: &Probed) {
-    let of = |purpose: Purpose| probed.runs.iter().filter(move |run| run.purpose == purpose);
-    let finished = of(Purpose::AsWritten).filter(|run| !run.hung);
-    let mut line = count(probed.runs.len() as u64, "run");
-    if let sizes @ [_, ..] = &Vec::from_iter(finished.map(|run| number(run.rows)))[..] {
-        line += &format!(
-            "; as written it finished with {} rows",
-            list(sizes.iter().cloned())
-        );
-    }
-    told.line("runs", &line);
-    let passed = of(Purpose::Tightened).filter(|run| !run.hung && probed.verdict == Verdict::Safe);
-    for run in passed.take(TRIALS_SHOWN) {
-        told.continued(&format!("and with {run}"));
-    }
+fn runs(probed: &Probed) -> String {
+    let largest = |purpose: Purpose| {
+        let finished = probed
+            .runs
+            .iter()
+            .filter(|run| run.finished && run.purpose == purpose);
+        finished.max_by_key(|run| run.rows).map(Run::to_string)
+    };
+    let outcome = match (probed.verdict, probed.hung_at) {
+        (_, Some(rows)) => format!("it hung with {}", count(rows, "row")),
+        (Verdict::MayHang, None) => format!(
+            "it finished with up to {}, so the hang is its model's, which `--confirm` tries",
+            count(probed.largest_finished.unwrap_or(0), "row")
+        ),
+        _ => {
+            let kinds = [
+                Purpose::AsWritten,
+                Purpose::OneCore,
+                Purpose::SmallChannels,
+                Purpose::SmallPipes,
+            ];
+            match Vec::from_iter(kinds.into_iter().filter_map(largest)) {
+                all if all.is_empty() => "none finished".into(),
+                all => format!("it finished with {}", all.join("; with ")),
+            }
+        }
+    };
+    format!("{}; {outcome}", count(probed.runs.len() as u64, "run"))
 }
 
 /// The capacities that a remedy changes, with where each channel is made.
@@ -123,24 +143,43 @@ fn edit(report: &Report, remedy: &Remedy) -> Option<String> {
     Some(list(changes(process, remedy).into_iter().map(each))).filter(|edit| !edit.is_empty())
 }
 
-fn help(probed: &Probed, report: Option<&Report>) -> Option<String> {
-    let Some(report) = report else {
-        return (probed.verdict == Verdict::Unknown && probed.model.is_some())
-            .then(|| "`--model FILE` writes the model so far, which you can mend and give to `forebay check`".into());
-    };
-    report.finding.hang.as_ref()?;
+/// A cure that was tried comes last. A model's change of the scripts is more exact than the usual cure.
+fn helps(probed: &Probed, report: Option<&Report>) -> Vec<String> {
     let remedies = report
-        .fix
+        .and_then(|own| own.fix.as_ref())
+        .into_iter()
+        .flat_map(|fix| &fix.remedies);
+    let mut rewrites =
+        remedies.filter(|remedy| remedy.any_size && matches!(remedy.change, Change::Scripts(_)));
+    let rewrite = rewrites.find_map(|remedy| edit(report?, remedy));
+    let cures = probed
+        .cures
         .iter()
-        .flat_map(|fix| &fix.remedies)
-        .filter(|remedy| remedy.any_size);
-    let edits = Vec::from_iter(remedies.filter_map(|remedy| edit(report, remedy)));
-    Some(match &edits[..] {
-        [] => "no capacity was found that cures it at every size: remove one of the waits above"
-            .into(),
-        [only] => format!("{only}, or remove one of the waits above"),
-        [first, .., last] => format!("{first}, or {last}"),
-    })
+        .filter(|cure| cure.tried.is_some() || rewrite.is_none());
+    let rewrite = rewrite
+        .iter()
+        .map(|edit| format!("{edit} (proved of the model, not tried)"));
+    let mut all = Vec::from_iter(rewrite.chain(cures.map(Cure::to_string)));
+    match probed.verdict {
+        Verdict::MayHang if all.is_empty() => all.push("remove one of the waits above".into()),
+        Verdict::Unknown if probed.largest_finished.is_some() => all.push(
+            "larger runs may settle it: `--up-to` and `--run-time` set how far they go".into(),
+        ),
+        _ => {}
+    }
+    all
+}
+
+/// Whether the program finished with no bound on just the channels that a remedy takes it from.
+fn was_tried(probed: &Probed, changes: &[(&String, Capacity, Option<&Place>)]) -> bool {
+    let is_it = |cure: &Cure| {
+        let is_in = |(_, capacity, place): &(_, Capacity, Option<&Place>)| {
+            *capacity == Capacity::Unbounded
+                && place.is_some_and(|place| cure.unbounded.contains(place))
+        };
+        cure.tried.is_some() && changes.len() == cure.unbounded.len() && changes.iter().all(is_in)
+    };
+    probed.cures.iter().any(is_it)
 }
 
 pub fn json(program: &Path, probed: &Probed, report: Option<&Report>) -> Value {
@@ -156,26 +195,36 @@ pub fn json(program: &Path, probed: &Probed, report: Option<&Report>) -> Value {
             .capacities
             .iter()
             .map(|(own, rows)| (own.clone(), json!(rows)));
-        json!({"rows": run.rows, "purpose": run.purpose.as_str(), "capacities": Map::from_iter(capacities), "hung": run.hung})
+        json!({"rows": run.rows, "purpose": run.purpose.as_str(), "capacities": Map::from_iter(capacities), "hung": run.hung, "finished": run.finished})
     };
     let own = json!({
         "verdict": probed.verdict.as_str(),
         "message": title(program, probed),
-        "help": help(probed, report),
+        "help": Some(helps(probed, report).join(", or ")).filter(|all| !all.is_empty()),
+        "hangs_from": probed.hangs_from,
         "hung_at": probed.hung_at,
-        "confirmed": probed.confirmation.map(|seen| seen == Confirmation::Exact),
+        "condition": probed.on_one_core.then_some("one-core"),
+        "largest_finished": probed.largest_finished,
+        "model_covers_beyond": probed.model_covers_beyond(),
+        "confirmed": probed.confirmation.map(|seen| seen == Confirmation::Hung),
+        "cures": probed.cures.iter().map(|own| json!({"message": own.message, "tried": own.tried.is_some()})).collect::<Value>(),
         "reasons": notes(&probed.reasons),
         "notes": notes(&probed.notes),
         "runs": probed.runs.iter().map(run).collect::<Value>(),
     });
     extend(&mut keys, own);
+    if !probed.blocked.is_empty() || keys.get("blocked").is_none() {
+        extend(&mut keys, waits::keys(&probed.blocked));
+    }
     if let Some((report, fix)) = report.and_then(|own| Some((own, own.fix.as_ref()?))) {
         for (position, remedy) in fix.remedies.iter().enumerate() {
-            let lines = changes(&report.loaded.process, remedy).into_iter().map(|(own, capacity, place)| {
+            let changes = changes(&report.loaded.process, remedy);
+            let is_tried = was_tried(probed, &changes);
+            let lines = changes.into_iter().map(|(own, capacity, place)| {
                 json!({"channel": own, "capacity": json::capacity(capacity), "place": json::place(place)})
             });
             let told = &mut keys["fix"]["remedies"][position];
-            told["lines"] = lines.collect();
+            (told["lines"], told["tried"]) = (lines.collect(), is_tried.into());
             if let Some(edit) = edit(report, remedy) {
                 (told["message"], told["no_patch"]) = (
                     edit.clone().into(),
@@ -183,9 +232,6 @@ pub fn json(program: &Path, probed: &Probed, report: Option<&Report>) -> Value {
                 );
             }
         }
-    }
-    if probed.verdict != Verdict::Safe {
-        keys["hangs_from"] = probed.hangs_from.into();
     }
     keys
 }
