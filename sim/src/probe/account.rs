@@ -68,11 +68,14 @@ pub(super) fn account(scene: &Scene, recording: &Recording) -> Vec<Blocked> {
     } in entries
     {
         blocked.node.clone_from(&names[&who]);
-        blocked.nodes = Vec::from_iter(
-            BTreeSet::from_iter(own.iter().filter_map(|who| names.get(who)))
-                .into_iter()
-                .cloned(),
-        );
+        // Pipes, children and locks on files belong to whole processes.
+        let is_of_processes =
+            blocked.place.is_none() && (blocked.on == WaitKind::Child || blocked.object.is_some());
+        let name_of = |who: &Who| match who {
+            Who::Thread(id) if is_of_processes => Some(scene.threads.get(id)?.command.clone()),
+            _ => names.get(who).cloned(),
+        };
+        blocked.nodes = Vec::from_iter(BTreeSet::from_iter(own.iter().filter_map(name_of)));
         let is_alike = |other: &Blocked| {
             (&other.node, other.on, &other.object, &other.place)
                 == (&blocked.node, blocked.on, &blocked.object, &blocked.place)

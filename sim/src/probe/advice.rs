@@ -17,7 +17,11 @@ pub(super) fn usual_cure(all: &[Blocked]) -> Option<String> {
                 .iter()
                 .map(|&index| &all[index])
                 .find(|other| kinds.contains(&other.on))?;
-            Some((object(own), name(&reader.node), object(reader)))
+            Some((
+                object(own),
+                name(reader.node.split('/').next()?),
+                object(reader),
+            ))
         })
     };
     let cycle = Blocked::cycle(all);

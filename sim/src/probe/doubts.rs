@@ -15,7 +15,9 @@ use super::runner::{Ran, Runner};
 use super::stop::Stop;
 
 /// A channel that has had one row after so many is taken to carry a result, and not batches.
-const LONGEST_BATCH: u64 = 1 << 20;
+const LONGEST_BATCH: u64 = 1_000_000;
+/// The same if it has room for just that one.
+const LONGEST_ONLY_BATCH: u64 = 100_000;
 /// Fewer threads or tasks show no trend, and more have passed the bound of any pool.
 const CROWDS: std::ops::Range<u64> = 32..1 << 16;
 /// A crowd that grows must be as large again in so many more runs.
@@ -28,12 +30,17 @@ pub(super) fn idle_channels(growth: &Growth) -> Vec<Note> {
     };
     let doubt = |made: &Made| {
         let (channel, rows) = (name(&channel_name(made)), count(ran.run.rows, "row"));
+        let longest = if made.capacity == Some(1) {
+            LONGEST_ONLY_BATCH
+        } else {
+            LONGEST_BATCH
+        };
         // Trials have filled any that was sent more.
         let told = match made.totals.sent {
             0 => format!(
                 "no trial filled {channel}, and nobody was waiting to read it: nothing was sent to it with {rows}"
             ),
-            sent if sent <= made.buffer_len.max(1) && ran.run.rows < LONGEST_BATCH => format!(
+            sent if sent <= made.buffer_len.max(1) && ran.run.rows < longest => format!(
                 "{channel} got a single send with {rows}, as of a batch that had not yet filled, and nobody was waiting to read it"
             ),
             _ => return None,

@@ -18,8 +18,8 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(40);
 /// For so long after the start, and after each new pipe, those that are to shrink are sought eagerly.
 const EAGER: Duration = Duration::from_millis(100);
 const EAGER_PAUSE: Duration = Duration::from_micros(200);
-/// So long must a program rest if its runtime has threads that are left out of the scene.
-const HOUSEKEEPING: Duration = Duration::from_millis(150);
+/// So long must a program rest if a thread that is not in the scene might wake it.
+const GRACE: Duration = Duration::from_millis(150);
 const OUTPUT_BYTES: usize = 2_000;
 const OUTPUT_LINES: usize = 10;
 /// Go ends a program that hangs among its goroutines, with these words.
@@ -191,7 +191,7 @@ impl Running {
             &*rest,
         ) {
             (Some(scene), Some((before, since))) if scene == *before => {
-                !scene.has_housekeepers || since.elapsed() >= HOUSEKEEPING
+                !scene.needs_time() || since.elapsed() >= GRACE
             }
             (scene, _) => {
                 *rest = scene.map(|scene| (scene, Instant::now()));

@@ -62,7 +62,7 @@ pub fn why(process: u32) -> Result<Explained, Error> {
     let blocked = account(&scene, &Recording::default());
     let is_stuck = own.is_subset(&stuck) || !Blocked::cycle(&blocked).is_empty();
     Ok(Explained {
-        command: found.name,
+        command: found.command,
         is_stuck: (is_stuck || !scene.is_partial).then_some(is_stuck),
         cure: usual_cure(&blocked).filter(|_| is_stuck),
         blocked: if is_stuck { blocked } else { all },

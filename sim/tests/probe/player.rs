@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use forebay_sim::probe::Probe;
 
-/// A tenth of the default sizes.
-const SIZES: [u64; 5] = [401, 800, 1_200, 1_501, 1_999];
+/// A twentieth of the default sizes.
+const SIZES: [u64; 5] = [201, 400, 600, 751, 999];
 /// Only this ends the growth, so that a slow machine changes no answer.
-pub const UP_TO: u64 = 2_000;
+pub const UP_TO: u64 = 1_000;
 
 /// The command that plays a program. The harness takes its last words for filters that match nothing.
 pub fn command(program: &str) -> Vec<OsString> {

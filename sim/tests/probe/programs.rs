@@ -373,7 +373,7 @@ pub fn run(name: &str, rows: u64) {
             drop(out);
             results.iter().count();
         }
-        "fails-late" if rows > 1_000 => {
+        "fails-late" if rows > 900 => {
             println!("out of handles");
             std::process::exit(1);
         }

@@ -90,12 +90,12 @@ macro_rules! told {
 told! {
     where_the_data_decides_no_size_is_claimed: "data-filter-zipped" Unknown ["keep: any", "must hold grows"],
     a_count_that_is_no_line_is_not_taken_for_one: "squares" Unknown ["keep: any", "must hold grows"],
-    a_merge_that_steps_outside_its_select: "route-and-merge" Passed ["up to 2,000 rows"],
+    a_merge_that_steps_outside_its_select: "route-and-merge" Passed ["up to 1,000 rows"],
     a_wait_in_every_round_leaves_no_model: "lock-each-row" Unknown ["must hold grows", "`main` waited outside the channels"],
-    a_poller_beside_a_long_pause_is_no_hang: "slow" Passed ["up to 2,000 rows"],
-    a_reservation_needs_its_room: "reserves-many" Passed ["up to 2,000 rows"],
+    a_poller_beside_a_long_pause_is_no_hang: "slow" Passed ["up to 1,000 rows"],
+    a_reservation_needs_its_room: "reserves-many" Passed ["up to 1,000 rows"],
     a_queue_that_no_model_can_have: "fair" Passed ["no model covers", "`fair` or `byte_limit`"],
-    a_failure_at_a_large_size_ends_the_growth: "fails-late" Passed ["up to 800 rows", "failed with 1,600 rows", "out of handles"],
+    a_failure_at_a_large_size_ends_the_growth: "fails-late" Passed ["up to 800 rows", "failed with 1,000 rows", "out of handles"],
     a_service_is_told_that_it_must_end: "stuck" Unknown ["ended at no size", "to send to or close `programs.rs:"],
     errors_that_nobody_waits_for: "late-errors" Unknown ["no trial filled", "nobody was waiting"],
     a_batch_that_has_not_filled: "large-batches" Unknown ["a batch that had not yet filled"],
@@ -103,7 +103,7 @@ told! {
     permits_that_leak: "leaking-permits" Unknown ["must hold grows", "waits for a permit of `services.rs:"],
     a_lock_is_not_told_as_a_join: "lock-held" MayHang ["from 5,001 rows", "waits for a lock"],
     a_recorded_lock_is_told_with_its_holder: "async-lock-held" MayHang ["from 301 rows", "`main` waits for the lock `services.rs:", "held by `task@"],
-    a_reply_that_never_comes: "actor-call" MayHang ["from 650 rows", "`main` waits for someone to send", "tried: it then finished with 1,300 rows"],
+    a_reply_that_never_comes: "actor-call" MayHang ["from 650 rows", "`main` waits for someone to send", "tried: it then finished with 1,000 rows"],
     a_hang_behind_epoll_is_seen: "with-io" MayHang ["from 201 rows"],
 }
 

@@ -5,11 +5,11 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 #[cfg(unix)]
-use signal_hook::consts::{SIGHUP, SIGQUIT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 #[cfg(unix)]
 use signal_hook::{flag, low_level};
 
-/// Dropping it lets a signal that has come take its course.
+/// Dropping it lets a signal that has come take its course, unless it is Ctrl-C, which asks for a report.
 #[derive(Default)]
 pub struct Signals {
     /// The signal's number, or 0.
@@ -18,11 +18,10 @@ pub struct Signals {
 }
 
 impl Signals {
-    /// Windows needs none of this, since a job's processes end with its owner.
     pub fn defer() -> Self {
         let signals = Self::default();
         #[cfg(unix)]
-        for signal in [SIGHUP, SIGQUIT, SIGTERM]
+        for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM]
             .into_iter()
             .filter(|&signal| !is_ignored(signal))
         {
@@ -42,8 +41,8 @@ impl Drop for Signals {
     fn drop(&mut self) {
         self.is_over.store(true, SeqCst);
         #[cfg(unix)]
-        if let signal @ 1.. = self.pending.load(SeqCst) {
-            let _ = low_level::emulate_default_handler(signal as i32);
+        if let signal @ (SIGHUP | SIGQUIT | SIGTERM) = self.pending.load(SeqCst) as i32 {
+            let _ = low_level::emulate_default_handler(signal);
         }
     }
 }

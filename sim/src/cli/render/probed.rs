@@ -161,7 +161,9 @@ fn helps(probed: &Probed, report: Option<&Report>) -> Vec<String> {
         .map(|edit| format!("{edit} (proved of the model, not tried)"));
     let mut all = Vec::from_iter(rewrite.chain(cures.map(Cure::to_string)));
     match probed.verdict {
-        Verdict::MayHang if all.is_empty() => all.push("remove one of the waits above".into()),
+        Verdict::MayHang if all.is_empty() && (report.is_some() || !probed.blocked.is_empty()) => {
+            all.push("remove one of the waits above".into())
+        }
         Verdict::Unknown if probed.largest_finished.is_some() => all.push(
             "larger runs may settle it: `--up-to` and `--run-time` set how far they go".into(),
         ),

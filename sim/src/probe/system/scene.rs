@@ -31,6 +31,8 @@ pub(in crate::probe) struct Scene {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::probe) struct Thread {
     pub(in crate::probe) process: u32,
+    /// The name of that process.
+    pub(in crate::probe) command: String,
     pub(in crate::probe) name: String,
     /// How often it has left the processor.
     pub(in crate::probe) switches: u64,
@@ -73,6 +75,14 @@ impl Scene {
     /// Whether each thread waits, with no time limit, for another of them.
     pub(in crate::probe) fn is_at_rest(&self) -> bool {
         !self.threads.is_empty() && !self.threads.values().any(Thread::can_move_alone)
+    }
+
+    /// Whether a thread that is not in the scene might yet end a wait: a runtime's, or that of a
+    /// stranger who opens a FIFO.
+    pub(in crate::probe) fn needs_time(&self) -> bool {
+        let mut waits = self.threads.values().flat_map(|own| &own.waits);
+        self.has_housekeepers
+            || waits.any(|own| matches!(own.kind, WaitKind::OpenToRead | WaitKind::OpenToWrite))
     }
 
     /// The threads that have not run since `before`, and wait only for others of which that is true.

@@ -103,7 +103,9 @@ impl Family {
             .as_ref()
             .and_then(children)
             .unwrap_or_default();
-        siblings.retain(|&own| own != top && !callers.contains(&own) && group(own) == group(top));
+        // The children of init are no kin for that alone.
+        let is_kin = |id: u32| family.host > 1 || group(id) == group(top);
+        siblings.retain(|&own| own != top && !callers.contains(&own) && is_kin(own));
         loop {
             family.refresh();
             let held = Vec::from_iter(family.members.iter().flat_map(|own| ends(own.id)));

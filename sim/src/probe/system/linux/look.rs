@@ -103,6 +103,7 @@ pub(super) fn look(members: &[Member], host: u32) -> Scene {
                 has_alarm(status) && waits.iter().all(|wait| wait.kind != WaitKind::Child);
             let thread = Thread {
                 process: id,
+                command: living.name.clone(),
                 name,
                 switches: switches.into_iter().flatten().sum(),
                 waits,
