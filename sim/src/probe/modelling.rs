@@ -23,9 +23,6 @@ use super::trials::Trials;
 const MOST_MODELS: usize = 8;
 /// The room for each row of input, tried in turn on a program that hangs as it is.
 const ROOM_FOR_A_ROW: [u64; 2] = [2, 32];
-/// The search for hidden waits ends after this time, and that of so many starts of the program.
-const TIME_TO_EXPLAIN: Duration = Duration::from_secs(8);
-const RUNS_TO_EXPLAIN: u32 = 40;
 
 /// What a model is made from.
 pub(super) struct Brief {
@@ -179,9 +176,8 @@ impl Modeller<'_, '_> {
 
     /// The finding of a model that has passed its trials, and that explains their runs too.
     fn refine(&mut self) -> Result<Finding, Stop> {
-        let deadline = Instant::now()
-            + TIME_TO_EXPLAIN
-            + self.runner.shortest_run.min(TIME_TO_EXPLAIN) * RUNS_TO_EXPLAIN;
+        // The search for hidden waits gets as long as one run does.
+        let deadline = Instant::now() + self.runner.timeout.min(Duration::from_secs(3_600));
         let mut last: Option<Result<Finding, Stop>> = None;
         for _ in 0..MOST_MODELS {
             let samples = self.samples();

@@ -56,11 +56,11 @@ pub(super) struct Onset {
 pub(super) struct Runner<'a> {
     command: &'a [OsString],
     watch: &'a mut dyn FnMut(usize, &Run) -> ControlFlow<()>,
-    timeout: Duration,
+    pub(super) timeout: Duration,
     pub(super) memory_limit: u64,
     /// Of the runs as written that finished.
     pub(super) shortest_run: Duration,
-    pub(super) longest_run: Duration,
+    longest_run: Duration,
     /// What each line's channels delivered in those, by the size.
     delivered: HashMap<u64, HashMap<Site, u64>>,
     pub(super) runs: Vec<Run>,

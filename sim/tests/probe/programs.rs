@@ -9,6 +9,8 @@ use forebay_record::crossbeam_channel::{Receiver, Sender, bounded, select};
 use forebay_record::sync::mpsc::{self, sync_channel};
 use forebay_record::tokio::mpsc as tasks;
 
+use crate::services::{self, on_tokio};
+
 /// Stands for data that follows no pattern.
 fn chance(row: u64, one_in: u64) -> bool {
     fastrand::Rng::with_seed(row).u64(..one_in) == 0
@@ -29,16 +31,6 @@ fn pool(jobs: usize, results: usize) -> (Sender<u64>, Receiver<u64>) {
         spawn(move || to_do.iter().try_for_each(|job| done.send(job)));
     }
     (jobs, results)
-}
-
-pub fn on_tokio(work: impl Future) {
-    let mut runtime = tokio::runtime::Builder::new_multi_thread();
-    runtime
-        .worker_threads(2)
-        .enable_time()
-        .build()
-        .unwrap()
-        .block_on(work);
 }
 
 pub fn run(name: &str, rows: u64) {
@@ -397,6 +389,6 @@ pub fn run(name: &str, rows: u64) {
             results.iter().count();
         }
         "fails-late" => {}
-        _ => crate::services::run(name, rows),
+        _ => services::run(name, rows),
     }
 }

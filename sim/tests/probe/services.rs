@@ -8,7 +8,15 @@ use tokio::runtime::Builder;
 use tokio::spawn;
 use tokio_stream::StreamExt;
 
-use crate::programs::on_tokio;
+pub fn on_tokio(work: impl Future) {
+    let mut runtime = Builder::new_multi_thread();
+    runtime
+        .worker_threads(2)
+        .enable_time()
+        .build()
+        .unwrap()
+        .block_on(work);
+}
 
 async fn fill(rows: u64, out: mpsc::Sender<u64>) {
     for row in 0..rows {
