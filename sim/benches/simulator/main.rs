@@ -1,10 +1,11 @@
 //! The simulator's speed and reach, as a Markdown table.
 //!
 //! `cargo bench -p forebay-sim --bench simulator [-- PART...]`, where a part is `mesh`, `scaling`,
-//! `fix`, `spin`, `realistic`, `pools`, `gallery` or `services`.
+//! `fix`, `spin`, `realistic`, `scripts`, `natural`, `wide`, `pools`, `gallery` or `services`.
 //! Needs GNU time, and for `spin` also SPIN and a C compiler.
 
 mod measure;
+mod reach;
 mod services;
 mod spin;
 
@@ -20,12 +21,15 @@ const ROWS: u64 = 1_000_000_000;
 const REALISTIC_PROCESSES: u64 = 1_000;
 
 fn main() {
-    let parts: [(&str, fn()); 8] = [
+    let parts: [(&str, fn()); 11] = [
         ("mesh", mesh),
         ("scaling", scaling),
         ("fix", fix),
         ("spin", spin::compare),
         ("realistic", realistic_processes),
+        ("scripts", reach::scripts_for_keys),
+        ("natural", reach::natural_models),
+        ("wide", reach::wide_and_long),
         ("pools", services::pools),
         ("gallery", services::gallery),
         ("services", services::large),

@@ -143,10 +143,10 @@ impl Forebay {
         let answer = match self.verb {
             "fix" if report["queuelimit"].is_null() => {
                 let mut remedies = report["remedies"].as_array().unwrap().iter();
-                format!(
-                    "a patch: {}",
-                    remedies.find(|own| own["patch"].is_string()).unwrap()["kind"]
-                )
+                match remedies.find(|own| own["patch"].is_string()) {
+                    Some(remedy) => format!("a patch: {}", remedy["kind"]),
+                    None => "no patch".to_owned(),
+                }
             }
             "fix" => format!("limit {}", report["queuelimit"]),
             _ if report["hangs_from"].is_null() => runs[0].verdict(),

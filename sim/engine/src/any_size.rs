@@ -6,7 +6,7 @@ use forebay_model::period::Stretch;
 use forebay_model::process::limits::ROWS;
 
 use crate::account::Account;
-use crate::decide::{Decided, Decider, Hung};
+use crate::decide::{Decided, Decider, Hung, Proof};
 use crate::finding::Basis;
 use crate::search::{Goal, search};
 use crate::size_ranges;
@@ -37,8 +37,8 @@ impl<'a> AnySize<'a> {
         }
     }
 
-    /// The verdict, and `hangs_from`. Cheap attempts come before dear ones.
-    pub fn decide(&mut self, account: &mut Account) -> (Decided, Option<u64>) {
+    /// The verdict, and `hangs_from`. Cheap attempts come before dear ones, and `otherwise` between them.
+    pub fn decide(&mut self, otherwise: Proof, account: &mut Account) -> (Decided, Option<u64>) {
         let steps = account.left();
         account.share(steps / 8, |account| {
             self.scan(self.safe_below.strict_add(SIZES_TRIED_FIRST), account)
@@ -56,6 +56,11 @@ impl<'a> AnySize<'a> {
         }
         if account.share(steps / 64, |account| self.search(account)) {
             return (Decided::Safe(Basis::Search), None);
+        }
+        if !self.hangs()
+            && let Some(basis) = otherwise(account)
+        {
+            return (Decided::Safe(basis), None);
         }
         if !(account.budget.first_hang && self.unequal.is_some()) {
             account.share(steps / 4, |account| self.probe(account));

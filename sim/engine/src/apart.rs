@@ -87,7 +87,7 @@ pub(crate) fn parts(machine: &Machine) -> Option<Vec<Part>> {
     let is_plain = |node: usize| {
         process.nodes()[node].is_plain()
             && process.wiring(node).launch == Launch::AtOnce
-            && !uses_a_channel(process, node)
+            && !process.uses_a_channel(node)
     };
     let unusual: HashSet<usize> = (0..nodes)
         .filter(|&node| !is_plain(node))
@@ -102,14 +102,18 @@ pub(crate) fn parts(machine: &Machine) -> Option<Vec<Part>> {
         (!set.is_empty()).then_some(set)
     };
     let sets: Vec<Vec<usize>> = sets.into_iter().filter_map(only_nodes).collect();
-    let outlasted = |set: Vec<usize>| part(machine, set).and_then(outlasted);
+    let outlasted = |set: Vec<usize>| {
+        let part = part(machine, set)?;
+        let process = outlasted(part.process)?;
+        Some(Part { process, ..part })
+    };
     (sets.len() > 1).then(|| sets.into_iter().map(outlasted).collect())?
 }
 
 /// The part with a node for the rest of the process, if its daemons can fail.
-fn outlasted(part: Part) -> Option<Part> {
-    let nodes = part.process.nodes();
-    if !nodes.iter().any(|node| node.daemon) || !Machine::new(&part.process).daemons_may_fail() {
+pub(crate) fn outlasted(part: Process) -> Option<Process> {
+    let nodes = part.nodes();
+    if !nodes.iter().any(|node| node.daemon) || !Machine::new(&part).daemons_may_fail() {
         return Some(part);
     }
     let longest = nodes
@@ -117,8 +121,7 @@ fn outlasted(part: Part) -> Option<Part> {
         .map(|node| &node.name)
         .max_by_key(|name| name.len())?;
     let rest = Node::new(format!("{longest}.rest")).script([Step::Stop]);
-    let process = part.process.to_draft().node(rest).build().ok()?;
-    Some(Part { process, ..part })
+    part.to_draft().node(rest).build().ok()
 }
 
 /// The edges of a graph whose vertices are the nodes, and then the queues.
@@ -130,10 +133,10 @@ struct Ties {
 
 fn ties(machine: &Machine) -> Ties {
     let (process, nodes) = (machine.process, machine.programs.len());
-    let (mut fixed, mut cuts) = (Vec::new(), Vec::new());
+    let (mut fixed, mut cuts, uses) = (Vec::new(), Vec::new(), Uses::of(process));
     for (index, queue) in process.queues().iter().enumerate() {
         fixed.extend(queue.writers.iter().map(|&writer| (nodes + index, writer)));
-        let ties = if may_be_cut(machine, queue) {
+        let ties = if may_be_cut(machine, queue, &uses) {
             &mut cuts
         } else {
             &mut fixed
@@ -166,31 +169,40 @@ fn ties(machine: &Machine) -> Ties {
     Ties { fixed, cuts }
 }
 
-fn uses_a_channel(process: &Process, node: usize) -> bool {
-    let wiring = process.wiring(node);
-    let read = wiring.inputs.iter().map(|&copy| process.queue_of(copy));
-    read.chain(wiring.outputs.iter().map(|&queue| &process.queues()[queue]))
-        .any(|queue| queue.capacity.is_some())
+/// The queues that some script tests for room, and those that one flushes.
+#[derive(Default)]
+struct Uses<'a> {
+    tested: HashSet<&'a String>,
+    flushed: HashSet<&'a String>,
+}
+
+impl<'a> Uses<'a> {
+    fn of(process: &'a Process) -> Self {
+        let mut uses = Self::default();
+        for node in process.nodes() {
+            node.each_step(|step| match step {
+                Step::Select { arms, .. } => {
+                    let sends = arms.iter().filter(|arm| matches!(arm.on, Event::Send(_)));
+                    uses.tested.extend(sends.filter_map(|arm| arm.on.queue()))
+                }
+                Step::Flush(name) => _ = uses.flushed.insert(name),
+                _ => {}
+            });
+        }
+        uses
+    }
 }
 
 /// Whether a stand-in can do all that the writers can, and they do not notice the readers but by waiting.
-fn may_be_cut(machine: &Machine, queue: &Queue) -> bool {
+fn may_be_cut(machine: &Machine, queue: &Queue, uses: &Uses) -> bool {
     let process = machine.process;
     let must_finish = |&writer: &usize| {
         !machine.is_daemon(writer) && process.wiring(writer).launch == Launch::AtOnce
     };
-    let (mut tests_for_room, mut flushes) = (false, false);
-    for &writer in &queue.writers {
-        process.nodes()[writer].each_step(|step| match step {
-            Step::Select { arms, .. } => {
-                tests_for_room |= arms
-                    .iter()
-                    .any(|arm| matches!(&arm.on, Event::Send(name) if *name == queue.name))
-            }
-            Step::Flush(name) => flushes |= *name == queue.name,
-            _ => {}
-        });
-    }
+    let (tests_for_room, flushes) = (
+        uses.tested.contains(&queue.name),
+        uses.flushed.contains(&queue.name),
+    );
     let has_one_thread =
         matches!(queue.writers[..], [writer] if process.nodes()[writer].threads == 1);
     let has_usual_buffers =
@@ -209,7 +221,7 @@ fn may_be_cut(machine: &Machine, queue: &Queue) -> bool {
 }
 
 /// Whether a source writes it, and has no other tie. Such a source keeps its size by staying with its reader.
-fn is_fed(machine: &Machine, queue: &Queue) -> bool {
+pub(crate) fn is_fed(machine: &Machine, queue: &Queue) -> bool {
     let (process, &[source]) = (machine.process, &queue.writers[..]) else {
         return false;
     };

@@ -36,6 +36,9 @@ pub(super) enum Decided {
     Unknown,
 }
 
+/// An attempt to prove a process safe.
+pub(super) type Proof<'a> = &'a dyn Fn(&mut Account) -> Option<Basis>;
+
 pub(super) struct Decider<'a> {
     pub machine: &'a Machine<'a>,
     pub shape: &'a Shape,
@@ -72,6 +75,17 @@ impl<'a> Decider<'a> {
 
     /// With `exact`, also tries to tell a hang on every run from a hang on some.
     pub fn decide(&self, sizes: &Sizes, exact: bool, account: &mut Account) -> Decided {
+        self.decide_or(sizes, exact, &|_| None, account)
+    }
+
+    /// The same, but if the first two rounds decide nothing, `otherwise` may prove the process safe.
+    pub fn decide_or(
+        &self,
+        sizes: &Sizes,
+        exact: bool,
+        otherwise: Proof,
+        account: &mut Account,
+    ) -> Decided {
         let mut allowance =
             FIRST_ROUND + FIRST_ROUND_PER_THREAD * self.machine.thread_count() as u64;
         let (mut schedules, mut tried) = (SCHEDULES_IN_FIRST_ROUND, 0);
@@ -125,6 +139,11 @@ impl<'a> Decider<'a> {
                     None if explored.complete => return Decided::Safe(Basis::Search),
                     None => search_is_full = explored.out_of_states,
                 }
+            }
+            if schedules == SCHEDULES_IN_FIRST_ROUND * GROWTH
+                && let Some(basis) = otherwise(account)
+            {
+                return Decided::Safe(basis);
             }
             (allowance, schedules) = (
                 allowance.saturating_mul(GROWTH),

@@ -43,6 +43,7 @@ pub mod other_hangs;
 mod policy;
 mod proofs;
 mod replay;
+mod retell;
 mod room;
 mod sample;
 mod scheduler;
@@ -53,7 +54,7 @@ mod store;
 mod stubborn;
 mod tasks;
 mod trace;
-mod unrefused;
+mod unfed;
 mod variants;
 #[doc(hidden)]
 pub mod vary;

@@ -56,14 +56,16 @@ fn at_rest(machine: &Machine, run: &Run, sizes: &Sizes) -> Option<Frame> {
 
 /// Whether structure and counting prove every size up to the given ones safe.
 pub fn counting(process: &Process) -> bool {
-    matches!(
-        count(
-            &Machine::new(process),
-            &Shape::new(process),
-            &mut account(Budget::default().steps)
-        ),
-        Counted::Safe(_)
-    )
+    counted_below(process) == u64::MAX
+}
+
+/// The equal sizes that they prove safe: those below this, or all for `u64::MAX`.
+pub fn counted_below(process: &Process) -> u64 {
+    let account = &mut account(Budget::default().steps);
+    match count(&Machine::new(process), &Shape::new(process), account) {
+        Counted::Safe(_) => u64::MAX,
+        Counted::Open { safe_below, .. } => safe_below,
+    }
 }
 
 /// The sizes that balancing proves safe: those below this, or all for `u64::MAX`. `None` where it does not apply.
@@ -75,6 +77,11 @@ pub fn net(process: &Process) -> Option<u64> {
     } else {
         balanced.safe_below
     })
+}
+
+/// Whether balancing proves it safe once its sources with buffers are taken out.
+pub fn net_unfed(process: &Process) -> bool {
+    crate::unfed::unfed(&Machine::new(process)).and_then(|own| net(&own)) == Some(u64::MAX)
 }
 
 /// Whether the process has several parts, and each is safe.

@@ -1,21 +1,25 @@
 //! The proofs that need no run: counting, balancing, and taking the process apart.
 
-use forebay_model::Process;
 use forebay_model::graph::Shape;
 use forebay_model::machine::Machine;
 use forebay_model::process::Rows;
 use forebay_model::process::limits::ROWS;
+use forebay_model::{Node, Process};
 
 use crate::account::Account;
+use crate::aim::{self, Pace};
 use crate::apart::{self, Part};
 use crate::balance::{Balanced, Guide, balance};
 use crate::counting::{Counted, Suspect, count};
 use crate::finding::Basis;
-use crate::unrefused;
+use crate::sample::{self, End};
+use crate::unfed::unfed;
 
 /// Counting is made for plain processes, so balancing gets only this part of the budget there, and only few nodes.
 const PARTS_IF_PLAIN: u64 = 64;
 const MOST_PLAIN_NODES: usize = 16;
+/// The same for a process with scripts or channels, if counting could read those.
+const MOST_COUNTED_NODES: usize = 64;
 
 /// What is known of a process that was not proved safe.
 #[derive(Default)]
@@ -24,6 +28,10 @@ pub(crate) struct Doubts {
     pub guides: Vec<Guide>,
     /// No run hangs when each open source has the same size below this.
     pub safe_below: u64,
+    /// The same, by counting alone.
+    pub counted_below: u64,
+    /// Whether a run hangs at `safe_below` rows, so that no proof can say more.
+    pub is_tight: bool,
     pub never_finishes: bool,
     /// The nodes of the parts that were not proved, if some were.
     pub undecided: Vec<usize>,
@@ -39,7 +47,7 @@ pub(crate) fn prove(
     account: &mut Account,
 ) -> Result<Basis, Doubts> {
     let mut doubts = match in_one_piece(machine, shape, account) {
-        Err(doubts) if !machine.process.is_plain() => doubts,
+        Err(doubts) if !machine.process.is_plain() && !doubts.is_tight => doubts,
         settled => return settled,
     };
     if account.share(account.left() / 2, |account| {
@@ -53,9 +61,6 @@ pub(crate) fn prove(
 
 fn in_one_piece(machine: &Machine, shape: &Shape, account: &mut Account) -> Result<Basis, Doubts> {
     let process = machine.process;
-    if !process.is_plain() && unrefused::proves(machine) {
-        return Ok(Basis::Structure);
-    }
     let mut doubts =
         match account.share(account.left() / 2, |account| count(machine, shape, account)) {
             Counted::Safe(basis) => return Ok(basis),
@@ -65,13 +70,21 @@ fn in_one_piece(machine: &Machine, shape: &Shape, account: &mut Account) -> Resu
             } => Doubts {
                 suspects,
                 safe_below,
+                counted_below: safe_below,
                 ..Doubts::default()
             },
         };
     let one_run_decides = process.is_determinate() && process.open_sources().next().is_none();
+    doubts.is_tight = !process.is_plain() && is_tight(machine, shape, &doubts, account);
+    let most_nodes = match () {
+        () if process.is_plain() => MOST_PLAIN_NODES,
+        () if doubts.suspects.is_empty() => usize::MAX,
+        () => MOST_COUNTED_NODES,
+    };
     if one_run_decides
+        || doubts.is_tight
         || shape.never_finishes
-        || (process.is_plain() && process.nodes().len() > MOST_PLAIN_NODES)
+        || process.nodes().len() > most_nodes
     {
         return Err(doubts);
     }
@@ -91,7 +104,18 @@ fn in_one_piece(machine: &Machine, shape: &Shape, account: &mut Account) -> Resu
             doubts.never_finishes = balanced.never_finishes && whole.is_lenient;
             doubts.guides = balanced.guides;
         }
-        None => {}
+        None => {
+            let balanced = |process: Process| {
+                let whole = apart::whole(&Machine::new(&process))?;
+                account.share(steps, |account| balance(&whole.process, account))
+            };
+            if unfed(machine)
+                .and_then(balanced)
+                .is_some_and(|own| own.is_safe)
+            {
+                return Ok(Basis::Balance);
+            }
+        }
     }
     // Tasks may be spawned long after some have hung. The smallest size shows how those do.
     if (0..process.nodes().len()).any(|node| machine.is_spawned(node))
@@ -106,14 +130,32 @@ fn in_one_piece(machine: &Machine, shape: &Shape, account: &mut Account) -> Resu
     Err(doubts)
 }
 
-/// The process with sources of any size, if it has some of a given size.
-fn opened(process: &Process) -> Option<Process> {
+/// Whether a run that aims at the likeliest suspect hangs at the first size that counting left open.
+fn is_tight(machine: &Machine, shape: &Shape, doubts: &Doubts, account: &mut Account) -> bool {
+    let Some(suspect) = doubts.suspects.first().filter(|_| doubts.safe_below > 0) else {
+        return false;
+    };
+    let policy = aim::against(machine, shape, suspect, Pace::Together, 0);
+    let sizes = machine.sizes(Some(doubts.safe_below));
+    let run = account.part(8, |account| {
+        sample::run(machine, &sizes, &policy, true, account)
+    });
+    run.is_ok_and(|run| run.end == End::Stuck)
+}
+
+/// The process with sources of any size, if it has some of a given size. Those sizes are among its own.
+pub(crate) fn opened(process: &Process) -> Option<Process> {
+    let is_sized = |node: &Node| node.is_source() && node.rows != Rows::Any;
+    process.nodes().iter().find(|node| is_sized(node))?;
     let mut draft = process.to_draft();
-    draft
-        .nodes
-        .iter_mut()
-        .for_each(|node| node.rows = Rows::Any);
-    (draft != *process.draft()).then(|| draft.build().ok())?
+    // Sources that name one dataset but differ in size must stay free to.
+    for (number, sources) in process.datasets().into_iter().enumerate() {
+        for source in sources {
+            let node = &mut draft.nodes[source];
+            (node.rows, node.dataset) = (Rows::Any, Some(number.to_string()));
+        }
+    }
+    draft.build().ok()
 }
 
 /// Says whether every part is safe. If not, adds what the others showed.

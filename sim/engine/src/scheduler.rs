@@ -207,7 +207,7 @@ impl<'a> Scheduler<'a> {
     fn move_in_service(&mut self, state: &State, thread: usize, habit: Habit) -> Option<Move> {
         let (machine, crowds) = (self.machine, self.crowds.as_ref()?);
         let request = machine.request(state, thread);
-        self.looks += 2;
+        self.looks += 2 * machine.cost_of_a_move(thread);
         let allowed = |choice: u64| {
             Some(Move { thread, choice }).filter(|&next| machine.allows(state, next, &request))
         };
@@ -237,9 +237,7 @@ impl<'a> Scheduler<'a> {
         let first = (taste >> (machine.thread(thread).position(state) % 13)) % arms;
         (first..arms).chain(0..first).find_map(|arm| {
             allowed(arm).or_else(|| {
-                let offer = machine
-                    .offers(&request)
-                    .find(|offer| offer.0 as u64 == arm)?;
+                let offer = machine.offer(&request, arm as usize)?;
                 let receivers = machine
                     .readers(offer.1)
                     .iter()
@@ -252,7 +250,7 @@ impl<'a> Scheduler<'a> {
     }
 
     fn move_of(&mut self, state: &State, thread: usize, habit: Habit) -> Option<Move> {
-        self.looks += 1;
+        self.looks += self.machine.cost_of_a_move(thread);
         let request = self.machine.request(state, thread);
         // Meetings and spawns are left to `move_in_service`.
         let machine = self.machine;

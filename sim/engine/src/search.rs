@@ -132,6 +132,7 @@ impl Search<'_> {
                     .machine
                     .step(&mut self.state, next, &mut ())
                     .expect("the search picks legal moves");
+                account.charge(self.machine.cost_of_a_move(next.thread) - 1)?;
                 if goal == Goal::Cautions {
                     self.cautions
                         .extend(Caution::of(self.machine.node_of(next.thread), effect));

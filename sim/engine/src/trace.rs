@@ -43,6 +43,11 @@ impl Trace {
         self.stretches
     }
 
+    pub fn into_signed(self) -> impl Iterator<Item = (Stretch, Signature)> {
+        let signatures = self.marks.into_iter().map(|mark| mark.signature);
+        self.stretches.into_iter().zip(signatures)
+    }
+
     pub fn push(&mut self, stretch: Stretch, signature: Signature) {
         let position = self.len();
         let prefix = self

@@ -7,13 +7,28 @@ use crate::budget::{Budget, Spent};
 use crate::check::check_on;
 use crate::finding::{Finding, Verdict};
 
-/// The steps charged for each node and copy of a process, for building and preparing it.
+/// The steps charged for each node, input and step of a process, for building and preparing it.
 const STEPS_TO_BUILD: u64 = 4;
 /// The steps charged for any check, so that a long series of tiny ones ends too.
 const STEPS_TO_START: u64 = 200;
 /// One check gets at most this part of what is left, so that one without an answer leaves enough
 /// for the others.
 const PARTS_PER_CHECK: u64 = 3;
+
+/// Its nodes, with their inputs and steps.
+pub(crate) fn size(draft: &Draft) -> u64 {
+    let nodes = draft.nodes.iter();
+    nodes
+        .map(|node| 1 + node.inputs.len() as u64 + node.script_size())
+        .sum()
+}
+
+/// Each wait of a daemon is looked up in every script, to see who could end it.
+fn cost_to_build(draft: &Draft) -> u64 {
+    let daemons = draft.nodes.iter().filter(|node| node.daemon);
+    let waits: u64 = daemons.map(|node| node.script_size()).sum();
+    size(draft) * (STEPS_TO_BUILD + waits / 32)
+}
 
 impl Account<'_> {
     /// Checks as far as the first hang. `None` once the budget is used up.
@@ -43,8 +58,7 @@ impl Account<'_> {
 
     /// Whether what is left pays for preparing a check of this, which for a large process is most of a small one.
     fn can_build(&self, draft: &Draft) -> bool {
-        let parts: usize = draft.nodes.iter().map(|node| 1 + node.inputs.len()).sum();
-        !self.is_spent() && self.left() >= STEPS_TO_BUILD * parts as u64
+        !self.is_spent() && self.left() >= cost_to_build(draft)
     }
 
     /// What is known of a draft. One that is no process is as good as unknown.
@@ -62,6 +76,13 @@ impl Account<'_> {
             Some(Verdict::Hangs | Verdict::MayHang) => Outcome::Hangs,
             Some(Verdict::Unknown) | None => Outcome::Unknown,
         }
+    }
+
+    /// Pays for work of a known size, unless that is more than is left.
+    pub(crate) fn afford(&mut self, steps: u64) -> bool {
+        let is_paid = steps < self.left() && self.charge(steps).is_ok();
+        self.missed |= !is_paid;
+        is_paid
     }
 
     /// Gives work other than a check as many steps as a check would get.
@@ -90,8 +111,7 @@ impl Account<'_> {
             schedules: self.spent.schedules - before.schedules,
             ..self.spent
         };
-        let parts = (process.nodes().len() + process.copies().len()) as u64;
-        _ = self.charge(STEPS_TO_START + STEPS_TO_BUILD * parts);
+        _ = self.charge(STEPS_TO_START + cost_to_build(process.draft()));
         self.missed |= finding.verdict == Verdict::Unknown;
         self.report();
         Some(finding)

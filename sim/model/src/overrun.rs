@@ -15,7 +15,7 @@
 //! later, so none of its inputs may have a way back either.
 
 use crate::graph::Shape;
-use crate::machine::Machine;
+use crate::machine::{Fit, Keyed, Machine};
 use crate::period::Player;
 use crate::process::soundness::Method;
 use crate::process::{Process, QueueCopy};
@@ -32,10 +32,21 @@ pub fn cost(process: &Process) -> u64 {
 
 /// Those of the `overrun` copies whose limits the run that was played may have ignored.
 pub fn rightly_overrun(machine: &Machine, player: &Player, overrun: &[usize]) -> Vec<usize> {
-    let process = machine.process;
-    let may_be_overrun = may_be_overrun(process, &Shape::new(process), |node| {
-        player.has_finished_alone(node)
-    });
+    let of = |process: &Process| {
+        may_be_overrun(process, &Shape::new(process), |node| {
+            player.has_finished_alone(node)
+        })
+    };
+    // A script waits just where its keys would, and one that is pliant can take its buffers as they do.
+    let may_be_overrun = match Keyed::of(machine.process, Fit::Loose) {
+        Some(keyed) => {
+            let mut as_written = vec![false; keyed.copies.len()];
+            (keyed.copies.iter().zip(of(&keyed.process)))
+                .for_each(|(&copy, may)| as_written[copy] = may);
+            as_written
+        }
+        None => of(machine.process),
+    };
     let is_right =
         |&copy: &usize| may_be_overrun[copy] && machine.is_within_limits(&player.state, &[copy]);
     overrun.iter().copied().filter(is_right).collect()

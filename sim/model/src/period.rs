@@ -212,7 +212,9 @@ impl<'m> Player<'m> {
     pub fn play(&mut self, stretch: &Stretch, audience: &mut impl Audience) -> Option<Signature> {
         match stretch {
             Stretch::Move(next) => {
-                self.work = self.work.strict_add(1);
+                self.work = self
+                    .work
+                    .strict_add(self.machine.cost_of_a_move(next.thread));
                 self.spans.signature = Signature(next.thread as u64).and(next.choice);
                 let effect = self.machine.step(&mut self.state, *next, &mut self.spans)?;
                 if let Effect::Took { .. } = effect {
@@ -265,6 +267,24 @@ impl<'m> Player<'m> {
         further.map_or(Continued::Forever, |further| {
             Continued::Rounds(further.strict_add(1))
         })
+    }
+
+    /// Plays as many rounds of `body` as are legal, and says how many. `most` is shown the signature
+    /// of the first and the state after it, and may ask for fewer, or for none.
+    pub fn repeat_up_to(
+        &mut self,
+        body: &[Stretch],
+        most: impl FnOnce(Signature, &State) -> u64,
+    ) -> u64 {
+        let Some((signature, further)) = self.first_round(body, &mut ()) else {
+            return 0;
+        };
+        let rounds = most(signature, &self.state).min(further.unwrap_or(CEILING).saturating_add(1));
+        match rounds.checked_sub(1) {
+            Some(further) => self.jump(further),
+            None => _ = self.undo_round::<()>(),
+        }
+        rounds
     }
 
     /// Plays a stretch, and gives its number of rounds and exactly what one round needs and does.

@@ -8,11 +8,13 @@ mod cases;
 mod engine;
 mod gallery;
 mod methods;
+mod reach;
 mod reference_itself;
 #[path = "../../src/run/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "the command uses the rest")]
 mod run;
 mod runtimes;
+mod scripts;
 mod service_families;
 mod service_proofs;
 mod service_rules;

@@ -170,7 +170,7 @@ fn edge(mut proved: u64, mut unproved: u64, with: impl Fn(u64) -> Draft) -> Opti
 
 /// A process that counting proves safe, but not with one more row or a limit lower by one. If the
 /// proof ever claims too much, it does so here.
-fn barely_proved(dice: &mut Dice, family: fn(&mut Dice) -> Draft, most: u64) -> Draft {
+pub fn barely_proved(dice: &mut Dice, family: fn(&mut Dice) -> Draft, most: u64) -> Draft {
     loop {
         let mut draft = family(dice);
         if dice.percent(8) {
@@ -216,6 +216,26 @@ fn no_larger(dice: &mut Dice, draft: &Draft, open_rows: u64) -> Draft {
     smaller
 }
 
+pub fn has_no_hang_at_any_smaller_size(draft: &Draft) -> Outcome {
+    if !is_proved(draft) {
+        return Ok("unproved".into());
+    }
+    let mut outcome = "unexplored";
+    for rows in 0..=12 {
+        let sized = resized(&with_rows(draft, rows), |own| own.min(rows));
+        let Some(truth) = truth(&sized) else {
+            break;
+        };
+        require!(truth.verdict == Verdict::Safe, "{truth:?} at {rows} rows");
+        if rows > 0 && sized == resized(&sized, |own| own.min(rows - 1)) {
+            outcome = "explored";
+            break;
+        }
+        outcome = "explored in part";
+    }
+    survives_unfair_runs(draft, 30).map(|()| outcome.into())
+}
+
 #[test]
 fn what_counting_proves_has_no_hang_at_any_smaller_size() {
     let generate = |dice: &mut Dice| {
@@ -223,26 +243,15 @@ fn what_counting_proves_has_no_hang_at_any_smaller_size() {
         let family = dice.pick(&families);
         barely_proved(dice, family, 12)
     };
-    let tally = campaign(80, generate, |draft| {
-        if !is_proved(draft) {
-            return Ok("unproved".into());
-        }
-        let mut outcome = "unexplored";
-        for rows in 0..=12 {
-            let sized = resized(&with_rows(draft, rows), |own| own.min(rows));
-            let Some(truth) = truth(&sized) else {
-                break;
-            };
-            require!(truth.verdict == Verdict::Safe, "{truth:?} at {rows} rows");
-            if rows > 0 && sized == resized(&sized, |own| own.min(rows - 1)) {
-                outcome = "explored";
-                break;
-            }
-            outcome = "explored in part";
-        }
-        survives_unfair_runs(draft, 30).map(|()| outcome.into())
-    });
+    let tally = campaign(80, generate, has_no_hang_at_any_smaller_size);
     tally.assert_common(&["explored"], 90.0);
+}
+
+pub fn survives_if_proved(draft: &Draft, open_rows: u64) -> Outcome {
+    match is_proved(draft) {
+        true => survives_unfair_runs(draft, open_rows).map(|()| "survived".into()),
+        false => Ok("unproved".into()),
+    }
 }
 
 fn survives_unfair_runs(draft: &Draft, open_rows: u64) -> Result<(), String> {
@@ -270,10 +279,7 @@ fn survives_unfair_runs(draft: &Draft, open_rows: u64) -> Result<(), String> {
 #[test]
 fn what_counting_proves_survives_unfair_runs_of_larger_processes() {
     let generate = |dice: &mut Dice| barely_proved(dice, tangled, 300);
-    let tally = campaign(100, generate, |draft| match is_proved(draft) {
-        true => survives_unfair_runs(draft, 300).map(|()| "survived".into()),
-        false => Ok("unproved".into()),
-    });
+    let tally = campaign(100, generate, |draft| survives_if_proved(draft, 300));
     tally.assert_common(&["survived"], 100.0);
 }
 
@@ -281,10 +287,7 @@ fn what_counting_proves_survives_unfair_runs_of_larger_processes() {
 #[test]
 fn what_counting_proves_survives_unfair_runs_of_miniature_pipelines() {
     let generate = |dice: &mut Dice| barely_proved(dice, miniature, 60);
-    let tally = campaign(15, generate, |draft| match is_proved(draft) {
-        true => survives_unfair_runs(draft, 60).map(|()| "survived".into()),
-        false => Ok("unproved".into()),
-    });
+    let tally = campaign(15, generate, |draft| survives_if_proved(draft, 60));
     tally.assert_common(&["survived"], 100.0);
 }
 
@@ -299,4 +302,36 @@ fn unfair_runs_find_nearly_every_hang() {
         .into())
     });
     assert!(tally.percent("found") > 5.0 * tally.percent("missed"));
+}
+
+/// A contended process in which one queue has 25 parallel ones, so that their waits are counted as one.
+fn widened(dice: &mut Dice) -> Draft {
+    loop {
+        let mut draft = contended(dice);
+        let read = Vec::from_iter(draft.nodes.iter().flat_map(|node| node.inputs.clone()));
+        let queue = dice.pick(&read);
+        let parallel = Vec::from_iter((0..25).map(|number| format!("{queue}_{number}")));
+        for node in &mut draft.nodes {
+            for ports in [&mut node.inputs, &mut node.outputs] {
+                if ports.contains(&queue) {
+                    let at = dice.index(ports.len() + 1);
+                    ports.splice(at..at, parallel.iter().cloned());
+                }
+            }
+        }
+        draft
+            .queues
+            .entry(dice.pick(&parallel))
+            .or_default()
+            .queuelimit = Some(dice.between(1, 6));
+        if draft.clone().build().is_ok() {
+            return draft;
+        }
+    }
+}
+
+#[test]
+fn what_counting_proves_survives_unfair_runs_of_wide_nodes() {
+    let generate = |dice: &mut Dice| barely_proved(dice, widened, 12);
+    campaign(6, generate, |draft| survives_if_proved(draft, 12));
 }

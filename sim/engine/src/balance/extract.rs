@@ -407,6 +407,8 @@ impl Extractor<'_> {
             stands,
             owed: machine.owed,
             open_datasets: datasets.len(),
+            variables: machine.variables.clone(),
+            permits: Vec::from_iter((0..process.permits().len()).map(|own| machine.free_slot(own))),
         })
     }
 

@@ -37,6 +37,7 @@
 //! 3. `facts` proves by induction what the balance forgets about the order of moves.
 //! 4. `progress` chooses the helpful transitions, and shows claim 1.
 //! 5. `proof` shows claim 2, and claim 3 as `failures` states it, or finds the smallest size at which one fails.
+//! 6. If no choice of helpful transitions will do, `split` makes finer ones, and steps 2 to 5 are tried again.
 
 mod causes;
 mod equation;
@@ -48,5 +49,6 @@ mod places;
 mod progress;
 mod proof;
 mod regions;
+mod split;
 
 pub(crate) use proof::{Balanced, Guide, balance};

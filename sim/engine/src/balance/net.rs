@@ -160,7 +160,7 @@ pub(super) struct Transition {
     pub need: Need,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Net {
     /// First come the machine's shared counters, under their own numbers.
     pub counters: Vec<Tally>,
@@ -172,6 +172,9 @@ pub(super) struct Net {
     /// The threads that have yet to finish.
     pub owed: Counter,
     pub open_datasets: usize,
+    pub variables: std::ops::Range<Counter>,
+    /// The free ones of each kind of permits.
+    pub permits: Vec<Counter>,
 }
 
 /// What a thread can do in place of a transition.

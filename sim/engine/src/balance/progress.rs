@@ -8,16 +8,18 @@
 
 use super::equation::{Equation, fired};
 use super::facts::Facts;
-use super::net::{Counter, Range};
+use super::net::{Counter, Net, Range, Transition};
 use crate::account::{Account, Exhausted};
-use crate::linear::{Literal, Model, Question, solve};
+use crate::linear::{Clause, Literal, Model, Question, solve};
 
 /// Whether each transition is helpful. Of those that could repeat for ever, the one with the lowest
 /// `worth` is left out, until none can. That is told which are still helpful. `equation` does not start at the beginning.
+/// Those that seemed able to go on for ever are marked in `may_repeat`.
 pub(super) fn helpful<W: Ord>(
     mut equation: Equation,
     facts: &Facts,
     worth: impl Fn(usize, &[bool]) -> W,
+    may_repeat: &mut [bool],
     account: &mut Account,
 ) -> Result<Vec<bool>, Exhausted> {
     let (net, transitions) = (equation.net, 0..equation.net.transitions.len());
@@ -40,22 +42,33 @@ pub(super) fn helpful<W: Ord>(
             .map(|&(transition, _)| fired(transition).negated()),
     );
     equation.bounds.extend(always);
-    while let Some(cycle) = repeat(&mut equation, &[], account)? {
-        let repeated: Vec<usize> = transitions
+    while let Some(cycle) = repeat(&mut equation, &[], &[], account)? {
+        let mut repeated: Vec<usize> = transitions
             .clone()
             .filter(|&transition| cycle.holds(fired(transition)))
             .collect();
-        let mut stopped = Vec::new();
+        let (mut stopped, mut others) = (Vec::new(), Vec::new());
         for &transition in &repeated {
             let conditions = conditions(&equation, facts, transition);
-            account.charge_counters(net.transitions.len())?;
-            if !conditions.iter().all(|&literal| cycle.holds(literal))
-                && repeat(&mut equation, &conditions, account)?.is_none()
-            {
-                stopped.push(transition);
+            let returns = returns(net, transition);
+            account.charge_counters(net.transitions.len() * 4)?;
+            let holds = |literal: &Literal| cycle.holds(*literal);
+            let fits =
+                conditions.iter().all(holds) && returns.iter().all(|own| own.iter().any(holds));
+            if !fits {
+                match repeat(&mut equation, &conditions, &returns, account)? {
+                    Some(other) => others.push(other),
+                    None => stopped.push(transition),
+                }
             }
         }
         if stopped.is_empty() {
+            // A consumer may only seem endless because its producer is, which then should go first.
+            let fires = |&own: &usize| others.iter().any(|other| other.holds(fired(own)));
+            repeated.extend(transitions.clone().filter(fires));
+            repeated
+                .iter()
+                .for_each(|&transition| may_repeat[transition] = true);
             let least = repeated
                 .into_iter()
                 .min_by_key(|&transition| worth(transition, &helpful))
@@ -81,12 +94,13 @@ pub(super) fn helpful<W: Ord>(
 fn repeat(
     equation: &mut Equation,
     bounds: &[Literal],
+    clauses: &[Clause],
     account: &mut Account,
 ) -> Result<Option<Model>, Exhausted> {
     // A solution with fractions has a whole multiple.
     let question = Question {
         bounds: vec![bounds, &equation.bounds],
-        clauses: vec![&equation.clauses],
+        clauses: vec![&equation.clauses, clauses],
         splits: 0,
     };
     solve(
@@ -126,4 +140,29 @@ fn conditions(equation: &Equation, facts: &Facts, transition: usize) -> Vec<Lite
         conditions.extend(ruled_out.map(|other| fired(other).negated()));
     }
     conditions
+}
+
+/// A variable is within a transition's guard at each of its firings. So if another one fires in between,
+/// and finds or leaves the variable outside, then some transition brings it back.
+fn returns(net: &Net, transition: usize) -> Vec<Clause> {
+    let mut clauses = Vec::new();
+    let guards = net.transitions[transition].guards.iter();
+    for &(counter, range) in guards.filter(|guard| net.variables.contains(&guard.0)) {
+        let firing = |is_wanted: &dyn Fn(&Transition) -> bool| {
+            let all = net.transitions.iter().enumerate();
+            Clause::from_iter(all.filter(|own| is_wanted(own.1)).map(|own| fired(own.0)))
+        };
+        let back = firing(&|own| {
+            (own.leading_to(counter, range)).is_some_and(|before| before.within(range) != before)
+        });
+        let outside = firing(&|own| {
+            own.guard(counter).within(range).is_empty() || own.leading_to(counter, range).is_none()
+        });
+        clauses.extend(
+            outside
+                .iter()
+                .map(|own| [&[own.negated()], &back[..]].concat()),
+        );
+    }
+    clauses
 }

@@ -12,8 +12,9 @@ use super::equation::Equation;
 use super::extract::extract;
 use super::facts::Facts;
 use super::failures::failures;
-use super::net::Range;
+use super::net::{Alternative, Net, Range};
 use super::progress::helpful;
+use super::split::split;
 use crate::account::{Account, Exhausted};
 use crate::linear::{Clause, Literal, Model};
 
@@ -58,7 +59,25 @@ pub(crate) fn balance(process: &Process, account: &mut Account) -> Option<Balanc
         steps = account.spent.steps,
         "extracted a net"
     );
-    let equation = Equation::new(&net).ok()?;
+    let mut found = Balanced::default();
+    if let Some(may_repeat) = prove(process, &net, false, &mut found, account)?
+        && let Some(finer) = split(&net, process, &may_repeat)
+    {
+        prove(process, &finer, true, &mut found, account);
+    }
+    Some(found)
+}
+
+/// Adds to what was `found`. If no choice of helpful transitions would do, says which may go on for ever.
+/// `None` if the budget did not suffice to begin.
+fn prove(
+    process: &Process,
+    net: &Net,
+    is_split: bool,
+    found: &mut Balanced,
+    account: &mut Account,
+) -> Option<Option<Vec<bool>>> {
+    let equation = Equation::new(net).ok()?;
     let facts = Facts::prove(equation.clone(), account).ok()?;
     tracing::debug!(
         rare = facts.rare.len(),
@@ -69,22 +88,28 @@ pub(crate) fn balance(process: &Process, account: &mut Account) -> Option<Balanc
     let mut prover = Prover {
         process,
         facts,
-        found: Balanced::default(),
+        is_split,
+        found,
     };
     // What was shown before the budget ran out still holds.
-    _ = prover.prove(&equation, account);
-    Some(prover.found)
+    Some(prover.prove(&equation, account).ok().flatten())
 }
 
 struct Prover<'a> {
     process: &'a Process,
     facts: Facts<'a>,
-    found: Balanced,
+    is_split: bool,
+    found: &'a mut Balanced,
 }
 
 impl Prover<'_> {
-    fn prove(&mut self, stretch: &Equation, account: &mut Account) -> Result<(), Exhausted> {
+    fn prove(
+        &mut self,
+        stretch: &Equation,
+        account: &mut Account,
+    ) -> Result<Option<Vec<bool>>, Exhausted> {
         let net = stretch.net;
+        let (mut may_repeat, mut needs_more) = (vec![false; net.transitions.len()], true);
         let equal_sizes = self.equal_sizes()?;
         let failing_from = self.rule_out_failures(&equal_sizes, account)?;
         // For each group, how often it was left out and would have got a solution unstuck.
@@ -96,22 +121,33 @@ impl Prover<'_> {
                     .sites
                     .iter()
                     .all(|site| !self.process.nodes()[site.0].daemon);
+                let alternative = net.alternative(transition, helpful);
+                // A loop is best stopped before it takes a lock, where it holds up nobody.
+                let locks = self.is_split && net.permits.iter().any(|&free| own.change(free) < 0);
                 (
                     missed.get(&own.group).copied(),
-                    net.alternative(transition, helpful),
+                    alternative != Alternative::Always && !locks,
+                    alternative,
                     own.need,
                     is_owed,
                     own.sites[0].1,
                 )
             };
-            let helpful = helpful(stretch.clone(), &self.facts, worth, account)?;
+            let helpful = helpful(
+                stretch.clone(),
+                &self.facts,
+                worth,
+                &mut may_repeat,
+                account,
+            )?;
             let stuck = self.stuck(&helpful);
             let Some(mut model) = self.facts.reach(&[], &stuck, SPLITS, account)? else {
                 self.found.is_safe = failing_from.is_none();
                 self.found.safe_below = failing_from.unwrap_or(0);
                 if self.found.is_safe {
-                    return Ok(());
+                    return Ok(None);
                 }
+                needs_more = false;
                 break;
             };
             if let Some(&size) = stretch.sizes.first() {
@@ -149,6 +185,7 @@ impl Prover<'_> {
             let Some(likeliest) = likeliest else {
                 // It is stuck whichever are helpful.
                 self.found.guides.insert(0, guide);
+                needs_more = false;
                 break;
             };
             self.found.guides.push(guide);
@@ -159,7 +196,7 @@ impl Prover<'_> {
         }
         let done = Vec::from_iter(self.facts.equation.within(net.owed, Range::up_to(0)));
         self.found.never_finishes = self.facts.reach(&done, &[], SPLITS, account)?.is_none();
-        Ok(())
+        Ok(needs_more.then_some(may_repeat))
     }
 
     /// Unless no run fails by a panic or a deadlock of daemons, the least equal size at which one may.

@@ -190,7 +190,7 @@ pub(super) fn outcomes(
         let Some(mut region) = regions.pop() else {
             return Ok(found);
         };
-        account.charge(STEPS_PER_TRY)?;
+        account.charge(STEPS_PER_TRY.strict_mul(machine.cost_of_a_move(next.thread)))?;
         account.charge_counters(ranges.len())?;
         let mut state = sample(machine, &region);
         if machine.request(&state, next.thread) != request {

@@ -5,7 +5,7 @@
 
 use forebay_model::machine::Cuts;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) struct Boundaries {
     /// From zero, through the end of the first period.
     ends: Vec<i128>,

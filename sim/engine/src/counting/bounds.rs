@@ -5,9 +5,9 @@ use forebay_model::machine::Machine;
 
 use super::part::Part;
 use super::ports::Ports;
-use super::totals::Totals;
+use super::totals::{Supply, Totals};
 use super::wait::{Edge, Kind, Wait};
-use super::{cases, raise, wait_graph};
+use super::{abandoned, cases, raise, scripts, wait_graph};
 use crate::account::{Account, Exhausted};
 
 /// A cycle of waits that counting could not rule out.
@@ -76,21 +76,36 @@ fn role(wait: &Wait, edge: &Edge) -> Option<(usize, Role)> {
 pub(super) struct Counting<'a> {
     machine: &'a Machine<'a>,
     shape: &'a Shape,
+    /// For each node that has a script, and each of its outputs.
+    supplies: Vec<Vec<Supply>>,
     waits: Vec<Wait>,
     /// Each node's position from the sources down.
     depth: Vec<usize>,
 }
 
 impl<'a> Counting<'a> {
-    /// For sources of up to `sizes` rows. The process must always stop.
+    /// For sources of up to `sizes` rows. An error also where a script is beyond counting.
     pub fn new(
         machine: &'a Machine<'a>,
         shape: &'a Shape,
         sizes: &[Option<u64>],
         account: &mut Account,
     ) -> Result<Self, Exhausted> {
-        let totals = Totals::new(machine, &shape.downstream_first, sizes);
-        let ports = Ports::new(machine, &totals);
+        let scripts = scripts::read(machine, account)?;
+        let blocks = wait_graph::blocks_of_ties(machine, &scripts, account)?;
+        let (mut supplies, mut waits) = (vec![Vec::new(); sizes.len()], Vec::new());
+        if !blocks.is_empty() || abandoned::inputs(machine, &scripts).next().is_some() {
+            for (node, script) in scripts.iter().enumerate() {
+                let Some(script) = script else { continue };
+                for output in 0..machine.process.wiring(node).outputs.len() {
+                    supplies[node].push(script.supply(output, account)?);
+                }
+            }
+            let totals = Totals::new(machine, &supplies, &shape.downstream_first, sizes);
+            let ports = Ports::new(machine, &scripts, &totals);
+            waits = wait_graph::build(&ports, blocks, &shape.downstream_first, account)?;
+            abandoned::add_waits(&ports, &mut waits, account)?;
+        }
         let mut depth = vec![0; sizes.len()];
         for (position, &node) in shape.downstream_first.iter().rev().enumerate() {
             depth[node] = position;
@@ -98,7 +113,8 @@ impl<'a> Counting<'a> {
         Ok(Self {
             machine,
             shape,
-            waits: wait_graph::build(&ports, &shape.downstream_first, account)?,
+            supplies,
+            waits,
             depth,
         })
     }
@@ -122,7 +138,12 @@ impl<'a> Counting<'a> {
         curiosity: u64,
         account: &mut Account,
     ) {
-        let totals = Totals::new(self.machine, &self.shape.downstream_first, sizes);
+        let totals = Totals::new(
+            self.machine,
+            &self.supplies,
+            &self.shape.downstream_first,
+            sizes,
+        );
         let mut open = std::mem::take(&mut bounds.parts);
         let mut cases_until = u64::MAX;
         _ = account.charge(sizes.len() as u64);

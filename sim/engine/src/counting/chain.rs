@@ -15,7 +15,7 @@ use super::line::Line;
 /// No bound rises past this, which is far above any input. Cutting a lower bound off keeps it true.
 pub(super) const HUGE: i128 = 1 << 72;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Link {
     /// Gives zero, where nothing is known.
     Zero,
@@ -42,7 +42,7 @@ pub(super) enum Link {
 }
 
 /// Links applied in order. With none, it gives its argument.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Chain(pub Vec<Link>);
 
 impl Link {
@@ -95,7 +95,8 @@ impl Chain {
         if !matches!(
             link,
             Link::Add(0)
-                | Link::Back(Stage::Take(_) | Stage::Sift)
+                | Link::Back(Stage::Take(_) | Stage::Sift | Stage::Times(1))
+                | Link::Through(Stage::Times(1))
                 | Link::DownTo(1)
                 | Link::UpTo(1)
         ) {

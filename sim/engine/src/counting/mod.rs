@@ -2,7 +2,7 @@
 //!
 //! # The idea
 //!
-//! A process without scripts or directed cycles always comes to *rest*: a state in which no thread
+//! A process whose rows cannot go round in a circle always comes to *rest*: a state in which no thread
 //! can move. If it has hung, then some of its nodes wait for each other in a cycle there. Counting
 //! shows that every such cycle would need more rows than there are.
 //!
@@ -22,13 +22,15 @@
 //!
 //! # The steps
 //!
-//! 1. `wait_graph` lists the waits and edges. The chains come from `sent` and `taken`.
+//! 1. `wait_graph` lists the waits and edges. The chains come from `sent` and `taken`, which
+//!    ask `scripts` about a node that has one. `abandoned` adds the sends to a script that has finished.
 //! 2. `totals` says the most that each count can be.
 //! 3. `raise` goes round the edges and raises the lower bounds. A wait whose bound passes its most
 //!    cannot happen, so it is removed. Where the bounds rise too slowly, `leap` jumps to their end.
 //! 4. `cases` splits a part whose cycles would need one node in two waits at once.
 //! 5. `bounds` repeats 3 and 4. If no part is left, the process is safe.
 
+mod abandoned;
 mod boundaries;
 mod bounds;
 mod cases;
@@ -40,6 +42,8 @@ mod pools;
 mod ports;
 mod proof;
 mod raise;
+mod rates;
+mod scripts;
 mod sent;
 mod straighten;
 mod taken;

@@ -3,20 +3,17 @@
 //! Alone, each such reader may have got no row at all. Together they got all that was sent, and for
 //! threads, counting can say so.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
+use forebay_model::machine::Machine;
 use forebay_model::routine::Routine;
 use forebay_model::{Node, Process};
 
 /// The process with each pool as one node, and for each of its nodes the first that it stands for.
 /// `None` if there is no pool.
-pub(super) fn pooled(process: &Process) -> Option<(Process, Vec<usize>)> {
+pub(super) fn pooled(machine: &Machine) -> Option<(Process, Vec<usize>)> {
+    let process = machine.process;
     process.queues().iter().find(|queue| queue.split)?;
-    let awaited: HashSet<&String> = process
-        .nodes()
-        .iter()
-        .flat_map(|node| &node.after)
-        .collect();
     let (mut nodes, mut firsts): (Vec<Node>, Vec<usize>) = (Vec::new(), Vec::new());
     let mut pools: HashMap<Node, usize> = HashMap::new();
     for (index, node) in process.nodes().iter().enumerate() {
@@ -24,7 +21,7 @@ pub(super) fn pooled(process: &Process) -> Option<(Process, Vec<usize>)> {
         let acts_as_a_thread = !inputs.is_empty()
             && inputs.iter().all(|&copy| process.queue_of(copy).split)
             && !Routine::of(node).intake.refuses_an_input()
-            && !awaited.contains(&node.name);
+            && machine.awaited_by[index].is_empty();
         let mut keys = node.clone().at(None);
         (keys.name, keys.threads) = (String::new(), 1);
         let pool = acts_as_a_thread.then(|| *pools.entry(keys).or_insert(nodes.len()));

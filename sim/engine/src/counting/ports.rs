@@ -11,11 +11,13 @@ use forebay_model::routine::{Spread, Stage, Window};
 
 use super::boundaries::Boundaries;
 use super::chain::{Chain, Link};
+use super::scripts::{Script, Scripts};
 use super::totals::{Most, Totals};
-use super::wait::Kind;
+use super::wait::{Kind, Wait};
 
 pub(super) struct Ports<'a> {
     pub machine: &'a Machine<'a>,
+    pub scripts: &'a Scripts,
     pub totals: &'a Totals,
     /// For each queue that has groups.
     boundaries: Vec<Option<Arc<Boundaries>>>,
@@ -37,7 +39,7 @@ pub(super) fn mirrors_one_writer(queue: &Queue) -> bool {
 }
 
 impl<'a> Ports<'a> {
-    pub fn new(machine: &'a Machine<'a>, totals: &'a Totals) -> Self {
+    pub fn new(machine: &'a Machine<'a>, scripts: &'a Scripts, totals: &'a Totals) -> Self {
         let boundaries = machine
             .cuts
             .iter()
@@ -45,9 +47,31 @@ impl<'a> Ports<'a> {
             .collect();
         Self {
             machine,
+            scripts,
             totals,
             boundaries,
         }
+    }
+
+    pub fn script(&self, node: usize) -> Option<&'a Script> {
+        self.scripts[node].as_ref()
+    }
+
+    /// See [`Script::is_uneven`].
+    pub fn is_uneven(&self, node: usize, output: usize) -> bool {
+        self.script(node)
+            .is_some_and(|script| script.is_uneven[output])
+    }
+
+    /// From the count of a lone thread's wait, the rows that it has received or written there.
+    pub fn crossed(&self, node: usize, kind: Kind) -> Chain {
+        Chain::default().add(match kind {
+            Kind::Send {
+                port,
+                flushing: false,
+            } => self.lookahead(node, port.output),
+            _ => 0,
+        })
     }
 
     pub fn threads(&self, node: usize) -> u32 {
@@ -106,6 +130,18 @@ impl<'a> Ports<'a> {
                 flushing: false,
             } => full_rows(self.queue(node, port.output)),
             _ => 1,
+        }
+    }
+
+    /// A wait with no edges yet.
+    pub fn wait(&self, node: usize, kind: Kind) -> Wait {
+        Wait {
+            node,
+            kind,
+            alike: Vec::new(),
+            threaded: self.threads(node) > 1,
+            step: self.step(node, kind),
+            edges: Vec::new(),
         }
     }
 

@@ -3,6 +3,7 @@
 use forebay_model::graph::Shape;
 use forebay_model::machine::Machine;
 use forebay_model::process::limits::ROWS;
+use forebay_model::process::soundness::Method;
 
 use super::bounds::{Bounds, Counting, Suspect};
 use super::pools;
@@ -21,7 +22,7 @@ pub(crate) enum Counted {
 }
 
 pub(crate) fn count(machine: &Machine, shape: &Shape, account: &mut Account) -> Counted {
-    if let Some((pooled, firsts)) = pools::pooled(machine.process) {
+    if let Some((pooled, firsts)) = pools::pooled(machine) {
         let mut counted = count(&Machine::new(&pooled), &Shape::new(&pooled), account);
         if let Counted::Open { suspects, .. } = &mut counted {
             let roles = suspects.iter_mut().flat_map(|suspect| &mut suspect.roles);
@@ -30,10 +31,8 @@ pub(crate) fn count(machine: &Machine, shape: &Shape, account: &mut Account) -> 
         return counted;
     }
     let sizes = machine.sizes(None);
-    let Some(Ok(counting)) = shape
-        .always_stops
-        .then(|| Counting::new(machine, shape, &sizes, account))
-    else {
+    let applies = !shape.never_finishes && machine.process.suits(Method::Counting);
+    let Some(Ok(counting)) = applies.then(|| Counting::new(machine, shape, &sizes, account)) else {
         return Counted::Open {
             suspects: Vec::new(),
             safe_below: 0,

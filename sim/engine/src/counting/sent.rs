@@ -7,10 +7,13 @@
 use forebay_model::routine::{Holding, Spread, Stage};
 use num_integer::Integer;
 
-use super::chain::{Chain, Link};
+use super::chain::{Chain, HUGE, Link};
 use super::line::Line;
 use super::ports::{Ports, full_rows, mirrors_one_writer};
+use super::scripts::Script;
+use super::totals::Uncounted;
 use super::wait::{Kind, Port};
+use crate::account::{Account, Exhausted};
 
 /// From the count of a node's wait, a lower bound on the rows that it has sent to a copy.
 pub(super) struct Sent {
@@ -28,16 +31,26 @@ impl Partials {
         let mut partials = vec![Vec::new(); downstream_first.len()];
         let queues = process.queues().iter();
         let mut in_queue: Vec<i128> = queues.map(|queue| (queue.initial > 0).into()).collect();
+        let mut uncounted = Uncounted::new(process);
         for &node in downstream_first.iter().rev() {
             let wiring = process.wiring(node);
             let inputs = wiring.inputs.iter();
             let received = inputs
-                .map(|&copy| in_queue[process.copies()[copy].queue])
+                .map(|&copy| process.copies()[copy].queue)
+                .map(|queue| {
+                    if uncounted.writes(queue) {
+                        HUGE
+                    } else {
+                        in_queue[queue]
+                    }
+                })
                 .fold(0, i128::saturating_add);
+            uncounted.count(&wiring.outputs);
             // Each thread sends one at its end, unless all its rows went in full buffers.
             let threads = i128::from(ports.threads(node));
             for (output, &queue) in wiring.outputs.iter().enumerate() {
                 let most = match ports.stays_full(node, output) {
+                    _ if ports.is_uneven(node, output) => HUGE,
                     true => received.min(threads),
                     false => threads,
                 };
@@ -66,6 +79,7 @@ impl Ports<'_> {
                 Stage::Skip(_) | Stage::Take(_) | Stage::Pick(_) | Stage::Sift => None,
             });
         unit_in > 0
+            && self.script(node).is_none()
             && !routine.intake.refuses_an_input()
             && routine.spread == Spread::All
             && queue.groups.is_empty()
@@ -100,9 +114,43 @@ impl Ports<'_> {
                 self.sent_by_threads_sending(node, port, to, confined),
                 flushing,
             ),
-            Kind::Receive { .. } | Kind::After { .. } => (Chain::zero(), false),
+            Kind::Receive { .. } | Kind::After { .. } | Kind::Finished => (Chain::zero(), false),
         };
         Sent { chain, ragged }
+    }
+
+    /// The same for a script. `None` if it has closed that output wherever it waits so.
+    pub fn sent_by_script(
+        &self,
+        script: &Script,
+        node: usize,
+        kind: Kind,
+        to: Port,
+        account: &mut Account,
+    ) -> Result<Option<Sent>, Exhausted> {
+        let Some(written) = script.written(kind, self.crossed(node, kind), to.output, account)?
+        else {
+            return Ok(None);
+        };
+        let (is_uneven, len) = (
+            self.is_uneven(node, to.output),
+            self.queue(node, to.output).bufferlen,
+        );
+        let chain = match kind {
+            _ if self.threads(node) > 1 => Chain::zero(),
+            // Another copy of the same queue lacks the waiting buffer at most.
+            Kind::Send { port, .. } if port.output == to.output && is_uneven => {
+                Chain::default().sub(len)
+            }
+            Kind::Send { port, flushing } if port.output == to.output => {
+                self.sent_while_sending(node, port, flushing, to)
+            }
+            // Whenever it last flushed, its open buffer is not full.
+            _ if is_uneven => written.sub(len.strict_sub(1)),
+            _ => self.in_due_buffers(written, node, to.output),
+        };
+        let ragged = is_uneven || matches!(kind, Kind::Send { port, flushing: true } if to < port);
+        Ok(Some(Sent { chain, ragged }))
     }
 
     /// Turns a bound for one thread into one for all, which share the rows in an unknown way. Each
@@ -196,8 +244,9 @@ impl Ports<'_> {
     ) -> (Chain, bool) {
         let queue = self.queue(writer, output);
         let len = full_rows(queue);
+        let is_shared = self.machine.readers(queue.copies[0]).len() > 1;
         // Any of the rows may have been dropped, or taken by another reader.
-        let chain = if queue.drops || queue.split {
+        let chain = if queue.drops || queue.split || is_shared {
             Chain::zero()
         } else {
             sent.chain
@@ -214,7 +263,10 @@ impl Ports<'_> {
         } else {
             0
         };
-        let in_partials = partials.strict_mul(len.strict_sub(1));
-        (chain.sub(in_partials).then(Link::UpTo(len)), false)
+        let in_partials = partials.saturating_mul(len.strict_sub(1));
+        (
+            chain.sub(in_partials.min(HUGE)).then(Link::UpTo(len)),
+            false,
+        )
     }
 }

@@ -31,7 +31,7 @@ impl Ports<'_> {
                 Intake::Zip => Some(Chain::default().add(input < awaited)),
                 Intake::Merge => Some(Chain::zero().add(input < awaited)),
             },
-            Kind::Send { flushing: true, .. } => None,
+            Kind::Send { flushing: true, .. } | Kind::Finished => None,
             Kind::Send { port, .. } => {
                 self.share_of_input(self.passed_while_sending(node, port)?, node, input)
             }
@@ -111,7 +111,8 @@ impl Ports<'_> {
         } else {
             0
         };
-        let limit = i128::from(queue.limit.saturating_sub(shortfall).max(1));
+        let least = u64::from(!queue.is_rendezvous());
+        let limit = i128::from(queue.limit.saturating_sub(shortfall).max(least));
         let len = full_rows(queue);
         let (ahead, single) = (limit.strict_add(1), self.threads(node) == 1);
         match self.cuts(node, output) {
@@ -122,6 +123,7 @@ impl Ports<'_> {
                 let from_others = all.zip(own).map(|(all, own)| all.strict_sub(own));
                 less(taken.add(ahead), from_others).then(Link::UpTo(if flushing { 1 } else { len }))
             }
+            _ if self.is_uneven(node, output) => taken.add(ahead),
             Some(cuts) if single => taken.then(Link::Overfill {
                 cuts: Arc::clone(cuts),
                 limit,

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use forebay_model::Process;
 use forebay_model::machine::Machine;
 use forebay_model::routine::{Intake, Routine, Spread, Stage, Use, Window};
 
 use super::chain::HUGE;
+use super::line::Line;
 
 /// A count of rows, or `None` where none is known to be the most.
 pub(super) type Most = Option<i128>;
@@ -15,6 +17,14 @@ pub(super) struct Totals {
     pub written: Vec<Vec<Most>>,
     /// For each queue, with its initial rows.
     pub queues: Vec<Most>,
+}
+
+/// What limits the rows that a script writes to an output.
+#[derive(Clone)]
+pub(super) enum Supply {
+    Fixed(i128),
+    /// It has taken from these inputs at least this line of the rows written.
+    Fed(Vec<usize>, Line),
 }
 
 /// Rows that all stem from one way out of a *fork*, which sends each row only one way.
@@ -49,7 +59,7 @@ fn product(one: Most, other: Most) -> Most {
     sum([one?.checked_mul(other?)])
 }
 
-fn largest(counts: impl IntoIterator<Item = Most>) -> Most {
+pub(super) fn largest(counts: impl IntoIterator<Item = Most>) -> Most {
     counts
         .into_iter()
         .try_fold(0, |most, count| Some(count?.max(most)))
@@ -60,25 +70,34 @@ fn smaller(one: Most, other: Most) -> Most {
 }
 
 impl Totals {
-    /// For sources of up to `sizes` rows, in a process without cycles.
-    pub fn new(machine: &Machine, downstream_first: &[usize], sizes: &[Option<u64>]) -> Self {
+    /// For sources of up to `sizes` rows. `supplies` are those of each script's outputs.
+    pub fn new(
+        machine: &Machine,
+        supplies: &[Vec<Supply>],
+        downstream_first: &[usize],
+        sizes: &[Option<u64>],
+    ) -> Self {
         let process = machine.process;
         let initial = process.queues().iter().map(|queue| queue.initial.into());
         let mut queues: Vec<Most> = initial.map(Some).collect();
         let mut written = vec![Vec::new(); sizes.len()];
         let mut branches: Vec<Option<Branch>> = vec![None; queues.len()];
+        let mut uncounted = Uncounted::new(process);
         for &node in downstream_first.iter().rev() {
             let (routine, wiring) = (machine.routine(node), process.wiring(node));
             let threads = process.nodes()[node].threads;
             let inputs = wiring.inputs.iter().map(|&copy| {
                 let queue = process.copies()[copy].queue;
+                let rows = queues[queue].filter(|_| !uncounted.writes(queue));
                 let branch = match process.readers(copy) {
                     [_] => branches[queue],
-                    _ => Some(Branch::new(Fork::Shared(copy), node, queues[queue])),
+                    _ => Some(Branch::new(Fork::Shared(copy), node, rows)),
                 };
-                (queues[queue], branch)
+                (rows, branch)
             });
-            let (passed, stem) = passed(&routine.intake, sizes[node], inputs);
+            let inputs = Vec::from_iter(inputs);
+            uncounted.count(&wiring.outputs);
+            let (passed, stem) = passed(&routine.intake, sizes[node], inputs.iter().copied());
             let emitted = emitted(routine, threads, passed);
             for (output, &queue) in wiring.outputs.iter().enumerate() {
                 let onward = stem.map(|stem| Branch {
@@ -86,6 +105,9 @@ impl Totals {
                     ..stem
                 });
                 let (rows, branch) = match routine.spread {
+                    _ if !supplies[node].is_empty() => {
+                        (supplied(&supplies[node][output], &inputs), None)
+                    }
                     Spread::All => (emitted, onward),
                     Spread::InTurn { chunk } => {
                         let turn = Window::turn(output, wiring.outputs.len(), chunk);
@@ -103,6 +125,41 @@ impl Totals {
             }
         }
         Self { written, queues }
+    }
+}
+
+/// For each queue, the writers that a pass from the sources down has yet to come to. A reader comes
+/// before one of its writers only where scripts form a cycle.
+pub(super) struct Uncounted(Vec<usize>);
+
+impl Uncounted {
+    pub fn new(process: &Process) -> Self {
+        Self(
+            process
+                .queues()
+                .iter()
+                .map(|own| own.writers.len())
+                .collect(),
+        )
+    }
+
+    pub fn count(&mut self, outputs: &[usize]) {
+        outputs.iter().for_each(|&queue| self.0[queue] -= 1);
+    }
+
+    pub fn writes(&self, queue: usize) -> bool {
+        self.0[queue] > 0
+    }
+}
+
+fn supplied(supply: &Supply, inputs: &[(Most, Option<Branch>)]) -> Most {
+    match supply {
+        Supply::Fixed(rows) => sum([Some(*rows)]),
+        Supply::Fed(feeding, line) => {
+            let taken = sum(feeding.iter().map(|&input| inputs[input].0))?;
+            let scaled = taken.checked_mul(line.divisor)?.checked_sub(line.offset)?;
+            sum([scaled.checked_div(line.slope)])
+        }
     }
 }
 

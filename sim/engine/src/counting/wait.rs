@@ -3,7 +3,7 @@
 use forebay_model::Process;
 
 use super::chain::Chain;
-use super::totals::{Most, Totals};
+use super::totals::{Most, Totals, largest};
 
 /// One copy of one of a node's outputs. Ports compare in the order in which a thread serves them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,11 +28,15 @@ pub(super) enum Kind {
     Send { port: Port, flushing: bool },
     /// Waits for that node to finish, and counts nothing.
     After { node: usize },
+    /// A script has finished, and left an input unread. `abandoned` says what it counts.
+    Finished,
 }
 
 pub(super) struct Wait {
     pub node: usize,
     pub kind: Kind,
+    /// Further waits of a node with many ports, which this one stands for too.
+    pub alike: Vec<Kind>,
     /// Whether the node has several threads.
     pub threaded: bool,
     /// The count is a multiple of this.
@@ -62,12 +66,13 @@ impl Wait {
     /// All the rows that can ever cross its input or output.
     pub fn most(&self, process: &Process, totals: &Totals) -> Most {
         let wiring = process.wiring(self.node);
-        match self.kind {
+        let most = |kind: &Kind| match *kind {
             Kind::Receive { input, .. } => {
                 totals.queues[process.copies()[wiring.inputs[input]].queue]
             }
             Kind::Send { port, .. } => totals.written[self.node][port.output],
-            Kind::After { .. } => None,
-        }
+            Kind::After { .. } | Kind::Finished => None,
+        };
+        largest(self.alike.iter().chain([&self.kind]).map(most))
     }
 }

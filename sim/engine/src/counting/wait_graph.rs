@@ -9,15 +9,17 @@
 //! the tree, each node has a wait within the block. So only edges within one block are made.
 //!
 //! **That block has a node that refuses an input.** Waits to send lead downstream, and the other waits lead
-//! upstream. The process has no directed cycle, so a cycle of waits must turn from one way to the other.
-//! There, a node leaves an input full while it waits for another input, or for a node.
+//! upstream. Where the process has no directed cycle, a cycle of waits must turn from one way to the other.
+//! There, a node leaves an input full while it waits for another input, or for a node. Scripts can
+//! form directed cycles, and then every block is kept.
 
 use forebay_model::Process;
-use forebay_model::graph::blocks;
+use forebay_model::graph::{blocks, components};
 use forebay_model::machine::Machine;
 
 use super::chain::Chain;
 use super::ports::{Ports, full_rows};
+use super::scripts::Scripts;
 use super::sent::Partials;
 use super::wait::{Edge, Kind, Port, Wait};
 use crate::account::{Account, Exhausted};
@@ -26,10 +28,14 @@ use hashbrown::HashMap;
 
 /// What making an edge costs, in steps. This also bounds their memory.
 const STEPS_PER_EDGE: u64 = 8;
+/// In a node with more ports, parallel queues share their waits.
+const MOST_PORTS_APART: usize = 24;
+/// So many of a wait's latest edges are compared with a new one, to find a repeat.
+const EDGES_COMPARED: usize = 12;
 
 /// An edge of the undirected graph.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Tie {
+pub(super) enum Tie {
     Writes { node: usize, copy: usize },
     Reads { node: usize, copy: usize },
     Awaits { node: usize, awaited: usize },
@@ -43,6 +49,15 @@ fn ports_of(process: &Process, node: usize) -> impl Iterator<Item = Port> + '_ {
             .iter()
             .map(move |&copy| Port { output, copy })
     })
+}
+
+/// The nodes in its `after`, and those that its script waits for.
+fn awaited(process: &Process, node: usize) -> impl Iterator<Item = usize> + use<> {
+    let wiring = process.wiring(node);
+    let mut nodes = [&wiring.after[..], &wiring.directs].concat();
+    nodes.sort_unstable();
+    nodes.dedup();
+    nodes.into_iter()
 }
 
 /// Each way from a node to one that reads it: the port, that reader, and the two ties between them.
@@ -62,8 +77,9 @@ fn crossings(process: &Process, node: usize) -> impl Iterator<Item = (Port, usiz
 }
 
 /// The block of each tie that could carry a cycle of waits.
-fn blocks_of_ties(
+pub(super) fn blocks_of_ties(
     machine: &Machine,
+    scripts: &Scripts,
     account: &mut Account,
 ) -> Result<HashMap<Tie, usize>, Exhausted> {
     let process = machine.process;
@@ -82,44 +98,53 @@ fn blocks_of_ties(
                 .map(|&copy| (Tie::Reads { node, copy }, (nodes + copy, node))),
         );
         ties.extend(
-            wiring
-                .after
-                .iter()
-                .map(|&awaited| (Tie::Awaits { node, awaited }, (node, awaited))),
+            awaited(process, node).map(|awaited| (Tie::Awaits { node, awaited }, (node, awaited))),
         );
         account.charge((ties.len() - before) as u64)?;
     }
     let (ties, edges): (Vec<Tie>, Vec<(usize, usize)>) = ties.into_iter().unzip();
     let blocks = blocks(nodes + process.copies().len(), &edges);
+    let vertices = nodes + process.copies().len();
+    let onward = ties.iter().zip(&edges).map(|(tie, &(from, to))| match tie {
+        Tie::Awaits { .. } => (to, from),
+        Tie::Writes { .. } | Tie::Reads { .. } => (from, to),
+    });
+    let has_cycle = !process.is_plain() && components(vertices, onward).len() < vertices;
     let mut block_of: HashMap<Tie, usize> = ties
         .into_iter()
         .zip(blocks)
         .filter_map(|(tie, block)| Some((tie, block?)))
         .collect();
-    let refuses = |node: usize| {
-        !process.wiring(node).after.is_empty() || machine.routine(node).intake.refuses_an_input()
+    let refuses = |node: usize| match &scripts[node] {
+        Some(script) => script.refuses_an_input(),
+        None => {
+            !process.wiring(node).after.is_empty()
+                || machine.routine(node).intake.refuses_an_input()
+        }
     };
+    let refuses = Vec::from_iter((0..nodes).map(refuses));
     let risky: hashbrown::HashSet<usize> = block_of
         .iter()
-        .filter(|(tie, _)| matches!(tie, Tie::Reads { node, .. } if refuses(*node)))
+        .filter(|(tie, _)| matches!(tie, Tie::Reads { node, .. } if refuses[*node]))
         .map(|(_, &block)| block)
         .collect();
-    block_of.retain(|_, block| risky.contains(block));
+    block_of.retain(|_, block| has_cycle || risky.contains(block));
     Ok(block_of)
 }
 
 pub(super) fn build(
     ports: &Ports,
+    block_of: HashMap<Tie, usize>,
     downstream_first: &[usize],
     account: &mut Account,
 ) -> Result<Vec<Wait>, Exhausted> {
-    let block_of = blocks_of_ties(ports.machine, account)?;
     let mut builder = Builder {
         ports,
         partials: Partials::new(ports, downstream_first),
         block_of,
         waits: Vec::new(),
         numbers: HashMap::new(),
+        by_likeness: HashMap::new(),
         in_block: HashMap::new(),
     };
     let nodes = 0..ports.machine.process.nodes().len();
@@ -130,17 +155,29 @@ pub(super) fn build(
     Ok(builder.waits)
 }
 
+/// What the waits of one node at parallel queues have in common.
+#[derive(PartialEq, Eq, Hash)]
+struct Likeness<'a> {
+    node: usize,
+    /// The wait, as if it were at the first port.
+    kind: Kind,
+    other_ends: &'a [usize],
+    block: usize,
+    step: i128,
+}
+
 struct Builder<'a> {
     ports: &'a Ports<'a>,
     partials: Partials,
     block_of: HashMap<Tie, usize>,
     waits: Vec<Wait>,
     numbers: HashMap<(usize, Kind), usize>,
+    by_likeness: HashMap<Likeness<'a>, usize>,
     /// The waits of a node in a block.
     in_block: HashMap<(usize, usize), Vec<(usize, Kind)>>,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
     fn add_waits(&mut self, node: usize) {
         let process = self.ports.machine.process;
         let single = process.nodes()[node].threads == 1;
@@ -193,7 +230,7 @@ impl Builder<'_> {
                 }
             }
         }
-        for &awaited in &process.wiring(node).after {
+        for awaited in awaited(process, node) {
             self.add(
                 node,
                 Kind::After { node: awaited },
@@ -206,20 +243,53 @@ impl Builder<'_> {
         let Some(&block) = self.block_of.get(&tie) else {
             return;
         };
-        let number = self.waits.len();
-        if self.numbers.try_insert((node, kind), number).is_ok() {
-            self.in_block
-                .entry((node, block))
-                .or_default()
-                .push((number, kind));
-            self.waits.push(Wait {
-                node,
-                kind,
-                threaded: self.ports.machine.process.nodes()[node].threads > 1,
-                step: self.ports.step(node, kind),
-                edges: Vec::new(),
-            });
+        if (self.ports.script(node)).is_some_and(|script| !script.may_wait(kind)) {
+            return;
         }
+        let next = self.waits.len();
+        let likeness = self.likeness(node, kind, block);
+        let number = likeness.map_or(next, |own| *self.by_likeness.entry(own).or_insert(next));
+        self.numbers.insert((node, kind), number);
+        self.in_block
+            .entry((node, block))
+            .or_default()
+            .push((number, kind));
+        match self.waits.get_mut(number) {
+            Some(first) => first.alike.push(kind),
+            None => self.waits.push(self.ports.wait(node, kind)),
+        }
+    }
+
+    /// With 500 queues between two nodes there would be a million edges, nearly all alike. So one wait
+    /// stands for several, with the edges of them all. A lone thread is on a cycle only once, so each
+    /// real cycle is still a cycle here.
+    fn likeness(&self, node: usize, kind: Kind, block: usize) -> Option<Likeness<'a>> {
+        let process = self.ports.machine.process;
+        let wiring = process.wiring(node);
+        let is_wide = wiring.inputs.len() + wiring.outputs.len() > MOST_PORTS_APART;
+        (is_wide && self.ports.threads(node) == 1).then_some(())?;
+        let step = self.ports.step(node, kind);
+        let (kind, other_ends) = match kind {
+            Kind::Receive { input, ragged } => (
+                Kind::Receive { input: 0, ragged },
+                &process.queue_of(wiring.inputs[input]).writers[..],
+            ),
+            Kind::Send {
+                port: own,
+                flushing,
+            } => {
+                let port = Port { output: 0, copy: 0 };
+                (Kind::Send { port, flushing }, process.readers(own.copy))
+            }
+            Kind::After { .. } | Kind::Finished => return None,
+        };
+        Some(Likeness {
+            node,
+            kind,
+            other_ends,
+            block,
+            step,
+        })
     }
 
     /// The waits of `node` in the block of these ties, if they share one.
@@ -241,14 +311,18 @@ impl Builder<'_> {
 
     fn link(&mut self, node: usize, kind: Kind, edge: Edge) {
         if let Some(&from) = self.numbers.get(&(node, kind)) {
-            self.waits[from].edges.push(edge);
+            let edges = &mut self.waits[from].edges;
+            let mut latest = edges.iter().rev().take(EDGES_COMPARED);
+            if !latest.any(|own| own.to == edge.to && own.chain == edge.chain) {
+                edges.push(edge);
+            }
         }
     }
 
     fn add_edges_to(&mut self, node: usize, account: &mut Account) -> Result<(), Exhausted> {
         self.add_receivers_of(node, account)?;
         self.add_sends_of(node, account)?;
-        for &awaited in &self.ports.machine.process.wiring(node).after {
+        for awaited in awaited(self.ports.machine.process, node) {
             for (to, _) in
                 self.waits_behind(awaited, [Tie::Awaits { node, awaited }; 2], account)?
             {
@@ -282,7 +356,11 @@ impl Builder<'_> {
             for (to, kind) in self.waits_behind(node, ties, account)? {
                 // The reader finds the copy empty, so the writer is not stuck on that one.
                 if !matches!(kind, Kind::Send { port: stuck, .. } if stuck == port) {
-                    let sent = ports.sent(node, kind, port, confined);
+                    let sent = match ports.script(node) {
+                        Some(script) => ports.sent_by_script(script, node, kind, port, account)?,
+                        None => Some(ports.sent(node, kind, port, confined)),
+                    };
+                    let Some(sent) = sent else { continue };
                     let (chain, ragged) =
                         ports.received(sent, &self.partials, node, port.output, reader);
                     self.link(
@@ -306,7 +384,13 @@ impl Builder<'_> {
             }
             let input = process.input_of(reader, port.copy);
             for (to, kind) in self.waits_behind(reader, ties, account)? {
-                let Some(taken) = ports.taken(reader, kind, input) else {
+                let taken = match ports.script(reader) {
+                    Some(script) => {
+                        script.taken(kind, ports.crossed(reader, kind), input, account)?
+                    }
+                    None => ports.taken(reader, kind, input),
+                };
+                let Some(taken) = taken else {
                     continue;
                 };
                 for flushing in [false, true] {

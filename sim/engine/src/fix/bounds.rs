@@ -36,7 +36,7 @@ pub(super) fn raise(
 ) -> Result<Proposal, NoCure> {
     let mut raisable = Raisable {
         process,
-        locks: Locks::of(process),
+        locks: Locks::of(process, account).ok_or(NoCure::NotFound)?,
         leaking: Vec::new(),
     };
     loop {

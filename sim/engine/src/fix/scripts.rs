@@ -11,7 +11,7 @@ use super::rewrites::{self, Edited};
 use crate::account::Account;
 use crate::finding::Verdict;
 use crate::room::Bound;
-use crate::variants::Outcome;
+use crate::variants::{Outcome, size};
 
 /// The edits of one hang that are tried.
 const FIRST_EDITS: usize = 40;
@@ -36,8 +36,10 @@ pub(super) fn search(
     account: &mut Account,
 ) -> Vec<Proposal> {
     let (mut cures, mut kinds) = (Vec::new(), BTreeSet::new());
-    let locks = &Locks::of(process);
-    let edits = rewrites::of(process, hang, locks).into_iter();
+    let Some(locks) = &Locks::of(process, account) else {
+        return cures;
+    };
+    let edits = suggested(process, hang, locks, account).into_iter();
     // Room alone is a remedy of another kind.
     for edited in edits
         .filter(|own| own.kind() < RewriteKind::RoomForOne)
@@ -76,6 +78,17 @@ pub(super) fn search(
         }));
     }
     cures
+}
+
+/// Each edit is a copy of the process, and is paid for.
+fn suggested(process: &Process, hang: &Hang, locks: &Locks, account: &mut Account) -> Vec<Edited> {
+    let size = size(process.draft());
+    if !account.afford(size) {
+        return Vec::new();
+    }
+    let edits = rewrites::of(process, hang, locks);
+    _ = account.charge(size.saturating_mul(edits.len() as u64).saturating_mul(2));
+    edits
 }
 
 /// `made` lists this edit and those before it.
@@ -146,19 +159,22 @@ impl Series<'_> {
         made: &[Rewrite],
         account: &mut Account,
     ) -> Option<Proposal> {
-        let mut edits = rewrites::of(process, hang, &self.locks.after_edits(process));
+        if made.len() >= self.most {
+            return None;
+        }
+        let mut edits = suggested(process, hang, &self.locks.after_edits(process), account);
         let outline = outline(process, hang);
         edits.retain(|edited| self.may_unbound || edited.kind() != RewriteKind::Unbounded);
         let is_stale = |(earlier, suggested): &(Outline, usize)| {
             *earlier == outline && *suggested <= edits.len()
         };
         // Of two edits that cure it together, neither is idle, or the other would have done so alone.
-        if made.len() >= self.most || (self.most > 2 && self.path.iter().any(is_stale)) {
+        if self.most > 2 && self.path.iter().any(is_stale) {
             return None;
         }
         self.path.push((outline, edits.len()));
         let cure = edits.into_iter().find_map(|edited| {
-            self.checks.next()?;
+            self.checks.next().filter(|_| !account.is_spent())?;
             let made = [made, &edited.rewrites].concat();
             let changes_a_script = made.iter().any(|own| own.kind < RewriteKind::RoomForOne);
             match attempt(&edited, &made, account) {

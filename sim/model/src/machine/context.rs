@@ -1,5 +1,7 @@
 //! Turns the names in one node's script into indices.
 
+use hashbrown::{HashMap, HashSet};
+
 use super::counters::Slot;
 use super::ending::Ending;
 use super::op::Trigger;
@@ -7,12 +9,29 @@ use super::request::Want;
 use crate::process::{Arm, Event, Node, Process, Shared};
 use crate::routine::Routine;
 
+/// The position of each name among a script's inputs and outputs.
+#[derive(Default)]
+pub(super) struct Ports<'a> {
+    inputs: HashMap<&'a String, usize>,
+    outputs: HashMap<&'a String, usize>,
+}
+
+impl<'a> Ports<'a> {
+    pub fn of(node: &'a Node) -> Self {
+        node.script.as_ref().map_or_else(Self::default, |_| Self {
+            inputs: node.inputs.iter().zip(0..).collect(),
+            outputs: node.outputs.iter().zip(0..).collect(),
+        })
+    }
+}
+
 /// The node to compile.
 #[derive(Clone, Copy)]
 pub(super) struct Context<'a> {
     pub process: &'a Process,
     pub index: usize,
     pub node: &'a Node,
+    pub ports: &'a Ports<'a>,
     pub routine: &'a Routine,
     pub endings: &'a [Ending],
     pub given_up: &'a [Option<Slot>],
@@ -20,23 +39,15 @@ pub(super) struct Context<'a> {
 
 impl Context<'_> {
     pub fn input(&self, name: &String) -> usize {
-        self.node
-            .inputs
-            .iter()
-            .position(|input| input == name)
-            .expect("validated")
+        self.ports.inputs[name]
     }
 
     pub fn output(&self, name: &String) -> usize {
-        self.node
-            .outputs
-            .iter()
-            .position(|output| output == name)
-            .expect("validated")
+        self.ports.outputs[name]
     }
 
     pub fn queue(&self, name: &str) -> usize {
-        self.process.queue_named(self.index, name)
+        self.process.queue_named(name)
     }
 
     pub fn is_go_channel(&self, name: &str) -> bool {
@@ -66,7 +77,9 @@ impl Context<'_> {
     pub fn triggers(&self, arms: &[Arm]) -> Vec<Trigger> {
         let waits = arms.iter().all(|arm| arm.on != Event::Default);
         let mut lines = 0..;
-        let trigger = |arm: &Arm| match self.trigger(&arm.on, arms) {
+        let ends = arms.iter().filter(|arm| matches!(arm.on, Event::End(_)));
+        let with_end_arm = ends.filter_map(|arm| arm.on.queue()).collect();
+        let trigger = |arm: &Arm| match self.trigger(&arm.on, &with_end_arm) {
             Trigger::Fixed(Want::Acquire { permits, count }) if waits => Trigger::InLine {
                 permits,
                 count,
@@ -77,13 +90,9 @@ impl Context<'_> {
         arms.iter().map(trigger).collect()
     }
 
-    fn trigger(&self, event: &Event, arms: &[Arm]) -> Trigger {
-        let has_end_arm = |name: &String| {
-            arms.iter()
-                .any(|arm| matches!(&arm.on, Event::End(own) if own == name))
-        };
+    fn trigger(&self, event: &Event, with_end_arm: &HashSet<&String>) -> Trigger {
         match event {
-            Event::Receive(name) if self.is_go_channel(name) && !has_end_arm(name) => {
+            Event::Receive(name) if self.is_go_channel(name) && !with_end_arm.contains(name) => {
                 Trigger::ReceiveOrEnd(self.input(name))
             }
             Event::Receive(name) => Trigger::Receive(self.input(name)),

@@ -42,6 +42,13 @@ impl Cuts {
         }
     }
 
+    pub(super) fn of_single_rows() -> Self {
+        Self {
+            buffers: vec![(1, 0)],
+            lookahead: 0,
+        }
+    }
+
     pub fn rows(&self, phase: u64) -> u64 {
         self.buffers[phase as usize].0
     }

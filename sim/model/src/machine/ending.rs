@@ -25,8 +25,8 @@ pub(super) fn of_queues(process: &Process) -> (Vec<Ending>, Vec<Vec<usize>>) {
     for (index, node) in process.nodes().iter().enumerate().filter(|_| is_go) {
         for mention in node.mentions() {
             match mention {
-                Mention::Writes(name) => is_scripted[process.queue_named(index, name)] = true,
-                Mention::Closes(name, _) => closers[process.queue_named(index, name)].push(index),
+                Mention::Writes(name) => is_scripted[process.queue_named(name)] = true,
+                Mention::Closes(name, _) => closers[process.queue_named(name)].push(index),
                 _ => {}
             }
         }

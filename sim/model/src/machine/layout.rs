@@ -96,11 +96,13 @@ impl<'a> Machine<'a> {
             .collect();
         let mut slots = nodes + cuts.len();
         let mut copies = Vec::new();
+        let flushes = Vec::from_iter(programs.iter().map(Program::flushes));
         for (index, copy) in process.copies().iter().enumerate() {
             let (cuts, writers) = (Arc::clone(&cuts[copy.queue]), nodes + copy.queue);
             copies.push(SimulatedCopy::new(
                 process,
                 index,
+                &flushes,
                 cuts,
                 slots,
                 writers,
@@ -271,6 +273,13 @@ impl<'a> Machine<'a> {
 
     pub fn routine(&self, node: usize) -> &Routine {
         &self.programs[node].routine
+    }
+
+    /// In steps of the budget. A select of 300 arms looks at each of them.
+    #[inline]
+    pub fn cost_of_a_move(&self, thread: usize) -> u64 {
+        let own = self.threads.get(thread);
+        own.map_or(1, |&(node, _)| self.programs[node].cost_of_a_move)
     }
 
     pub fn thread_count(&self) -> usize {

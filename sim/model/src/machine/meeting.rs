@@ -15,11 +15,16 @@ impl Machine<'_> {
     /// The arms of a request that send on a channel of capacity 0, each with that copy.
     pub fn offers<'s>(&'s self, request: &'s Request) -> impl Iterator<Item = (usize, usize)> + 's {
         let may_send = self.process.is_service() && !matches!(request, Request::Receive(_));
-        let arms = request.wants().take_while(move |_| may_send).enumerate();
-        arms.filter_map(|(arm, want)| match want {
+        let arms = if may_send { request.wants().count() } else { 0 };
+        (0..arms).filter_map(|arm| self.offer(request, arm))
+    }
+
+    /// One of the [`Self::offers`], if this arm is one.
+    pub fn offer(&self, request: &Request, arm: usize) -> Option<(usize, usize)> {
+        match request.want(arm)? {
             Want::Send { copy, .. } if self.copies[copy].is_rendezvous => Some((arm, copy)),
             _ => None,
-        })
+        }
     }
 
     /// The ways in which an offer could meet a thread, whether or not the rules allow them now.

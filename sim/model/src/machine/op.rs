@@ -112,6 +112,13 @@ pub(super) enum Op {
     Done,
 }
 
+impl Op {
+    /// Whether a flush just before it is the last of its output.
+    pub fn ends_an_output(&self) -> bool {
+        matches!(self, Self::Finish | Self::CloseOutput(_))
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Target {
     All,

@@ -4,14 +4,17 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::compile::compile;
-use super::context::Context;
+use super::context::{Context, Ports};
 use super::counters::Slot;
 use super::cuts::Cuts;
 use super::ending::Ending;
 use super::op::{Op, Trigger, hand};
 use super::request::{Act, Want};
-use crate::process::{Launch, Process};
+use crate::process::{Launch, Node, Process};
 use crate::routine::Routine;
+
+/// The arms of a select that can be looked at in one step of the budget.
+const ARMS_PER_STEP: usize = 8;
 
 #[derive(Debug)]
 pub(super) struct Output {
@@ -47,6 +50,7 @@ pub struct Program {
     pub slots: usize,
     /// Whether a ready arm can shut out another, so that even making a queue ready is a race.
     pub prefers: bool,
+    pub(super) cost_of_a_move: u64,
 }
 
 impl Program {
@@ -56,8 +60,21 @@ impl Program {
         cuts: &[Arc<Cuts>],
         endings: &[Ending],
     ) -> Self {
-        let (node, wiring) = (&process.nodes()[index], process.wiring(index));
-        let first_output = hand(wiring.inputs.len());
+        let (node, inputs) = (&process.nodes()[index], &process.wiring(index).inputs);
+        Self::of(process, index, node, inputs, cuts, endings)
+    }
+
+    /// The program of `node`, if that took the place of the one at `index` and read these copies.
+    pub(super) fn of(
+        process: &Process,
+        index: usize,
+        node: &Node,
+        inputs: &[usize],
+        cuts: &[Arc<Cuts>],
+        endings: &[Ending],
+    ) -> Self {
+        let wiring = process.wiring(index);
+        let first_output = hand(inputs.len());
         let output = |(position, &queue): (usize, &usize)| {
             let open = first_output + 3 * position;
             let copies = process.queues()[queue].copies.clone();
@@ -80,13 +97,13 @@ impl Program {
             })
         };
         let is_shared = |copy: usize| endings[process.copies()[copy].queue] == Ending::Shares;
-        let given_up: Vec<Option<Slot>> = wiring
-            .inputs
+        let given_up: Vec<Option<Slot>> = inputs
             .iter()
             .map(|&copy| slot_if(is_shared(copy)))
             .collect();
         let parked = slot_if(wiring.launch == Launch::Spawned);
         let context = Context {
+            ports: &Ports::of(node),
             process,
             index,
             node,
@@ -123,10 +140,18 @@ impl Program {
             }
             _ => false,
         };
+        let arms = |op: &Op| {
+            if let Op::Select { arms, .. } = op {
+                arms.len()
+            } else {
+                0
+            }
+        };
         Self {
+            cost_of_a_move: (1 + ops.iter().map(arms).max().unwrap_or(0) / ARMS_PER_STEP) as u64,
             prefers: ops.iter().any(shuts_out),
             ops,
-            inputs: wiring.inputs.clone(),
+            inputs: inputs.to_vec(),
             outputs: wiring.outputs.iter().enumerate().map(output).collect(),
             given_up,
             parked,
@@ -136,5 +161,13 @@ impl Program {
             first_stage,
             slots: slots + tickets,
         }
+    }
+
+    /// Whether it can send a partial buffer, and then more rows to the same queue.
+    pub(super) fn flushes(&self) -> bool {
+        self.ops.windows(2).any(|pair| match pair {
+            [Op::Deliver { partial: true, .. }, next] => !next.ends_an_output(),
+            _ => false,
+        })
     }
 }

@@ -6,8 +6,8 @@
 use std::ops::{Deref, Range};
 
 use super::counters::{Counters, Edit, Slot, State, Watch};
-use super::op::register;
-use super::program::Output;
+use super::op::{Op, Target, register};
+use super::program::{Output, Program};
 use super::request::{Request, Want};
 use super::thread::Thread;
 use crate::routine::{Holding, Stage, Window};
@@ -244,6 +244,50 @@ impl<'p> Thread<'p> {
         } else {
             at.replace(self.slot(output.open), 0);
         }
+    }
+
+    /// The counter of each output's open buffer.
+    pub fn open_buffers(self) -> impl Iterator<Item = Slot> {
+        (self.program.outputs.iter()).map(move |output| self.slot(output.open))
+    }
+
+    /// At a `choose`, a branch on which the next row that somebody reads can go to this output. For
+    /// `None`, one that can get to its next receive without such a row.
+    pub fn branch_writing(self, state: &State, wanted: Option<usize>) -> Option<u64> {
+        let Program { ops, outputs, .. } = self.program;
+        let Op::Choose(branches) = &ops[self.position(state) as usize] else {
+            return None;
+        };
+        let fits = |&start: &usize| {
+            let (mut open, mut seen) = (vec![start], Vec::new());
+            while let Some(pc) = open.pop() {
+                let written = match ops[pc] {
+                    Op::Write {
+                        to: Target::One(output),
+                        ..
+                    } if !outputs[output].copies.is_empty() => Some(output),
+                    Op::Take { .. } | Op::Select { .. } | Op::Finish => None,
+                    ref op => {
+                        if !seen.contains(&pc) {
+                            seen.push(pc);
+                            match *op {
+                                Op::Choose(ref inner) => open.extend(inner),
+                                Op::Jump(to) | Op::Again(to) | Op::Write { done: to, .. } => {
+                                    open.push(to)
+                                }
+                                _ => open.push(pc + 1),
+                            }
+                        }
+                        continue;
+                    }
+                };
+                if written == wanted {
+                    return true;
+                }
+            }
+            false
+        };
+        branches.iter().position(fits).map(|branch| branch as u64)
     }
 
     /// The queues that the thread still counts as a writer of.

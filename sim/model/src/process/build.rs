@@ -29,6 +29,7 @@ impl Process {
             draft,
             declared_nodes,
             queues: Vec::new(),
+            queues_by_name: Vec::new(),
             copies: Vec::new(),
             sharers: Vec::new(),
             wiring: Vec::new(),
@@ -38,6 +39,8 @@ impl Process {
             doubts: Vec::new(),
         };
         process.wire();
+        process.queues_by_name.extend(0..process.queues.len());
+        (process.queues_by_name).sort_unstable_by_key(|&queue| &process.queues[queue].name);
         process.feed_unwritten_queues();
         process.keep_unread_channels();
         process.wire_scripts();

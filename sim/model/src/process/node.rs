@@ -218,6 +218,20 @@ impl Node {
         );
     }
 
+    /// Its steps and their arms, nested ones included. The work of compiling or copying it follows that.
+    #[doc(hidden)]
+    pub fn script_size(&self) -> u64 {
+        let mut size = 0;
+        self.each_step(|step| {
+            size += 1 + if let Step::Select { arms, .. } = step {
+                arms.len()
+            } else {
+                0
+            }
+        });
+        size as u64
+    }
+
     /// The names in its script.
     #[doc(hidden)]
     pub fn mentions(&self) -> Vec<script::Mention<'_>> {

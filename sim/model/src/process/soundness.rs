@@ -16,12 +16,11 @@ pub enum Method {
     /// A safe process stays so with more room: once the data's choices are fixed, what is left is
     /// determinate. A script's choices may go on for ever, so scripts are left out.
     MoreRoom,
-    /// Counting and the rules of structure, which read a node's [routine](crate::routine).
+    /// Counting and the rules of structure, which read a node's [routine](crate::routine) or the
+    /// [traffic](crate::machine::Traffic) of its script.
     Counting,
     /// A run may [overrun](crate::overrun) a limit, since no node can notice the other order.
     Overrun,
-    /// The rule of structure for scripts that only pass rows on.
-    Pumps,
     /// Balancing and taking a process apart. Both need each move to change only the shared counters,
     /// its own thread and one that it meets or spawns. They deal with lines for permits themselves.
     Locality,
@@ -30,7 +29,7 @@ pub enum Method {
 /// The matrix.
 fn sound_for(feature: Feature) -> &'static [Method] {
     use Feature::{Node, Queue, Script, Service};
-    use Method::{Counting, Locality, MoreRoom, OneRun, Overrun, Pumps};
+    use Method::{Counting, Locality, MoreRoom, OneRun, Overrun};
     use {NodeFeature as N, QueueFeature as Q, ScriptFeature as S, ServiceFeature as V};
     match feature {
         Node(
@@ -47,43 +46,35 @@ fn sound_for(feature: Feature) -> &'static [Method] {
             | N::Hold
             | N::RoundRobin,
         )
-        | Queue(Q::Groups | Q::Initial) => &[OneRun, MoreRoom, Counting, Overrun, Pumps, Locality],
+        | Queue(Q::Groups | Q::Initial) => &[OneRun, MoreRoom, Counting, Overrun, Locality],
         // The data decides.
-        Node(N::Sorted | N::KeepAny | N::WriteAny) => {
-            &[MoreRoom, Counting, Overrun, Pumps, Locality]
-        }
+        Node(N::Sorted | N::KeepAny | N::WriteAny) => &[MoreRoom, Counting, Overrun, Locality],
         // A race decides.
-        Node(N::Threads | N::ReadAny) | Queue(Q::SeveralWriters) => {
-            &[Counting, Overrun, Pumps, Locality]
-        }
+        Node(N::Threads | N::ReadAny) | Queue(Q::SeveralWriters) => &[Counting, Overrun, Locality],
         // What it drops depends on the order of sends and takes.
-        Queue(Q::Drops) => &[Counting, Pumps, Locality],
+        Queue(Q::Drops) => &[Counting, Locality],
         Queue(Q::Split) => &[Counting, Locality],
         // A line is stuck only while its head is, so its copy has rows that the reader does not take.
         Queue(Q::Fair) => &[Counting],
         Script(
             S::Inputs
+            | S::Receive
             | S::Send
             | S::Repeat
             | S::Each
             | S::LoneArm
             | S::Drain
             | S::Flush
-            | S::CloseOutput,
-        ) => &[OneRun, Pumps, Locality],
-        Script(S::Receive | S::CloseInput | S::Stop | S::Break) => &[OneRun, Locality],
-        Script(S::ReceiveArm | S::Prefer | S::Choose) | Service(V::Wait) => &[Pumps, Locality],
-        Script(S::SendArm | S::EndArm)
+            | S::CloseInput
+            | S::CloseOutput
+            | S::Stop
+            | S::Break,
+        ) => &[OneRun, Counting, Locality],
+        Script(S::ReceiveArm | S::EndArm | S::Prefer | S::Choose)
+        | Service(V::Channel | V::Wait | V::Crowd) => &[Counting, Locality],
+        Script(S::SendArm)
         | Service(
-            V::Channel
-            | V::Permits
-            | V::Variable
-            | V::Crowd
-            | V::Daemon
-            | V::Start
-            | V::Spawn
-            | V::Default
-            | V::Timeout,
+            V::Permits | V::Variable | V::Daemon | V::Start | V::Spawn | V::Default | V::Timeout,
         ) => &[Locality],
     }
 }
@@ -106,10 +97,11 @@ impl Process {
         self.is_determinate() || self.suits(Method::MoreRoom)
     }
 
-    /// Whether counting and the rules of structure hold for it, given a graph with no cycle.
+    /// Whether it has only queues, and nodes that are [plain](Node::is_plain).
     #[doc(hidden)]
     pub fn is_plain(&self) -> bool {
-        self.suits(Method::Counting)
+        self.nodes().iter().all(Node::is_plain)
+            && self.queues().iter().all(|queue| queue.capacity.is_none())
     }
 }
 
@@ -118,6 +110,6 @@ impl Node {
     /// inputs are over.
     #[doc(hidden)]
     pub fn is_plain(&self) -> bool {
-        self.uses_only(|feature| sound_for(feature).contains(&Method::Counting))
+        self.script.is_none() && !self.daemon
     }
 }

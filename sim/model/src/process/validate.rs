@@ -102,13 +102,14 @@ pub(super) fn wired(process: &Process) -> Result<(), Invalid> {
     for (index, node) in process.nodes().iter().enumerate() {
         in_node(node, validate_service::threads(process, index))?;
         if let Some(steps) = &node.script {
-            let outputs: Vec<&Queue> = process
+            let outputs = process
                 .wiring(index)
                 .outputs
                 .iter()
-                .map(|&queue| &process.queues[queue])
+                .map(|&queue| (process.queues[queue].name.as_str(), &process.queues[queue]))
                 .collect();
-            in_node(node, Script { node, outputs }.steps(steps, false))?;
+            let inputs = node.inputs.iter().collect();
+            in_node(node, Script { inputs, outputs }.steps(steps, false))?;
         }
     }
     Ok(())

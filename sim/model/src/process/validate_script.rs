@@ -7,11 +7,11 @@ use super::rules::{Checked, require, within};
 use super::script::Mention;
 use super::script::{self, Event, Step};
 use super::wired::Queue;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 pub(super) struct Script<'a> {
-    pub node: &'a Node,
-    pub outputs: Vec<&'a Queue>,
+    pub inputs: HashSet<&'a String>,
+    pub outputs: HashMap<&'a str, &'a Queue>,
 }
 
 impl Script<'_> {
@@ -83,13 +83,13 @@ impl Script<'_> {
     }
 
     fn input(&self, name: &String) -> Checked {
-        require(self.node.inputs.contains(name), || {
+        require(self.inputs.contains(name), || {
             format!("its script reads `{name}`, which is not in its `in`")
         })
     }
 
     fn output(&self, name: &str) -> Result<&Queue, String> {
-        let found = self.outputs.iter().find(|queue| queue.name == name);
+        let found = self.outputs.get(name);
         found
             .copied()
             .ok_or_else(|| format!("its script writes `{name}`, which is not in its `out`"))

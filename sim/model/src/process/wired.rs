@@ -13,6 +13,8 @@ pub struct Process {
     pub(super) draft: Draft,
     pub(super) declared_nodes: usize,
     pub(super) queues: Vec<Queue>,
+    /// Their indices, in the order of their names.
+    pub(super) queues_by_name: Vec<usize>,
     pub(super) copies: Vec<QueueCopy>,
     /// For each copy that several nodes may read, those that do.
     pub(super) sharers: Vec<Option<Vec<usize>>>,
@@ -204,14 +206,20 @@ impl Process {
         position.expect("the node reads the copy")
     }
 
-    /// One of the queues that a node reads or writes.
+    /// A queue that some node reads or writes.
     #[doc(hidden)]
-    pub fn queue_named(&self, node: usize, name: &str) -> usize {
-        let wiring = &self.wiring[node];
-        let read = wiring.inputs.iter().map(|&copy| self.copies[copy].queue);
-        let mut own = read.chain(wiring.outputs.iter().copied());
-        own.find(|&queue| self.queues[queue].name == name)
-            .expect("validated")
+    pub fn queue_named(&self, name: &str) -> usize {
+        let is_before = |&queue: &usize| self.queues[queue].name.as_str() < name;
+        self.queues_by_name[self.queues_by_name.partition_point(is_before)]
+    }
+
+    /// Whether a node reads or writes a channel.
+    #[doc(hidden)]
+    pub fn uses_a_channel(&self, node: usize) -> bool {
+        let wiring = self.wiring(node);
+        let read = wiring.inputs.iter().map(|&copy| self.queue_of(copy));
+        read.chain(wiring.outputs.iter().map(|&queue| &self.queues[queue]))
+            .any(|queue| queue.capacity.is_some())
     }
 
     /// The sources, in groups that each have one size.

@@ -63,7 +63,15 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, WitnessError> {
     parser.disable_recursion_limit();
     let parsed = T::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value));
     parsed.map_err(|error| {
-        let message = format!("this is no witness file: {error}");
+        let told = error.to_string();
+        let why = told.rsplit_once(" at line ").map_or(&*told, |(why, _)| why);
+        // These go on with Rust's names for the value and its type.
+        let of_types = ["invalid type", "invalid value", "invalid length"];
+        let why = match of_types.iter().any(|start| why.starts_with(start)) {
+            true => "this value does not belong here",
+            false => why,
+        };
+        let message = format!("this is no witness file: {why}");
         WitnessError::at(error.line(), error.column(), message)
     })
 }

@@ -7,6 +7,7 @@ use forebay_model::process::{Keep, Launch, Queue, Step};
 use forebay_model::{Draft, Node, Process};
 
 use super::lock::{Handover, Lock, Means, Op};
+use crate::account::Account;
 use crate::room::Bound;
 
 pub(in crate::fix) struct Locks<'a> {
@@ -15,14 +16,34 @@ pub(in crate::fix) struct Locks<'a> {
 }
 
 impl<'a> Locks<'a> {
-    pub fn of(process: &'a Process) -> Self {
+    /// `None` if the budget does not suffice, since each queue takes a walk through its users' scripts.
+    pub fn of(process: &'a Process, account: &mut Account) -> Option<Self> {
+        let walks = |node: &Node| {
+            let ports = (node.inputs.len() + node.outputs.len()) as u64;
+            node.script_size().saturating_mul(ports)
+        };
+        let steps = process
+            .nodes()
+            .iter()
+            .map(walks)
+            .fold(0, u64::saturating_add);
+        account
+            .afford(steps)
+            .then(|| Self::among(process, |_| true))
+    }
+
+    fn among(process: &'a Process, may_be_one: impl Fn(&Queue) -> bool) -> Self {
         let permits = (0..process.permits().len()).map(|index| of_permits(process, index));
-        let queues = process.queues().iter().flat_map(|queue| {
-            let tokens = (queue.initial > 0).then_some(Means::Tokens);
-            let slots = (queue.can_block() && queue.limit > 0).then_some(Means::Slots);
-            let mut means = tokens.into_iter().chain(slots);
-            means.find_map(|means| of_queue(process, queue, means))
-        });
+        let queues = process
+            .queues()
+            .iter()
+            .filter(|own| may_be_one(own))
+            .flat_map(|queue| {
+                let tokens = (queue.initial > 0).then_some(Means::Tokens);
+                let slots = (queue.can_block() && queue.limit > 0).then_some(Means::Slots);
+                let mut means = tokens.into_iter().chain(slots);
+                means.find_map(|means| of_queue(process, queue, means))
+            });
         Self {
             process,
             all: permits.chain(queues).collect(),
@@ -31,10 +52,7 @@ impl<'a> Locks<'a> {
 
     /// Those of an edited process. An edit makes no lock of a channel that was none.
     pub fn after_edits<'e>(&self, edited: &'e Process) -> Locks<'e> {
-        let mut locks = Locks::of(edited);
-        (locks.all)
-            .retain(|lock| lock.means == Means::Permits || self.made_of(lock.name).is_some());
-        locks
+        Locks::among(edited, |queue| self.made_of(&queue.name).is_some())
     }
 
     /// The one that a queue or a channel serves as.
@@ -210,7 +228,7 @@ fn follow<'a>(
         }
         for carrier in carriers {
             if handover.carriers.insert(carrier) {
-                let queue = &process.queues()[process.queue_named(heir, carrier)];
+                let queue = &process.queues()[process.queue_named(carrier)];
                 givers.extend(queue.writers.iter().map(|&writer| (writer, carrier)));
             }
         }

@@ -6,7 +6,7 @@ use forebay_model::process::script::{Mention, mentions};
 use forebay_model::process::{Launch, Like, Queue, Step};
 use forebay_model::{Activity, Hang, Node, Process, Wait};
 
-use super::suspect::{Edited, MOST_SUGGESTED, Suspect, on_exit, remove_all, shift};
+use super::suspect::{Edited, Suspect, most_suggested, on_exit, remove_all, shift};
 use crate::fix::answer::RewriteKind as Kind;
 use crate::fix::locking::Locks;
 use crate::fix::proposal::Names;
@@ -80,7 +80,7 @@ pub(super) fn of_the_process(
     let queues = BTreeSet::from_iter(queues.chain(hang.panic.map(|panic| panic.queue)));
     let channels = (queues.into_iter().map(|queue| &process.queues()[queue]))
         .filter(|queue| is_go_channel(process, queue));
-    let room = MOST_SUGGESTED.saturating_sub(edits.len());
+    let room = most_suggested(process).saturating_sub(edits.len());
     edits.extend((channels.filter_map(|channel| close_behind(process, channel))).take(room));
 }
 

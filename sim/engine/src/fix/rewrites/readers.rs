@@ -7,7 +7,7 @@ use forebay_model::process::script::{Mention, mentions};
 use forebay_model::process::{Capacity, Launch, Queue, Step};
 use forebay_model::{Activity, Draft, Hang, Node, Process, Wait};
 
-use super::suspect::{Edited, MOST_SUGGESTED, Suspect, has_step, on_exit};
+use super::suspect::{Edited, Suspect, has_step, most_suggested, on_exit};
 use crate::fix::answer::RewriteKind as Kind;
 use crate::fix::locking::{Locks, Op};
 use crate::fix::proposal::{Names, blamed};
@@ -25,7 +25,9 @@ fn full(process: &Process, hang: &Hang, locks: &Locks<'_>) -> BTreeSet<usize> {
 /// Those that change no script: room for a full channel, and a reader for one that has none.
 pub(super) fn of_the_process(process: &Process, hang: &Hang, locks: &Locks<'_>) -> Vec<Edited> {
     let mut edits = Vec::new();
-    for copy in full(process, hang, locks) {
+    // Half of all are left for the edits of scripts, and each channel gets two of these.
+    let most = most_suggested(process) / 4;
+    for copy in full(process, hang, locks).into_iter().take(most) {
         let Queue {
             name,
             capacity: Some(capacity),
@@ -90,7 +92,7 @@ enum Locking {
 fn drain_apart(suspect: &Suspect<'_>, queue: &String, edits: &mut Vec<Edited>) {
     let is_read_whole = |input: &&String| {
         let reads = |step: &Step| matches!(step, Step::Drain(own) | Step::Each { queue: own, .. } if own == *input);
-        let queue = &suspect.process.queues()[suspect.process.queue_named(suspect.index, input)];
+        let queue = &suspect.process.queues()[suspect.process.queue_named(input)];
         queue.can_block() && suspect.script.iter().skip(1).any(reads)
     };
     let inputs = suspect.node.inputs.iter();
@@ -103,7 +105,7 @@ fn drain_apart(suspect: &Suspect<'_>, queue: &String, edits: &mut Vec<Edited>) {
                 let moved = move_reading(suspect, &mut draft, queue, locking);
                 rewrites.extend(moved.map(|()| suspect.rewrite(Kind::DrainApart, queue)));
             }
-            if !rewrites.is_empty() && !tried.contains(&draft) && edits.len() < MOST_SUGGESTED {
+            if !rewrites.is_empty() && !tried.contains(&draft) && edits.len() < suspect.most_edits {
                 tried.push(draft.clone());
                 edits.push(Edited { rewrites, draft });
             }

@@ -6,9 +6,13 @@ use forebay_model::{Draft, Hang, Node, Process, Wait};
 
 use crate::fix::answer::{Rewrite, RewriteKind};
 use crate::fix::locking::{Locks, Path};
+use crate::variants::size;
 
-/// Each edit holds a copy of the process, so a hang gets no more than these.
-pub(super) const MOST_SUGGESTED: usize = 200;
+/// Each edit holds a copy of the process, so a hang gets only so many, and fewer in a large process.
+pub(super) fn most_suggested(process: &Process) -> usize {
+    const ALL_COPIES: u64 = 60_000;
+    (ALL_COPIES.strict_div(size(process.draft()))).clamp(8, 200) as usize
+}
 
 /// A process with one edit, or with several of one kind.
 pub(in crate::fix) struct Edited {
@@ -38,6 +42,7 @@ pub(super) struct Suspect<'a> {
     pub process: &'a Process,
     pub hang: &'a Hang,
     pub locks: &'a Locks<'a>,
+    pub most_edits: usize,
     pub index: usize,
     pub node: &'a Node,
     pub script: &'a [Step],
@@ -49,12 +54,13 @@ impl<'a> Suspect<'a> {
         hang: &'a Hang,
         locks: &'a Locks<'a>,
     ) -> impl Iterator<Item = Self> {
-        let nodes = process.nodes().iter().enumerate();
+        let (nodes, most_edits) = (process.nodes().iter().enumerate(), most_suggested(process));
         nodes.filter_map(move |(index, node)| {
             Some(Self {
                 process,
                 hang,
                 locks,
+                most_edits,
                 index,
                 node,
                 script: node.script.as_deref()?,
@@ -102,7 +108,7 @@ impl<'a> Suspect<'a> {
         path: &[(usize, usize)],
         change: impl FnOnce(&mut Vec<Step>),
     ) -> Option<&'e mut Draft> {
-        if edits.len() >= MOST_SUGGESTED {
+        if edits.len() >= self.most_edits {
             return None;
         }
         let mut draft = self.process.to_draft();
