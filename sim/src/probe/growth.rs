@@ -16,9 +16,8 @@ const SLOW_START: Duration = Duration::from_millis(250);
 /// A bisection that has taken this long ends once the gap is one part in `PRECISION`.
 const TIME_TO_BISECT: Duration = Duration::from_secs(8);
 const PRECISION: u64 = 1_000;
-/// Below a size that hangs, these parts of it are taken off and tried too, up to so many times.
+/// Below a size that hangs, these parts of it are taken off and tried too.
 const WINDOWS: [u64; 5] = [256, 128, 64, 32, 16];
-const MOST_WINDOWS: usize = 3;
 /// The farthest from a prediction that its hang is sought, as a part of it.
 const FARTHEST: u64 = 4;
 
@@ -117,18 +116,9 @@ pub(super) fn bisect(
     guess: Option<u64>,
 ) -> Result<Onset, Stop> {
     let deadline = Instant::now() + TIME_TO_BISECT;
-    for _ in 0..MOST_WINDOWS {
-        onset = narrow(runner, onset, guess, &|gap, rows| gap <= rows / WINDOWS[0])?;
-        let rows = onset.hung.run.rows;
-        match guess
-            .is_none_or(|guess| guess != rows)
-            .then(|| earlier_window(runner, &onset))
-            .transpose()?
-            .flatten()
-        {
-            Some(earlier) => onset = earlier,
-            None => break,
-        }
+    onset = narrow(runner, onset, guess, &|gap, rows| gap <= rows / WINDOWS[0])?;
+    if guess != Some(onset.hung.run.rows) {
+        onset = earlier_window(runner, &onset)?.unwrap_or(onset);
     }
     narrow(runner, onset, None, &|gap, rows| {
         gap <= rows / PRECISION && Instant::now() > deadline

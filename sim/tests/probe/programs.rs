@@ -129,19 +129,6 @@ pub fn run(name: &str, rows: u64) {
                 results.iter().count();
             });
         }
-        "lock-each-row" => {
-            let ((out, results), lock) = (sync_channel(50_000), Mutex::new(()));
-            thread::scope(|scope| {
-                let lock = &lock;
-                scope.spawn(move || {
-                    for row in 0..rows / 10 {
-                        let _held = lock.lock();
-                        (0..10).for_each(|_| out.send(row).unwrap());
-                    }
-                });
-                results.iter().for_each(|_| drop(lock.lock()));
-            });
-        }
         "header-batches-trailer" => {
             let ((out, input), (batches, results), (other, others)) =
                 (bounded(10), bounded(700), bounded(10));

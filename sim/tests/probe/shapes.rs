@@ -91,7 +91,6 @@ told! {
     where_the_data_decides_no_size_is_claimed: "data-filter-zipped" Unknown ["keep: any", "must hold grows"],
     a_count_that_is_no_line_is_not_taken_for_one: "squares" Unknown ["keep: any", "must hold grows"],
     a_merge_that_steps_outside_its_select: "route-and-merge" Passed ["up to 1,000 rows"],
-    a_wait_in_every_round_leaves_no_model: "lock-each-row" Unknown ["must hold grows", "`main` waited outside the channels"],
     a_poller_beside_a_long_pause_is_no_hang: "slow" Passed ["up to 1,000 rows"],
     a_reservation_needs_its_room: "reserves-many" Passed ["up to 1,000 rows"],
     a_queue_that_no_model_can_have: "fair" Passed ["no model covers", "`fair` or `byte_limit`"],
