@@ -41,9 +41,13 @@ fn scripts_that_are_nearly_keys_get_the_exact_verdict() {
 
 #[test]
 fn claims_about_all_sizes_hold_of_scripts_that_are_nearly_keys() {
-    let generate = |dice: &mut Dice| {
-        let draft = rewritten(dice, near_threshold, 50);
-        opened(dice, &draft)
+    // Opening may remove a source that a script waits for.
+    let generate = |dice: &mut Dice| loop {
+        let sized = rewritten(dice, near_threshold, 50);
+        let draft = opened(dice, &sized);
+        if draft.clone().build().is_ok() {
+            return draft;
+        }
     };
     campaign(15, generate, compare_open_sizes).assert_common(&["safe", "hangs_from"], 10.0);
 }
