@@ -6,7 +6,7 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use forebay::Options;
+use forebay::RecvError;
 
 const RECORDS: u32 = 5_078;
 const COST_PER_CALL: Duration = Duration::from_micros(40);
@@ -35,10 +35,15 @@ impl Import {
 }
 
 fn import(block_len: usize) -> Import {
-    let (tx, rx) = forebay::queue(Options::new().buffer_len(1).limit(1_000));
-    thread::spawn(move || (0..RECORDS).try_for_each(|record| tx.send([record])));
+    let (tx, rx) = forebay::bounded(1_000);
+    thread::spawn(move || (0..RECORDS).try_for_each(|record| tx.send_one(record)));
     let mut import = Import::default();
-    while let Ok(block) = rx.recv_block(block_len) {
+    loop {
+        let block = match rx.recv_block(block_len) {
+            Ok(block) => block,
+            Err(RecvError::Disconnected) => return import,
+            Err(error) => panic!("{error}"),
+        };
         let Err(failed) = block.process(|records| import.store(records)) else {
             continue;
         };
@@ -49,7 +54,6 @@ fn import(block_len: usize) -> Import {
             }
         }
     }
-    import
 }
 
 fn main() {

@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use forebay::{Options, Receiver, RecvError, SendError, Sender};
+use forebay::{Receiver, RecvError, SendError, Sender};
 
 const CONNECTIONS: u32 = 4;
 const NUMBERS: u32 = 100_000;
@@ -20,25 +20,18 @@ async fn read(connection: u32, lines: Sender<String>) -> Result<(), SendError<St
 fn keep_primes(lines: Receiver<String>, primes: Sender<u32>) -> Result<(), SendError<u32>> {
     let mut out = primes.into_writer();
     for number in lines
-        .iter()
-        .flatten()
+        .into_reader()
         .filter_map(|line| line.parse::<u32>().ok())
     {
         if number > 1 && (2..=number.isqrt()).all(|divisor| number % divisor != 0) {
             out.push(number)?;
         }
     }
-    // Dropping the writer unfinished passes on the news that rows may be missing.
-    if lines.is_abandoned() {
-        Ok(())
-    } else {
-        out.finish()
-    }
+    out.finish()
 }
 
 async fn count_primes() -> Result<usize, RecvError> {
-    let options = Options::new().limit(1_000);
-    let ((lines, lines_rx), (primes, output)) = (forebay::queue(options), forebay::queue(options));
+    let ((lines, lines_rx), (primes, output)) = (forebay::bounded(1_000), forebay::bounded(1_000));
     for connection in 0..CONNECTIONS {
         tokio::spawn(read(connection, lines.clone()));
     }

@@ -5,7 +5,7 @@
 
 use std::thread;
 
-use forebay::{Options, Receiver, Sender};
+use forebay::{Receiver, Sender};
 
 const ACCOUNTS: u32 = 2_000;
 const THREADS: usize = 4;
@@ -47,8 +47,7 @@ fn share(loans: Receiver<Loan>, shares: Sender<Loan>) {
 
 /// Each account's number and its largest share, in the order of the numbers.
 fn largest_shares() -> Vec<(u32, f64)> {
-    let options = Options::new().limit(1_000);
-    let ((loans, loans_rx), (shares, output)) = (forebay::queue(options), forebay::queue(options));
+    let ((loans, loans_rx), (shares, output)) = (forebay::bounded(1_000), forebay::bounded(1_000));
     let mut largest = Vec::new();
     thread::scope(|scope| {
         scope.spawn(|| load(loans));

@@ -2,21 +2,62 @@
 
 use std::fmt;
 
-use crate::monitor::Monitor;
-use crate::options::Options;
-use crate::receiver::Receiver;
-use crate::sender::Sender;
-use crate::shared::{RowSize, Shared};
+use crate::ends::receiver::Receiver;
+use crate::ends::sender::Sender;
+use crate::queue::options::Options;
+use crate::queue::shared::{Queue, RowSize};
+use crate::rules::DEFAULT_BUFFER_LEN;
 use crate::sync::Arc;
+use crate::waiting::observer::Observers;
+use crate::watch::monitor::Monitor;
 
-/// Makes a queue, and returns its two ends. Clone them for more senders and receivers.
+/// Makes a queue in which at most `rows` rows wait. Its buffers have 50 rows, or that many if it is fewer.
+/// Only a group or a buffer of your own that is larger passes the limit, and then alone.
+///
+/// ```
+/// let (tx, rx) = forebay::bounded(2);
+/// tx.send([1, 2]).unwrap();
+/// assert!(tx.try_send_one(3).unwrap_err().is_full());
+/// assert_eq!(rx.recv().unwrap(), [1, 2]);
+/// ```
+///
+/// # Panics
+///
+/// If `rows` is zero. There is no rendezvous.
+#[inline]
+#[track_caller]
+pub fn bounded<T>(rows: usize) -> (Sender<T>, Receiver<T>) {
+    assert!(
+        rows != 0,
+        "a bounded queue needs room for a row; for no limit, use `unbounded`"
+    );
+    queue(
+        Options::new()
+            .buffer_len(rows.min(DEFAULT_BUFFER_LEN as usize))
+            .limit(rows),
+    )
+}
+
+/// Makes a queue with no limit, so that no send waits. Its buffers have 50 rows.
+#[inline]
+#[track_caller]
+pub fn unbounded<T>() -> (Sender<T>, Receiver<T>) {
+    queue(Options::new())
+}
+
+/// Makes a queue with these settings, and returns its two ends. Clone them for more senders and receivers.
 ///
 /// ```
 /// let (tx, rx) = forebay::queue(forebay::Options::new().limit(1_000));
 /// tx.send(["a", "b"]).unwrap();
 /// assert_eq!(rx.recv().unwrap(), ["a", "b"]);
 /// ```
-#[cfg_attr(feature = "record", track_caller)]
+///
+/// # Panics
+///
+/// As [`Builder::build`] does.
+#[inline]
+#[track_caller]
 pub fn queue<T>(options: Options) -> (Sender<T>, Receiver<T>) {
     Builder::new(options).build()
 }
@@ -33,23 +74,24 @@ pub fn queue<T>(options: Options) -> (Sender<T>, Receiver<T>) {
 #[must_use]
 pub struct Builder<T> {
     options: Options,
-    name: String,
+    observers: Observers,
     row_size: Option<RowSize<T>>,
 }
 
 impl<T> Builder<T> {
     /// Starts from `options`.
+    #[inline]
     pub fn new(options: Options) -> Self {
         Self {
             options,
-            name: String::new(),
+            observers: Observers::default(),
             row_size: None,
         }
     }
 
     /// The queue's name in reports and `tracing` events.
     pub fn name(mut self, name: impl Into<String>) -> Self {
-        self.name = name.into();
+        self.observers.name = name.into();
         self
     }
 
@@ -60,34 +102,44 @@ impl<T> Builder<T> {
     }
 
     /// Makes the queue.
-    #[cfg_attr(feature = "record", track_caller)]
-    pub fn build(self) -> (Sender<T>, Receiver<T>) {
-        let shared = Arc::new(Shared::new(self.options, self.name, self.row_size));
+    ///
+    /// # Panics
+    ///
+    /// If it has a byte limit and no [`row_size`](Self::row_size), and its rows need dropping. Such rows own
+    /// memory that `size_of` does not count, so the limit would bound nothing.
+    #[inline(always)]
+    #[track_caller]
+    #[allow(unused_mut)]
+    pub fn build(mut self) -> (Sender<T>, Receiver<T>) {
+        assert!(
+            self.options.byte_limit == 0 || self.row_size.is_some() || !std::mem::needs_drop::<T>(),
+            "a byte limit on rows of `{}` needs `Builder::row_size`, since `size_of` misses what they own",
+            std::any::type_name::<T>()
+        );
+        #[cfg(feature = "tracing")]
+        self.observers.add(crate::watch::trace::Tracer);
+        #[cfg(feature = "record")]
+        crate::watch::recorded::record(&mut self.options, &mut self.observers);
+        let queue = Arc::new(Queue::new(self.options, self.row_size, self.observers));
         let sender = Sender {
-            shared: Arc::clone(&shared),
-            watch: None,
+            queue: Arc::clone(&queue),
+            id: 0,
+            is_finished: false,
         };
-        (
-            sender,
-            Receiver {
-                shared,
-                watch: None,
-            },
-        )
+        (sender, Receiver { queue, id: 0 })
     }
 
     /// Makes the queue, and has `monitor` watch it.
-    #[cfg_attr(feature = "record", track_caller)]
-    pub fn build_monitored(self, monitor: &Monitor) -> (Sender<T>, Receiver<T>)
+    #[track_caller]
+    pub fn build_monitored(mut self, monitor: &Monitor) -> (Sender<T>, Receiver<T>)
     where
         T: Send + 'static,
     {
-        let (mut sender, mut receiver) = self.build();
-        let probe = std::sync::Arc::new(Arc::clone(&sender.shared));
-        let (observer, ends) = monitor.watch(probe);
-        sender.shared.observer.get_or_init(|| observer);
-        [sender.watch, receiver.watch] = ends.map(Some);
-        (sender, receiver)
+        let watch = monitor.new_watch();
+        self.observers.add(watch.clone());
+        let ends = self.build();
+        watch.begin(Arc::clone(&ends.0.queue));
+        ends
     }
 }
 
@@ -96,14 +148,14 @@ impl<T> fmt::Debug for Builder<T> {
         let mut builder = f.debug_struct("Builder");
         builder
             .field("options", &self.options)
-            .field("name", &self.name)
+            .field("name", &self.observers.name)
             .finish_non_exhaustive()
     }
 }
 
 impl Monitor {
     /// Makes a queue that this monitor watches. [`Builder::build_monitored`] has more settings.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[track_caller]
     pub fn queue<T: Send + 'static>(
         &self,
         name: impl Into<String>,

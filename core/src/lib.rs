@@ -2,85 +2,49 @@
 #![deny(unsafe_code)]
 #![warn(missing_debug_implementations)]
 
-mod batcher;
-mod block;
-mod blocked;
+mod batching;
 mod buffer;
 mod builder;
-mod coop;
-mod crowd;
-mod error;
-mod fair;
-mod fanout;
-mod future;
-mod grouping;
-mod groups;
-mod limit;
-mod line;
+mod ends;
 #[allow(unsafe_code)]
 mod list;
-#[cfg(feature = "meters")]
-pub mod meter;
-pub mod monitor;
-mod options;
-#[allow(unsafe_code)]
-mod pen;
-#[allow(unsafe_code)]
-mod prefetch;
-mod receiver;
-#[doc(hidden)]
-#[path = "watch/record/mod.rs"]
-pub mod record;
-mod recorded;
+mod queue;
 pub mod rules;
-mod select;
-mod sender;
-#[cfg(feature = "serde")]
-mod settings;
-mod shared;
-#[cfg(feature = "sink")]
-mod sink;
-#[allow(unsafe_code)]
-mod sleepers;
-mod spares;
-mod stats;
-mod store;
 mod sync;
-mod trace;
-mod wait;
-mod waitable;
-mod want;
-mod writer;
+mod waiting;
+mod watch;
 
-pub use block::{BlockError, BlockFailure};
+pub use batching::fanout::{Fanout, FanoutError};
+pub use batching::grouping::{ByKey, ByPair, Grouping, Ungrouped};
+#[cfg(feature = "sink")]
+pub use batching::sink::WriterSink;
+pub use batching::writer::Writer;
 pub use buffer::Buffer;
-pub use builder::{Builder, queue};
-pub use error::{
+pub use buffer::process::{BlockError, BlockFailure};
+pub use builder::{Builder, bounded, queue, unbounded};
+pub use ends::error::{
     RecvError, RecvTimeoutError, SendError, SendTimeoutError, TryRecvError, TrySendError,
 };
-pub use fanout::{Fanout, FanoutError};
-pub use future::RecvStream;
-pub use grouping::{ByKey, ByPair, Grouping, Ungrouped};
-pub use options::Options;
-pub use receiver::Receiver;
-pub use select::Select;
-pub use sender::Sender;
-#[cfg(feature = "sink")]
-pub use sink::WriterSink;
-pub use stats::Stats;
-pub use writer::Writer;
+pub use ends::ordered::{Ordered, OrderedError};
+pub use ends::reader::{Reader, RowStream};
+pub use ends::receiver::Receiver;
+pub use ends::select::Select;
+pub use ends::sender::Sender;
+pub use ends::stream::RecvStream;
+pub use queue::abandoned::Abandoned;
+pub use queue::options::Options;
+pub use queue::stats::Stats;
+#[cfg(feature = "meters")]
+pub use watch::meter;
+pub use watch::monitor;
+#[doc(hidden)]
+pub use watch::record;
 
 /// The iterators over queues, buffers and groups.
 pub mod iter {
-    pub use crate::buffer::IntoRows;
-    pub use crate::groups::{Groups, GroupsMut};
-    pub use crate::receiver::{IntoIter, Iter, TryIter};
-}
-
-/// The sleepers' slots, which have models of their own. The shipped queue has no such module.
-#[cfg(forebay_model)]
-pub mod slots {
-    pub use crate::sleepers::{Sleeper, Sleepers, Ticket, Wake};
+    pub use crate::buffer::groups::{Groups, GroupsMut};
+    pub use crate::buffer::into_rows::IntoRows;
+    pub use crate::ends::iter::{IntoIter, Iter, Results, TryIter};
 }
 
 #[cfg(doctest)]

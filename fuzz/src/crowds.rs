@@ -6,14 +6,13 @@
 use std::collections::VecDeque;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-use std::task::{Context, Poll, Wake, Waker};
+use std::task::Poll;
 
 use arbitrary::{Arbitrary, Unstructured};
 use std_queue::{Buffer, Builder, Options, Receiver, Sender};
 
 use crate::Met;
+use crate::flag::Flag;
 
 const MOST_TASKS: usize = 60;
 
@@ -36,16 +35,6 @@ struct Row {
     bytes: usize,
 }
 
-/// Ordering: Relaxed, since there is one thread.
-#[derive(Default)]
-struct Flag(AtomicBool);
-
-impl Wake for Flag {
-    fn wake(self: Arc<Self>) {
-        self.0.store(true, Relaxed);
-    }
-}
-
 struct Task<'a> {
     /// `None` for a receiver.
     sends: Option<Row>,
@@ -58,8 +47,8 @@ struct World<'a> {
     /// In rows and in bytes. Zero means none.
     limits: [usize; 2],
     is_fair: bool,
-    /// With the buffers in a fair queue's line. One that was taken back keeps its room until it is passed.
-    listed: VecDeque<(Row, bool)>,
+    /// With the buffers in a fair queue's line.
+    listed: VecDeque<Row>,
     tasks: Vec<Task<'a>>,
     made: usize,
     met: Met,
@@ -121,7 +110,7 @@ impl<'a> World<'a> {
                 let row = self.row(shape);
                 let is_sent = sender.try_send(vec![row; row.rows]).is_ok();
                 assert_eq!(is_sent, self.fits(self.listed.len(), row));
-                self.listed.extend(is_sent.then_some((row, true)));
+                self.listed.extend(is_sent.then_some(row));
             }
             Op::TryReceive => self.received(receiver.try_recv().ok()),
             Op::Poll(task) => chosen(task).into_iter().for_each(|task| self.poll(task)),
@@ -141,12 +130,7 @@ impl<'a> World<'a> {
 
     /// Whether a buffer fits behind so many of those listed.
     fn fits(&self, ahead: usize, own: Row) -> bool {
-        let rows = self
-            .listed
-            .iter()
-            .take(ahead)
-            .map(|&(row, _)| row)
-            .chain([own]);
+        let rows = self.listed.iter().take(ahead).copied().chain([own]);
         let totals = rows.fold([0, 0], |[rows, bytes], row| {
             [rows + row.rows, bytes + row.rows * row.bytes]
         });
@@ -159,9 +143,9 @@ impl<'a> World<'a> {
 
     fn can_go_ahead(&self, task: &Task<'_>) -> bool {
         match task.sends {
-            None => self.listed.iter().any(|&(_, has_rows)| has_rows),
+            None => !self.listed.is_empty(),
             Some(row) if self.is_fair => {
-                let place = self.listed.iter().position(|own| own.0 == row);
+                let place = self.listed.iter().position(|&listed| listed == row);
                 place.is_none_or(|ahead| self.fits(ahead, row))
             }
             Some(row) => self.fits(self.listed.len(), row),
@@ -174,8 +158,7 @@ impl<'a> World<'a> {
         future: impl Future<Output = Option<Buffer<Row>>> + 'a,
     ) {
         if self.tasks.len() < MOST_TASKS {
-            self.listed
-                .extend(sends.filter(|_| self.is_fair).map(|row| (row, true)));
+            self.listed.extend(sends.filter(|_| self.is_fair));
             self.tasks.push(Task {
                 sends,
                 future: Box::pin(future),
@@ -192,54 +175,36 @@ impl<'a> World<'a> {
             future,
             woken,
         } = &mut self.tasks[index];
-        woken.0.store(false, Relaxed);
-        let polled = future
-            .as_mut()
-            .poll(&mut Context::from_waker(&Waker::from(Arc::clone(woken))));
+        let polled = woken.poll(|context| future.as_mut().poll(context));
         assert_eq!(polled.is_ready(), can_go_ahead, "{sends:?}");
         match (polled, *sends) {
-            (Poll::Pending, Some(_)) => return,
-            (Poll::Pending, None) => return self.received(None),
+            (Poll::Pending, _) => return,
             (Poll::Ready(buffer), None) => self.received(buffer),
-            (Poll::Ready(_), Some(row)) => {
-                self.listed.extend((!self.is_fair).then_some((row, true)))
-            }
+            (Poll::Ready(_), Some(row)) => self.listed.extend((!self.is_fair).then_some(row)),
         }
         self.tasks.remove(index);
     }
 
     fn received(&mut self, buffer: Option<Buffer<Row>>) {
-        let next = std::iter::from_fn(|| self.listed.pop_front()).find(|&(_, has_rows)| has_rows);
+        let next = self.listed.pop_front();
         assert_eq!(
             buffer.map(Buffer::into_vec),
-            next.map(|(row, _)| vec![row; row.rows])
+            next.map(|row| vec![row; row.rows])
         );
     }
 
     fn cancel(&mut self, index: usize) {
         let task = self.tasks.remove(index);
-        self.met.extend(
-            task.woken
-                .0
-                .load(Relaxed)
-                .then_some("cancelled with a turn"),
-        );
-        for (_, has_rows) in self
-            .listed
-            .iter_mut()
-            .filter(|own| Some(own.0) == task.sends)
-        {
-            *has_rows = false;
+        self.met
+            .extend(task.woken.is_woken().then_some("cancelled with a turn"));
+        if let Some(place) = self.listed.iter().position(|&row| Some(row) == task.sends) {
+            self.listed.remove(place);
             self.met.insert("taken back");
         }
     }
 
     fn run_the_woken(&mut self) {
-        while let Some(woken) = self
-            .tasks
-            .iter()
-            .position(|task| task.woken.0.load(Relaxed))
-        {
+        while let Some(woken) = self.tasks.iter().position(|task| task.woken.is_woken()) {
             self.poll(woken);
         }
         assert!(

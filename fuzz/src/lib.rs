@@ -5,6 +5,8 @@
 
 pub mod batching;
 pub mod crowds;
+pub mod ends;
+mod flag;
 pub mod processes;
 pub mod queue;
 pub mod readers;

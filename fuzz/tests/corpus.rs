@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use forebay_fuzz::{Met, batching, crowds, processes, queue, readers, recordings, threads};
+use forebay_fuzz::{Met, batching, crowds, ends, processes, queue, readers, recordings, threads};
 
 fn replay(target: &str, check: fn(&[u8]) -> Met, expected: &[&str]) {
     let corpora = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus");
@@ -42,6 +42,22 @@ fn crowds() {
         "taken back",
     ];
     replay("crowds", crowds::check, &cases);
+}
+
+#[test]
+fn ends() {
+    let cases = [
+        "lent",
+        "block given back",
+        "many streams",
+        "burst",
+        "abandoned",
+        "clean",
+        "window full",
+        "stage failed",
+        "stage ended",
+    ];
+    replay("ends", ends::check, &cases);
 }
 
 #[test]

@@ -18,7 +18,7 @@ pub struct Rows {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Call {
     Send(Rows),
-    /// What a dropped writer does with each buffer that it holds.
+    /// What a dropped writer does with its buffer, unless too many others have.
     SendPastLimit(Rows),
     Receive,
     /// Takes the next buffer only if it has no more rows than this. Every failure is `Empty`.
@@ -90,6 +90,13 @@ impl Sequential {
             self.waiting.clear();
         }
         Reply::Done
+    }
+
+    /// Whether this buffer is waiting, and would not have been admitted behind those that are now before it.
+    pub fn is_past_the_limit(&self, rows: Rows) -> bool {
+        let before = self.waiting.iter().take_while(|&&other| other != rows);
+        let ahead: usize = before.map(|other| other.len).sum();
+        self.waiting.contains(&rows) && ahead != 0 && ahead + rows.len > self.limit
     }
 
     fn receive(&mut self, at_most: usize) -> Reply {

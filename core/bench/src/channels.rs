@@ -1,39 +1,30 @@
 //! The rival channels behind one interface.
 
-use crossfire::{mpmc, mpsc, spsc};
+use crossfire::{mpmc, spsc};
 
-use crate::load::Shape;
+pub trait Item: Clone + Default + Send + Sync + Unpin + 'static {}
+impl<T: Clone + Default + Send + Sync + Unpin + 'static> Item for T {}
 
-pub trait Item: Send + Unpin + 'static {}
-impl<T: Send + Unpin + 'static> Item for T {}
-
-pub trait Channel {
+pub trait Channel: 'static {
     const NAME: &str;
     type Tx<T: Item>: Send;
     type Rx<T: Item>: Send;
 
-    /// Whether this is a channel to choose for `shape`.
-    fn suits(shape: Shape) -> bool;
-    fn ends<T: Item>(capacity: usize, shape: Shape) -> Ends<Self, T>;
+    fn new<T: Item>(capacity: usize) -> (Self::Tx<T>, Self::Rx<T>);
     fn send<T: Item>(tx: &Self::Tx<T>, item: T);
-    fn try_send<T: Item>(tx: &Self::Tx<T>, item: T);
     fn recv<T: Item>(rx: &mut Self::Rx<T>) -> Option<T>;
-    fn try_recv<T: Item>(rx: &mut Self::Rx<T>) -> Option<T>;
-}
 
-pub type Ends<C, T> = (Vec<<C as Channel>::Tx<T>>, Vec<<C as Channel>::Rx<T>>);
+    /// Waits for one item, and adds those that are there, up to a `most`.
+    fn recv_many<T: Item>(rx: &mut Self::Rx<T>, most: usize, into: &mut Vec<T>);
 
-pub fn many<E: Clone>(end: E, count: usize) -> Vec<E> {
-    vec![end; count]
-}
-
-fn one<E>(end: E, count: usize) -> Vec<E> {
-    assert_eq!(count, 1);
-    vec![end]
+    #[inline(always)]
+    fn iter<T: Item>(mut rx: Self::Rx<T>) -> impl Iterator<Item = T> {
+        std::iter::from_fn(move || Self::recv(&mut rx))
+    }
 }
 
 macro_rules! channel {
-    ($type:ident, $name:literal, $suits:pat, $new:path, $txs:ident $tx:ty, $rxs:ident $rx:ty, $send:ident, $recv:ident) => {
+    ($type:ident, $name:literal, $new:path, $tx:ty, $rx:ty, $send:ident, $recv:ident $(, $recv_many:expr)?) => {
         pub struct $type;
 
         impl Channel for $type {
@@ -41,13 +32,9 @@ macro_rules! channel {
             type Tx<T: Item> = $tx;
             type Rx<T: Item> = $rx;
 
-            fn suits(shape: Shape) -> bool {
-                matches!((shape.senders, shape.receivers), $suits)
-            }
-
-            fn ends<T: Item>(capacity: usize, shape: Shape) -> Ends<Self, T> {
-                let (tx, rx) = $new(capacity);
-                ($txs(tx, shape.senders), $rxs(rx, shape.receivers))
+            #[inline]
+            fn new<T: Item>(capacity: usize) -> ($tx, $rx) {
+                $new(capacity)
             }
 
             #[inline]
@@ -56,55 +43,112 @@ macro_rules! channel {
             }
 
             #[inline]
-            fn try_send<T: Item>(tx: &$tx, item: T) {
-                drop(tx.try_send(item));
-            }
-
-            #[inline]
             fn recv<T: Item>(rx: &mut $rx) -> Option<T> {
                 rx.$recv().into_iter().next()
             }
 
             #[inline]
-            fn try_recv<T: Item>(rx: &mut $rx) -> Option<T> {
-                rx.try_recv().ok().and_then(Option::from)
+            fn recv_many<T: Item>(rx: &mut $rx, most: usize, into: &mut Vec<T>) {
+                channel!(@many rx, most, into, $rx $(, $recv_many)?)
             }
         }
     };
-}
-
-channel!(Crossbeam, "crossbeam-channel", _, crossbeam_channel::bounded,
-    many crossbeam_channel::Sender<T>, many crossbeam_channel::Receiver<T>, send, recv);
-channel!(Flume, "flume", _, flume::bounded,
-    many flume::Sender<T>, many flume::Receiver<T>, send, recv);
-channel!(Kanal, "kanal", _, kanal::bounded,
-    many kanal::Sender<T>, many kanal::Receiver<T>, send, recv);
-channel!(CrossfireSpsc, "crossfire", (1, 1), spsc::bounded_blocking,
-    one crossfire::Tx<spsc::Array<T>>, one crossfire::Rx<spsc::Array<T>>, send, recv);
-channel!(CrossfireMpsc, "crossfire", (2.., 1), mpsc::bounded_blocking,
-    many crossfire::MTx<mpsc::Array<T>>, one crossfire::Rx<mpsc::Array<T>>, send, recv);
-channel!(CrossfireMpmc, "crossfire", (_, 2..), mpmc::bounded_blocking,
-    many crossfire::MTx<mpmc::Array<T>>, many crossfire::MRx<mpmc::Array<T>>, send, recv);
-channel!(Std, "std", (_, 1), std::sync::mpsc::sync_channel,
-    many std::sync::mpsc::SyncSender<T>, one std::sync::mpsc::Receiver<T>, send, recv);
-channel!(Tokio, "tokio", (_, 1), tokio::sync::mpsc::channel,
-    many tokio::sync::mpsc::Sender<T>, one tokio::sync::mpsc::Receiver<T>, blocking_send, blocking_recv);
-channel!(AsyncChannel, "async-channel", _, async_channel::bounded,
-    many async_channel::Sender<T>, many async_channel::Receiver<T>, send_blocking, recv_blocking);
-
-/// Calls `$visit::<C>($args)` for each rival.
-macro_rules! for_each_channel {
-    ($visit:ident::<_ $(, $more:ty)*>$args:tt) => {{
-        use $crate::channels::*;
-        $visit::<Crossbeam $(, $more)*>$args;
-        $visit::<Flume $(, $more)*>$args;
-        $visit::<Kanal $(, $more)*>$args;
-        $visit::<CrossfireSpsc $(, $more)*>$args;
-        $visit::<CrossfireMpsc $(, $more)*>$args;
-        $visit::<CrossfireMpmc $(, $more)*>$args;
-        $visit::<Std $(, $more)*>$args;
-        $visit::<Tokio $(, $more)*>$args;
-        $visit::<AsyncChannel $(, $more)*>$args;
+    (@many $rx:ident, $most:ident, $into:ident, $type:ty) => {{
+        $into.extend(Self::recv($rx));
+        $into.extend(std::iter::from_fn(|| $rx.try_recv().ok().and_then(Option::from)).take($most - 1).map(|item: T| item));
+    }};
+    (@many $rx:ident, $most:ident, $into:ident, $type:ty, $recv_many:expr) => {{
+        let recv_many: fn(&mut $type, usize, &mut Vec<T>) = $recv_many;
+        recv_many($rx, $most, $into)
     }};
 }
-pub(crate) use for_each_channel;
+
+channel!(
+    Crossbeam,
+    "crossbeam-channel",
+    crossbeam_channel::bounded,
+    crossbeam_channel::Sender<T>,
+    crossbeam_channel::Receiver<T>,
+    send,
+    recv
+);
+channel!(
+    Kanal,
+    "kanal",
+    kanal::bounded,
+    kanal::Sender<T>,
+    kanal::Receiver<T>,
+    send,
+    recv
+);
+channel!(
+    CrossfireSpsc,
+    "crossfire spsc",
+    spsc::bounded_blocking,
+    crossfire::Tx<spsc::Array<T>>,
+    crossfire::Rx<spsc::Array<T>>,
+    send,
+    recv
+);
+channel!(
+    CrossfireMpmc,
+    "crossfire mpmc",
+    mpmc::bounded_blocking,
+    crossfire::MTx<mpmc::Array<T>>,
+    crossfire::MRx<mpmc::Array<T>>,
+    send,
+    recv
+);
+channel!(
+    Std,
+    "std",
+    std::sync::mpsc::sync_channel,
+    std::sync::mpsc::SyncSender<T>,
+    std::sync::mpsc::Receiver<T>,
+    send,
+    recv
+);
+channel!(
+    Tokio,
+    "tokio",
+    tokio::sync::mpsc::channel,
+    tokio::sync::mpsc::Sender<T>,
+    tokio::sync::mpsc::Receiver<T>,
+    blocking_send,
+    blocking_recv,
+    |rx, most, into| _ = rx.blocking_recv_many(into, most)
+);
+channel!(
+    Thingbuf,
+    "thingbuf",
+    thingbuf::mpsc::blocking::channel,
+    thingbuf::mpsc::blocking::Sender<T>,
+    thingbuf::mpsc::blocking::Receiver<T>,
+    send,
+    recv
+);
+channel!(
+    Batch,
+    "batch-channel",
+    batch_channel::bounded_sync,
+    batch_channel::SyncSender<T>,
+    batch_channel::SyncReceiver<T>,
+    send,
+    recv,
+    |rx, most, into| rx.recv_vec(most, into)
+);
+
+/// A job's function for each rival that has one end of a kind, or for each that has as `many` as it likes.
+macro_rules! rivals {
+    ($job:ident) => {
+        rivals!($job: Crossbeam, Kanal, CrossfireSpsc, CrossfireMpmc, Std, Tokio, Thingbuf, Batch)
+    };
+    ($job:ident, many) => {
+        rivals!($job: Crossbeam, Kanal, CrossfireMpmc, Batch)
+    };
+    ($job:ident: $($channel:ident),*) => {{
+        use $crate::channels::*;
+        vec![$((<$channel as Channel>::NAME, $job::<$channel> as $crate::race::Run)),*]
+    }};
+}
+pub(crate) use rivals;

@@ -5,8 +5,7 @@ use std::time::Instant;
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::yield_now;
 
-use crate::tables::header;
-use crate::throughput::Series;
+use crate::series::{Series, header};
 
 const CAPACITY: usize = 16;
 const MESSAGES: u32 = 40_000;
@@ -79,10 +78,9 @@ macro_rules! timed {
 }
 
 fn forebay(runtime: &Runtime, tasks: usize, yields: bool) -> f64 {
-    let (tx, rx) = forebay::queue::<u64>(forebay::Options::new().buffer_len(1).limit(CAPACITY));
-    let sender = |tx: forebay::Sender<u64>| async move {
-        while tx.send_async(&mut forebay::Buffer::from([1])).await.is_ok() {}
-    };
+    let (tx, rx) = forebay::bounded::<u64>(CAPACITY);
+    let sender =
+        |tx: forebay::Sender<u64>| async move { while tx.send_one_async(1).await.is_ok() {} };
     timed!(
         runtime,
         vec![tx; tasks].into_iter().map(sender),

@@ -1,57 +1,74 @@
 //! Times the Forebay queue beside other channels, and prints Markdown tables.
 //!
 //! ```sh
-//! cargo run --release -p forebay-bench                    # everything
-//! cargo run --release -p forebay-bench -- len50/8B latency
+//! cargo run --release -p forebay-bench                   # everything
+//! cargo run --release -p forebay-bench -- Select crowds  # the jobs whose names hold these words
 //! ```
 //!
-//! Each argument selects the cells whose name holds it. docs/queue-speed.md has the method.
+//! docs/queue-speed.md has the method.
 
 mod channels;
-mod contenders;
 mod cores;
 mod crowds;
-mod latency;
+mod jobs;
 mod load;
-mod summary;
-mod tables;
-mod throughput;
+mod race;
+mod series;
 
 use std::process::ExitCode;
 
-use throughput::Cell;
+use race::{Job, Raced};
+use series::Series;
 
 const ROUNDS: usize = 11;
 
 fn main() -> ExitCode {
-    let filters: Vec<String> = std::env::args().skip(1).collect();
-    let selected =
-        |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
-    let cells: Vec<Cell> = Cell::all()
-        .into_iter()
-        .filter(|cell| selected(&cell.name()))
-        .collect();
-    if cells.is_empty() && !selected("latency") && !selected("crowds") {
-        eprintln!("no cell matches: names are `latency`, `crowds`, or like `4x1/len50/8B`");
+    let words: Vec<String> = std::env::args().skip(1).collect();
+    let is_chosen = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));
+    let chosen =
+        |jobs: Vec<Job>| Vec::from_iter(jobs.into_iter().filter(|job| is_chosen(job.name)));
+    let (jobs, others) = (chosen(jobs::all()), chosen(jobs::comparisons()));
+    if jobs.is_empty() && others.is_empty() && !is_chosen("crowds") {
+        eprintln!("no job's name holds any of these words");
         return ExitCode::from(2);
     }
     crossfire::detect_backoff_cfg();
-    let measure = |cell: Cell| {
-        eprintln!("timing {}", cell.name());
-        cell.measure(ROUNDS)
-    };
-    let results: Vec<_> = cells.into_iter().map(measure).collect();
-    if !results.is_empty() {
-        summary::report(&results);
-        tables::against_rivals(&results);
-        tables::other_uses(&results);
-        tables::every_contender(&results);
+    let raced = table("Jobs", &jobs);
+    if raced.len() > 1 {
+        let mean = Series::geometric_mean(raced.iter().map(|raced| &raced.ratios));
+        let lost = raced
+            .iter()
+            .filter(|raced| raced.ratios.median() < 1.0)
+            .count();
+        println!(
+            "| Geometric mean, with {lost} of {} lost | | | {} | |",
+            raced.len(),
+            mean.spread()
+        );
     }
-    if selected("crowds") {
+    table("Other comparisons", &others);
+    if is_chosen("crowds") {
         crowds::report(ROUNDS);
     }
-    if selected("latency") {
-        latency::report(ROUNDS);
-    }
     ExitCode::SUCCESS
+}
+
+fn table(title: &str, jobs: &[Job]) -> Vec<Raced> {
+    if !jobs.is_empty() {
+        series::header(
+            title,
+            &["job", "hop, ns", "M rows/s", "÷ best rival", "that rival"],
+        );
+    }
+    let line = |job: &Job| {
+        let raced = job.race(ROUNDS);
+        let hop = raced.hop.map_or(String::new(), |hop| format!("{hop:.0}"));
+        let (rate, ratios) = (raced.rates.median(), raced.ratios.spread());
+        println!(
+            "| {} | {hop} | {rate:.1} | {ratios} | {} |",
+            job.name, raced.best_rival
+        );
+        raced
+    };
+    jobs.iter().map(line).collect()
 }

@@ -7,6 +7,9 @@
 //!     (taken)          50 rows          20 rows         waiting: 170 - 100
 //! ```
 //!
+//! An item is a lone *row*, which lies in its node, or a *bulk*, which lies beside it and is exchanged
+//! for another: a full buffer for an empty one, and back.
+//!
 //! # The algorithm
 //!
 //! The head names the node whose item was taken last. Each node carries the running total of the
@@ -26,11 +29,12 @@
 //! 1. **The limit holds.** A push is admitted against the total of the node that it links to,
 //!    and against a total that the head has already reached. If its compare-and-swap succeeds, the
 //!    first is still the last total and the head can only have advanced, so no more is waiting
-//!    than it assumed. An older total of the head serves as well, as `admit.rs` explains.
-//! 2. **Late threads are harmless.** Nodes are recycled but not freed, and all that a thread reads
-//!    of a node that it does not own is atomic. Every compare-and-swap expects a word that names one
-//!    life of one node, so it fails once that node has been recycled. A result that rests on loads
-//!    alone is checked by reading such a word again. `word.rs` says when a life comes back.
+//!    than it assumed.
+//! 2. **Late threads are harmless.** Nodes are recycled, and freed only when no thread can reach them
+//!    (`arena.rs`). All that a thread reads of a node that it does not own is atomic. Every
+//!    compare-and-swap expects a word that names one life of one node, so it fails once that node has been
+//!    recycled. A result that rests on loads alone is checked by reading such a word again. `word.rs` says
+//!    when a life comes back.
 //! 3. **An item has one owner.** The sender owns it from its claim until the link is made, and
 //!    then the one receiver that moves the head to that node. The node cannot be claimed again
 //!    until that receiver has said that the item is out.
@@ -39,25 +43,23 @@
 //!    at most once between two of those. A frozen thread holds at most two nodes and no part of
 //!    the limit. A stale tail costs a walk along the links, from the head if need be.
 //! 5. **No wake-up is lost.** A sleeper marks the very word that the operation it awaits must
-//!    replace, and then tries once more. Both are read-modify-writes of one location, so either
-//!    the operation finds the mark, or the sleeper's last try sees the operation. A push or pop
+//!    replace, and then looks once more. Both are read-modify-writes of one location, so either
+//!    the operation finds the mark, or the sleeper's last look sees the operation. A push or pop
 //!    that wakes nobody needs no fence and no further load.
 
-mod admit;
 mod arena;
 mod claim;
+pub(crate) mod limit;
 mod node;
-mod pop;
-mod push;
+pub(crate) mod pop;
+pub(crate) mod push;
+mod ring;
 mod word;
-
-use crossbeam_utils::CachePadded;
 
 use crate::sync::atomic::AtomicU64;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use crate::sync::{MODEL, spin_loop};
-use arena::{Arena, Ring};
-pub(crate) use node::Item;
+use crate::sync::{Counter, Gap, MODEL, prefetch, spin_loop};
+use arena::{Arena, End, View};
 use node::Node;
 pub(crate) use word::Ending;
 use word::{MARK, Word};
@@ -65,10 +67,14 @@ use word::{MARK, Word};
 /// Just short of its wrap, so that every test and model crosses that.
 const FIRST_TOTAL: u64 = u64::MAX - 1;
 
-pub(crate) struct List<P> {
-    front: CachePadded<Front>,
-    back: CachePadded<Back>,
-    nodes: Arena<Node<P>>,
+/// A list of rows `T` and bulks `B`.
+#[repr(C)]
+pub(crate) struct List<T, B> {
+    nodes: Arena<T, B>,
+    before_front: Gap,
+    front: Front,
+    before_back: Gap,
+    back: Back,
 }
 
 /// What receivers share.
@@ -82,16 +88,16 @@ struct Front {
 struct Back {
     /// The place of some node that was once the last.
     tail: AtomicU64,
-    /// A total that the head had reached when a sender last looked.
-    taken: AtomicU64,
+    /// A push that brings the total no further than this is within the limit, and sets no record.
+    room_until: AtomicU64,
     /// The most rows that any push found waiting, its own included.
-    high_water: AtomicU64,
+    high_water: Counter,
 }
 
 /// A node that was the last when `link` was read from it.
-struct Last<'a, P> {
+struct Last<'a, T> {
     place: Word,
-    node: &'a Node<P>,
+    node: &'a Node<T>,
     link: Word,
 }
 
@@ -101,183 +107,202 @@ pub(crate) struct Totals {
     /// The running total of the last node.
     pub(crate) total: u64,
     pub(crate) waiting: u64,
-    pub(crate) is_closed: bool,
+    pub(crate) ending: Option<Ending>,
 }
 
-/// Whether the word that an operation replaced was marked, so that it must wake the sleepers.
-pub(crate) type Marked = bool;
+impl Totals {
+    /// The running total of the head.
+    #[inline]
+    pub(crate) fn taken(self) -> u64 {
+        self.total.wrapping_sub(self.waiting)
+    }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(usize)]
-pub(crate) enum Refusal {
-    Full,
-    Closed,
-}
+    /// Whether the item that followed this running total is still waiting.
+    pub(crate) fn is_ahead(self, total: u64) -> bool {
+        total.wrapping_sub(self.taken()) < self.waiting
+    }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Miss {
-    /// Nothing is waiting, or the next item is too heavy.
-    Empty,
-    Ended(Ending),
+    /// The weight that waits before this running total.
+    #[inline]
+    pub(crate) fn weight_ahead(self, total: u64) -> u64 {
+        Some(total.wrapping_sub(self.taken()))
+            .filter(|&ahead| ahead <= self.waiting)
+            .unwrap_or(0)
+    }
 }
 
 // SAFETY: items move between threads but are never shared (point 3 above). The rest is atomic.
-unsafe impl<P: Send> Send for List<P> {}
+unsafe impl<T: Send, B: Send> Send for List<T, B> {}
 // SAFETY: as for `Send`.
-unsafe impl<P: Send> Sync for List<P> {}
+unsafe impl<T: Send, B: Send> Sync for List<T, B> {}
 
-impl<P> List<P> {
-    /// One whose high-water mark is not kept, which spares its pushes many a look at the head.
-    pub(crate) fn unmeasured() -> Self {
-        let list = Self::new();
-        // Ordering: nobody else has it yet.
-        list.back.high_water.store(u64::MAX, Relaxed);
-        list
-    }
-
-    pub(crate) fn new() -> Self {
-        let nodes: Arena<Node<P>> = Arena::new();
-        grow(&nodes, 0);
-        let ring = nodes.ring(0).expect("the arena has grown");
-        let place = ring
-            .at(0)
-            .try_claim(0, ring.len())
-            .expect("a new node is free");
-        ring.at(0).set_total(FIRST_TOTAL);
+impl<T, B: Default> List<T, B> {
+    /// An empty list. It keeps the nodes for `usual_items` until it is dropped.
+    #[inline(always)]
+    pub(crate) fn new(usual_items: u64) -> Self {
+        let (nodes, first) = Arena::new(usual_items, FIRST_TOTAL);
         Self {
-            front: CachePadded::new(Front {
-                head: AtomicU64::new(place.0),
-                taken: AtomicU64::new(FIRST_TOTAL),
-            }),
-            back: CachePadded::new(Back {
-                tail: AtomicU64::new(place.0),
-                taken: AtomicU64::new(FIRST_TOTAL),
-                high_water: AtomicU64::new(0),
-            }),
             nodes,
+            before_front: Gap::NEW,
+            front: Front {
+                head: AtomicU64::new(first.0),
+                taken: AtomicU64::new(FIRST_TOTAL),
+            },
+            before_back: Gap::NEW,
+            back: Back {
+                tail: AtomicU64::new(first.0),
+                room_until: AtomicU64::new(FIRST_TOTAL.wrapping_add(1)),
+                // So that the first row takes the quick way.
+                high_water: Counter::new(1),
+            },
         }
     }
+}
 
-    /// The weight that was waiting at one instant, if `last` is still the last node.
-    #[inline(always)]
-    fn waiting_before(&self, last: &Last<'_, P>, total: u64) -> Option<u64> {
-        let head = self.head();
-        let taken = self.node(head).total();
-        let stood_still = self.head().is_like(head) && last.node.link().is_like(last.link);
-        stood_still.then_some(total.wrapping_sub(taken))
+impl<T, B> List<T, B> {
+    /// Refuses all further pushes, and gives the ending unless the list had one. `ending` is told how many
+    /// tallied pushes there have been, modulo 2^32.
+    #[inline]
+    pub(crate) fn close(&self, ending: impl Fn(u32) -> Ending) -> Option<Ending> {
+        let closed = self.replace_open_link(|last| last.link.closed(ending(last.node.tally())));
+        closed?.ending()
     }
 
-    /// Refuses all further pushes. Returns whether this call was the one that did so.
-    pub(crate) fn close(&self, ending: Ending) -> bool {
-        self.replace_open_link(|link| link.closed(ending))
-    }
-
-    /// Makes the next push report [`Marked`].
+    /// Makes the next push report a mark.
     pub(crate) fn mark_last(&self) {
-        self.replace_open_link(|link| Word(link.0 | MARK));
+        self.replace_open_link(|last| Word(last.link.0 | MARK));
     }
 
     /// Writes even where the link stays the same, since the write is what publishes a sleeper.
-    fn replace_open_link(&self, replace: impl Fn(Word) -> Word) -> bool {
+    #[inline]
+    fn replace_open_link(&self, replace: impl Fn(&Last<'_, T>) -> Word) -> Option<Word> {
+        let view = self.nodes.view(End::Back);
         loop {
-            let Last { node, link, .. } = self.last();
-            if link.ending().is_some() {
-                return false;
+            let last = self.last(&view);
+            if last.link.ending().is_some() {
+                return None;
             }
+            let (link, new) = (&last.node.link, replace(&last));
             // Ordering: Release publishes a sleeper to the next push or close, and a closer's
             // earlier writes to `link_at`. Acquire lets a close find the sleepers.
-            if node
-                .link
-                .compare_exchange(link.0, replace(link).0, AcqRel, Relaxed)
-                .is_ok()
-            {
-                return true;
+            if (link.compare_exchange(last.link.0, new.0, AcqRel, Relaxed)).is_ok() {
+                return Some(new);
             }
         }
     }
 
-    /// Makes the next pop report [`Marked`]. Of two threads that call this, the second sees all
+    /// Makes the next pop report a mark. Of two threads that call this, the second sees all
     /// that the first did before, which is how a closer and a sleeping sender meet.
+    #[inline]
     pub(crate) fn mark_head(&self) {
         // Ordering: Release publishes a sleeper to the next pop or closer, and a close to the next
         // sleeper. Acquire is the other half of those last two.
         self.front.head.fetch_or(MARK, AcqRel);
     }
 
-    /// The weight waiting. Unlike "full" and "empty", it may lag behind unsynchronised calls.
-    pub(crate) fn waiting(&self) -> u64 {
-        self.totals().waiting
-    }
-
+    /// Unlike "full" and "empty", it may lag behind unsynchronised calls.
     #[inline(always)]
     pub(crate) fn totals(&self) -> Totals {
+        let view = self.nodes.view(End::Back);
         loop {
-            let last = self.last();
-            let total = last.node.total();
-            if let Some(waiting) = self.waiting_before(&last, total) {
-                return Totals {
-                    total,
-                    waiting,
-                    is_closed: last.link.ending().is_some(),
-                };
+            let last = self.last(&view);
+            if let Some(totals) = self.totals_at(&view, &last, last.node.total()) {
+                return totals;
             }
         }
     }
 
-    pub(crate) fn ending(&self) -> Option<Ending> {
-        self.last().link.ending()
+    /// The list at one instant, if `last` is still the last node.
+    #[inline(always)]
+    fn totals_at(&self, view: &View<'_, T, B>, last: &Last<'_, T>, total: u64) -> Option<Totals> {
+        let head = self.head();
+        let taken = view.node(head)?.total();
+        let stood_still = self.head().is_like(head) && last.node.link().is_like(last.link);
+        stood_still.then_some(Totals {
+            total,
+            waiting: total.wrapping_sub(taken),
+            ending: last.link.ending(),
+        })
+    }
+
+    /// A running total that is no earlier than that of the caller's last push. It keeps off the receivers' end.
+    pub(crate) fn total(&self) -> u64 {
+        let view = self.nodes.view(End::Back);
+        loop {
+            let last = self.last(&view);
+            let total = last.node.total();
+            if last.node.link().is_like(last.link) {
+                return total;
+            }
+        }
+    }
+
+    /// Whether more than the `least` weight seems to be waiting, and to add this `weight` would set no record.
+    #[inline]
+    pub(crate) fn seems_as_full_as_before(&self, least: u64, weight: u64) -> bool {
+        // Ordering: any value will do.
+        let waiting = || self.total().wrapping_sub(self.front.taken.load(Relaxed));
+        let most = self.high_water().saturating_sub(weight);
+        least < most && (least..=most).contains(&waiting())
     }
 
     #[inline]
-    pub(crate) fn high_water(&self) -> u64 {
-        // Ordering: a statistic. An old value only causes a fresh look at the head.
-        self.back.high_water.load(Relaxed)
+    pub(crate) fn ending(&self) -> Option<Ending> {
+        self.last(&self.nodes.view(End::Back)).link.ending()
     }
 
-    /// Walks from the tail to the last node.
-    #[inline(always)]
-    fn last(&self) -> Last<'_, P> {
-        let mut place = self.tail();
-        loop {
-            let node = self.node(place);
-            place = match node.link_at(place) {
-                Some(link) if link.has_node() => link,
-                Some(link) => return Last { place, node, link },
-                None => self.head(),
-            };
+    /// The most rows that any push found waiting, its own included.
+    pub(crate) fn most_waiting(&self) -> u64 {
+        match self.high_water() {
+            1 if self.total() == FIRST_TOTAL => 0,
+            most => most,
         }
     }
 
     #[inline]
+    fn high_water(&self) -> u64 {
+        // Ordering: a statistic. An old value only causes a fresh look at the head.
+        self.back.high_water.load(Relaxed)
+    }
+
+    /// Asks for all the memory of a call at this `place`, if the list has never been longer than its first ring. Then
+    /// the other side has just been at the same lines, and to wait for them together is quicker.
+    #[inline(always)]
+    fn fetch_if_short(&self, place: Word) {
+        if !MODEL && let Some(ring) = self.nodes.kept(place).filter(|_| place.ring() == 0) {
+            prefetch::to_write(ring.node(place.position()));
+            prefetch::to_write(ring.node(place.position() + 1));
+            prefetch::to_write(&self.front);
+        }
+    }
+
+    /// Walks from the tail to the last node.
+    #[inline(always)]
+    fn last<'v>(&self, view: &'v View<'_, T, B>) -> Last<'v, T> {
+        let mut place = self.tail();
+        loop {
+            let was_pinned = view.is_pinned();
+            let found = view.node(place).map(|node| (node, node.link_at(place)));
+            place = match found {
+                Some((_, Some(link))) if link.has_node() => link,
+                Some((node, Some(link))) => return Last { place, node, link },
+                None if !was_pinned => self.tail(),
+                _ => self.head(),
+            };
+        }
+    }
+
+    #[inline(always)]
     fn head(&self) -> Word {
         // Ordering: pairs with the Release in `advance`, so the node is seen as it was published.
         Word(self.front.head.load(Acquire))
     }
 
-    #[inline]
+    #[inline(always)]
     fn tail(&self) -> Word {
-        // Ordering: pairs with the Release in `try_link`, so the node is seen as it was published.
+        // Ordering: pairs with the Release in `Reserved::link`, so the node is seen as it was published.
         Word(self.back.tail.load(Acquire))
     }
-
-    #[inline(always)]
-    fn node(&self, place: Word) -> &Node<P> {
-        self.ring(place).at(place.position())
-    }
-
-    #[inline(always)]
-    fn ring(&self, place: Word) -> Ring<'_, Node<P>> {
-        self.nodes
-            .ring(place.ring())
-            .expect("a published place is in the arena")
-    }
-}
-
-fn grow<P>(nodes: &Arena<Node<P>>, ring: usize) {
-    // The lives start just short of their wrap, so that every test and model crosses it.
-    nodes.grow(ring, |offset| {
-        Node::new(Word::place(ring, offset, u64::MAX - 1))
-    });
 }
 
 /// Follows a lost race. The winner then makes some calls in a row, and the cache lines stay on its core.

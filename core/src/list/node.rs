@@ -3,43 +3,46 @@
 use std::mem::MaybeUninit;
 
 use super::word::Word;
-use crate::prefetch::Lines;
-use crate::sync::UnsafeCell;
-use crate::sync::atomic::AtomicU64;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use crate::sync::atomic::{AtomicU32, AtomicU64};
+use crate::sync::prefetch::Lines;
+use crate::sync::{Counter, UnsafeCell};
 
-const VACANT: u64 = 0;
+/// What a node holds.
+const VACANT: u32 = 0;
+const ROW: u32 = 1;
+const BULK: u32 = 2;
 
-/// What a list can hold.
-pub(crate) trait Item {
-    /// The memory that whoever pops it will read.
-    #[inline(always)]
-    fn lines(&self) -> Lines {
-        Lines::NONE
-    }
-}
-
-/// Late threads may read the atomics of a node at any time. Only its owner touches `item`.
-#[repr(C, align(64))]
-pub(super) struct Node<P> {
+/// Late threads may read the atomics of a node at any time. Only its owner touches `row`, or its [`Bulk`].
+#[repr(C)]
+pub(super) struct Node<T> {
     /// A [`Word`]. It is free once the head has moved past the node.
     pub(super) link: AtomicU64,
     /// The weight of everything ever linked, up to and including this node. It wraps.
     total: AtomicU64,
-    /// The [`Lines`] of the item, or [`VACANT`] while there is none. Another receiver may move the head
-    /// on before the item is out, so this and the link come free in either order.
-    holds: AtomicU64,
-    item: UnsafeCell<MaybeUninit<P>>,
+    /// The number of tallied pushes, likewise.
+    tally: AtomicU32,
+    /// Another receiver may move the head on before the item is out, so this and the link come free in either order.
+    holds: AtomicU32,
+    row: UnsafeCell<MaybeUninit<T>>,
 }
 
-impl<P> Node<P> {
-    /// A free node, whose last life was at `place`.
-    pub(super) fn new(place: Word) -> Self {
+/// A node's bulk. It lies apart, so that two nodes of small rows share a cache line.
+pub(super) struct Bulk<B> {
+    /// The [`Lines`] that whoever pops it will read.
+    lines: Counter,
+    value: UnsafeCell<B>,
+}
+
+impl<T> Node<T> {
+    #[inline(always)]
+    pub(super) fn new(link: Word, total: u64) -> Self {
         Self {
-            link: AtomicU64::new(place.free().0),
-            total: AtomicU64::new(0),
-            holds: AtomicU64::new(VACANT),
-            item: UnsafeCell::new(MaybeUninit::uninit()),
+            link: AtomicU64::new(link.0),
+            total: AtomicU64::new(total),
+            tally: AtomicU32::new(0),
+            holds: AtomicU32::new(VACANT),
+            row: UnsafeCell::new(MaybeUninit::uninit()),
         }
     }
 
@@ -56,7 +59,7 @@ impl<P> Node<P> {
         self.link
             .compare_exchange(free.0, place.open().0, Acquire, Relaxed)
             .ok()?;
-        // Ordering: pairs with `take`, so the last item is out before the next goes in.
+        // Ordering: pairs with `vacate`, so the last item is out before the next goes in.
         if self.holds.load(Acquire) != VACANT {
             self.unlist(free);
             return None;
@@ -76,41 +79,50 @@ impl<P> Node<P> {
     ///
     /// The caller must have claimed the node, and not yet have linked it.
     #[inline(always)]
-    pub(super) unsafe fn put(&self, item: P)
-    where
-        P: Item,
-    {
-        let lines = item.lines();
+    pub(super) unsafe fn put_row(&self, row: T) {
         // SAFETY: the claim made the caller the cell's only user.
-        self.item
-            .with_mut(|cell| unsafe { cell.cast::<P>().write(item) });
-        // Ordering: the next claimer reads this only after an `unlist` that comes after it.
-        self.holds.store(lines.0, Relaxed);
+        self.row
+            .with_mut(|cell| unsafe { cell.cast::<T>().write(row) });
+        // Ordering: the link publishes it. The next claimer reads it only after an `unlist` that comes later.
+        self.holds.store(ROW, Relaxed);
+    }
+
+    /// Says that the node's item is its bulk.
+    #[inline(always)]
+    pub(super) fn hold_bulk(&self) {
+        // Ordering: as in `put_row`.
+        self.holds.store(BULK, Relaxed);
+    }
+
+    /// Whether its item is a row. That is certain only for the item's owner.
+    #[inline(always)]
+    pub(super) fn holds_row(&self) -> bool {
+        // Ordering: the owner has seen the link, which published it.
+        self.holds.load(Relaxed) == ROW
     }
 
     /// # Safety
     ///
-    /// The node must hold an item, and the caller must be that item's only owner.
+    /// The node must hold a row, and the caller must be that row's only owner.
     #[inline(always)]
-    pub(super) unsafe fn take(&self) -> P {
-        // SAFETY: no other thread touches the cell before the store below, nor reads it before another `put`.
-        let item = self
-            .item
-            .with_mut(|cell| unsafe { cell.cast::<P>().read() });
+    pub(super) unsafe fn take_row(&self) -> T {
+        // SAFETY: no other thread touches the cell before `vacate`, nor reads it before another `put_row`.
+        let row = self.row.with_mut(|cell| unsafe { cell.cast::<T>().read() });
+        self.vacate();
+        row
+    }
+
+    /// Ends the caller's ownership of the item.
+    #[inline(always)]
+    pub(super) fn vacate(&self) {
         // Ordering: pairs with the load in `try_claim`.
         self.holds.store(VACANT, Release);
-        item
-    }
-
-    /// The memory of the item that the node holds, or held a moment ago.
-    #[inline(always)]
-    pub(super) fn lines(&self) -> Option<Lines> {
-        // Ordering: only a hint for a prefetch.
-        Some(Lines(self.holds.load(Relaxed))).filter(|lines| lines.0 != VACANT)
     }
 
     #[inline(always)]
-    pub(super) fn set_total(&self, total: u64) {
+    pub(super) fn set_totals(&self, total: u64, tally: u32) {
+        // Ordering: a reader uses it only in a compare-and-swap of the link, which fails for another life.
+        self.tally.store(tally, Relaxed);
         // Ordering: pairs with `total`, so who reads this in place of an earlier life's total then
         // sees that the head has moved and the link has changed.
         self.total.store(total, Release);
@@ -119,8 +131,14 @@ impl<P> Node<P> {
     /// The running total, of whichever life. The caller checks afterwards that it was the right one.
     #[inline(always)]
     pub(super) fn total(&self) -> u64 {
-        // Ordering: pairs with `set_total`.
+        // Ordering: pairs with `set_totals`.
         self.total.load(Acquire)
+    }
+
+    #[inline(always)]
+    pub(super) fn tally(&self) -> u32 {
+        // Ordering: see `set_totals`.
+        self.tally.load(Relaxed)
     }
 
     #[inline(always)]
@@ -138,12 +156,44 @@ impl<P> Node<P> {
     }
 }
 
-impl<P> Drop for Node<P> {
+impl<T> Drop for Node<T> {
+    #[inline]
     fn drop(&mut self) {
-        // Ordering: `&mut self` comes after every other access.
-        if std::mem::needs_drop::<P>() && self.holds.load(Relaxed) != VACANT {
-            // SAFETY: it holds an item, which nobody else can reach any more.
-            drop(unsafe { self.take() });
+        crate::sync::retire(&mut self.link);
+        if std::mem::needs_drop::<T>() && self.holds_row() {
+            // SAFETY: it holds a row, which nobody else can reach any more.
+            drop(unsafe { self.take_row() });
         }
+    }
+}
+
+impl<B> Bulk<B> {
+    #[inline(always)]
+    pub(super) fn new(value: B) -> Self {
+        Self {
+            lines: Counter::new(Lines::NONE.0),
+            value: UnsafeCell::new(value),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The caller must own the node: it has claimed and not linked it, or popped and not vacated it.
+    #[inline(always)]
+    pub(super) unsafe fn with<R>(&self, access: impl FnOnce(&mut B) -> R) -> R {
+        // SAFETY: only the node's owner touches the cell.
+        self.value.with_mut(|cell| access(unsafe { &mut *cell }))
+    }
+
+    #[inline(always)]
+    pub(super) fn set_lines(&self, lines: Lines) {
+        // Ordering: only a hint for a prefetch.
+        self.lines.store(lines.0, Relaxed);
+    }
+
+    #[inline(always)]
+    pub(super) fn lines(&self) -> Lines {
+        // Ordering: as in `set_lines`.
+        Lines(self.lines.load(Relaxed))
     }
 }

@@ -1,109 +1,182 @@
 //! Removing an item: the head moves to its node, which makes the mover its owner.
 
-use super::arena::Ring;
-use super::node::Node;
+use super::arena::End;
+use super::ring::Ring;
 use super::word::Word;
-use super::{List, Marked, Miss, give_way};
-use crate::prefetch;
-use crate::sync::MODEL;
+use super::{Ending, List, give_way};
 use crate::sync::atomic::Ordering::{AcqRel, Relaxed, Release, SeqCst};
 use crate::sync::atomic::fence;
+use crate::sync::{MODEL, prefetch};
 
-/// So many items in a row show that a sender is in full flow.
-const SEVERAL: u64 = 4;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Miss {
+    Empty,
+    /// The next item does not fit.
+    TooHeavy,
+    Ended(Ending),
+}
 
-impl<P> List<P> {
-    /// Removes the first item, if its weight `fits`. Where it replaces a marked head, it calls `wake`
-    /// while the item is still in its node, since to hold it across a call would keep it out of registers.
-    #[inline(always)]
-    pub(crate) fn pop(
-        &self,
-        fits: Option<&dyn Fn(u64) -> bool>,
-        wake: impl FnOnce(),
-    ) -> Result<P, Miss> {
-        let (node, marked) = self.advance(fits)?;
-        // Ordering: hands this thread's move of the head to `admit`.
-        self.front.taken.store(node.total(), Release);
-        if marked {
-            wake();
+impl Miss {
+    pub(crate) fn ending(self) -> Option<Ending> {
+        match self {
+            Self::Ended(ending) => Some(ending),
+            Self::Empty | Self::TooHeavy => None,
         }
-        // SAFETY: only this thread moved the head to `node`, so it alone owns the item, which
-        // `link_at` saw published.
-        Ok(unsafe { node.take() })
+    }
+}
+
+/// For a pop that takes an item of any weight.
+pub(crate) const ANY_WEIGHT: Option<fn(u64) -> bool> = None;
+
+/// A node whose item the caller owns, and must take.
+#[must_use]
+pub(crate) struct Popped<'a, T, B> {
+    list: &'a List<T, B>,
+    ring: Ring<'a, T, B>,
+    place: Word,
+    /// Whether the pop replaced a marked head, and so must wake the senders.
+    pub(crate) was_marked: bool,
+}
+
+impl<T, B> List<T, B> {
+    /// Removes the first item in the usual case, in which there is one and nobody races for it.
+    #[inline(always)]
+    pub(crate) fn pop_at_a_glance(
+        &self,
+        fits: Option<impl Fn(u64) -> bool>,
+    ) -> Option<Popped<'_, T, B>> {
+        self.advance(|place| self.nodes.kept(place), &fits)?.ok()
     }
 
-    /// Moves the head to the next node.
-    #[inline(always)]
-    fn advance(&self, fits: Option<&dyn Fn(u64) -> bool>) -> Result<(&Node<P>, Marked), Miss> {
-        let mut fenced = false;
+    /// Removes the first item if its weight `fits`, and hands it to `take`.
+    #[inline]
+    pub(crate) fn pop<R>(
+        &self,
+        fits: Option<impl Fn(u64) -> bool>,
+        take: impl FnOnce(Popped<'_, T, B>) -> R,
+    ) -> Result<R, Miss> {
+        let view = self.nodes.view(End::Front);
+        let mut is_fenced = false;
         loop {
-            let head = self.head();
-            let passed = self.node(head);
-            let Some(next) = passed.link_at(head) else {
-                continue;
-            };
-            if !next.has_node() {
-                if let Some(ending) = next.ending() {
-                    return Err(Miss::Ended(ending));
+            match self.advance(|place| view.ring(place), &fits) {
+                Some(Err(Miss::Empty)) if !is_fenced => {
+                    // Ordering: pairs with the fence in `admit`.
+                    fence(SeqCst);
+                    is_fenced = true;
                 }
-                if fenced {
-                    return Err(Miss::Empty);
-                }
-                // Ordering: pairs with the fence in `admit`.
-                fence(SeqCst);
-                fenced = true;
-                continue;
+                Some(popped) => return popped.map(take),
+                None => {}
             }
-            let ring = self.ring(next);
-            let node = ring.at(next.position());
-            if fits.is_some_and(|fits| !fits(node.total().wrapping_sub(passed.total()))) {
-                if self.head().is_like(head) {
-                    return Err(Miss::Empty);
-                }
-                continue;
-            }
-            // Ordering: Release hands what this thread saw of the node to `head`. Acquire pairs
-            // with `mark_head`, so a pop that finds the mark also finds the sleeper.
-            let race = self
-                .front
-                .head
-                .compare_exchange(head.0, next.0, AcqRel, Relaxed);
-            if race.is_ok() {
-                passed.unlist(head);
-                fetch_what_follows(&ring, next);
-                return Ok((node, head.is_marked()));
-            }
-            give_way();
         }
+    }
+
+    /// Moves the head to the next node. Gives no result if the list changed meanwhile, or `ring_of` gave none.
+    #[inline(always)]
+    fn advance<'a>(
+        &'a self,
+        ring_of: impl Fn(Word) -> Option<Ring<'a, T, B>>,
+        fits: &Option<impl Fn(u64) -> bool>,
+    ) -> Option<Result<Popped<'a, T, B>, Miss>> {
+        let head = self.head();
+        let passed_ring = ring_of(head)?;
+        let passed = passed_ring.node(head.position());
+        let place = passed.link_at(head)?;
+        if !place.has_node() {
+            return Some(Err(place.ending().map_or(Miss::Empty, Miss::Ended)));
+        }
+        let ring = match place.ring() == head.ring() {
+            true => passed_ring,
+            false => ring_of(place)?,
+        };
+        let total = ring.node(place.position()).total();
+        if (fits.as_ref()).is_some_and(|fits| !fits(total.wrapping_sub(passed.total()))) {
+            return self.head().is_like(head).then_some(Err(Miss::TooHeavy));
+        }
+        // Ordering: Release hands what this thread saw of the node to `head`. Acquire pairs
+        // with `mark_head`, so a pop that finds the mark also finds the sleeper.
+        let race = (self.front.head).compare_exchange(head.0, place.0, AcqRel, Relaxed);
+        if race.is_err() {
+            give_way();
+            return None;
+        }
+        passed.unlist(head);
+        // Ordering: hands this thread's move of the head to `admit`.
+        self.front.taken.store(total, Release);
+        Some(Ok(Popped {
+            list: self,
+            ring,
+            place,
+            was_marked: head.is_marked(),
+        }))
+    }
+
+    /// Whether so many lone rows seem to be waiting, or else two items. It keeps off the senders' end of a longer list.
+    #[inline]
+    pub(crate) fn seems_to_hold(&self, rows: u64) -> bool {
+        let head = self.head();
+        (self.nodes.kept(head)).is_none_or(|ring| {
+            let is_linked = |ahead: u64| ring.node(head.position() + ahead).link().has_node();
+            let are_rows = ring.node(head.position() + 1).holds_row();
+            is_linked(0)
+                && is_linked(if are_rows {
+                    rows.min(ring.len()) - 1
+                } else {
+                    1
+                })
+        })
     }
 
     /// Whether a pop would find an item or the end, or would have a moment ago.
+    #[inline]
     pub(crate) fn can_pop(&self) -> bool {
+        let view = self.nodes.view(End::Front);
         loop {
             let head = self.head();
-            if let Some(link) = self.node(head).link_at(head) {
+            if let Some(link) = view.node(head).and_then(|node| node.link_at(head)) {
+                if link.has_node() {
+                    self.fetch_if_short(head);
+                }
                 return link.has_node() || link.ending().is_some();
             }
         }
     }
-
-    /// Only a guess. It keeps off the senders' end of a longer list.
-    pub(crate) fn seems_to_hold_several(&self) -> bool {
-        let head = self.head();
-        let ring = self.ring(head);
-        (1..=SEVERAL).all(|ahead| ring.at(head.position() + ahead).lines().is_some())
-    }
 }
 
-/// Asks for the memory of the item after the one at `place`, and for the node after that. Where the
-/// list ends at `place`, that would take them from a sender who is about to write them.
-#[inline(always)]
-fn fetch_what_follows<P>(ring: &Ring<'_, Node<P>>, place: Word) {
-    if !MODEL
-        && ring.at(place.position()).link().has_node()
-        && let Some(lines) = ring.at(place.position() + 1).lines()
-    {
-        prefetch::to_write(ring.at(place.position() + 2));
-        lines.fetch_to_read();
+impl<T, B> Popped<'_, T, B> {
+    #[inline(always)]
+    pub(crate) fn is_row(&self) -> bool {
+        self.ring.node(self.place.position()).holds_row()
+    }
+
+    /// Takes the item: a `row`, or what `bulk` makes of the node's bulk. That is also told the length of the
+    /// node's ring, if senders will come round to what it leaves there.
+    #[inline(always)]
+    pub(crate) fn take<R>(
+        self,
+        row: impl FnOnce(T) -> R,
+        bulk: impl FnOnce(&mut B, Option<u64>) -> R,
+    ) -> R {
+        let (ring, position) = (self.ring, self.place.position());
+        let node = ring.node(position);
+        if node.holds_row() {
+            ring.fetch_row_after(position);
+            // SAFETY: only this thread moved the head to the node, so it alone owns the row, which
+            // `link_at` saw published.
+            return row(unsafe { node.take_row() });
+        }
+        // Where the list ends here, this would take memory from a sender who is about to write it.
+        if !MODEL && node.link().has_node() && ring.node(position + 1).link().has_node() {
+            prefetch::to_write(ring.node(position + 6));
+            prefetch::to_write(ring.bulk(position + 4));
+            ring.bulk(position + 2).lines().fetch_to_read();
+        }
+        let (nodes, number) = (&self.list.nodes, self.place.ring());
+        // Ordering: a guess. At worst a spare is freed, or lies unused.
+        let comes_round = nodes.current.load(Relaxed) == number as u64 && number < nodes.first_long;
+        let ring_len = comes_round.then(|| ring.len());
+        // SAFETY: as above, it alone owns the bulk until it vacates the node.
+        let taken = unsafe { ring.bulk(position).with(|value| bulk(value, ring_len)) };
+        node.vacate();
+        taken
     }
 }

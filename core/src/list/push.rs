@@ -1,121 +1,237 @@
 //! Adding an item: it is admitted, put in a free node, and linked.
+//!
+//! What is waiting is the last node's total less the head's. To read the head's takes cache lines from the
+//! receivers, so older totals are tried first. Each can only make the list seem fuller, except where
+//! bytes are counted: their half of a total soon wraps, so there the head is always read.
 
-use super::admit::Admitted;
-use super::claim::Claimed;
-use super::node::Item;
-use super::{List, Marked, Refusal, give_way};
-use crate::limit::Limit;
-use crate::sync::atomic::Ordering::{AcqRel, Relaxed, Release};
+use super::arena::{End, View};
+use super::claim::{Claimed, try_claim};
+use super::limit::Limit;
+use super::{Last, List, Totals, give_way};
+use crate::sync::MODEL;
+use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use crate::sync::atomic::fence;
+use crate::sync::prefetch::{self, Lines};
 
-/// Whether the link was marked, and the running total before the item.
-type Linked = (Marked, u64);
+/// The most room that is known ahead, so that a difference of totals has a sign.
+const MOST_ROOM: u64 = 1 << 62;
 
-/// Frees a claimed node, should the push be refused or the making of its item panic.
-struct Unlinked<'a, P>(Claimed<'a, P>);
-
-impl<P> Drop for Unlinked<'_, P> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        // A life that the list never saw is not used up.
-        self.0.node.unlist(self.0.place.last_life());
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Refusal {
+    Full,
+    Closed,
 }
 
-impl<P: Item> List<P> {
-    /// Appends `item` if `limit` lets its `weight` in.
-    ///
-    /// This and `pop` are always inlined, and the item is put together last, so that it is written once,
-    /// straight to its place.
+/// A push that took effect.
+#[derive(Clone, Copy)]
+pub(crate) struct Linked {
+    /// Whether it replaced a marked link, and so must wake the receivers.
+    pub(crate) was_marked: bool,
+    /// The running total before the item.
+    pub(crate) before: u64,
+}
+
+/// A push that has been admitted and has a node. It fails if another takes effect first.
+#[must_use]
+pub(crate) struct Reserved<'a, T, B> {
+    list: &'a List<T, B>,
+    last: Last<'a, T>,
+    /// If this is from a later life of the last node, its link has changed, and the push will fail.
+    total: u64,
+    weight: u64,
+    claimed: Claimed<'a, T, B>,
+}
+
+impl<T, B: Default> List<T, B> {
+    /// Reserves a push in the usual case, in which the tail is up to date and the senders know of room.
     #[inline(always)]
+    pub(crate) fn reserve_at_a_glance(&self, weight: u64) -> Option<Reserved<'_, T, B>> {
+        let place = self.tail();
+        let ring = self.nodes.kept(place)?;
+        let node = ring.node(place.position());
+        let (link, total) = (node.link(), node.total());
+        // Ordering: it is stored after a link. So a push that relies on it, and succeeds, has seen that link.
+        let room = self.back.room_until.load(Relaxed).wrapping_sub(total);
+        if !link.is_like(place.open()) || room > MOST_ROOM || weight > room {
+            return None;
+        }
+        Some(Reserved {
+            list: self,
+            last: Last { place, node, link },
+            total,
+            weight,
+            claimed: try_claim(ring, place.ring(), place.position() + 1)?,
+        })
+    }
+
+    /// Appends an item by `link`, which is called until it succeeds. A `weight` that the `limit` does not
+    /// let in at once is put to `admits`, which gives the rows that count as waiting if it may join them.
+    #[inline]
     pub(crate) fn push(
         &self,
-        item: impl FnOnce() -> P,
         weight: u64,
         limit: &Limit,
-    ) -> Result<Linked, (Refusal, P)> {
-        // Admission comes first, so that a refusal writes nothing.
-        let tail = self.tail();
-        let ring = self.ring(tail);
-        let (claimed, admitted) = match self.admit_at_a_glance(&ring, tail, weight, limit) {
-            Some(admitted) => (self.claim(ring, tail), admitted),
-            None => match self.admit_and_claim(weight, limit) {
-                Ok(both) => both,
-                Err(refusal) => return Err((refusal, item())),
-            },
+        admits: impl Fn(Totals) -> Option<u64>,
+        mut link: impl FnMut(Reserved<'_, T, B>) -> Option<Linked>,
+    ) -> Result<Linked, Refusal> {
+        let view = self.nodes.view(End::Back);
+        if !MODEL {
+            self.fetch_if_short(self.tail());
+        }
+        let (linked, ring, totals, depth) = loop {
+            let (last, totals, depth) = self.admit(&view, weight, limit, &admits)?;
+            let Some(claimed) = self.claim(&view, &last) else {
+                continue;
+            };
+            let ring = claimed.place.ring();
+            let reserved = Reserved {
+                list: self,
+                claimed,
+                last,
+                total: totals.total,
+                weight,
+            };
+            match link(reserved) {
+                Some(linked) => break (linked, ring, totals, depth),
+                None => give_way(),
+            }
         };
-        let unlinked = Unlinked(claimed);
-        let item = item();
-        // SAFETY: this thread has just claimed the node.
-        unsafe { claimed.node.put(item) };
-        let linked = match self.try_link(claimed, admitted, weight) {
-            Some(linked) => linked,
-            None => self
-                .link_again(claimed, weight, limit)
-                // SAFETY: the node was never linked, so this thread still owns the item.
-                .map_err(|refusal| (refusal, unsafe { claimed.node.take() }))?,
+        drop(view);
+        if depth > self.high_water() {
+            // Ordering: as in `high_water`.
+            self.back.high_water.fetch_max(depth, Relaxed);
+        }
+        // Until the long rings are freed, each push comes this way and tries again.
+        let room = match self.tidy_after_push(ring) {
+            true => 0,
+            false => limit.surely_held().min(self.high_water()).min(MOST_ROOM),
         };
-        std::mem::forget(unlinked);
+        if !limit.counts_bytes() {
+            let left = room.saturating_sub(totals.waiting.saturating_add(weight));
+            let until = totals.total.wrapping_add(weight).wrapping_add(left);
+            // Ordering: see `reserve_at_a_glance`.
+            self.back.room_until.store(until, Relaxed);
+        }
         Ok(linked)
     }
 
-    #[cold]
-    #[inline(never)]
-    fn admit_and_claim(
+    /// Finds where a push may join. Also gives the list, or an earlier head's view of it, and a depth that
+    /// is exact if it is a record.
+    #[inline(always)]
+    fn admit<'v>(
         &self,
+        view: &'v View<'_, T, B>,
         weight: u64,
         limit: &Limit,
-    ) -> Result<(Claimed<'_, P>, Admitted<'_, P>), Refusal> {
-        let admitted = self.admit(weight, limit)?;
-        let tail = admitted.last.place;
-        Ok((self.claim(self.ring(tail), tail), admitted))
+        admits: &impl Fn(Totals) -> Option<u64>,
+    ) -> Result<(Last<'v, T>, Totals, u64), Refusal> {
+        let mut is_fenced = false;
+        loop {
+            let last = self.last(view);
+            if last.link.ending().is_some() {
+                return Err(Refusal::Closed);
+            }
+            let total = last.node.total();
+            // Ordering: pairs with the store in `advance`. A sender that is admitted on this must not see an
+            // older head afterwards.
+            let at_most = total.wrapping_sub(self.front.taken.load(Acquire));
+            let surely_held = limit.surely_held().min(self.high_water());
+            if let Some(depth) = at_most
+                .checked_add(weight)
+                .filter(|&depth| depth <= surely_held)
+            {
+                let totals = Totals {
+                    total,
+                    waiting: at_most,
+                    ending: None,
+                };
+                return Ok((last, totals, depth));
+            }
+            let Some(totals) = self.totals_at(view, &last, total) else {
+                continue;
+            };
+            match admits(totals) {
+                Some(rows) => {
+                    return Ok((last, totals, rows.saturating_add(limit.rows_of(weight))));
+                }
+                None if is_fenced => return Err(Refusal::Full),
+                None => {}
+            }
+            // Ordering: pairs with the fence in `pop`. Without the two, a thread that pushed
+            // could find the list full while one that popped finds it empty.
+            fence(SeqCst);
+            is_fenced = true;
+        }
+    }
+}
+
+impl<T, B> Reserved<'_, T, B> {
+    /// Links a lone row, or hands it back. `tallied` counts the push for [`List::close`].
+    #[inline(always)]
+    pub(crate) fn link_row(self, row: T, tallied: bool) -> Result<Linked, T> {
+        let node = self.claimed.ring.node(self.claimed.place.position());
+        self.claimed
+            .ring
+            .fetch_row_after(self.claimed.place.position());
+        // SAFETY: this thread has claimed the node.
+        unsafe { node.put_row(row) };
+        self.link(tallied).ok_or_else(|| {
+            // SAFETY: the node was not linked, so this thread still owns the row.
+            let row = unsafe { node.take_row() };
+            self.release();
+            row
+        })
     }
 
-    /// Makes a claimed node the last one, unless the last link has changed.
+    /// Links a bulk, whose reader will want the `lines`. `swap` exchanges the caller's with the node's, and is
+    /// called a second time if the push fails.
     #[inline(always)]
-    fn try_link(
-        &self,
-        claimed: Claimed<'_, P>,
-        admitted: Admitted<'_, P>,
-        weight: u64,
+    pub(crate) fn link_bulk(
+        self,
+        lines: Lines,
+        tallied: bool,
+        mut swap: impl FnMut(&mut B),
     ) -> Option<Linked> {
-        let (
-            Claimed { place, node },
-            Admitted {
-                last,
-                total,
-                record,
-            },
-        ) = (claimed, admitted);
-        node.set_total(total.wrapping_add(weight));
+        let (ring, position) = (self.claimed.ring, self.claimed.place.position());
+        let (node, bulk) = (ring.node(position), ring.bulk(position));
+        prefetch::to_write(ring.node(position + 6));
+        prefetch::to_write(ring.bulk(position + 4));
+        // SAFETY: this thread has claimed the node.
+        unsafe { bulk.with(&mut swap) };
+        bulk.set_lines(lines);
+        node.hold_bulk();
+        self.link(tallied).or_else(|| {
+            // SAFETY: the node was not linked, so it is still this thread's.
+            unsafe { bulk.with(swap) };
+            node.vacate();
+            self.release();
+            None
+        })
+    }
+
+    /// Makes the claimed node the last one, unless the last link has changed.
+    #[inline(always)]
+    fn link(&self, tallied: bool) -> Option<Linked> {
+        let (Claimed { place, ring }, last) = (&self.claimed, &self.last);
+        let tally = last.node.tally().wrapping_add(tallied.into());
+        (ring.node(place.position())).set_totals(self.total.wrapping_add(self.weight), tally);
         // Ordering: Release publishes the node to `Node::link`. Acquire pairs with `mark_last`,
         // so a push that finds the mark also finds the sleeper.
-        last.node
-            .link
+        (last.node.link)
             .compare_exchange(last.link.0, place.0, AcqRel, Relaxed)
             .ok()?;
         // Ordering: pairs with `tail`, which reaches the node without reading its link.
-        self.back.tail.store(place.0, Release);
-        if record != 0 {
-            // Ordering: as in `high_water`.
-            self.back.high_water.fetch_max(record, Relaxed);
-        }
-        Some((last.link.is_marked(), total))
+        self.list.back.tail.store(place.0, Release);
+        Some(Linked {
+            was_marked: last.link.is_marked(),
+            before: self.total,
+        })
     }
 
-    #[cold]
-    #[inline(never)]
-    fn link_again(
-        &self,
-        claimed: Claimed<'_, P>,
-        weight: u64,
-        limit: &Limit,
-    ) -> Result<Linked, Refusal> {
-        loop {
-            give_way();
-            let admitted = self.admit(weight, limit)?;
-            if let Some(linked) = self.try_link(claimed, admitted, weight) {
-                return Ok(linked);
-            }
-        }
+    #[inline(always)]
+    fn release(&self) {
+        let Claimed { place, ring } = self.claimed;
+        // A life that the list never saw is not used up.
+        ring.node(place.position()).unlist(place.last_life());
     }
 }

@@ -7,7 +7,7 @@
 //! +----------+-------------+---------+------+
 //! ```
 //!
-//! A *place* names a node by its ring of the arena and its offset there, and one *life* of that
+//! A *place* names a node by its ring and its offset there, and one *life* of that
 //! node: a count of its uses. The offset takes only the bits that its ring needs, and the life
 //! has the rest. A node is used about once in each turn round its ring, so whatever the ring's
 //! length, a place comes back only after some 2^57 pushes.
@@ -15,7 +15,19 @@
 //! A link is the next node's place. Where there is no next node, it is the node's own place, with a note
 //! instead of the ring that says why. The *mark* asks whoever replaces the word to wake the sleepers.
 
-use super::arena;
+use crate::sync::MODEL;
+
+/// Ring 0 has `2^FIRST_BITS` nodes, and each further ring twice as many as the last.
+const FIRST_BITS: u32 = if MODEL { 1 } else { 2 };
+
+/// The last ring has `2^29` nodes.
+pub(super) const RINGS: usize = if MODEL { 7 } else { 28 };
+
+/// The bits that an offset in `ring` needs.
+#[inline(always)]
+pub(super) const fn offset_bits(ring: usize) -> u32 {
+    FIRST_BITS + ring as u32
+}
 
 /// How a list ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,17 +44,17 @@ pub(super) const MARK: u64 = 1;
 const RING: u64 = 0b11_1110;
 const OFFSET_SHIFT: u32 = 6;
 
-/// The notes, which no ring of an arena reaches.
+/// The notes, which no ring's number reaches.
 const OPEN: u64 = RING;
 const CLEAN: u64 = OPEN - 2;
 const ABANDONED: u64 = OPEN - 4;
 const UNLISTED: u64 = OPEN - 6;
-const _: () = assert!(arena::RINGS as u64 <= UNLISTED >> 1);
+const _: () = assert!(RINGS as u64 <= UNLISTED >> 1);
 
 impl Word {
     #[inline]
     pub(super) fn place(ring: usize, offset: u64, life: u64) -> Self {
-        let name = life << arena::offset_bits(ring) | offset;
+        let name = life << offset_bits(ring) | offset;
         Self(name << OFFSET_SHIFT | (ring as u64) << 1)
     }
 
@@ -73,7 +85,7 @@ impl Word {
     pub(super) fn last_life(self) -> Self {
         Self(
             self.0
-                .wrapping_sub(1 << (arena::offset_bits(self.ring()) + OFFSET_SHIFT)),
+                .wrapping_sub(1 << (offset_bits(self.ring()) + OFFSET_SHIFT)),
         )
         .free()
     }
@@ -90,6 +102,10 @@ impl Word {
     #[inline]
     pub(super) const fn ring(self) -> usize {
         ((self.0 & RING) >> 1) as usize
+    }
+
+    pub(super) fn offset(self) -> u64 {
+        self.position() % (1 << offset_bits(self.ring()))
     }
 
     /// The offset in the ring, plus the ring's length for each life.
@@ -136,15 +152,12 @@ mod tests {
 
     #[test]
     fn a_place_comes_back_only_after_2_to_the_58_uses_of_its_ring() {
-        for ring in 0..arena::RINGS {
-            let bits = arena::offset_bits(ring);
+        for ring in 0..RINGS {
+            let bits = offset_bits(ring);
             let place = |life: u64| Word::place(ring, (1 << bits) - 1, life);
             assert!((0..58 - bits).all(|bit| !place(1 << bit).open().is_last_at(place(0))));
             let last = place(u64::MAX);
-            assert_eq!(
-                (last.ring(), last.position() % (1 << bits)),
-                (ring, (1 << bits) - 1)
-            );
+            assert_eq!((last.ring(), last.offset()), (ring, (1 << bits) - 1));
             assert!(
                 last.free().next_life(ring, 1 << bits) == place(0)
                     && place(0).last_life() == last.free()

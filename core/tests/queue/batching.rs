@@ -66,7 +66,7 @@ fn expect(input: &[Group], kind: Kind, buffer_len: usize, cap: usize) -> Outcome
     outcome
 }
 
-/// Receives only when the writer is stuck, so that its backlog is used.
+/// Receives only when the writer is stuck, so that it must hold buffers back.
 struct Driver {
     rx: Receiver<Row>,
     outcome: Outcome,
@@ -85,8 +85,9 @@ impl Driver {
             if let Poll::Ready(result) = task.poll(future.as_mut()) {
                 return result;
             }
-            self.receive();
-            assert!(task.wakes() > wakes);
+            while task.wakes() == wakes {
+                self.receive();
+            }
         }
     }
 
@@ -112,8 +113,11 @@ impl Driver {
         mut self,
         mut out: Writer<Row, impl Grouping<Row>>,
         input: &[Group],
-        (kind, push): (Kind, Push),
+        (kind, push, lends): (Kind, Push, bool),
     ) -> Outcome {
+        if lends {
+            out = out.max_wait(std::time::Duration::from_secs(3_600));
+        }
         for group in input {
             let refused = self.outcome.refused.len();
             for (place, &row) in group.rows.iter().enumerate() {
@@ -152,6 +156,8 @@ proptest! {
         limit in 0..300usize,
         cap in prop_oneof![Just(usize::MAX), 0..100usize, 100..4_000usize],
         own_sizes: bool,
+        lends: bool,
+        fair: bool,
     ) {
         let mut input = Vec::new();
         for (group, (sizes, flush_after_first_row)) in shapes.into_iter().enumerate() {
@@ -161,12 +167,12 @@ proptest! {
             input.extend(parts.map(|rows| Group { rows: rows.to_vec(), flush_after_first_row }));
         }
         let limit = if matches!(push, Push::Blocking) { 0 } else { limit };
-        let mut builder = Builder::new(Options::new().buffer_len(buffer_len).limit(limit).size_cap(cap));
+        let mut builder = Builder::new(Options::new().buffer_len(buffer_len).limit(limit).size_cap(cap).fair(fair));
         if own_sizes {
             builder = builder.row_size(|row: &Row| row.bytes);
         }
         let (tx, rx) = builder.build();
-        let (driver, how) = (Driver { rx, outcome: Outcome::default() }, (kind, push));
+        let (driver, how) = (Driver { rx, outcome: Outcome::default() }, (kind, push, lends));
         let outcome = match kind {
             Kind::Plain => driver.run(tx.into_writer(), &input, how),
             Kind::ByKey => driver.run(tx.into_grouped_writer(|row| row.group), &input, how),

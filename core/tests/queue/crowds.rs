@@ -6,6 +6,7 @@ use std::task::Poll;
 use std::time::Duration;
 
 use forebay::{Receiver, Select, Sender};
+use futures_util::{SinkExt, StreamExt};
 
 use crate::support::{Task, blocked, queue, start};
 
@@ -67,7 +68,7 @@ fn woken(waiters: &[Waiter]) -> Vec<usize> {
         .collect()
 }
 
-/// A full queue of one row, and a crowd of senders of which none is left in a slot.
+/// A full queue of one row, and a crowd of senders.
 fn crowd_of_senders() -> (Receiver<usize>, Vec<Waiter>) {
     let (tx, rx) = queue(1, 1);
     tx.send([0]).unwrap();
@@ -86,9 +87,9 @@ fn a_buffer_wakes_one_of_a_crowd_on_either_side() {
     }
     let (tx, rx) = queue(1, 0);
     let mut receivers = Vec::from_iter((0..CROWD).map(|_| receiver(&rx)));
-    for round in 0..CROWD / 2 {
+    for _ in 0..CROWD / 2 {
         tx.send([0]).unwrap();
-        assert!(run(&mut receivers) == 1 || round == 0);
+        assert_eq!(run(&mut receivers), 1);
         assert!(rx.is_empty());
     }
 }
@@ -101,8 +102,8 @@ fn a_large_receive_wakes_all_that_fit_and_none_that_do_not() {
     let mut large = Vec::from_iter((0..CROWD).map(|_| sender(&tx, 25)));
     let mut small = Vec::from_iter((0..CROWD).map(|_| sender(&tx, 2)));
     rx.recv().unwrap();
-    assert_eq!((woken(&small).len(), woken(&large).len()), (10, 8));
-    assert_eq!((run(&mut large), run(&mut small), rx.len()), (8, 10, 30));
+    assert_eq!((woken(&small).len(), woken(&large).len()), (10, 0));
+    assert_eq!((run(&mut large), run(&mut small), rx.len()), (0, 10, 30));
 }
 
 #[test]
@@ -123,12 +124,10 @@ fn a_cancelled_waiter_passes_its_turn_on() {
 fn a_cancelled_push_passes_its_turn_on() {
     let (tx, rx) = queue(1, 2);
     tx.send([0, 0]).unwrap();
-    let mut others = Vec::from_iter((0..CROWD).map(|_| sender(&tx, 2)));
-    let (mut out, task) = (tx.into_writer(), Task::new());
+    let (mut out, task) = (tx.clone().into_writer(), Task::new());
     let mut pushing = Box::pin(out.push_async(1));
     assert!(task.poll(pushing.as_mut()).is_pending());
-    // Those in slots are woken anyway.
-    others.drain(..8).for_each(drop);
+    let others = Vec::from_iter((0..CROWD).map(|_| sender(&tx, 2)));
     rx.recv().unwrap();
     assert_eq!((task.wakes(), woken(&others).len()), (1, 0));
     drop(pushing);
@@ -275,4 +274,41 @@ fn selections_made_afresh_starve_no_operation() {
             "{seconds} of every {stride}"
         );
     }
+}
+
+#[test]
+fn a_stream_that_is_no_longer_polled_keeps_no_row_from_the_others() {
+    for workers in [2, 18, CROWD] {
+        let (tx, rx) = queue(1, 0);
+        let mut streams =
+            Vec::from_iter((0..workers).map(|_| (Task::new(), rx.clone().into_stream())));
+        for (task, stream) in &mut streams {
+            assert!(task.poll(pin!(stream.next())).is_pending());
+        }
+        tx.send([0]).unwrap();
+        assert!(streams.iter().all(|(task, _)| task.wakes() == 1));
+    }
+}
+
+#[test]
+fn nor_does_a_sink_keep_room() {
+    let (tx, rx) = queue(1, 1);
+    tx.send([0]).unwrap();
+    let mut sinks =
+        Vec::from_iter((0..CROWD).map(|_| (Task::new(), tx.clone().into_writer().into_sink())));
+    for (task, sink) in &mut sinks {
+        assert!(task.poll(pin!(sink.send(1))).is_pending());
+    }
+    let last = sender(&tx, 1);
+    rx.recv().unwrap();
+    assert!(last.is_woken() && sinks.iter().all(|(task, _)| task.wakes() == 1));
+}
+
+#[test]
+fn the_few_that_a_crowd_has_become_are_all_woken() {
+    let (rx, mut senders) = crowd_of_senders();
+    rx.recv().unwrap();
+    std::mem::forget(senders.remove(woken(&senders)[0]));
+    senders.truncate(1);
+    assert!(senders[0].is_woken());
 }

@@ -7,11 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use forebay::{Fanout, Receiver, Sender};
 use futures_util::SinkExt;
 
-use crate::support::{Task, groups, queue, waiting};
-
-fn is_done(future: impl Future) -> bool {
-    Task::new().poll(pin!(future)).is_ready()
-}
+use crate::support::{Task, groups, is_done, queue, waiting};
 
 #[test]
 fn a_cancelled_push_from_leaves_its_row_with_the_caller() {
@@ -136,7 +132,8 @@ fn receivers_can_tell_that_a_close_left_rows_in_a_writer() {
         out.push_all(vec![0; 2 + held]).unwrap();
         assert!(!rx.may_have_missed_rows());
         rx.close();
-        assert!(rx.may_have_missed_rows() && !rx.is_abandoned());
+        assert!(rx.may_have_missed_rows());
+        assert_eq!(rx.is_abandoned(), held > 0);
         drop(out.flush());
         out.finish().unwrap();
         assert_eq!(rx.may_have_missed_rows(), held > 0);

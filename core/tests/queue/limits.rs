@@ -7,7 +7,7 @@ use std::time::Duration;
 use forebay::{Builder, Options, Receiver, Select, Sender};
 use proptest::prelude::*;
 
-use crate::support::{Task, blocked, seeded, start, waiting};
+use crate::support::{Task, blocked, panic_of, seeded, start, waiting};
 
 /// With room for three rows, of which two are taken.
 fn fair() -> (Sender<u8>, Receiver<u8>) {
@@ -54,10 +54,10 @@ fn a_sender_that_leaves_the_line_gets_its_rows_back() {
     assert!(Task::new().poll(pin!(out.push_async(4))).is_pending());
     assert_eq!(
         (rows, out.len(), waiting(&rx)),
-        (vec![3, 3], 2, vec![vec![1, 1]])
+        (vec![3, 3], 1, vec![vec![1, 1]])
     );
     out.finish().unwrap();
-    assert_eq!(waiting(&rx), [[4, 4]]);
+    assert_eq!(waiting(&rx), [[4]]);
 }
 
 #[test]
@@ -66,14 +66,18 @@ fn rows_that_a_receiver_took_from_the_line_were_sent() {
     let (mut rows, mut out) = (vec![2, 2], tx.clone().into_writer());
     out.push(3).unwrap();
     {
-        let (mut sending, mut pushing) = (pin!(tx.send_async(&mut rows)), pin!(out.push_async(3)));
+        let mut row = Some(3);
+        let (mut sending, mut pushing) = (
+            pin!(tx.send_async(&mut rows)),
+            pin!(out.push_from(&mut row)),
+        );
         assert!(
             Task::new().poll(sending.as_mut()).is_pending()
                 && Task::new().poll(pushing.as_mut()).is_pending()
         );
         assert_eq!(waiting(&rx), [[1, 1], [2, 2], [3, 3]]);
     }
-    assert!(rows.is_empty() && out.is_empty());
+    assert!(rows.is_empty());
     out.finish().unwrap();
     assert!(waiting(&rx).is_empty());
 }
@@ -232,13 +236,122 @@ fn senders_that_keep_giving_up_leave_a_bounded_number_of_places() {
     let ((tx, rx), task) = (fair(), Task::new());
     let give_up = || assert!(task.poll(pin!(tx.send_async(&mut vec![2, 2]))).is_pending());
     (0..70_000).for_each(|_| give_up());
-    assert_eq!(tx.len(), 2 + 2 * 65_536);
+    assert_eq!(tx.len(), 2);
+    // The line is full, so this one waits outside it.
+    let mut rows = vec![2, 2];
+    let mut outside = Box::pin(tx.send_async(&mut rows));
+    assert!(task.poll(outside.as_mut()).is_pending() && tx.len() == 2);
+    drop(outside);
     let sender = tx.clone();
     let outside = blocked(move || sender.send([3, 3]));
     assert_eq!([rx.recv().unwrap(), rx.recv().unwrap()], [[1, 1], [3, 3]]);
     outside.result().unwrap();
     // The line is open again.
     tx.send([1, 1]).unwrap();
-    give_up();
-    assert_eq!(tx.len(), 4);
+    let mut in_line = pin!(tx.send_async(&mut rows));
+    assert!(task.poll(in_line.as_mut()).is_pending() && tx.len() == 4);
+}
+
+proptest! {
+    #![proptest_config(seeded(400))]
+
+    /// Each call is a send that waits, a try, a receive, or the cancelling of some send that waits.
+    #[test]
+    fn rows_that_were_taken_back_count_against_nobody(
+        limit in 1..8usize,
+        in_bytes: bool,
+        calls in prop::collection::vec((0..4u8, 1..4usize, any::<prop::sample::Index>()), 0..80),
+    ) {
+        let (tx, rx) = match in_bytes {
+            true => fair_in_bytes(limit << 23),
+            false => forebay::queue(Options::new().buffer_len(1).limit(limit).fair(true)),
+        };
+        let (mut line, mut waiters) = (Vec::<(usize, usize)>::new(), Vec::new());
+        let fits = |before: &[(usize, usize)], rows: usize| {
+            before.is_empty() || before.iter().map(|buffer| buffer.1).sum::<usize>() + rows <= limit
+        };
+        for (id, (call, len, index)) in calls.into_iter().enumerate() {
+            let mut rows = vec![1 << 23; len];
+            match call {
+                0 => {
+                    let (tx, task) = (&tx, Task::new());
+                    let mut send = Box::pin(async move { tx.send_async(&mut rows).await.unwrap() });
+                    let waits = task.poll(send.as_mut()).is_pending();
+                    prop_assert_eq!(waits, !fits(&line, len));
+                    waiters.extend(waits.then_some((id, task, send)));
+                    line.push((id, len));
+                }
+                1 => {
+                    prop_assert_eq!(tx.try_send(rows).is_ok(), fits(&line, len));
+                    line.extend(fits(&line, len).then_some((id, len)));
+                }
+                2 => prop_assert_eq!(rx.try_recv().ok().map(|rows| rows.len()), (!line.is_empty()).then(|| line.remove(0).1)),
+                _ if waiters.is_empty() => {}
+                _ => {
+                    let (cancelled, ..) = waiters.remove(index.index(waiters.len()));
+                    line.retain(|buffer| buffer.0 != cancelled);
+                }
+            }
+            waiters.retain_mut(|(id, task, send)| {
+                let place = line.iter().position(|buffer| buffer.0 == *id);
+                let is_in = place.is_none_or(|place| fits(&line[..place], line[place].1));
+                assert_eq!(task.wakes() > 0, is_in);
+                !is_in || task.poll(send.as_mut()).is_pending()
+            });
+            prop_assert_eq!(rx.len(), line.iter().map(|buffer| buffer.1).sum::<usize>());
+        }
+    }
+}
+
+#[test]
+fn a_cancelled_row_is_not_sent_though_the_receivers_reach_its_place() {
+    let (tx, rx) = fair();
+    tx.send([2]).unwrap();
+    let mut sending = Box::pin(tx.send_one_async(9));
+    assert!(Task::new().poll(sending.as_mut()).is_pending());
+    assert_eq!(waiting(&rx), [&[1, 1][..], &[2]]);
+    drop(sending);
+    assert!(rx.is_empty() && rx.try_recv().is_err());
+}
+
+#[test]
+fn a_reserved_place_keeps_its_order() {
+    let (tx, rx) = fair();
+    tx.send([2]).unwrap();
+    let (task, mut first, mut second) = (
+        Task::new(),
+        pin!(tx.send_one_async(3)),
+        pin!(tx.send_one_async(4)),
+    );
+    assert!(task.poll(first.as_mut()).is_pending() && task.poll(second.as_mut()).is_pending());
+    rx.recv().unwrap();
+    assert!(tx.try_send_one(9).unwrap_err().is_full());
+    assert!(task.poll(second).is_ready() && task.poll(first).is_ready());
+    assert_eq!(waiting(&rx), [[2], [3], [4]]);
+}
+
+#[test]
+fn a_byte_limit_that_would_miss_what_rows_own_is_refused() {
+    let options = Options::new().byte_limit(MIB);
+    assert!(panic_of(|| forebay::queue::<Vec<u8>>(options)).contains("needs `Builder::row_size`"));
+    Builder::new(options).row_size(Vec::<u8>::len).build();
+}
+
+#[test]
+fn bounded_admits_exactly_so_many_rows() {
+    for rows in [1, 2, 49, 50, 51, 120] {
+        let (tx, rx) = forebay::bounded(rows);
+        assert_eq!(
+            (0..)
+                .take_while(|&row| tx.try_send_one(row).is_ok())
+                .count(),
+            rows
+        );
+        waiting(&rx);
+        let mut out = tx.into_writer();
+        while out.try_push(0).is_ok() {}
+        assert!((rows / 2..=rows).contains(&rx.len()));
+    }
+    assert!(panic_of(|| forebay::bounded::<u8>(0)).contains("use `unbounded`"));
+    assert_eq!(forebay::unbounded::<u8>().0.stats().limit, None);
 }

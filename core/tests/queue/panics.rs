@@ -150,45 +150,18 @@ fn a_producer_that_panics_sends_its_complete_groups() {
 }
 
 #[test]
-fn rows_lost_to_a_panic_in_a_later_weighing_end_the_queue_as_abandoned() {
-    let calls = AtomicUsize::new(0);
-    let (tx, rx) = Builder::new(Options::new().buffer_len(2).byte_limit(100))
-        .row_size(move |_: &u8| {
-            if calls.fetch_add(1, SeqCst) == 2 {
-                panic!("weighed again")
-            } else {
-                1
-            }
-        })
+fn a_writer_measures_each_row_once_so_no_later_panic_can_lose_it() {
+    let calls = Arc::new(AtomicUsize::new(0));
+    let counted = calls.clone();
+    let (tx, rx) = Builder::new(Options::new().buffer_len(2).byte_limit(2))
+        .row_size(move |_: &u8| counted.fetch_add(1, SeqCst).min(1))
         .build();
     let mut out = tx.into_writer();
-    out.push(1).unwrap();
-    assert!(catch_unwind(AssertUnwindSafe(|| out.push(2))).is_err());
+    (1..=4).for_each(|row| out.try_push(row).unwrap());
+    assert!(out.try_flush().is_err());
+    rx.recv().unwrap();
     out.finish().unwrap();
-    assert_eq!(rx.recv().unwrap_err(), RecvError::Abandoned);
-}
-
-#[test]
-fn so_do_rows_lost_as_a_writer_begins_to_wait() {
-    let fails = Arc::new(AtomicUsize::new(0));
-    let seen = fails.clone();
-    let (tx, rx) = Builder::new(Options::new().buffer_len(1).byte_limit(1))
-        .row_size(move |_: &u8| {
-            if seen.fetch_sub(1, SeqCst) == 1 {
-                quiet_panic()
-            } else {
-                1
-            }
-        })
-        .build();
-    let mut out = tx.into_writer();
-    (1..=2).for_each(|row| out.try_push(row).unwrap());
-    // The first weighing is for a try, and the second for the wait.
-    fails.store(2, SeqCst);
-    assert!(panics(|| out.flush()));
-    out.finish().unwrap();
-    assert_eq!(rx.recv().unwrap(), [1]);
-    assert_eq!(rx.recv().unwrap_err(), RecvError::Abandoned);
+    assert_eq!((calls.load(SeqCst), waiting(&rx)), (4, vec![vec![3, 4]]));
 }
 
 /// Rows whose conversion to a buffer panics if they are `[0]`, and whose conversion back always does.

@@ -15,8 +15,22 @@ pub fn queue<T>(buffer_len: usize, limit: usize) -> (Sender<T>, Receiver<T>) {
     forebay::queue(Options::new().buffer_len(buffer_len).limit(limit))
 }
 
+/// The buffers that are there, however the queue ends.
 pub fn waiting<T>(rx: &Receiver<T>) -> Vec<Vec<T>> {
-    rx.try_iter().map(Buffer::into_vec).collect()
+    std::iter::from_fn(|| Some(rx.try_recv().ok()?.into_vec())).collect()
+}
+
+pub fn is_done(future: impl Future) -> bool {
+    Task::new().poll(std::pin::pin!(future)).is_ready()
+}
+
+/// The message of the panic that `work` must end in.
+#[track_caller]
+pub fn panic_of<R>(work: impl FnOnce() -> R) -> String {
+    let panic = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| drop(work())));
+    let panic = panic.expect_err("it did not panic");
+    let literal = panic.downcast_ref::<&str>().map(|text| text.to_string());
+    literal.unwrap_or_else(|| *panic.downcast().unwrap())
 }
 
 pub fn groups<T: Clone>(buffer: &Buffer<T>) -> Vec<Vec<T>> {

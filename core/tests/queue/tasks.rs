@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::task::Poll::{Pending, Ready};
 use std::time::Duration;
 
-use forebay::RecvError;
+use forebay::{Grouping, Receiver, RecvError, Writer};
 
-use crate::support::{Task, blocked, queue, start, waiting};
+use crate::support::{Task, blocked, is_done, queue, start, waiting};
 
 #[test]
 fn a_cancelled_receive_takes_no_buffer_and_swallows_no_wake_up() {
@@ -58,15 +58,49 @@ fn a_cancelled_send_leaves_its_rows_and_the_room() {
 }
 
 #[test]
-fn cancelled_pushes_keep_their_rows_in_order() {
-    let ((tx, rx), task) = (queue(2, 2), Task::new());
-    let mut out = tx.into_writer();
-    for row in 0..9 {
-        assert_eq!(task.poll(pin!(out.push_async(row))).is_ready(), row < 3);
+fn a_cancelled_push_has_not_sent_its_row() {
+    for (fair, buffer_len, is_grouped) in (0..12).map(|n| (n % 2 == 1, 1 + n / 2 % 3, n >= 6)) {
+        let (tx, rx) = forebay::queue(
+            forebay::Options::new()
+                .buffer_len(buffer_len)
+                .limit(3)
+                .fair(fair),
+        );
+        fn retry(mut out: Writer<u32, impl Grouping<u32> + Send + 'static>, rx: Receiver<u32>) {
+            let mut received = Vec::new();
+            for row in 0..40 {
+                drop(out.push_async(row));
+                for tries in 1.. {
+                    if is_done(out.push_async(row)) {
+                        break;
+                    }
+                    assert!(out.len() <= 4);
+                    if tries % 5 == 0 {
+                        received.extend(rx.try_recv().unwrap());
+                    }
+                }
+            }
+            let finishing = start(move || out.finish().is_ok());
+            received.extend(rx.iter().flatten());
+            assert!(finishing.result() && received.into_iter().eq(0..40));
+        }
+        match is_grouped {
+            true => retry(tx.into_grouped_writer(|row| row / 2), rx),
+            false => retry(tx.into_writer(), rx),
+        }
     }
-    drop(out.push_async(9));
+}
+
+#[test]
+fn a_push_that_was_never_polled_does_not_spoil_the_finish() {
+    let (tx, rx) = forebay::queue(forebay::Options::new().buffer_len(4).limit(4).size_cap(4));
+    tx.send([0u8; 4]).unwrap();
+    let mut out = tx.into_grouped_writer(|row| *row);
+    out.push_all([1, 2, 2, 2]).unwrap();
+    assert!(out.try_push(2).is_ok() && out.try_flush().is_err());
+    drop(out.push_async(2));
     let finishing = start(move || out.finish());
-    assert!(rx.iter().flatten().eq(0..10) && !rx.is_abandoned());
+    assert!(rx.iter().flatten().eq([0, 0, 0, 0, 1, 2, 2, 2, 2]));
     finishing.result().unwrap();
 }
 
@@ -112,11 +146,11 @@ fn a_stream_yields_the_buffers_and_ends() {
         .poll_next(context)));
     assert_eq!(task.poll(next.as_mut()), Pending);
     tx.send([1, 2]).unwrap();
-    drop(tx.into_writer());
+    drop(tx);
     assert_eq!(task.wakes(), 1);
     assert_eq!(task.poll(next.as_mut()), Ready(Some([1, 2].into())));
     assert_eq!(task.poll(next.as_mut()), Ready(None));
-    assert!(stream.receiver().is_abandoned());
+    assert!(stream.receiver().is_closed());
 }
 
 #[test]

@@ -113,8 +113,9 @@ fn a_closed_queue_hands_back_every_row_with_its_groups() {
     let error = out.push(31).unwrap_err();
     assert!(error.is_disconnected() && out.is_empty());
     assert_eq!(groups(&error.into_inner()), [&[11, 12][..], &[21], &[31]]);
-    out.push(41).unwrap();
-    assert_eq!(out.finish().unwrap_err().into_inner(), [41]);
+    assert_eq!(out.push(41).unwrap_err().into_inner(), [41]);
+    assert!(out.try_push(42).unwrap_err().is_disconnected());
+    out.finish().unwrap();
 }
 
 #[test]
@@ -158,17 +159,20 @@ fn an_idle_producer_flushes_by_its_deadline() {
 fn the_deadline_follows_the_oldest_complete_row() {
     let ((tx, rx), hour) = (queue(50, 0), Duration::from_secs(3_600));
     let mut out = tx.into_grouped_writer(tens).max_wait(hour);
-    let before = Instant::now();
     out.push(11).unwrap();
-    let between = Instant::now();
     assert_eq!(out.flush_deadline(), None);
+    let before = Instant::now();
     out.push(21).unwrap();
+    let between = Instant::now();
+    out.push(31).unwrap();
     assert!((before + hour..=between + hour).contains(&out.flush_deadline().unwrap()));
     out.flush().unwrap();
-    assert_eq!((out.flush_deadline(), waiting(&rx)), (None, vec![vec![11]]));
-    let after = Instant::now();
+    assert_eq!(
+        (out.flush_deadline(), waiting(&rx)),
+        (None, vec![vec![11, 21]])
+    );
     out.end_group();
-    assert!((between + hour..=after + hour).contains(&out.flush_deadline().unwrap()));
+    assert!(out.flush_deadline().unwrap() >= between + hour);
 }
 
 #[test]

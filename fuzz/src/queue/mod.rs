@@ -81,6 +81,8 @@ struct World {
     tasks: Vec<Task>,
     /// Whether more than a few have waited at once, since the last time that none did.
     is_crowded: bool,
+    /// The last buffer that a dropped writer sent past the limit.
+    excess: Rows,
     census: Census,
     buffers_made: u32,
     met: Met,
@@ -99,6 +101,7 @@ pub fn check(bytes: &[u8]) -> Met {
         receivers: vec![receiver],
         tasks: Vec::new(),
         is_crowded: false,
+        excess: Rows { id: 0, len: 0 },
         census: Census::default(),
         buffers_made: 0,
         met: Met::new(),
@@ -279,8 +282,15 @@ impl World {
         writer.push_all(rows).expect("no buffer is due");
         self.model.senders += 1;
         self.model.apply(Call::Abandon);
-        if buffer.len > 0 {
+        // One writer is alive at a time, so one buffer may be past the limit.
+        let is_past_the_limit = self.would_wait(Call::Send(buffer));
+        if buffer.len > 0 && !(is_past_the_limit && self.model.is_past_the_limit(self.excess)) {
             self.model.apply(Call::SendPastLimit(buffer));
+            self.excess = if is_past_the_limit {
+                buffer
+            } else {
+                self.excess
+            };
         }
         self.drop_end(Call::DropSender, writer);
         Some(())

@@ -4,15 +4,14 @@ use std::future::poll_fn;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-use std::task::{Context, Poll, Wake, Waker};
+use std::task::Poll;
 
 use forebay_model_tests::{Call, Reply, Rows};
 use std_queue::{Buffer, Receiver, RecvError, Sender};
 
 use super::answer::{Answer, received, sent};
 use super::row::Row;
+use crate::flag::Flag;
 
 pub struct Task {
     pub call: Call,
@@ -21,16 +20,6 @@ pub struct Task {
     _end: Rc<dyn std::any::Any>,
     /// That of the latest poll.
     waker: Option<Arc<Flag>>,
-}
-
-/// Ordering: Relaxed, since there is one thread.
-#[derive(Default)]
-struct Flag(AtomicBool);
-
-impl Wake for Flag {
-    fn wake(self: Arc<Self>) {
-        self.0.store(true, Relaxed);
-    }
 }
 
 impl Task {
@@ -72,14 +61,12 @@ impl Task {
     /// A task may move to another waker between two polls.
     pub fn poll(&mut self, new_waker: bool) -> Poll<Answer> {
         let flag = self.waker.take().filter(|_| !new_waker).unwrap_or_default();
-        flag.0.store(false, Relaxed);
-        let waker = Waker::from(self.waker.insert(flag).clone());
-        self.future.as_mut().poll(&mut Context::from_waker(&waker))
+        (self.waker.insert(flag)).poll(|context| self.future.as_mut().poll(context))
     }
 
     /// `None` before the first poll.
     pub fn is_woken(&self) -> Option<bool> {
-        self.waker.as_ref().map(|flag| flag.0.load(Relaxed))
+        self.waker.as_ref().map(|flag| flag.is_woken())
     }
 
     /// The rows that it has yet to send.

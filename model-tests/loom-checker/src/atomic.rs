@@ -101,7 +101,54 @@ updates! {
     fetch_add: u64::wrapping_add;
     fetch_sub: u64::wrapping_sub;
     fetch_or: |old, value| old | value;
-    fetch_max: u64::max;
+    fetch_and: |old, value| old & value;
+    fetch_min: u64::min;
+}
+
+/// Fails unless every access to the word happened before this.
+pub fn retire(word: &mut AtomicU64) {
+    if !std::thread::panicking() {
+        word.word.with_mut(|_| {});
+    }
+}
+
+/// The low half of a word.
+#[derive(Debug)]
+pub struct AtomicU32(AtomicU64);
+
+impl AtomicU32 {
+    pub fn new(value: u32) -> Self {
+        Self(AtomicU64::new(value.into()))
+    }
+
+    pub fn load(&self, order: Ordering) -> u32 {
+        self.0.load(order) as u32
+    }
+
+    pub fn store(&self, value: u32, order: Ordering) {
+        self.0.store(value.into(), order);
+    }
+
+    pub fn swap(&self, value: u32, order: Ordering) -> u32 {
+        self.0.swap(value.into(), order) as u32
+    }
+
+    pub fn fetch_add(&self, value: u32, order: Ordering) -> u32 {
+        self.0.fetch_add(value.into(), order) as u32
+    }
+
+    pub fn compare_exchange(
+        &self,
+        old: u32,
+        new: u32,
+        success: Ordering,
+        failure: Ordering,
+    ) -> Result<u32, u32> {
+        let result = self
+            .0
+            .compare_exchange(old.into(), new.into(), success, failure);
+        result.map(|old| old as u32).map_err(|found| found as u32)
+    }
 }
 
 #[derive(Debug)]
@@ -125,7 +172,7 @@ impl AtomicBool {
     }
 }
 
-/// A pointer that is set once. If that was before the threads started, loom need not see it read.
+/// A pointer that is set once, until it is cleared. If it was set before the threads started, loom need not see it read.
 #[derive(Debug)]
 pub struct AtomicPtr<T> {
     address: AtomicU64,
@@ -136,7 +183,7 @@ impl<T> AtomicPtr<T> {
     pub fn new(value: *mut T) -> Self {
         Self {
             address: AtomicU64::new(address_of(value)),
-            settled: Default::default(),
+            settled: value.into(),
         }
     }
 
@@ -145,6 +192,12 @@ impl<T> AtomicPtr<T> {
             settled if settled.is_null() => pointer_to(self.address.load(order)),
             settled => settled,
         }
+    }
+
+    pub fn store(&self, null: *mut T, order: Ordering) {
+        assert!(null.is_null(), "`load` relies on a pointer being set once");
+        self.settled.store(null, Relaxed);
+        self.address.store(0, order);
     }
 
     pub fn compare_exchange(

@@ -3,10 +3,12 @@
 pub mod atomic;
 mod explore;
 
+pub use atomic::retire;
 pub use explore::{explore, linger, race, span};
 pub use loom::cell::UnsafeCell;
 pub use loom::hint::spin_loop;
 pub use loom::sync::{Arc, Mutex, MutexGuard};
+pub use loom::thread::yield_now;
 pub use loom::thread_local;
 
 /// Takes a thread out of the schedule and puts it back. Only a sleeping thread may be woken.

@@ -1,5 +1,6 @@
 //! One thread of a script: makes its calls on the real queue, and records them.
 
+use std::cell::RefCell;
 use std::pin::pin;
 use std::rc::Rc;
 use std::time::Duration;
@@ -26,6 +27,10 @@ pub enum Op {
     SendCancelled(&'static str),
     /// Polls a send once, and leaks it.
     SendForgotten(&'static str),
+    /// Sends the first row by value, from a task. In a fair queue, that reserves a place.
+    SendOneAsync(&'static str),
+    /// Polls such a send once, and drops it with its row.
+    SendOneCancelled(&'static str),
     TryRecv,
     Recv,
     RecvTimeout,
@@ -36,6 +41,8 @@ pub enum Op {
     RecvForgotten,
     /// Polls a receive once, and then again with another waker, as if it had moved to another task.
     RecvMoved,
+    /// Polls a stream once, and keeps it. Like a stream whose `next` was cancelled, it is never polled again.
+    StreamIdle,
     RecvBlock(usize),
     /// Waits in a selection until it could receive, and then does not.
     SelectOnly,
@@ -65,6 +72,8 @@ impl Op {
                 | SendAsync(_)
                 | SendCancelled(_)
                 | SendForgotten(_)
+                | SendOneAsync(_)
+                | SendOneCancelled(_)
         );
         sends
             || matches!(
@@ -106,6 +115,7 @@ pub struct Row {
 pub struct Actor {
     number: usize,
     stage: Rc<Stage>,
+    idle_streams: RefCell<Vec<forebay::RecvStream<Row>>>,
     /// Needed by each call for which [`Op::needs_sender`] holds.
     pub sender: Option<Sender<Row>>,
     /// Needed by each call for which [`Op::needs_receiver`] holds.
@@ -124,6 +134,7 @@ impl Actor {
         Self {
             number,
             stage: stage.clone(),
+            idle_streams: RefCell::default(),
             sender: None,
             receiver: None,
             after: Vec::new(),
@@ -143,7 +154,10 @@ impl Actor {
             self.describe(reply);
             if let (Reply::Len(len), None) = (reply, &span) {
                 // Without real time, the length is promised only to be within the limit.
-                assert!(len <= self.stage.limit, "{len} rows are waiting");
+                assert!(
+                    len <= self.stage.limit || self.stage.limit == 0,
+                    "{len} rows are waiting"
+                );
                 continue;
             }
             let (after, span) = (self.after.clone(), span.clone());
@@ -176,6 +190,8 @@ impl Actor {
             | Op::SendTimeout(name)
             | Op::SendAsync(name)
             | Op::SendForgotten(name)
+            | Op::SendOneAsync(name)
+            | Op::SendOneCancelled(name)
             | Op::SendCancelled(name) => {
                 let rows = Rows {
                     id: name.as_bytes()[0].into(),
@@ -253,6 +269,11 @@ impl Actor {
                 .map_err(|error| (error.is_disconnected(), error.into_inner())),
             Op::Send(_) => sender.send(buffer).map_err(closed),
             Op::SendAsync(_) => block_on(sender.send_async(&mut buffer)).map_err(closed),
+            Op::SendOneAsync(_) => block_on(sender.send_one_async(row(0))).map_err(closed),
+            Op::SendOneCancelled(_) => match poll_once(pin!(sender.send_one_async(row(0)))) {
+                Some(result) => result.map_err(closed),
+                None => Err((false, buffer)),
+            },
             _ => {
                 let mut future = Box::pin(sender.send_async(&mut buffer));
                 let result = poll_once(future.as_mut());
@@ -316,6 +337,14 @@ impl Actor {
                 let mut future = pin!(receiver.recv_async());
                 let result = poll_once(future.as_mut()).unwrap_or_else(|| block_on(future));
                 result.map_err(ended)
+            }
+            Op::StreamIdle => {
+                let mut stream = receiver.clone().into_stream();
+                let result = polled(poll_once(pin!(std::future::poll_fn(
+                    |context| stream.poll_recv(context)
+                ))));
+                self.idle_streams.borrow_mut().push(stream);
+                result
             }
             Op::RecvCancelled => polled(poll_once(pin!(receiver.recv_async()))),
             _ => {

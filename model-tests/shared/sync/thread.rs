@@ -10,7 +10,7 @@ use std::time::Duration;
 use checker::Sleeper;
 use checker::atomic::AtomicU64;
 use checker::atomic::Ordering::{Acquire, Release};
-pub use checker::spin_loop as yield_now;
+pub use checker::yield_now;
 
 use crate::clock;
 

@@ -43,7 +43,7 @@ atomic!(
     AtomicU32, u32, fetch_add, fetch_sub, fetch_or, fetch_and, fetch_max
 );
 atomic!(
-    AtomicU64, u64, fetch_add, fetch_sub, fetch_or, fetch_and, fetch_max
+    AtomicU64, u64, fetch_add, fetch_sub, fetch_or, fetch_and, fetch_min
 );
 atomic!(
     AtomicUsize,
@@ -55,7 +55,10 @@ atomic!(
     fetch_max
 );
 
-/// A pointer that is set once. Reading it after that races with nothing, so is not a step.
+/// Loom shows that no access comes after this.
+pub fn retire(_: &mut AtomicU64) {}
+
+/// A pointer that is set once, until it is cleared. To read it meanwhile races with nothing, so is not a step.
 #[derive(Debug)]
 pub struct AtomicPtr<T>(atomic::AtomicPtr<T>);
 
@@ -69,6 +72,12 @@ impl<T> AtomicPtr<T> {
             step();
         }
         self.0.load(order)
+    }
+
+    pub fn store(&self, null: *mut T, order: Ordering) {
+        assert!(null.is_null(), "`load` relies on a pointer being set once");
+        step();
+        self.0.store(null, order);
     }
 
     pub fn compare_exchange(

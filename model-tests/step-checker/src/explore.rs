@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use crate::machine::Machine;
+use crate::running::HAS_YIELDED;
 
 /// No model's execution comes near this, unless it spins.
 const MOST_STEPS: u64 = 10_000;
@@ -27,11 +28,13 @@ impl Search {
     fn choose(&mut self, runnable: &[usize]) -> usize {
         let last = self.schedule.last();
         let staying = runnable.iter().position(|thread| Some(thread) == last);
+        let has_yielded = HAS_YIELDED.take() && runnable.len() > 1;
         let option = match staying {
+            Some(_) if has_yielded => 1 + self.branch(runnable.len() - 1),
             Some(_) if self.preemptions == self.bound => 0,
             _ => self.branch(runnable.len()),
         };
-        self.preemptions += usize::from(staying.is_some() && option != 0);
+        self.preemptions += usize::from(staying.is_some() && option != 0 && !has_yielded);
         let thread = runnable[(staying.unwrap_or(0) + option) % runnable.len()];
         self.schedule.push(thread);
         thread

@@ -10,11 +10,11 @@ mod machine;
 mod mutex;
 mod running;
 
-pub use atomic::UnsafeCell;
+pub use atomic::{UnsafeCell, retire};
 pub use explore::{explore, race};
 pub use machine::{Machine, Stuck, Task};
 pub use mutex::{Mutex, MutexGuard};
-pub use running::{LocalKey, Sleeper, span, step as spin_loop};
+pub use running::{LocalKey, Sleeper, span, step as spin_loop, yield_now};
 pub use std::sync::Arc;
 
 /// No wait starts before a race here, so none need be kept from running out.

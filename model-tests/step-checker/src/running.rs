@@ -23,6 +23,8 @@ pub(crate) struct Context {
 
 std::thread_local! {
     pub(crate) static RUNNING: RefCell<Rc<Context>> = RefCell::default();
+    /// Whether the thread that moved last wants another to move next.
+    pub(crate) static HAS_YIELDED: Cell<bool> = const { Cell::new(false) };
     /// The steps taken so far by all threads.
     static TIME: Cell<u64> = const { Cell::new(0) };
 }
@@ -42,6 +44,12 @@ pub fn step() {
     let now = TIME.replace(TIME.get() + 1);
     let first = context.call.get().map_or(now, |(first, _)| first);
     context.call.set(Some((first, now)));
+}
+
+/// A step before which a search of schedules moves another thread, if one can move.
+pub fn yield_now() {
+    HAS_YIELDED.set(true);
+    step();
 }
 
 /// Runs `call`, and gives the real time from its first step to its last, if it took any.

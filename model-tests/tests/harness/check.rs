@@ -15,6 +15,8 @@ pub enum Depth {
     Deep,
     /// One preemption fewer, for long calls whose fault needs no race.
     Shallow,
+    /// One preemption, for threads that each make many calls.
+    Long,
     StaleLoads(usize),
     Exhaustive,
 }
@@ -23,6 +25,7 @@ pub enum Depth {
 fn bounds(threads: usize, depth: Depth) -> (Option<usize>, Option<usize>) {
     let preemptions = Some(if threads < 4 { 3 } else { 2 });
     match depth {
+        Depth::Long => (Some(1), Some(0)),
         Depth::Shallow => (Some(4 - threads), Some(0)),
         _ if crate::CHECKER == "steps" => (Some(5 - threads), Some(0)),
         Depth::Usual | Depth::Deep => (preemptions, Some(usize::from(threads == 2))),
@@ -35,7 +38,7 @@ fn bounds(threads: usize, depth: Depth) -> (Option<usize>, Option<usize>) {
 /// `expected` lines must begin some outcome, where `*` stands for any one part between bars.
 ///
 /// The last preemption costs about ten times as much as all before it. So it is left out, unless the
-/// model is deep or shallow.
+/// model is deep, shallow or long.
 ///
 /// If `FOREBAY_EXTRA_PREEMPTIONS` is set, it is added to the full bound instead.
 /// The seeded faults make it negative for a quick look, in which outcomes may be missing.
@@ -52,7 +55,7 @@ pub fn check(
     let stale_loads = stale_loads.map(|bound| bound.saturating_add_signed(extra_stale));
     let asked = setting("FOREBAY_EXTRA_PREEMPTIONS");
     let extra = asked.unwrap_or(match depth {
-        Depth::Deep | Depth::Shallow => 0,
+        Depth::Deep | Depth::Shallow | Depth::Long => 0,
         _ => -1,
     });
     let preemptions = preemptions.or((extra < 0).then_some(3));

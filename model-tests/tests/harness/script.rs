@@ -67,6 +67,11 @@ impl Script {
         self
     }
 
+    pub fn long(mut self) -> Self {
+        self.depth = Depth::Long;
+        self
+    }
+
     pub fn exhaustive(mut self) -> Self {
         self.depth = Depth::Exhaustive;
         self

@@ -1,4 +1,4 @@
-//! Waiters for whom there is no slot. Leaked futures fill the three that a model has.
+//! Waiters that take turns. In a model, three tasks that sleep are a crowd.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -11,34 +11,14 @@ use model_actor::poll_once;
 use crate::harness::Op::{self, *};
 use crate::harness::{Depth, Script, check};
 
-const NO_SLOT_TO_RECEIVE: &[Op] = &[RecvForgotten; 3];
-const NO_SLOT_TO_SEND: &[Op] = &[SendForgotten("x"); 3];
-
-#[test]
-fn a_send_meets_a_receiver_that_joins() {
-    Script::limit(1)
-        .before(NO_SLOT_TO_RECEIVE)
-        .thread(&[Recv])
-        .thread(&[Send("a")])
-        .sees(&["z a", "a"]);
-}
-
-#[test]
-fn each_of_two_buffers_reaches_one_of_the_crowd() {
-    Script::limit(0)
-        .before(NO_SLOT_TO_RECEIVE)
-        .sleeper(&[RecvAsync])
-        .sleeper(&[Recv])
-        .thread(&[Send("a"), Send("b")])
-        .shallow()
-        .sees(&["z a | z b"]);
-}
+/// Under a limit of three, they fit only in an empty queue.
+const HEAVY_CROWD: &[Op] = &[SendForgotten("yyy"); 3];
 
 #[test]
 fn the_room_of_one_buffer_serves_two_senders() {
-    Script::limit(2)
-        .before(&[Send("aa")])
-        .before(NO_SLOT_TO_SEND)
+    Script::limit(3)
+        .before(&[Send("aa"), Send("z")])
+        .before(HEAVY_CROWD)
         .sleeper(&[SendAsync("b")])
         .sleeper(&[Send("c")])
         .thread(&[Recv])
@@ -47,11 +27,11 @@ fn the_room_of_one_buffer_serves_two_senders() {
 }
 
 #[test]
-fn a_sender_that_fits_is_not_hidden_by_one_that_does_not() {
-    Script::limit(2)
-        .before(&[Send("a"), Send("b")])
-        .before(NO_SLOT_TO_SEND)
-        .before(&[SendForgotten("yy")])
+fn a_sender_that_fits_is_not_hidden_by_those_that_do_not() {
+    Script::limit(3)
+        .before(&[Send("a"), Send("bb")])
+        .before(HEAVY_CROWD)
+        .before(&[SendForgotten("xx")])
         .thread(&[Send("c")])
         .thread(&[Recv])
         .stale_loads(0)
@@ -61,19 +41,19 @@ fn a_sender_that_fits_is_not_hidden_by_one_that_does_not() {
 #[test]
 fn a_waiter_that_is_cancelled_with_the_turn_passes_it_on() {
     // The light one is served first, and the heavy one does not fit beside it.
-    Script::limit(2)
-        .before(&[Send("aa")])
-        .before(NO_SLOT_TO_SEND)
+    Script::limit(3)
+        .before(&[Send("aa"), Send("z")])
+        .before(HEAVY_CROWD)
         .sleeper(&[Send("bb")])
         .thread(&[SendCancelled("c"), CloseIfServed])
         .thread(&[Recv])
+        .shallow()
         .sees(&["z ok | full"]);
 }
 
 #[test]
 fn a_send_that_finds_the_lock_held_is_served_by_the_holder() {
     Script::limit(1)
-        .before(NO_SLOT_TO_RECEIVE)
         .sleeper(&[Recv])
         .thread(&[RecvCancelled, CloseIfServed])
         .thread(&[TrySend("a")])
@@ -83,8 +63,7 @@ fn a_send_that_finds_the_lock_held_is_served_by_the_holder() {
 #[test]
 fn a_sender_does_not_sleep_behind_a_forgotten_turn() {
     Script::limit(1)
-        .before(NO_SLOT_TO_RECEIVE)
-        .before(&[RecvForgotten, RecvForgotten])
+        .before(&[RecvForgotten; 4])
         .sleeper(&[Recv])
         .thread(&[Send("a"), Send("b")])
         .shallow()
@@ -94,8 +73,7 @@ fn a_sender_does_not_sleep_behind_a_forgotten_turn() {
 #[test]
 fn nor_does_a_task() {
     Script::limit(1)
-        .before(NO_SLOT_TO_RECEIVE)
-        .before(&[RecvForgotten, RecvForgotten])
+        .before(&[RecvForgotten; 4])
         .sleeper(&[Recv])
         .thread(&[Send("a"), SendAsync("b")])
         .shallow()
@@ -105,18 +83,27 @@ fn nor_does_a_task() {
 #[test]
 fn a_try_in_vain_makes_up_for_a_forgotten_turn() {
     Script::limit(1)
-        .before(NO_SLOT_TO_RECEIVE)
-        .before(&[RecvForgotten])
-        .sleeper(&[Recv])
+        .before(&[RecvForgotten; 3])
+        .thread(&[Recv])
         .thread(&[Send("a"), TrySend("b")])
+        .shallow()
         .sees(&["z a | ok full"]);
+}
+
+#[test]
+fn streams_that_nobody_polls_keep_no_turn() {
+    Script::limit(1)
+        .before(&[StreamIdle; 4])
+        .thread(&[Recv])
+        .thread(&[Send("a")])
+        .stale_loads(0)
+        .sees(&["z a", "a"]);
 }
 
 #[test]
 fn a_close_wakes_the_whole_crowd() {
     Script::limit(1)
-        .before(NO_SLOT_TO_RECEIVE)
-        .before(&[RecvForgotten])
+        .before(&[RecvForgotten; 4])
         .thread(&[Recv])
         .thread(&[Close])
         .sees(&["z end", "end"]);
@@ -135,16 +122,17 @@ impl Wake for Flag {
 #[test]
 fn a_task_that_finds_its_room_taken_passes_the_turn_on() {
     check(1, Depth::Usual, &["woken"], || {
-        let options = Options::new().buffer_len(1).limit(3).byte_limit(10);
+        let options = Options::new().buffer_len(1).limit(4).byte_limit(11);
         let (sender, receiver) = Builder::new(options).row_size(|&row: &usize| row).build();
         sender.send([4, 3, 3]).unwrap();
-        let mut rows = [vec![10], vec![10], vec![10], vec![1, 1], vec![9]];
-        let [slots @ .., long, wide] = &mut rows;
-        let mut slots = slots
+        sender.send([1]).unwrap();
+        let mut rows = [vec![11], vec![11], vec![11], vec![1, 1], vec![9]];
+        let [crowd @ .., long, wide] = &mut rows;
+        let mut crowd = crowd
             .each_mut()
             .map(|rows| Box::pin(sender.send_async(rows)));
         assert!(
-            slots
+            crowd
                 .iter_mut()
                 .all(|send| poll_once(send.as_mut()).is_none())
         );

@@ -93,7 +93,7 @@ fn a_sender_sees_the_room_that_another_found() {
         .before(&[TrySend("aa")])
         .thread(&[TryRecv, TrySend("b")])
         .thread(&[TrySend("c"), Len])
-        .stale_loads(2)
+        .stale_loads(4)
         .sees(&["a ok | ok 2", "a ok | ok 1", "a ok | full 2"]);
 }
 

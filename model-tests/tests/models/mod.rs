@@ -1,6 +1,6 @@
 //! The models. Each runs under loom and again under the step scheduler.
 //!
-//! Positions, running totals and the use counts of slots all start within two of their wrap, in
+//! Positions and running totals start within two of their wrap, in
 //! the shipped queue as here, so the models cross it.
 
 mod blocks;
@@ -9,9 +9,12 @@ mod crowds;
 mod fair;
 mod flow;
 mod monitor;
+mod ordered;
+mod returned;
+mod rings;
 mod select;
-mod slots;
 mod tasks;
+mod trays;
 mod visibility;
 mod waking;
 mod writers;

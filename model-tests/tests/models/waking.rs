@@ -23,7 +23,7 @@ fn a_receive_wakes_a_sender() {
 }
 
 #[test]
-fn both_sides_sleep_in_turn_and_reuse_their_slots() {
+fn both_sides_sleep_in_turn() {
     Script::limit(1)
         .sleeper(&[Recv, Recv])
         .thread(&[Send("a"), Send("b")])

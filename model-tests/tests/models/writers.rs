@@ -1,19 +1,17 @@
-//! Writers: whole groups, abandonment, the longest wait, and buffers on their way back.
-
-use std::time::Duration;
+//! Writers: whole groups, abandonment, and buffers on their way back.
 
 use forebay::{Buffer, Fanout, Options, Receiver, Sender, queue};
 
 use crate::harness::{Depth, block_on, check, race};
 
 /// A buffer's rows, with a dot between groups.
-fn show(buffer: Buffer<char>) -> String {
+pub fn show(buffer: Buffer<char>) -> String {
     let groups: Vec<String> = buffer.groups().map(String::from_iter).collect();
     groups.join(".")
 }
 
 /// Receives until the end, and says which end it was.
-fn read_all(receiver: &Receiver<char>) -> String {
+pub fn read_all(receiver: &Receiver<char>) -> String {
     let mut seen = String::new();
     loop {
         match receiver.recv() {
@@ -31,7 +29,7 @@ fn read_all(receiver: &Receiver<char>) -> String {
 }
 
 /// A writer that holds `rows`, in which a letter's two cases are one group.
-fn holding(
+pub fn holding(
     sender: Sender<char>,
     rows: &str,
 ) -> forebay::Writer<char, impl forebay::Grouping<char> + use<>> {
@@ -146,7 +144,7 @@ fn a_writer_that_meets_a_close_hands_its_rows_back() {
         ];
         let seen = read_all(&receiver);
         match &returned[0] {
-            Some(rows) => assert_eq!([rows, &seen], ["aA.b", "end"]),
+            Some(rows) => assert_eq!([rows, &seen], ["aA.b", "abandoned"]),
             None => assert_eq!(seen, "aA.b end"),
         }
         returned[0].as_ref().map_or("sent", |_| "returned").into()
@@ -192,89 +190,81 @@ fn an_async_writer_waits_for_room() {
 }
 
 #[test]
-fn an_idle_producer_flushes_at_its_deadline() {
-    check(2, Depth::Usual, &["a.b end", "a end"], || {
-        let (feed, input) = unrecycled(1, 0);
-        let (sender, receiver) = unrecycled(9, 0);
-        let mut writer = sender.into_writer().max_wait(Duration::from_secs(1));
+fn a_close_is_clean_only_if_every_row_that_was_accepted_arrives() {
+    check(2, Depth::Usual, &["a.b end", "abandoned"], || {
+        let (sender, receiver) = unrecycled(2, 0);
+        let (mut writer, closer) = (sender.into_writer(), receiver.clone());
         writer.push('a').unwrap();
-        let ends = (feed.clone(), input.clone());
-        race![feed.send(['b']).unwrap(), {
-            let deadline = writer.flush_deadline().unwrap();
-            match input.recv_deadline(deadline) {
-                Ok(rows) => writer.push_all(rows).unwrap(),
-                Err(_) => assert_eq!(model_sync::now(), deadline),
-            }
-            writer.finish().unwrap();
-        }];
+        let writers = race![
+            (writer.push('b').is_ok(), Some(writer)),
+            (closer.close(), None)
+        ];
         let seen = read_all(&receiver);
-        assert_eq!(
-            seen,
-            if ends.1.is_empty() {
-                "a.b end"
-            } else {
-                "a end"
-            }
-        );
+        assert_eq!(seen, if writers[0].0 { "a.b end" } else { "abandoned" });
         seen
     });
 }
 
-/// No writer would allocate room for this many rows, so it tells a recycled buffer.
-const ODD_CAPACITY: usize = 77;
-
-fn receive_odd_buffer(sender: &Sender<char>, receiver: &Receiver<char>) -> Buffer<char> {
-    let mut rows = Vec::with_capacity(ODD_CAPACITY);
-    rows.extend(['x', 'y']);
-    sender.send(rows).unwrap();
-    receiver.recv().unwrap()
-}
-
-/// Whether the next buffer, which must hold `rows`, was recycled.
-fn was_recycled(receiver: &Receiver<char>, rows: [char; 2]) -> bool {
-    let buffer = receiver.try_recv().unwrap().into_vec();
-    assert_eq!(buffer, rows);
-    buffer.capacity() == ODD_CAPACITY
-}
-
 #[test]
-fn a_dropped_buffer_returns_to_the_writer_empty() {
-    check(2, Depth::Exhaustive, &["true", "false"], || {
-        let (sender, receiver) = queue(Options::new().buffer_len(2));
-        let mut writer = sender.clone().into_writer();
-        let buffer = receive_odd_buffer(&sender, &receiver);
-        let mut writers = race![
-            {
-                drop(buffer);
-                None
-            },
-            writer.push('a').ok().map(|()| writer)
+fn so_it_is_where_an_open_group_stays_behind() {
+    check(2, Depth::Usual, &["aA abandoned", "abandoned"], || {
+        let (sender, receiver) = unrecycled(3, 0);
+        let (mut writer, closer) = (holding(sender, "aAb"), receiver.clone());
+        let _writers = race![
+            (writer.flush().is_ok(), Some(writer)),
+            (closer.close(), None)
         ];
-        writers[1].as_mut().unwrap().push('b').unwrap();
-        was_recycled(&receiver, ['a', 'b']).to_string()
+        let seen = read_all(&receiver);
+        assert!(seen.ends_with("abandoned"), "{seen}");
+        seen
     });
 }
 
 #[test]
-fn one_of_two_writers_gets_the_spare_buffer() {
+fn two_writers_that_are_dropped_together_both_pass_the_limit() {
     check(
         2,
-        Depth::Exhaustive,
-        &["[true, false]", "[false, true]"],
+        Depth::Shallow,
+        &["x.y a b abandoned", "x.y b a abandoned"],
         || {
-            let (sender, receiver) = queue(Options::new().buffer_len(2));
-            let (mut a, mut b) = (sender.clone().into_writer(), sender.clone().into_writer());
-            drop(receive_odd_buffer(&sender, &receiver));
-            let mut writers = race![
-                a.push('a').map(|()| a).unwrap(),
-                b.push('b').map(|()| b).unwrap()
-            ];
-            writers
-                .iter_mut()
-                .for_each(|writer| writer.push('c').unwrap());
-            let recycled = [['a', 'c'], ['b', 'c']].map(|rows| was_recycled(&receiver, rows));
-            assert_ne!(recycled[0], recycled[1]);
-            format!("{recycled:?}")
+            let (sender, receiver) = unrecycled(2, 2);
+            sender.send(['x', 'y']).unwrap();
+            let (mut a, mut b) = (sender.clone().into_writer(), sender.into_writer());
+            a.push('a').and(b.push('b')).unwrap();
+            race![drop(a), drop(b)];
+            let seen = read_all(&receiver);
+            assert_eq!(seen.len(), "x.y a b abandoned".len());
+            seen
         },
     );
+}
+
+#[test]
+fn an_emptied_buffer_returns_to_the_writer_through_a_node() {
+    /// No writer would allocate room for this many rows, so it tells a recycled buffer.
+    const ODD_CAPACITY: usize = 7;
+    check(2, Depth::Shallow, &["true"], || {
+        let (sender, receiver) = queue(Options::new().buffer_len(2).limit(2));
+        let odd = || {
+            let mut rows = Vec::with_capacity(ODD_CAPACITY);
+            rows.extend(['x', 'y']);
+            sender.send(rows).unwrap();
+        };
+        (0..3).for_each(|_| (odd(), drop(receiver.recv())).0);
+        odd();
+        let (mut writer, last) = (sender.clone().into_writer(), receiver.clone());
+        let mut writers = race![
+            writer.push_all(['a', 'b']).map(|()| writer).ok(),
+            receiver.recv().ok().and(None)
+        ];
+        assert_eq!(last.recv().unwrap(), ['a', 'b']);
+        // A writer holds a spare for one buffer's time, while its memory is fetched.
+        let capacities = [['c', 'd'], ['e', 'f']].map(|rows| {
+            writers[0].as_mut().unwrap().push_all(rows).unwrap();
+            let buffer = last.recv().unwrap().into_vec();
+            assert_eq!(buffer, rows);
+            buffer.capacity()
+        });
+        capacities.contains(&ODD_CAPACITY).to_string()
+    });
 }

@@ -30,8 +30,11 @@ enum Frozen {
     RecvTimeout,
     SendAsync,
     RecvAsync,
-    /// Takes a spare buffer, and sends it.
     Write,
+    /// Writes with `max_wait`, and so is frozen at its tray, and with the lock on all trays in hand.
+    Lend,
+    /// Takes a buffer, and gives it back.
+    GiveBack,
     RecvBlock,
     Select,
     /// Sleeps under the monitor, and so is frozen with its lock in hand.
@@ -42,7 +45,7 @@ enum Frozen {
 
 use Frozen::*;
 
-const ALL: [Frozen; 14] = [
+const ALL: [Frozen; 16] = [
     TrySend,
     TryRecv,
     Send,
@@ -52,6 +55,8 @@ const ALL: [Frozen; 14] = [
     SendAsync,
     RecvAsync,
     Write,
+    Lend,
+    GiveBack,
     RecvBlock,
     Select,
     RecvMonitored,
@@ -65,11 +70,15 @@ const PAIRED: [Frozen; 4] = [Send, Recv, Write, Close];
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     Plain,
-    /// No slot is free, so a victim that waits is frozen with the crowd's lock in hand.
+    /// So many tasks wait that they take turns.
     Crowded,
     Fair,
     /// Limited by the measured size of its rows alone.
     Weighed,
+    /// One of the live senders has a `max_wait`.
+    Timed,
+    /// A burst has left long rings behind, which the next calls free.
+    AfterBurst,
 }
 
 fn victim(frozen: Frozen, row: u32, (sender, receiver): Ends, monitor: Monitor) -> Victim {
@@ -84,9 +93,14 @@ fn victim(frozen: Frozen, row: u32, (sender, receiver): Ends, monitor: Monitor) 
         RecvTimeout => received(receiver.recv_timeout(TIMEOUT).ok()),
         SendAsync => sent(block_on(sender.send_async(&mut vec![row])).is_ok()),
         RecvAsync => received(block_on(receiver.recv_async()).ok()),
-        Write => {
-            let mut writer = sender.into_writer();
+        Write | Lend => {
+            let mut writer = writer(sender, frozen == Lend);
             sent(writer.push(row).and_then(|()| writer.finish()).is_ok())
+        }
+        GiveBack => {
+            let lingering = receiver
+                .recv_block_within_using(CAPACITY + 1, TIMEOUT, |_| std::future::pending::<()>());
+            received(poll_once(std::pin::pin!(lingering)).and_then(Result::ok))
         }
         RecvBlock => received(receiver.recv_block(CAPACITY).ok()),
         Select => {
@@ -112,6 +126,13 @@ fn victim(frozen: Frozen, row: u32, (sender, receiver): Ends, monitor: Monitor) 
     })
 }
 
+fn writer(sender: Sender<u32>, lends: bool) -> forebay::Writer<u32> {
+    match lends {
+        true => sender.into_writer().max_wait(Duration::ZERO),
+        false => sender.into_writer(),
+    }
+}
+
 fn tried(result: Result<(), TrySendError<u32>>) -> Tried<()> {
     match result {
         Ok(()) => Tried::Done(()),
@@ -125,21 +146,22 @@ fn offer(sender: &Sender<u32>) -> Offer {
     Box::new(move |row| tried(sender.try_send([row])))
 }
 
-/// Sends each row in a buffer of its own, so that buffers are recycled all the while.
-fn offer_by_writer(sender: &Sender<u32>) -> Offer {
-    let mut writer = sender.clone().into_writer();
+/// Sends each row in a buffer of its own.
+fn offer_by_writer(sender: &Sender<u32>, lends: bool) -> Offer {
+    let (mut writer, mut pushed) = (writer(sender.clone(), lends), None);
     Box::new(move |row| {
-        if writer.is_empty() {
-            writer.try_push(row).expect("one row makes no buffer due");
+        if pushed.replace(row) != Some(row) && writer.try_push(row).is_err() {
+            return Tried::Closed;
         }
         tried(writer.try_flush())
     })
 }
 
+/// Takes one row at a time, also of a buffer that has several.
 fn take(receiver: &Receiver<u32>) -> Take {
-    let receiver = receiver.clone();
-    Box::new(move || match receiver.try_recv() {
-        Ok(buffer) => Tried::Done(buffer[0]),
+    let mut reader = receiver.clone().into_reader();
+    Box::new(move || match reader.try_recv() {
+        Ok(row) => Tried::Done(row),
         Err(TryRecvError::Empty) => Tried::Later,
         Err(_) => Tried::Closed,
     })
@@ -156,15 +178,24 @@ fn scene(kind: Kind, waiting: usize, frozen: &[Frozen]) -> Scene {
         true => builder.build_monitored(&monitor),
         false => builder.build(),
     };
-    let offers = [offer(&sender), offer_by_writer(&sender)];
-    // One buffer becomes a spare.
-    sender.send(vec![0]).unwrap();
-    receiver.recv().unwrap();
+    let offers = [
+        offer(&sender),
+        offer_by_writer(&sender, kind == Kind::Timed),
+    ];
+    if kind == Kind::AfterBurst {
+        // Only dropped writers can take the list so far past the limit.
+        let mut writers = Vec::from_iter((0..6).map(|_| sender.clone().into_writer()));
+        writers
+            .iter_mut()
+            .for_each(|writer| writer.push(0).unwrap());
+        drop(writers);
+        receiver.try_iter().for_each(drop);
+    }
     let waiting: Vec<u32> = (1..).take(waiting).collect();
     waiting
         .iter()
         .for_each(|&row| sender.send(vec![row]).unwrap());
-    for _ in (0..3).filter(|_| kind == Kind::Crowded) {
+    for _ in (0..6).filter(|_| kind == Kind::Crowded) {
         match waiting.len() {
             0 => forget(receiver.recv_async()),
             CAPACITY => forget(sender.send_async(&mut vec![99])),
@@ -218,7 +249,7 @@ fn pairs(calls: &[Frozen]) -> impl Iterator<Item = Vec<Frozen>> {
 }
 
 #[test]
-fn nodes_and_slots_are_used_again() {
+fn nodes_are_used_again() {
     let (sender, receiver) = forebay::queue(Options::new().buffer_len(1).limit(1));
     for row in 0..2 * ARENA {
         sender.try_send([row]).unwrap();
@@ -260,36 +291,38 @@ fn lap((sender, receiver): &Ends) -> usize {
     (0..ARENA).map(pass).fold(0, usize::max)
 }
 
+fn fill(ends: &Ends) {
+    while ends.0.try_send([0]).is_ok() {}
+}
+
+/// Its ring has grown, or a held node would make it move to a new ring, and leave that node behind.
+fn fresh() -> Rc<Ends> {
+    let ends = Rc::new(forebay::queue(Options::new().buffer_len(1).limit(6)));
+    fill(&ends);
+    ends
+}
+
+/// A single lost node lengthens some send. The first lap mends a stale tail, which also costs steps.
+fn slowest_send(ends: &Ends) -> usize {
+    lap(ends);
+    lap(ends)
+}
+
 #[test]
 fn a_node_that_a_frozen_receive_held_is_used_again() {
+    let all_free = slowest_send(&fresh());
     for point in 0.. {
-        let ends = Rc::new(forebay::queue(Options::new()));
-        for _ in 0..ARENA {
-            ends.0.try_send([0]).unwrap();
-            let own = ends.clone();
-            if across_a_freeze(point, move || drop(own.1.try_recv()), || _ = lap(&ends)).is_none() {
-                return assert!(point > 3, "the scheduler saw none of the queue's steps");
-            }
+        let ends = fresh();
+        let own = ends.clone();
+        if across_a_freeze(point, move || drop(own.1.try_recv()), || _ = lap(&ends)).is_none() {
+            return assert!(point > 3, "the scheduler saw none of the queue's steps");
         }
+        assert!(slowest_send(&ends) <= all_free, "a node was lost");
     }
 }
 
-/// To use up the arena would not do here: each lost node lengthens the later sends, whose freeze
-/// then misses the step that loses one. But that very lengthening shows a single lost node.
 #[test]
 fn a_node_that_a_frozen_send_held_is_used_again() {
-    let fill = |ends: &Ends| while ends.0.try_send([0]).is_ok() {};
-    // Its ring has grown, or a held node would make it move to a new ring, and leave that node behind.
-    let fresh = || {
-        let ends = Rc::new(forebay::queue(Options::new().buffer_len(1).limit(6)));
-        fill(&ends);
-        ends
-    };
-    // The first lap mends a stale tail, which also costs steps.
-    let slowest_send = |ends: &Ends| {
-        lap(ends);
-        lap(ends)
-    };
     let all_free = slowest_send(&fresh());
     for thaws_when_full in [false, true] {
         let (mut saw_a_held_node, mut was_refused) = (false, false);
@@ -315,6 +348,59 @@ fn a_node_that_a_frozen_send_held_is_used_again() {
         }
         assert!(saw_a_held_node, "a lap does not show a node that is held");
         assert_eq!(was_refused, thaws_when_full);
+    }
+}
+
+/// The others run on for more than a ring's length of tries, and a sender that took that for a full ring would add one.
+#[test]
+fn a_sender_that_others_have_passed_adds_no_ring() {
+    for point in 0.. {
+        let ends = Rc::new(forebay::queue(Options::new()));
+        let send = |rows: u32| (0..rows).for_each(|row| ends.0.try_send([row]).unwrap());
+        // The last ring of a model's arena has been added, so to add another panics.
+        send(ARENA / 2 + 2);
+        let own = ends.clone();
+        if across_a_freeze(point, move || own.0.try_send([0]).unwrap(), || send(70)).is_none() {
+            return assert!(point > 10, "the scheduler saw none of the queue's steps");
+        }
+    }
+}
+
+/// A receiver stalls on its way to the trays. Another takes the rows and sleeps, and the writer stalls as it lends more.
+#[test]
+fn a_late_visit_to_the_trays_leaves_no_sleeper_without_an_alarm() {
+    for (late_steps, writer_steps) in
+        (0..12).flat_map(|late| (0..40).map(move |writer| (late, writer)))
+    {
+        let (sender, receiver) = forebay::unbounded();
+        let (mut writer, late) = (sender.into_writer().max_wait(TIMEOUT), receiver.clone());
+        let mut overdue = writer
+            .sender()
+            .clone()
+            .into_writer()
+            .max_wait(Duration::ZERO);
+        overdue.push(1).unwrap();
+        let mut machine = Machine::default();
+        let late = machine.spawn(move || late.try_recv().ok());
+        let sleeper = machine.spawn(move || receiver.iter().flatten().find(|&row| row == 2));
+        let writing = machine.spawn(move || writer.push(2).map(|()| writer));
+        let turns = [
+            (late.thread, late_steps),
+            (sleeper.thread, 200),
+            (writing.thread, writer_steps),
+            (late.thread, 200),
+        ];
+        for (thread, steps) in turns {
+            for _ in 0..steps {
+                if machine.is_runnable(thread) {
+                    machine.step(thread);
+                }
+            }
+        }
+        let mut turn = 0;
+        let in_turn = |runnable: &[usize]| runnable[(turn += 1, turn).1 % runnable.len()];
+        machine.run(5_000, in_turn).unwrap();
+        assert_eq!(sleeper.result(), Some(2));
     }
 }
 
@@ -345,6 +431,22 @@ fn nor_does_one_under_a_limit_in_bytes() {
 }
 
 #[test]
+fn nor_does_one_at_a_tray() {
+    freeze_each(
+        Kind::Timed,
+        [TryRecv, Recv, RecvAsync, Lend, Close].map(|frozen| vec![frozen]),
+    );
+}
+
+#[test]
+fn nor_does_one_that_pins_or_frees_the_long_rings() {
+    freeze_each(
+        Kind::AfterBurst,
+        [TrySend, TryRecv, Len].map(|frozen| vec![frozen]),
+    );
+}
+
+#[test]
 fn two_frozen_threads_stop_nobody() {
     freeze_each(Kind::Plain, pairs(&PAIRED));
 }
@@ -353,7 +455,13 @@ fn two_frozen_threads_stop_nobody() {
 #[ignore = "takes minutes"]
 fn no_two_frozen_calls_stop_anybody() {
     freeze_each(Kind::Plain, pairs(&ALL));
-    [Kind::Crowded, Kind::Fair, Kind::Weighed]
-        .into_iter()
-        .for_each(|kind| freeze_each(kind, pairs(&PAIRED)));
+    [
+        Kind::Crowded,
+        Kind::Fair,
+        Kind::Weighed,
+        Kind::Timed,
+        Kind::AfterBurst,
+    ]
+    .into_iter()
+    .for_each(|kind| freeze_each(kind, pairs(&PAIRED)));
 }

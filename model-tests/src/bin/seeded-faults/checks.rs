@@ -65,6 +65,8 @@ pub struct Checks {
     binaries: HashMap<String, PathBuf>,
     /// Those that have passed with no fault.
     sound: HashSet<Check>,
+    /// The faults whose sites each check runs through.
+    reached: HashMap<Check, HashSet<usize>>,
 }
 
 impl Checks {
@@ -73,6 +75,7 @@ impl Checks {
             workspace,
             binaries: HashMap::new(),
             sound: HashSet::new(),
+            reached: HashMap::new(),
         }
     }
 
@@ -98,6 +101,35 @@ impl Checks {
         Ok(tests.map(check).collect())
     }
 
+    /// Whether `check` comes to the site of `fault` at all. One that does not cannot catch it.
+    pub fn reaches(&mut self, check: &Check, fault: &Fault) -> Result<bool> {
+        if !self.reached.contains_key(check) {
+            let log = self
+                .command_for(check)?
+                .env("FOREBAY_SHOW_SITES", "1")
+                .output()?
+                .stderr;
+            let log = String::from_utf8(log)?;
+            let sites = log
+                .lines()
+                .filter_map(|line| line.strip_prefix("site ")?.parse().ok());
+            self.reached.insert(check.clone(), sites.collect());
+        }
+        Ok(self.reached[check].contains(&fault.number))
+    }
+
+    fn command_for(&mut self, check: &Check) -> Result<Command> {
+        let mut command = self.command(&check.suite)?;
+        match check.depth {
+            0 => command.env_remove("FOREBAY_EXTRA_PREEMPTIONS"),
+            depth => command.env("FOREBAY_EXTRA_PREEMPTIONS", depth.to_string()),
+        };
+        command
+            .args(["--exact", &check.test, "--nocapture"])
+            .env("RUST_BACKTRACE", "0");
+        Ok(command)
+    }
+
     /// How `check` fails with `fault`, if it does.
     pub fn catch(&mut self, check: &Check, fault: &Fault) -> Result<Option<String>> {
         let Outcome::Failed { symptom } = self.run(check, &fault.number.to_string())? else {
@@ -111,15 +143,8 @@ impl Checks {
 
     fn run(&mut self, check: &Check, fault: &str) -> Result<Outcome> {
         let log = self.workspace.root.join(format!("{}.log", process::id()));
-        let mut command = self.command(&check.suite)?;
-        match check.depth {
-            0 => command.env_remove("FOREBAY_EXTRA_PREEMPTIONS"),
-            depth => command.env("FOREBAY_EXTRA_PREEMPTIONS", depth.to_string()),
-        };
-        let mut child = command
-            .args(["--exact", &check.test, "--nocapture"])
+        let mut child = (self.command_for(check)?)
             .env("FOREBAY_FAULT", fault)
-            .env("RUST_BACKTRACE", "0")
             .stdout(process::Stdio::null())
             .stderr(File::create(&log)?)
             .spawn()?;

@@ -23,31 +23,28 @@ macro_rules! faults {
 
 pub const LOGIC: &[Logic] = faults! {
     "list/mod.rs" {
-        "the depth mixes two instants": "&& «last.node.link().is_like(last.link)»" => "true",
+        "the depth mixes two instants": "self.head().is_like(head) && «last.node.link().is_like(last.link)»" => "true",
         "a total from another life is trusted": "= «self.head().is_like(head)» &&" => "true",
-        "a second close takes effect": "if «link.ending().is_some()» { return false" => "false",
-        "a marked link is not marked again": "«replace(link).0»" => "if replace(link) == link { return true } replace(link).0",
+        "a second close takes effect": "if «last.link.ending().is_some()» { return None" => "false",
+        "a marked link is not marked again": "(&last.node.link, «replace(&last)»)" => "if replace(&last) == last.link { return None } replace(&last)",
         "a marked head is not marked again": "fetch_or(«MARK»" => "if self.head().is_marked() { return } MARK",
     }
-    "list/admit.rs" {
-        "the limit is one too high": "if «limit.admits(exact, weight)» =>" => "limit.admits(exact, weight - 1)",
-        "the limit is one too low": "«limit.admits(exact, weight)» }" => "limit.admits(exact, weight + 1)",
-        "an old head lets anything in": "&& «limit.admits(at_most, weight)»" => "true",
-        "a glance ignores the limit": "«limit.surely_holds(depth)»" => "true",
-        "a glance ignores the end and a stale tail": "if «!link.is_like(tail.open())»" => "false",
-        "a push ignores the end": "if «last.link.ending().is_some()»" => "false",
-    }
     "list/push.rs" {
-        "a push ignores the mark": "«last.link.is_marked()», total" => "false",
-        "the total does not wrap": "«total.wrapping_add(weight)»" => "total.saturating_add(weight)",
-        "a refused node is never freed": "«self.0.node.unlist(self.0.place.last_life())»" => "",
-        "a send that lost the race takes a second node": "loop { «give_way()»" => "self.claim(self.ring(claimed.place), claimed.place);",
+        "an old head lets anything in": "filter(|&depth| «depth <= surely_held»)" => "true",
+        "a glance ignores the limit": "|| «weight > room»" => "false",
+        "a glance ignores the end and a stale tail": "if «!link.is_like(place.open())»" => "false",
+        "a push ignores the end": "if «last.link.ending().is_some()»" => "false",
+        "a push ignores the mark": "was_marked: «last.link.is_marked()»" => "false",
+        "the total does not wrap": "«self.total.wrapping_add(self.weight)»" => "self.total.saturating_add(self.weight)",
+        "a pledge is never kept": "wrapping_add(«tallied.into()»)" => "0",
+        "a refused node is never freed": "«ring.node(place.position()).unlist(place.last_life())»" => "",
+        "a bulk that lost the race stays in its node": "unsafe { «bulk.with(swap)» }" => "",
     }
     "list/pop.rs" {
-        "a block is refused for another life's weight": "if «self.head().is_like(head)» {" => "true",
-        "a pop ignores the mark": "node, «head.is_marked()»)" => "false",
-        "a pop tells senders of more room than it made": "store(«node.total()»" => "node.total().wrapping_add(1)",
-        "a block stops one row short": "«node.total().wrapping_sub(passed.total())»" => "node.total().wrapping_sub(passed.total()).wrapping_add(1)",
+        "a block is refused for another life's weight": "return «self.head().is_like(head)».then_some" => "true",
+        "a pop ignores the mark": "was_marked: «head.is_marked()»" => "false",
+        "a pop tells senders of more room than it made": "taken.store(«total»" => "total.wrapping_add(1)",
+        "a block stops one row short": "«total.wrapping_sub(passed.total())»" => "total.wrapping_sub(passed.total()).wrapping_add(1)",
         "a passed node is never freed": "«passed.unlist(head)»" => "",
     }
     "list/node.rs" {
@@ -58,101 +55,139 @@ pub const LOGIC: &[Logic] = faults! {
         "a node that is in the list is claimed": "if «!free.is_free()»" => "false",
     }
     "list/claim.rs" {
-        "a sender waits for a held node": "«grow(&self.nodes, number + 1)»" => "",
+        "a sender waits for a held node": "(number, start) = («number + 1», 0);" => "number",
+        "a sender that others have passed adds a ring": "if «!last.node.link().is_like(last.link)»" => "false",
+        "the long rings are freed with the list in them": "try_free(|| «self.is_within_kept_rings()»)" => "true",
     }
-    "sleepers.rs" {
-        "a slot's uses are not counted": "«(armed | PHASE).wrapping_add(1)»" => "armed & !PHASE",
-        "a slot is never freed": "«(armed | PHASE).wrapping_add(1)»" => "busy",
-        "a sleeper that left uses up the wake-up": "map_or(«turns»" => "left",
-        "a task uses up the wake-up": "«usize::from(armed & PHASE == IN_TURN)»" => "turns.min(1)",
-        "a wake-up reaches one sender": "turns = «slot.wake(state, turns)»" => "let left = slot.wake(state, turns); if turns > 1 { return } left",
-        "a thread in a crowd is never woken": "«self.0.unpark()»" => "",
-        "a task is never woken": "«waker.wake()»" => "",
+    "list/arena.rs" {
+        "the long rings are freed under a pin": "= «is_unpinned» &&" => "true",
+        "a pin does not take a proposal back": "if «state & PROPOSED != 0»" => "false",
     }
-    "shared.rs" {
-        "a pop wakes no sender": "fn made_room(&self) { «self.sending.wake(self, usize::MAX)»" => "",
-        "a block takes one row too many": "self.limit.rows_of(weight) <= «most»" => "most + 1",
-        "a sender in line is in at once": "«self.is_in(totals, before, weight)»" => "true",
-        "a closed queue keeps the rows in line": "«self.withdraw(own).map_or(Ok(()), Err)»" => "Ok(())",
-        "a close wakes no sender": "mark_head()); «self.sending.wake(self, usize::MAX)»" => "",
-        "a close does not meet a sender on its way to sleep": "if closed { «on_list!(self.store, mark_head())»" => "",
-        "a close wakes no receiver": "«self.receiving.wake(self, usize::MAX)»" => "",
-        "any end closes as it goes": "«self.0.fetch_sub(1, AcqRel) == 1»" => "true",
-        "a selection misses the end of its output": "|| «totals.is_closed»" => "false",
-    }
-    "receiver.rs" {
-        "rows outlive the last receiver": "«self.shared.discard()»" => "",
-    }
-    "wait.rs" {
-        "a woken receiver does not relay": "«self.interest.relay()»" => "",
-        "a relay does not mark": "any_in_turn() { «self.queue.mark(self.want)»" => "",
-        "a relay does not wake": "«self.sleepers().wake(1)»" => "",
-        "a relay does not look for a hang": "«monitor.look_for_hang(self.want)»" => "",
-        "one who leaves a crowd does not look for a hang": "«observer.look_for_hang(self.want)»" => "",
-        "a thread sleeps behind a forgotten turn": "if «leave_and_rouse(waits)» {" => "{ waits.iter_mut().for_each(Blocking::disarm); false }",
-        "a task sleeps behind a forgotten turn": "if «faces_a_crowd(queue, self.want)» &&" => "false",
-        "a thread sleeps without a last try": "if let Some(result) = «attempt()» { return Some(result); } sleep(" => "None",
-        "a task sleeps without a last try": "«queue.is_ready(self.want).then(attempt).flatten()»" => "None::<R>",
-        "a task waits its turn": "Sleeper::Task(waker), «Wake::Always»" => "Wake::InTurn",
-        "a second poll leaves no waker": "None => «context.waker().clone()»," => "if self.slept { std::task::Waker::noop() } else { context.waker() }.clone()",
-        "a selection sleeps until all are ready": "«waits.iter().all(Blocking::is_armed)»" => "waits.iter().any(Blocking::is_armed)",
-        "a timed wait counts as hung": "«deadline.is_none()».then(" => "true",
-    }
-    "crowd.rs" {
+    "waiting/waitlist.rs" {
         "a turn is not passed on": "«self.serve(queue, 0, woken)»" => "",
-        "the crowd does not mark again": "«queue.mark(*turns.line.want(first))»" => "",
-        "the holder of the lock does not pay": "«self.pay(queue, 0)»; unwoken" => "",
+        "a waitlist does not mark again": "«queue.mark(self.side)»" => "",
+        "the holder of the lock does not pay": "«self.pay(queue, 0)»" => "",
         "a call gives no turn beyond the promises": "«calls > 0»" => "false",
-        "a task that was polled in vain keeps its turn": "let unwoken = «turns.leave(queue, seat, &mut woken)»; let seat" => "turns.line.leave(seat).ok()",
+        "a few futures take turns": "|| «self.takes_no_turns()»" => "false",
+        "a task is never woken": "«waker.wake()»" => "",
+        "a task that was polled in vain keeps its turn": "«waiters.leave(queue, seat, &mut woken)»); waiters.blocked.change(i64" => "waiters.classes(seat.kind).leave(seat.ticket); None",
     }
-    "line.rs" {
+    "waiting/classes.rs" {
         "the heaviest is woken first": "1 << 64 | «u128::from(want.claim())»" => "u128::from(!want.claim())",
     }
-    "waitable.rs" {
-        "a try in vain wakes nobody": "«queue.side(opposite).crowd.call(queue)»" => "",
+    "waiting/waiter.rs" {
+        "a waiter does not mark": "«queue.mark(side)»" => "",
+        "a waiter sleeps without a last look": "if «queue.is_ready(want)»" => "false",
+        "one who leaves does not look for a hang": "«each.waiter_left(side)»" => "",
     }
-    "sender.rs" {
-        "a sender that times out leaves its rows in line": "then(|| «shared.withdraw(&own)»)" => "Some(Batch::default())",
+    "waiting/waitable.rs" {
+        "a try in vain wakes nobody": "«crowd.notify(self)»" => "",
     }
-    "select.rs" {
-        "a selection waits its turn": "receiver.interest(«Wake::Always»)" => "Wake::InTurn",
-        "a selection waits on its first queue only": "«self.interests.iter()».copied()" => "self.interests[..1].iter()",
+    "waiting/thread.rs" {
+        "a thread sleeps behind a forgotten turn": "|= «crowd.rouse(*queue)»" => "false",
+        "a thread is never woken": "«self.thread.unpark()»" => "",
+        "a thread sets no alarm": "= «self.first_alarm()» else" => "None",
+        "a timed wait counts as hung": "«deadline.is_none()» && !first" => "true",
     }
-    "future/send.rs" {
-        "a cancelled send loses its rows": "«self.put_back(batch)»; (refusal" => "",
-        "a send that is cancelled in line loses its rows": "withdraw(own) { «self.put_back(batch)»" => "",
+    "waiting/task.rs" {
+        "a task sleeps behind a forgotten turn": "«is_new || crowd.rouse(queue)»" => "false",
+        "a task sets no alarm": "if «timer.poll(alarm, context).is_ready()»" => "false",
     }
-    "block.rs" {
-        "a block forgets what it holds": "«(max_rows - block.len())»" => "max_rows",
+    "queue/send.rs" {
+        "the limit is one too high": "= «self.limit.admits(waiting, load.weight)» &&" => "self.limit.admits(waiting, load.weight - 1)",
+        "the limit is one too low": "«self.limit.admits(waiting, load.weight)» })" => "self.limit.admits(waiting, load.weight + 1)",
+        "only one dropped writer may pass the limit": "< «self.writers.most_alive.load(Relaxed)»" => "1",
     }
-    "batcher/settle.rs" {
-        "a dropped writer sends its open group": "abandon(); «self.cut()»" => "self.end_group(); self.cut()",
-        "a dropped writer goes unnoticed": "«self.shared().abandon()»" => "",
-        "a dropped writer's last buffer obeys the limit": "«shared.limit.lifted()»" => "shared.limit",
+    "queue/receive.rs" {
+        "the pop of a row wakes no sender": "«was_marked && popped.is_row()»" => "false",
+        "the pop of a buffer wakes no sender": "«self.wake_if(was_marked, Side::Senders)»; // Each node" => "",
+        "a block takes one row too many": "self.limit.rows_of(weight) <= «most»" => "most + 1",
+        "the end comes before rows that were returned": "if «self.has_returned_rows()» =>" => "false",
     }
-    "pen.rs" {
-        "the rows that took no check are forgotten": "«self.batcher.rows.set_len(self.len)»" => "",
-        "a row that took no check starts no group": "«self.batcher.starts.insert_in_last_word(len)»" => "",
+    "queue/readiness.rs" {
+        "a selection misses the end of its output": "|| «totals.ending.is_some()»" => "false",
+        "a sleeper overlooks rows that were returned": "|| «self.has_returned_rows()»" => "false",
     }
-    "fanout.rs" {
+    "queue/ending.rs" {
+        "a close wakes nobody": "«self.wake_if(true, side)»" => "",
+        "a close does not meet a sender on its way to sleep": "«self.list.mark_head()»" => "",
+        "any end closes as it goes": "«self.count(side).fetch_sub(1, AcqRel) == 1»" => "true",
+        "rows outlive the last receiver": "«self.discard()»" => "",
+        "a close overlooks the rows in writers": "«self.leaves_rows_behind(kept)»" => "false",
+        "a close overlooks the rows in trays": "«self.trays_hold_rows()»" => "false",
+    }
+    "queue/fair.rs" {
+        "a place that is given up wakes nobody": "«self.wake_if(true, Side::Senders)»" => "",
+        "a sender in line is in at once": "Some(«self.limit.admits(self.weight_ahead(totals, before)?, weight)»" => "true",
+    }
+    "queue/parcel.rs" {
+        "a place that was passed is filled": "«race.inspect_err(|_| *rows = self.take_rows()).is_ok()»" => "true",
+    }
+    "queue/withdrawn.rs" {
+        "rows that were taken back still count": "- «sum_at(places, index).wrapping_sub(sum_at(places, 0))»" => "0",
+    }
+    "queue/tray.rs" {
+        "a claim passes the writer's earlier buffers": "«!has_reached(after)»" => "false",
+        "a writer overlooks a claim": "«state & DISTURBED == 0» } ///" => "true",
+        "a tray is used again under a visit": "(claimed, («state & DISTURBED == 0»)" => "claimed == 0",
+        "a tray is not listed again": "(«state & LISTED == 0»)" => "state & LISTED == 0 && self.len == 0",
+    }
+    "queue/outside.rs" {
+        "a new deadline wakes nobody": "due.0 { «self.wake_to_set_alarms()»" => "",
+        "a deadline that a visit finds wakes nobody": "if «is_earlier» {" => "false",
+        "a tray that found the lock held is forgotten": "«trays.count() != 0»" => "false",
+        "rows that are returned wake nobody": "«self.wake_if(true, Side::Receivers)»" => "",
+    }
+    "ends/sender.rs" {
+        "a sender that times out leaves its rows in line": "match «sending.cancel(queue)»" => "Some(Buffer::default())",
+    }
+    "ends/send_async.rs" {
+        "a cancelled send loses its rows": "else { «self.holder.put_back(rows)»" => "",
+        "a send that is cancelled in line loses its rows": "|rows| «self.holder.put_back(rows)»" => "",
+        "a row that goes with its future waits in line": "if «H::GOES_WITH_FUTURE»" => "false",
+    }
+    "ends/stream.rs" {
+        "a stream keeps its turn": "«Kind::Poller»" => "Kind::Future",
+    }
+    "ends/select.rs" {
+        "a selection waits on its first queue only": "thread::block(«&self.interests[..]»" => "&self.interests[..1]",
+    }
+    "ends/block.rs" {
+        "a block forgets what it holds": "«self.first.len() + self.rows.vec.len()»" => "0",
+    }
+    "ends/ordered.rs" {
+        "a result is sent before its turn": "«state.results.front_mut()»" => "state.results.iter_mut().find(|result| result.is_some())",
+        "a result that was sent keeps its room": "«drop(self.stage.window.1.try_recv())»" => "",
+        "a failure leaves the other workers asleep": "«self.window.0.close()»" => "false",
+        "a failure ends the output cleanly": "«output.queue.abandon(abandoned.reason())»" => "",
+    }
+    "batching/dispatch.rs" {
+        "a dropped writer sends its open group": "«self.cut()»" => "self.end_group(); self.cut()",
+        "a dropped writer goes unnoticed": "«self.queue().abandon(Cause::of_this_thread())»" => "",
+        "an open group has no pledge of its own": "«u32::from(staying != 0)»" => "0",
+    }
+    "batching/lending.rs" {
+        "rows that are recalled have no pledge": "«self.make_pledges(1)»" => "",
+    }
+    "batching/cursor.rs" {
+        "the rows that took no check are forgotten": "«self.batcher.rows.vec.set_len(self.len)»" => "",
+        "a row that took no check starts no group": "«self.batcher.rows.starts.insert_in_last_word(len)»" => "",
+    }
+    "batching/fanout.rs" {
         "a finished fan-out counts as abandoned": "«writer.conclude(())»" => "",
     }
-    "spares.rs" {
-        "a spare keeps its rows": "«rows.clear()»" => "",
-        "no buffer is recycled": "if «bytes <= self.cap»" => "false",
-    }
-    "monitor/watcher.rs" {
+    "watch/monitor/watcher.rs" {
         "a dropped end reports nothing": "drop(queue); «self.monitor.report(hang)»" => "",
-        "a thread stays asleep after it woke": "«self.0.state().wake(Who::this_thread())»" => "",
+        "a thread stays asleep after it woke": "«self.monitor.state().wake(Who::this_thread())»" => "",
     }
-    "monitor/alarm.rs" {
+    "watch/monitor/alarm.rs" {
         "a task that others can wake counts as asleep": "= «self.copies.strong_count() == 1»" => "true",
         "a task that was woken counts as asleep": "&& «!self.alarm.has_rung.load(Relaxed)»" => "true",
     }
-    "monitor/task.rs" {
+    "watch/monitor/task.rs" {
         "a task that falls asleep reports nothing": "«task.monitor.report(hang)»" => "",
-        }
-    "monitor/state.rs" {
+    }
+    "watch/monitor/state.rs" {
         "a sleeper that could go on counts as hung": "«!self.threads[number].waits.iter().any(is_ready)»" => "true",
         "a sleeper that another can release counts as hung": "}); «self.closed_subset(hung)»" => "hung",
         "the last sleeper does not search": "return None; } «self.new_hang()»" => "None",
@@ -162,21 +197,51 @@ pub const LOGIC: &[Logic] = faults! {
 /// Each survivor's name, and why no check can catch it.
 pub const ARGUED: &[(&str, &str)] = &[
     (
-        "select.rs: a selection waits its turn",
-        "it is slower but not wrong, since a selection that was woken in turn then either marks again \
-         or relays, as a plain receive does",
+        "watch/monitor/alarm.rs ring: Release to Relaxed",
+        UNSEEN_WAKER,
     ),
-    ("monitor/alarm.rs ring: Release to Relaxed", UNSEEN_WAKER),
-    ("monitor/alarm.rs set: Acquire to Relaxed", UNSEEN_WAKER),
-    ("monitor/alarm.rs is_silent: fence removed", UNSEEN_WAKER),
-    ("crowd.rs pay: AcqRel to Acquire", STALE_LOCK),
-    ("crowd.rs pay: AcqRel to Release", STALE_LOCK),
     (
-        "crowd.rs pay: Acquire to Relaxed",
+        "watch/monitor/alarm.rs set: Acquire to Relaxed",
+        UNSEEN_WAKER,
+    ),
+    (
+        "watch/monitor/alarm.rs is_silent: fence removed",
+        UNSEEN_WAKER,
+    ),
+    ("waiting/waitlist.rs pay: AcqRel to Acquire", STALE_LOCK),
+    ("waiting/waitlist.rs pay: AcqRel to Release", STALE_LOCK),
+    (
+        "waiting/waitlist.rs pay: Acquire to Relaxed",
         "the mark that follows would have to come before the call that was just counted, which is \
          load buffering, and loom has none",
     ),
+    ("list/arena.rs try_free: Acquire to Relaxed", THIRD_BURST),
+    ("list/arena.rs try_free: Release to Relaxed #2", THIRD_BURST),
+    ("list/arena.rs try_free: Release to Relaxed", STALE_PLACE),
+    ("list/arena.rs pin: Acquire to Relaxed #2", STALE_PLACE),
+    ("list/arena.rs pin: Acquire to Relaxed #3", STALE_PLACE),
+    ("queue/parcel.rs open: Acquire to Relaxed", EARLY_LOCK),
+    ("queue/parcel.rs fill: Release to Relaxed", EARLY_LOCK),
+    ("queue/tray.rs visit: Release to Relaxed", LATE_VISIT),
+    ("queue/tray.rs recall: AcqRel to Release", LATE_VISIT),
+    ("waiting/thread.rs wake: Release to Relaxed", ONE_MORE_ROUND),
+    ("waiting/thread.rs park: Acquire to Relaxed", ONE_MORE_ROUND),
 ];
+
+const THIRD_BURST: &str = "it shows only when a table is used again, after two threads have each freed \
+     one. That takes three bursts, and no model is so long";
+
+const STALE_PLACE: &str = "it shows only when a call reads stale places after both a freeing and a \
+     second burst, and a model so long has no stale loads";
+
+const EARLY_LOCK: &str = "the receiver would have to take the parcel's lock before the sender whose later \
+     step it has read, which is load buffering, and loom has none";
+
+const LATE_VISIT: &str = "a visit would have to read what the writer stores after it has seen that visit \
+     end, which is load buffering, and loom has none";
+
+const ONE_MORE_ROUND: &str = "a thread that misses what it was woken for marks the word again, which \
+     brings it up to date. That is slower but not wrong";
 
 const UNSEEN_WAKER: &str =
     "it works with the count of a `Waker`, which is std's `Arc`, and loom does not see that";

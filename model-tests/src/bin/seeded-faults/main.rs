@@ -137,7 +137,9 @@ fn hunt(checks: &mut Checks, fault: &Fault, depths: &[i32]) -> Result<Option<(Ch
             let mut candidates = checks.of(suite, depth)?;
             candidates.sort_by_key(|check| std::cmp::Reverse(ledger.promise(check, fault)));
             for check in candidates {
-                if let Some(symptom) = checks.catch(&check, fault)? {
+                if checks.reaches(&check, fault)?
+                    && let Some(symptom) = checks.catch(&check, fault)?
+                {
                     return Ok(Some((check, symptom)));
                 }
             }

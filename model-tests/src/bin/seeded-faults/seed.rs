@@ -14,6 +14,11 @@ const RELEASE: std::sync::atomic::Ordering = std::sync::atomic::Ordering::Releas
 fn is_seeded(number: usize) -> bool {
     static SEEDED: std::sync::LazyLock<Option<usize>> =
         std::sync::LazyLock::new(|| std::env::var("FOREBAY_FAULT").ok()?.parse().ok());
+    static REACHED: std::sync::LazyLock<Option<std::sync::Mutex<std::collections::BTreeSet<usize>>>> =
+        std::sync::LazyLock::new(|| std::env::var_os("FOREBAY_SHOW_SITES").map(|_| Default::default()));
+    if REACHED.as_ref().is_some_and(|reached| reached.lock().unwrap().insert(number)) {
+        eprintln!("site {number}");
+    }
     *SEEDED == Some(number)
 }
 "#;
@@ -57,7 +62,7 @@ impl Seeded {
         let mut seeded = Self::default();
         for path in files("core/src")? {
             // The recorder works under one lock, and the models are built without it.
-            if path.starts_with("core/src/record/") {
+            if path.starts_with("core/src/watch/record/") {
                 continue;
             }
             let source = seeded.seed(&path["core/src/".len()..], read(&path)?);
@@ -136,7 +141,8 @@ impl Seeded {
                     format!("{site} #{rank}")
                 }
             };
-            if in_use {
+            // No checker reorders a thread's own steps, as a compiler may.
+            if in_use || words.contains(&"compiler_fence") {
                 seeded += code;
                 in_use = !code.contains(';');
             } else if words.contains(&"fence") {

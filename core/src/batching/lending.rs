@@ -1,0 +1,194 @@
+//! `max_wait`: between its calls, a writer's complete rows lie in a tray, where receivers can take them.
+
+use std::mem;
+use std::time::Duration;
+
+use super::batcher::Batcher;
+use crate::buffer::rows::Rows;
+use crate::queue::tray::Lender;
+use crate::sync::clock::{HAS_CLOCK, Moment};
+
+pub(super) struct Lending<T> {
+    /// The tray takes rows below this with no other check. It is zero for a grouped writer.
+    end: usize,
+    lender: Option<Lender<T>>,
+    max_wait: Option<Duration>,
+    /// That of the rows that are lent, or have been recalled and are still to be sent.
+    deadline: Option<Moment>,
+    /// Whether its last tray was filled before a receiver came.
+    is_fast: bool,
+}
+
+impl<T> Default for Lending<T> {
+    fn default() -> Self {
+        Self {
+            end: 0,
+            lender: None,
+            max_wait: None,
+            deadline: None,
+            is_fast: false,
+        }
+    }
+}
+
+impl<T> Lending<T> {
+    #[inline(always)]
+    pub(super) fn is_on(&self) -> bool {
+        self.max_wait.is_some()
+    }
+
+    #[inline(always)]
+    pub(super) fn len(&self) -> usize {
+        self.lender.as_ref().map_or(0, Lender::len)
+    }
+
+    pub(super) fn claimed(&self) -> usize {
+        self.lender.as_ref().map_or(0, Lender::claimed)
+    }
+
+    pub(super) fn deadline(&self) -> Option<Moment> {
+        self.deadline.filter(|_| self.len() > self.claimed())
+    }
+}
+
+impl<T> Batcher<T> {
+    pub(super) fn set_max_wait(&mut self, max_wait: Duration) {
+        // With no clock, rows can only be early.
+        let max_wait = if HAS_CLOCK { max_wait } else { Duration::ZERO };
+        self.queue().outside().expect_waits_of(max_wait);
+        self.recall();
+        self.lending = Lending {
+            max_wait: Some(max_wait),
+            ..Lending::default()
+        };
+        self.unchecked_len = 0;
+        self.end_call(false);
+    }
+
+    /// Adds a plain writer's row to its tray, or hands it back.
+    #[inline(always)]
+    pub(super) fn lend_at_a_glance(&mut self, row: T) -> Option<T> {
+        match &mut self.lending.lender {
+            Some(lender) if lender.len() < self.lending.end => {
+                lender.write(row);
+                if !lender.publish() {
+                    self.lend_anew();
+                }
+                None
+            }
+            _ => Some(row),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn lend_anew(&mut self) {
+        self.recall();
+        self.end_call(false);
+    }
+
+    /// Moves the complete rows to the tray.
+    #[inline(never)]
+    pub(super) fn lend(&mut self) {
+        loop {
+            let complete = self.rows.vec.len() - self.open_len();
+            let Some(max_wait) = self.lending.max_wait.filter(|_| complete > 0) else {
+                return;
+            };
+            let rows = self.lending.len() + complete;
+            if (self.lending.lender.as_ref()).is_some_and(|lender| lender.capacity() < rows) {
+                self.recall();
+                self.lending.lender = None;
+                continue;
+            }
+            let capacity = self.first_capacity().max(rows.saturating_add(rows / 2));
+            let (lending, queue) = (&mut self.lending, &*self.sender.queue);
+            let lender =
+                (lending.lender).get_or_insert_with(|| Lender::new(capacity, self.is_grouped));
+            let is_open = lender.len() != 0;
+            move_rows(&mut self.rows, complete, self.is_grouped, lender);
+            if !is_open {
+                let due = *(lending.deadline).get_or_insert_with(|| Moment::now().after(max_wait));
+                queue.open_tray(lender, due, !lending.is_fast);
+            } else if !lender.publish() {
+                self.recall();
+                continue;
+            }
+            let has_fast_path = !self.is_grouped && self.due == 0 && !self.sending.has_begun();
+            let end = lender
+                .capacity()
+                .min(self.unmeasured_len)
+                .min(self.buffer_len - 1);
+            lending.end = if has_fast_path { end } else { 0 };
+            return;
+        }
+    }
+
+    /// The rows that receivers have taken must not count towards the next buffer.
+    #[inline(always)]
+    pub(super) fn recall_if_claimed(&mut self) {
+        if self.lending.is_on() && self.lending.claimed() != 0 {
+            self.recall();
+        }
+    }
+
+    /// Takes back the rows that are lent, and that no receiver has claimed.
+    #[inline(always)]
+    pub(super) fn recall(&mut self) {
+        if self.lending.len() != 0 {
+            self.recall_lent_rows();
+        }
+    }
+
+    #[inline(never)]
+    fn recall_lent_rows(&mut self) {
+        self.make_pledges(1);
+        let later = (!self.rows.vec.is_empty())
+            .then(|| mem::replace(&mut self.rows, mem::take(&mut self.next)));
+        self.grow(self.lending.len() + later.as_ref().map_or(0, |later| later.vec.len()));
+        let lender = self.lending.lender.take().expect("rows are lent");
+        let (claimed, lender) = lender.recall(&mut self.rows);
+        if let Some(mut later) = later {
+            self.rows.append(&mut later);
+            self.next = later;
+        }
+        (self.lending.lender, self.lending.end) = (lender, 0);
+        self.lending.is_fast = claimed == 0 && self.rows.vec.len() >= self.buffer_len;
+        if claimed != 0 {
+            self.forget_claimed(claimed);
+        }
+    }
+
+    #[cold]
+    fn forget_claimed(&mut self, claimed: usize) {
+        self.lending.deadline = None;
+        self.due = self.due.saturating_sub(claimed);
+        let (due, later) = self.rows.vec.split_at(self.due);
+        (self.bytes.due, self.bytes.later) =
+            (self.queue().bytes_of(due), self.queue().bytes_of(later));
+    }
+
+    /// The complete rows have been sent.
+    #[inline(always)]
+    pub(super) fn clear_deadline(&mut self) {
+        self.lending.deadline = None;
+    }
+}
+
+/// Moves so many `rows` to the tray. What stays is the open group.
+#[inline]
+fn move_rows<T>(rows: &mut Rows<T>, count: usize, is_grouped: bool, lender: &mut Lender<T>) {
+    if !is_grouped {
+        return rows.vec.drain(..).for_each(|row| lender.write(row));
+    }
+    let mut moved = rows.vec.drain(..count);
+    for len in rows.starts.lengths(count) {
+        (moved.by_ref().take(len).enumerate())
+            .for_each(|(index, row)| lender.write_in_group(row, index == 0));
+    }
+    drop(moved);
+    rows.starts.clear();
+    if !rows.vec.is_empty() {
+        rows.starts.insert(0);
+    }
+}

@@ -1,0 +1,390 @@
+//! A stage with several workers, whose output keeps the order of its input.
+//!
+//! Each buffer is numbered as it is taken. A worker leaves its result under that number, and if that is the next
+//! one, sends it and all that are ready behind it. A second queue holds a row for each buffer that is on its way,
+//! so its limit is the stage's window. To close that queue is to stop the workers.
+
+use std::collections::VecDeque;
+use std::convert::Infallible;
+use std::error::Error;
+use std::fmt;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
+
+use super::receiver::Receiver;
+use super::sender::Sender;
+use crate::buffer::Buffer;
+use crate::builder::bounded;
+use crate::list::Ending;
+use crate::list::pop::Miss;
+use crate::queue::abandoned::{Abandoned, BoxedError, Cause};
+use crate::sync::{Arc, Mutex, lock};
+use crate::waiting::task::Waiting;
+use crate::waiting::thread::{self, Interest};
+use crate::waiting::want::Want;
+
+/// Several workers between two queues, with the output in the order of the input.
+///
+/// Each worker calls [`run`](Self::run) on a clone. Each buffer's result travels as one buffer, so groups stay whole.
+/// When the input ends, so does the stage's part in the output. If a worker fails or panics, the stage takes no
+/// more input, sends the results that come before that buffer, and abandons the output with the reason.
+///
+/// ```
+/// let (tx, rx) = forebay::bounded::<u32>(100);
+/// let (next, squares) = forebay::bounded::<u32>(100);
+/// let stage = forebay::Ordered::new(rx, next, 16);
+/// std::thread::scope(|scope| {
+///     for _ in 0..4 {
+///         scope.spawn(|| stage.run(|buffer| buffer.iter().map(|row| row * row).collect::<Vec<_>>()).unwrap());
+///     }
+///     scope.spawn(move || (0..1_000).try_for_each(|row| tx.send_one(row)).unwrap());
+///     assert!(squares.into_reader().eq((0..1_000).map(|row| row * row)));
+/// });
+/// ```
+pub struct Ordered<T, U>(Arc<Stage<T, U>>);
+
+struct Stage<T, U> {
+    state: Mutex<State<T, U>>,
+    window: (Sender<()>, Receiver<()>),
+}
+
+struct State<T, U> {
+    /// `None` once the stage takes no more.
+    input: Option<Arc<Receiver<T>>>,
+    /// `None` while a worker is sending, and once it has ended.
+    output: Option<Sender<U>>,
+    /// A place for each buffer that has been taken, and whose result is still to be sent.
+    results: VecDeque<Option<Buffer<U>>>,
+    /// The number of the first of those.
+    sent: u64,
+    failure: Option<OrderedError>,
+}
+
+/// Why an [`Ordered`] stage ended early. Each of its workers that was still running gets the same.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum OrderedError {
+    /// Its input was abandoned, or a worker failed, panicked or was cancelled. This has the reason.
+    Abandoned(Abandoned),
+    /// Its output was closed, or has no receiver left.
+    Disconnected,
+}
+
+impl<T, U> Ordered<T, U> {
+    /// A stage from `input` to `output`, with at most `window` buffers between the two. So one slow buffer holds
+    /// up the others, and does not fill the memory.
+    ///
+    /// # Panics
+    ///
+    /// If `window` is zero.
+    #[track_caller]
+    pub fn new(input: Receiver<T>, output: Sender<U>, window: usize) -> Self {
+        assert!(
+            window != 0,
+            "an ordered stage needs a window of at least one buffer"
+        );
+        let state = State {
+            input: Some(Arc::new(input)),
+            output: Some(output),
+            results: VecDeque::new(),
+            sent: 0,
+            failure: None,
+        };
+        Self(Arc::new(Stage {
+            state: Mutex::new(state),
+            window: bounded(window),
+        }))
+    }
+
+    /// Works on buffers until the stage ends. `work` returns anything that [`Sender::send`] takes.
+    pub fn run<R: Into<Buffer<U>>>(
+        &self,
+        mut work: impl FnMut(Buffer<T>) -> R,
+    ) -> Result<(), OrderedError> {
+        self.try_run(|buffer| Ok::<R, Infallible>(work(buffer)))
+    }
+
+    /// Like [`run`](Self::run), for work that may fail. Its error ends the stage, and is the reason.
+    pub fn try_run<R: Into<Buffer<U>>, E: Into<BoxedError>>(
+        &self,
+        mut work: impl FnMut(Buffer<T>) -> Result<R, E>,
+    ) -> Result<(), OrderedError> {
+        let worker = self
+            .0
+            .work(|buffer| std::future::ready(work(buffer)), Waits::AsThread);
+        match pin!(worker).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(result) => result,
+            Poll::Pending => unreachable!("a thread blocks, and its work is ready at once"),
+        }
+    }
+
+    /// Like [`run`](Self::run), for a task. If the future is dropped while it waits for input, the other workers
+    /// carry on. If it has a buffer in hand, the stage ends as after a failure.
+    pub async fn run_async<R: Into<Buffer<U>>, F: Future<Output = R>>(
+        &self,
+        mut work: impl FnMut(Buffer<T>) -> F,
+    ) -> Result<(), OrderedError> {
+        let work = move |buffer: Buffer<T>| {
+            let working = work(buffer);
+            async move { Ok::<R, Infallible>(working.await) }
+        };
+        self.0.work(work, Waits::AsTask).await
+    }
+
+    /// Like [`try_run`](Self::try_run), for a task.
+    pub async fn try_run_async<
+        R: Into<Buffer<U>>,
+        E: Into<BoxedError>,
+        F: Future<Output = Result<R, E>>,
+    >(
+        &self,
+        work: impl FnMut(Buffer<T>) -> F,
+    ) -> Result<(), OrderedError> {
+        self.0.work(work, Waits::AsTask).await
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Waits {
+    AsThread,
+    AsTask,
+}
+
+/// A worker's hold on the buffer of this number, and on the output while it sends. If it is dropped, the stage fails there.
+struct InHand<'a, T, U> {
+    stage: &'a Stage<T, U>,
+    number: Option<u64>,
+    output: Option<Sender<U>>,
+}
+
+impl<T, U> Stage<T, U> {
+    async fn work<R: Into<Buffer<U>>, E: Into<BoxedError>, F: Future<Output = Result<R, E>>>(
+        &self,
+        mut work: impl FnMut(Buffer<T>) -> F,
+        waits: Waits,
+    ) -> Result<(), OrderedError> {
+        while let Some((number, buffer)) = self.next_input(waits).await {
+            let mut in_hand = InHand {
+                stage: self,
+                number: Some(number),
+                output: None,
+            };
+            let result = work(buffer)
+                .await
+                .map(R::into)
+                .map_err(|error| Cause::of(error.into()));
+            match result {
+                Ok(result) => in_hand.deliver(result, waits).await,
+                Err(cause) => in_hand.fail(OrderedError::Abandoned(Abandoned::of(cause))),
+            }
+        }
+        lock(&self.state).failure.clone().map_or(Ok(()), Err)
+    }
+
+    /// Waits for room in the window, and then for a buffer. Gives none once the stage takes no more.
+    async fn next_input(&self, waits: Waits) -> Option<(u64, Buffer<T>)> {
+        /// Gives the room back, unless a buffer has used it.
+        struct Room<'a>(Option<&'a Receiver<()>>);
+
+        impl Drop for Room<'_> {
+            fn drop(&mut self) {
+                drop(self.0.map(Receiver::try_recv));
+            }
+        }
+
+        match waits {
+            Waits::AsThread => self.window.0.send_one(()).ok()?,
+            Waits::AsTask => self.window.0.send_one_async(()).await.ok()?,
+        }
+        let mut room = Room(Some(&self.window.1));
+        let taken = match self.try_take() {
+            Some(taken) => taken,
+            None => self.wait_to_take(waits).await,
+        };
+        room.0 = None;
+        taken
+    }
+
+    async fn wait_to_take(&self, waits: Waits) -> Option<(u64, Buffer<T>)> {
+        let input = Arc::clone(lock(&self.state).input.as_ref()?);
+        let window = &*self.window.0.queue;
+        if waits == Waits::AsThread {
+            let stop = Interest {
+                queue: window,
+                want: Want::End,
+            };
+            return thread::block(&[input.interest(), stop], None, || self.try_take())?;
+        }
+        let (mut for_input, mut for_stop) = (Waiting::new(&*input.queue), Waiting::new(window));
+        poll_fn(
+            |context| match for_input.poll(context, || self.try_take().ok_or(Want::Buffer)) {
+                Poll::Pending => {
+                    for_stop.poll(context, || window.ending().map(|_| None).ok_or(Want::End))
+                }
+                taken => taken,
+            },
+        )
+        .await
+    }
+
+    /// Gives no result while the input is empty.
+    fn try_take(&self) -> Option<Option<(u64, Buffer<T>)>> {
+        let mut state = lock(&self.state);
+        let Some(input) = &state.input else {
+            return Some(None);
+        };
+        let failure = match input.queue.take(None) {
+            Ok(buffer) => {
+                state.results.push_back(None);
+                return Some(Some((state.sent + state.results.len() as u64 - 1, buffer)));
+            }
+            Err(Miss::Ended(Ending::Clean)) => None,
+            Err(Miss::Ended(Ending::Abandoned)) => {
+                Some(OrderedError::Abandoned(input.queue.abandoned()))
+            }
+            Err(Miss::Empty | Miss::TooHeavy) => return None,
+        };
+        drop(state);
+        self.stop(u64::MAX, failure, None);
+        Some(None)
+    }
+
+    /// Takes no more input, and forgets the buffers from the number `at` on. A worker that had the `output` hands it in.
+    fn stop(&self, at: u64, failure: Option<OrderedError>, output: Option<Sender<U>>) {
+        let mut state = lock(&self.state);
+        let kept = usize::try_from(at.saturating_sub(state.sent)).unwrap_or(usize::MAX);
+        // The first failure in the order of the input is the reason.
+        if kept < state.results.len() || state.failure.is_none() {
+            state.failure = failure;
+        }
+        let kept = kept.min(state.results.len());
+        let (_forgotten, input) = (state.results.split_off(kept), state.input.take());
+        state.output = state.output.take().or(output);
+        let ended = state.take_ended_output();
+        // Ends and rows run the user's code as they go, so they wait for the lock to go first.
+        drop(state);
+        self.window.0.close();
+        drop((input, ended));
+    }
+}
+
+impl<T, U> State<T, U> {
+    /// The output, with its ending settled, if nothing more will be sent to it.
+    fn take_ended_output(&mut self) -> Option<Sender<U>> {
+        let mut output =
+            (self.output).take_if(|_| self.input.is_none() && self.results.is_empty())?;
+        if let Some(OrderedError::Abandoned(abandoned)) = &self.failure {
+            output.queue.abandon(abandoned.reason());
+        }
+        output.is_finished = true;
+        Some(output)
+    }
+}
+
+impl<T, U> InHand<'_, T, U> {
+    /// Leaves the result in its place, and sends those that are then next, unless another worker is at that.
+    async fn deliver(&mut self, result: Buffer<U>, waits: Waits) {
+        let mut next = self.leave(result);
+        while let (Some(mut rows), Some(output)) = (next, &self.output) {
+            let sent = match waits {
+                Waits::AsThread => output.send(rows),
+                Waits::AsTask => output.send_async(&mut rows).await,
+            };
+            next = match sent {
+                Ok(()) => self.advance(),
+                Err(error) if error.is_disconnected() => {
+                    return self.fail(OrderedError::Disconnected);
+                }
+                Err(error) => {
+                    let cause = Cause::of(error.to_string().into());
+                    return self.fail(OrderedError::Abandoned(Abandoned::of(cause)));
+                }
+            };
+        }
+    }
+
+    fn leave(&mut self, result: Buffer<U>) -> Option<Buffer<U>> {
+        let mut state = lock(&self.stage.state);
+        let index = (self.number.take()?).checked_sub(state.sent)?;
+        // After a failure, a later buffer has no place.
+        *state.results.get_mut(index as usize)? = Some(result);
+        self.output = Some(state.output.take()?);
+        self.next_to_send(&mut state)
+    }
+
+    /// Follows a result that has been sent.
+    fn advance(&mut self) -> Option<Buffer<U>> {
+        let mut state = lock(&self.stage.state);
+        state.results.pop_front();
+        state.sent += 1;
+        let (next, ended) = (self.next_to_send(&mut state), state.take_ended_output());
+        drop(state);
+        drop(ended);
+        drop(self.stage.window.1.try_recv());
+        next
+    }
+
+    /// Takes the next result if it is ready, and otherwise hands the output back.
+    fn next_to_send(&mut self, state: &mut State<T, U>) -> Option<Buffer<U>> {
+        let next = state.results.front_mut().and_then(Option::take);
+        self.number = next.as_ref().map(|_| state.sent);
+        if next.is_none() {
+            state.output = self.output.take();
+        }
+        next
+    }
+
+    fn fail(&mut self, failure: OrderedError) {
+        if let Some(number) = self.number.take() {
+            self.stage.stop(number, Some(failure), self.output.take());
+        }
+    }
+}
+
+impl<T, U> Drop for InHand<'_, T, U> {
+    fn drop(&mut self) {
+        if self.number.is_some() {
+            self.fail(OrderedError::Abandoned(Abandoned::of(Cause::of_a_worker())));
+        }
+    }
+}
+
+impl<T, U> Drop for Stage<T, U> {
+    /// With no worker left, rows that are still to come would go missing.
+    fn drop(&mut self) {
+        if let Some(output) = &lock(&self.state).output {
+            output.queue.abandon(Cause::of_a_worker());
+        }
+    }
+}
+
+impl<T, U> Clone for Ordered<T, U> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<T, U> fmt::Debug for Ordered<T, U> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ordered").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Display for OrderedError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Abandoned(reason) => reason.fmt(f),
+            Self::Disconnected => f.write_str("the stage's output is closed"),
+        }
+    }
+}
+
+impl Error for OrderedError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        match self {
+            Self::Abandoned(reason) => reason.source(),
+            Self::Disconnected => None,
+        }
+    }
+}

@@ -1,0 +1,343 @@
+//! Rows that wait outside the list: those in writers' [trays](super::tray), and those that a receiver has returned.
+//!
+//! The receivers keep the trays in order of their deadlines, and one word has the earliest. Each receive looks at
+//! that word, and each sleep ends by it. Whoever makes it earlier wakes all the receivers, to set their alarms.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::time::{Duration, Instant};
+
+use super::shared::Queue;
+use super::tray::{Lender, Terms, Tray, Visit};
+use crate::buffer::Buffer;
+use crate::list::List;
+use crate::list::limit::Limit;
+use crate::list::pop::{ANY_WEIGHT, Miss};
+use crate::sync::atomic::AtomicU64;
+use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use crate::sync::clock::{HAS_CLOCK, Moment, nanos};
+use crate::sync::prefetch::Lines;
+use crate::sync::{Arc, Counter, Mutex, lock, now, try_lock};
+use crate::waiting::waitable::{Alarm, Waitable};
+use crate::waiting::want::Side;
+
+/// After a claim from a tray that is not fenced, the receivers go on looking at it for so long. A processor makes
+/// a store visible within microseconds.
+const GRACE: Duration = Duration::from_millis(1);
+
+/// Trays that were recalled for good are cleared out when there are twice as many as last time, and at least so many.
+const FEW_TRAYS: usize = 16;
+
+pub(crate) struct Outside<T> {
+    /// Whole buffers, which come before all that is in the queue's list.
+    returned: List<(), Buffer<T>>,
+    /// The [`Moment`] at which a block began to wait for company with those that were returned last.
+    lingering_since: Counter,
+    /// The trays of writers that found `trays` locked.
+    unsorted: List<Arc<Tray<T>>, ()>,
+    trays: Mutex<Trays<T>>,
+    /// A [`Moment`] that is no later than any tray's deadline.
+    earliest: AtomicU64,
+    /// A deadline that a sleeper has waited out. It matters where the writer's clock is not the receiver's.
+    rung: Counter,
+    /// The longest `max_wait` of any writer, in nanoseconds. No alarm is set for longer, for the same reason.
+    longest_wait: Counter,
+}
+
+struct Trays<T> {
+    by_deadline: BinaryHeap<Listed<T>>,
+    after_last_clearing: usize,
+}
+
+struct Listed<T> {
+    look_at: Reverse<Moment>,
+    tray: Arc<Tray<T>>,
+    first_claim: Option<Instant>,
+}
+
+impl<T> PartialEq for Listed<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.look_at == other.look_at
+    }
+}
+
+impl<T> Eq for Listed<T> {}
+
+impl<T> PartialOrd for Listed<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<T> Ord for Listed<T> {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.look_at.cmp(&other.look_at)
+    }
+}
+
+// Ordering: `rung` and `longest_wait` are Relaxed. To miss either only makes a sleeper wait for its alarm again.
+impl<T> Outside<T> {
+    pub(super) fn new() -> Self {
+        Self {
+            returned: List::new(0),
+            lingering_since: Counter::new(Moment::NEVER.0),
+            unsorted: List::new(0),
+            trays: Mutex::new(Trays {
+                by_deadline: BinaryHeap::new(),
+                after_last_clearing: 0,
+            }),
+            earliest: AtomicU64::new(Moment::NEVER.0),
+            rung: Counter::new(0),
+            longest_wait: Counter::new(nanos(GRACE)),
+        }
+    }
+
+    pub(crate) fn expect_waits_of(&self, max_wait: Duration) {
+        // The clock's first reading sets it up, which no `try_` call should wait for.
+        Moment::now();
+        self.longest_wait.fetch_max(nanos(max_wait), Relaxed);
+    }
+
+    pub(super) fn returned_rows(&self) -> u64 {
+        self.returned.totals().waiting
+    }
+
+    #[inline]
+    fn earliest(&self) -> Option<Moment> {
+        // Ordering: a sleeper has met `announce` at the marked word.
+        Some(Moment(self.earliest.load(Relaxed))).filter(|&due| due != Moment::NEVER)
+    }
+
+    pub(super) fn alarm(&self) -> Option<Alarm> {
+        let (due, longest) = (self.earliest()?, self.longest_wait.load(Relaxed));
+        let left = Moment::now().until(due).min(Duration::from_nanos(longest));
+        Some(Alarm { due, left })
+    }
+
+    pub(super) fn ring(&self, alarm: Alarm) {
+        self.rung.store(alarm.due.0, Relaxed);
+    }
+
+    /// The time, if a tray is due by it.
+    #[inline]
+    fn time_if_due(&self) -> Option<Moment> {
+        let due = self.earliest()?;
+        let has_rung = self.rung.load(Relaxed) == due.0;
+        Some(Moment::now())
+            .filter(|&now| has_rung || now >= due)
+            .map(|now| now.max(due))
+    }
+}
+
+impl<T> Trays<T> {
+    fn add(&mut self, tray: Arc<Tray<T>>, look_at: Moment) {
+        if self.by_deadline.len() >= FEW_TRAYS.max(2 * self.after_last_clearing) {
+            let visit = |listed: &Listed<T>| listed.tray.visit(Moment(0), |_| false, |_| false);
+            (self.by_deadline).retain(|listed| !matches!(visit(listed), Visit::Delisted));
+            self.after_last_clearing = self.by_deadline.len();
+        }
+        self.by_deadline.push(Listed {
+            look_at: Reverse(look_at),
+            tray,
+            first_claim: None,
+        });
+    }
+
+    /// Adds the unsorted trays, to be looked at at once. Returns whether there were any.
+    fn sort_in(&mut self, unsorted: &List<Arc<Tray<T>>, ()>) -> bool {
+        let pop = || {
+            unsorted
+                .pop(ANY_WEIGHT, |popped| popped.take(Some, |_, _| None))
+                .ok()?
+        };
+        let trays = std::iter::from_fn(pop).map(|tray| self.add(tray, Moment(0)));
+        trays.count() != 0
+    }
+}
+
+impl<T> Queue<T> {
+    /// Shows the receivers the first rows of a tray. This never waits.
+    #[inline]
+    pub(crate) fn open_tray(&self, lender: &mut Lender<T>, due: Moment, is_fenced: bool) {
+        let terms = Terms {
+            due,
+            after: self.list.total(),
+            is_fenced: is_fenced || !HAS_CLOCK,
+        };
+        if let Some(tray) = lender.open(terms) {
+            self.list_tray(tray, due);
+        }
+    }
+
+    #[cold]
+    fn list_tray(&self, tray: Arc<Tray<T>>, due: Moment) {
+        let outside = self.outside();
+        match try_lock(&outside.trays) {
+            Some(mut trays) => trays.add(tray, due),
+            None => {
+                let mut tray = Some(tray);
+                let _ = outside.unsorted.push(
+                    1,
+                    &Limit::NONE,
+                    |_| Some(0),
+                    |reserved| {
+                        let linked = reserved
+                            .link_row(tray.take().expect("a failed link gives it back"), false);
+                        linked.map_err(|unlinked| tray = Some(unlinked)).ok()
+                    },
+                );
+            }
+        }
+        self.announce(due);
+    }
+
+    fn announce(&self, due: Moment) {
+        // Ordering: pairs with the swap in `visit_trays`. If that overwrites this deadline, its thread then
+        // finds the tray.
+        if self.outside().earliest.fetch_min(due.0, Release) > due.0 {
+            self.wake_to_set_alarms();
+        }
+    }
+
+    fn wake_to_set_alarms(&self) {
+        self.list.mark_last();
+        (self.waitlist(Side::Receivers)).inspect(|waitlist| waitlist.wake_all(self));
+    }
+
+    /// Gives a buffer that a receiver has taken, and not used, to the next receive.
+    pub(crate) fn give_back(&self, mut buffer: Buffer<T>, lingering_since: Moment) {
+        if !buffer.is_empty() {
+            // Ordering: the link publishes it.
+            self.outside()
+                .lingering_since
+                .store(lingering_since.0, Relaxed);
+            let _ = (self.outside().returned).push(
+                buffer.len() as u64,
+                &Limit::NONE,
+                |_| Some(0),
+                |reserved| {
+                    reserved.link_bulk(Lines::NONE, false, |bulk| std::mem::swap(bulk, &mut buffer))
+                },
+            );
+            // A sleeper has marked the same word, so this finds the sleeper, or that finds the rows.
+            self.list.mark_last();
+            self.wake_if(true, Side::Receivers);
+        }
+    }
+
+    #[inline]
+    pub(super) fn has_returned_rows(&self) -> bool {
+        self.outside
+            .get()
+            .is_some_and(|outside| outside.returned.can_pop())
+    }
+
+    /// When the next buffer began to wait in a block, if it is one that was returned.
+    #[inline]
+    pub(crate) fn lingering_since(&self) -> Moment {
+        match self.has_returned_rows() {
+            // Ordering: see `give_back`.
+            true => Moment(self.outside().lingering_since.load(Relaxed)),
+            false => Moment::NEVER,
+        }
+    }
+
+    #[inline]
+    pub(super) fn has_overdue_rows(&self) -> bool {
+        self.outside
+            .get()
+            .is_some_and(|outside| self.visit_trays(outside, Some(0)).is_some())
+    }
+
+    /// Gives no result if the list comes first.
+    #[inline]
+    pub(super) fn take_from_outside(
+        &self,
+        at_most: Option<u64>,
+    ) -> Option<Result<Buffer<T>, Miss>> {
+        let outside = self.outside.get()?;
+        if outside.returned.can_pop() {
+            let fits = at_most.map(|most| move |rows: u64| rows <= most);
+            let take = |bulk: &mut Buffer<T>, _| std::mem::take(bulk);
+            match (outside.returned).pop(fits, |popped| popped.take(|()| Buffer::default(), take)) {
+                Err(Miss::Empty) => {}
+                taken => return Some(taken),
+            }
+        }
+        self.visit_trays(outside, at_most)
+    }
+
+    /// Takes the rows of the first tray that has some due, and sets the next deadline. This never waits: while
+    /// another thread is at the trays, the deadline stays past, so no receiver sleeps.
+    #[inline]
+    fn visit_trays(
+        &self,
+        outside: &Outside<T>,
+        at_most: Option<u64>,
+    ) -> Option<Result<Buffer<T>, Miss>> {
+        let time = outside.time_if_due()?;
+        // The writers get back what they hold of a closed queue.
+        let mut trays = try_lock(&outside.trays).filter(|_| self.ending().is_none())?;
+        trays.sort_in(&outside.unsorted);
+        let taken = self.first_due_rows(&mut trays.by_deadline, time, at_most);
+        let earliest = (trays.by_deadline.peek()).map_or(Moment::NEVER, |first| first.look_at.0);
+        // Ordering: see `announce`.
+        let is_earlier = outside.earliest.swap(earliest.0, Acquire) > earliest.0;
+        let has_more = trays.sort_in(&outside.unsorted);
+        drop(trays);
+        // It may have found a tray whose writer has yet to announce it, and will then find nothing to change.
+        if is_earlier {
+            self.wake_to_set_alarms();
+        }
+        if has_more {
+            self.announce(time);
+        }
+        taken
+    }
+
+    fn first_due_rows(
+        &self,
+        trays: &mut BinaryHeap<Listed<T>>,
+        time: Moment,
+        at_most: Option<u64>,
+    ) -> Option<Result<Buffer<T>, Miss>> {
+        // Bounded, since a writer can keep its tray from standing still.
+        for _ in 0..2 * trays.len() {
+            let mut first = trays.peek_mut().filter(|first| first.look_at.0 <= time)?;
+            let has_reached = |total: u64| self.list.totals().weight_ahead(total) == 0;
+            let fits = |rows: u64| at_most.is_none_or(|most| rows <= most);
+            let is_past_grace = (first.first_claim).is_some_and(|claim| now() >= claim + GRACE);
+            let (is_done, taken) = match first.tray.visit(time, has_reached, fits) {
+                Visit::Behind => return None,
+                Visit::Left => return Some(Err(Miss::TooHeavy)),
+                Visit::NotDueUntil(due) => {
+                    first.look_at = Reverse(due);
+                    continue;
+                }
+                Visit::Delisted => (true, None),
+                Visit::Claimed(rows) => (first.tray.is_fenced(), Some(Ok(Buffer::many(rows)))),
+                Visit::Spent => (is_past_grace, None),
+            };
+            if is_done {
+                std::collections::binary_heap::PeekMut::pop(first);
+            } else {
+                first.first_claim.get_or_insert_with(now);
+                first.look_at = Reverse(time.after(GRACE));
+            }
+            if taken.is_some() {
+                return taken;
+            }
+        }
+        None
+    }
+
+    /// Whether any tray has rows that nobody has taken.
+    #[inline]
+    pub(super) fn trays_hold_rows(&self) -> bool {
+        self.outside.get().is_some_and(|outside| {
+            let mut trays = lock(&outside.trays);
+            trays.sort_in(&outside.unsorted);
+            (trays.by_deadline.iter()).any(|listed| listed.tray.holds_rows())
+        })
+    }
+}

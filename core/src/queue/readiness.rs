@@ -1,0 +1,119 @@
+//! What a queue tells those who wait on it.
+
+use crossbeam_utils::CachePadded;
+
+use super::shared::Queue;
+use crate::list::Totals;
+use crate::waiting::backoff::Lead;
+use crate::waiting::observer::Observers;
+use crate::waiting::waitable::{Alarm, Waitable};
+use crate::waiting::waitlist::Waitlist;
+use crate::waiting::want::{Readiness, Side, Want};
+
+impl<T> Queue<T> {
+    /// Follows a call that may have found a mark.
+    #[inline(always)]
+    pub(super) fn wake_if(&self, was_marked: bool, side: Side) {
+        if was_marked {
+            self.wake(side);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn wake(&self, side: Side) {
+        if let Some(waitlist) = self.waitlist(side) {
+            waitlist.notify(self);
+        }
+    }
+}
+
+impl<T> Readiness for Queue<T> {
+    #[inline]
+    fn mark(&self, side: Side) {
+        match side {
+            Side::Receivers => self.list.mark_last(),
+            Side::Senders | Side::Closing => self.list.mark_head(),
+        }
+    }
+
+    #[inline]
+    fn is_ready_after(&self, want: &Want, promised: u64, seen: &mut Option<Totals>) -> bool {
+        let (weight, behind) = match *want {
+            // Nothing counts the buffers, so one is all that is known to be there.
+            Want::Buffer if promised == 0 => {
+                return self.list.can_pop() || self.has_returned_rows();
+            }
+            Want::Buffer | Want::End => return self.ending().is_some(),
+            Want::Room { rows: 0, .. } => return true,
+            Want::Room { weight, behind, .. } => (weight, behind),
+        };
+        let totals = match *seen {
+            Some(totals) => totals,
+            None => self.list.totals(),
+        };
+        *seen = Some(totals);
+        let fits = match behind {
+            Some(before) => self.is_in(totals, before, weight),
+            None => (self.weight_ahead(totals, totals.total))
+                .map(|waiting| self.limit.admits(waiting.saturating_add(promised), weight)),
+        };
+        fits != Some(false) || totals.ending.is_some()
+    }
+
+    #[inline(always)]
+    fn has_two_limits(&self) -> bool {
+        self.limit.has_two_sides()
+    }
+}
+
+impl<T> Waitable for Queue<T> {
+    #[inline(always)]
+    fn observers(&self) -> &Observers {
+        &self.observers
+    }
+
+    #[inline(always)]
+    fn waitlist(&self, side: Side) -> Option<&Waitlist> {
+        Some(&self.waitlists.get()?[side as usize])
+    }
+
+    #[inline(always)]
+    fn waitlist_or_new(&self, side: Side) -> &Waitlist {
+        let sides = [Side::Senders, Side::Receivers, Side::Closing];
+        let new = || sides.map(|side| CachePadded::new(Waitlist::new(side)));
+        &self.waitlists.get_or_init(new)[side as usize]
+    }
+
+    #[inline]
+    fn alarm(&self) -> Option<Alarm> {
+        self.outside.get()?.alarm()
+    }
+
+    fn ring(&self, alarm: Alarm) {
+        self.outside().ring(alarm);
+    }
+
+    #[inline]
+    fn can_go_ahead(&self, want: Want) -> bool {
+        self.is_ready(want) || (want == Want::Buffer && self.has_overdue_rows())
+    }
+
+    fn lead(&self, want: Want) -> Lead {
+        let waiting = self.limit.rows_of(self.list.totals().waiting);
+        let limit = self.limit.rows().unwrap_or(u64::MAX);
+        let (ahead, has_several) = match want {
+            Want::Buffer => (waiting, self.list.seems_to_hold(2)),
+            Want::Room { rows, .. } => {
+                let room = limit.saturating_sub(waiting);
+                (room, room > rows)
+            }
+            Want::End => (0, false),
+        };
+        match has_several {
+            false => Lead::None,
+            true if ahead <= limit / 2 => Lead::Some,
+            true => Lead::Plenty,
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! Waiting, for threads and tasks alike. It knows a queue only as a [`Waitable`](waitable::Waitable).
+//!
+//! A waiter *joins* the waitlist of its side, *marks* the word that the awaited operation must replace, *looks*
+//! once more, and only then sleeps. The operation that removes the mark owes the wake-up.
+
+pub(crate) mod backoff;
+mod blocked;
+mod classes;
+pub(crate) mod coop;
+pub(crate) mod observer;
+pub(crate) mod task;
+pub(crate) mod thread;
+mod timer;
+pub(crate) mod waitable;
+mod waiter;
+pub(crate) mod waitlist;
+pub(crate) mod want;

@@ -1,0 +1,197 @@
+//! The one seam for all that watches or steers a queue.
+//!
+//! A queue is given its observers when it is made. With none, each hook is the test of one word, and none
+//! is on the quick way of a send or a receive.
+
+use std::any::Any;
+use std::task::Waker;
+use std::time::Duration;
+
+use super::want::{Side, Want};
+use crate::list::Ending;
+
+/// A place in the user's source. Only the feature `record` pays for one.
+#[cfg(feature = "record")]
+pub(crate) type Site = &'static std::panic::Location<'static>;
+#[cfg(not(feature = "record"))]
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Site;
+
+#[inline(always)]
+#[cfg_attr(feature = "record", track_caller)]
+pub(crate) fn here() -> Site {
+    #[cfg(feature = "record")]
+    return std::panic::Location::caller();
+    #[cfg(not(feature = "record"))]
+    Site
+}
+
+/// What a user's call does.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Act {
+    Send,
+    Push,
+    Flush,
+    Receive,
+}
+
+/// How a call ended, and with how many rows.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "record"), expect(dead_code))]
+pub(crate) enum Outcome {
+    Done(usize),
+    /// The queue had ended.
+    Ended(usize),
+    /// It only found that another call would succeed.
+    Selected,
+}
+
+/// Tells the senders of a queue apart, and its receivers. The first of each is 0.
+pub(crate) type EndId = u64;
+
+/// Hears of what happens to one queue, which has this `name`. No hook is called under a lock of the queue's.
+#[allow(unused_variables)]
+pub(crate) trait Observer: Any + Send + Sync {
+    /// Whether it wants the next three hooks. Every send and receive then takes the slow way.
+    fn sees_calls(&self) -> bool {
+        false
+    }
+    /// A call that has yet to begin, as a future has before its first poll.
+    #[cfg_attr(not(feature = "record"), expect(dead_code))]
+    fn call(&self, act: Act, site: Site) -> Option<Box<dyn ObservedCall>> {
+        None
+    }
+    /// A writer has cut a buffer of so many rows.
+    fn cut(&self, rows: usize) {}
+    /// Whether so many rows may be sent. If not, their sender waits for the end.
+    fn admits(&self, rows: usize) -> bool {
+        true
+    }
+
+    fn end_cloned(&self, side: Side, end: EndId) {}
+    /// Comes before any close that the drop causes.
+    fn end_is_dropping(&self, side: Side) {}
+    /// Comes after that close.
+    fn end_dropped(&self, side: Side, end: EndId) {}
+    fn closed(&self, name: &str, ending: Ending) {}
+
+    /// Whether it wants the next two hooks, which cost each wait two readings of the clock.
+    fn times_waits(&self) -> bool {
+        false
+    }
+    fn stalled(&self, name: &str, want: Want) {}
+    fn resumed(&self, name: &str, want: Want, blocked: Duration) {}
+
+    /// The waker to keep in place of that of a task that waits.
+    fn waker_for(&self, want: Want, waker: &Waker) -> Option<Waker> {
+        None
+    }
+    /// The calling thread sleeps, with no deadline, until one of these queues can serve it. This is the first's observer.
+    fn thread_sleeps(&self, waits: &[(&Observers, Want)]) {}
+    fn thread_wakes(&self) {}
+    /// A waiter has gone and left others asleep, who could not count as stuck while it might wake them.
+    fn waiter_left(&self, side: Side) {}
+}
+
+/// One call, as an observer follows it. If it is dropped before its end, it would have had to wait.
+#[cfg_attr(not(feature = "record"), expect(dead_code))]
+pub(crate) trait ObservedCall: Send + Sync {
+    /// From now on the caller counts as waiting in it.
+    fn begin(&mut self);
+    fn end(&mut self, outcome: Outcome);
+}
+
+/// The observers of one queue, and its name.
+#[derive(Default)]
+pub(crate) struct Observers {
+    /// The first lies apart, so that one of no size costs no allocation.
+    first: Option<Box<dyn Observer>>,
+    others: Vec<Box<dyn Observer>>,
+    see_calls: bool,
+    pub(crate) name: String,
+}
+
+impl Observers {
+    #[inline]
+    pub(crate) fn add(&mut self, observer: impl Observer) {
+        self.see_calls |= observer.sees_calls();
+        match self.first {
+            None => self.first = Some(Box::new(observer)),
+            Some(_) => self.others.push(Box::new(observer)),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.first.is_none()
+    }
+
+    #[inline(always)]
+    pub(crate) fn each(&self, mut tell: impl FnMut(&dyn Observer)) {
+        if !self.is_empty() {
+            self.iter().for_each(&mut tell);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &dyn Observer> {
+        self.first.iter().chain(&self.others).map(|each| &**each)
+    }
+
+    pub(crate) fn find<O: Observer>(&self) -> Option<&O> {
+        self.iter()
+            .find_map(|each| (each as &dyn Any).downcast_ref())
+    }
+
+    #[inline(always)]
+    pub(crate) fn see_calls(&self) -> bool {
+        cfg!(feature = "record") && self.see_calls
+    }
+
+    #[inline(always)]
+    #[allow(unused_variables)]
+    pub(crate) fn call(&self, act: Act, site: Site) -> Call {
+        #[cold]
+        #[cfg(feature = "record")]
+        fn find(observers: &Observers, act: Act, site: Site) -> Option<Box<dyn ObservedCall>> {
+            observers.iter().find_map(|each| each.call(act, site))
+        }
+        Call {
+            #[cfg(feature = "record")]
+            observed: self.see_calls.then(|| find(self, act, site)).flatten(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn begin(&self, act: Act, site: Site) -> Call {
+        let mut call = self.call(act, site);
+        call.begin();
+        call
+    }
+}
+
+/// A call that an observer may be following. Without the feature `record`, it has no size.
+#[derive(Default)]
+pub(crate) struct Call {
+    #[cfg(feature = "record")]
+    observed: Option<Box<dyn ObservedCall>>,
+}
+
+impl Call {
+    #[inline(always)]
+    pub(crate) fn begin(&mut self) {
+        #[cfg(feature = "record")]
+        if let Some(call) = &mut self.observed {
+            call.begin();
+        }
+    }
+
+    #[inline(always)]
+    #[allow(unused_variables)]
+    pub(crate) fn end(&mut self, outcome: Outcome) {
+        #[cfg(feature = "record")]
+        if let Some(mut call) = self.observed.take() {
+            call.end(outcome);
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! How a task waits.
+
+use std::mem::ManuallyDrop;
+use std::task::{Context, Poll};
+
+use super::timer::Timer;
+use super::waitable::Waitable;
+use super::waiter::Waiter;
+use super::waitlist::Kind;
+use super::want::{Side, Want};
+
+/// A task's wait on one queue. Its owner must call [`cancel`](Self::cancel) unless a poll has ended it. So it needs
+/// no destructor, which each future would have to call.
+#[derive(Debug, Default)]
+pub(crate) struct Wait(ManuallyDrop<Option<Begun>>);
+
+#[derive(Debug)]
+struct Begun {
+    side: Side,
+    waiter: Waiter,
+    timer: Timer,
+}
+
+impl Wait {
+    #[inline(always)]
+    pub(crate) fn has_begun(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// One poll of a wait until `attempt` gives a result, and not what it wants for that.
+    #[inline(always)]
+    pub(crate) fn poll<R>(
+        &mut self,
+        queue: &impl Waitable,
+        kind: Kind,
+        context: &mut Context<'_>,
+        mut attempt: impl FnMut() -> Result<R, Want>,
+    ) -> Poll<R> {
+        for _ in 0..2 {
+            match attempt() {
+                Ok(result) => {
+                    self.finish(queue);
+                    return Poll::Ready(result);
+                }
+                Err(want) if self.rest(queue, want, kind, context) => return Poll::Pending,
+                Err(_) => {}
+            }
+        }
+        // Others keep getting there first, so the task's neighbours have a turn.
+        context.waker().wake_by_ref();
+        Poll::Pending
+    }
+
+    /// Arranges for the task to be woken. Returns whether it need not try again before that.
+    #[inline(never)]
+    pub(crate) fn rest(
+        &mut self,
+        queue: &impl Waitable,
+        want: Want,
+        kind: Kind,
+        context: &mut Context<'_>,
+    ) -> bool {
+        let is_new = !self.has_begun();
+        let Begun { waiter, timer, .. } = self.0.get_or_insert_with(|| Begun {
+            side: want.side(),
+            waiter: Waiter::default(),
+            timer: Timer::default(),
+        });
+        // At first it only yields, as those who have the turn have had no chance to run.
+        if (queue.crowd_opposite(want.side())).is_some_and(|crowd| is_new || crowd.rouse(queue)) {
+            waiter.vacate(queue);
+            context.waker().wake_by_ref();
+            return true;
+        }
+        let mut waker = None;
+        (queue.observers())
+            .each(|each| waker = each.waker_for(want, context.waker()).or(waker.take()));
+        let waker = waker.unwrap_or_else(|| context.waker().clone());
+        if !waiter.join(queue, want, kind, waker) {
+            return false;
+        }
+        match (want == Want::Buffer).then(|| queue.alarm()).flatten() {
+            Some(alarm) if timer.poll(alarm, context).is_ready() => {
+                queue.ring(alarm);
+                return false;
+            }
+            Some(_) => {}
+            None => timer.clear(),
+        }
+        true
+    }
+
+    /// Ends a wait that has got what it wanted.
+    #[inline(always)]
+    pub(crate) fn finish(&mut self, queue: &impl Waitable) {
+        if self.has_begun() {
+            self.leave(queue, false);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn cancel(&mut self, queue: &impl Waitable) {
+        if self.has_begun() {
+            self.leave(queue, true);
+        }
+    }
+
+    #[inline(never)]
+    fn leave(&mut self, queue: &impl Waitable, gives_up: bool) {
+        if let Some(begun) = &mut *self.0 {
+            begun.waiter.leave(queue);
+            if gives_up {
+                queue.gave_up(begun.side);
+            }
+        }
+        *self.0 = None;
+    }
+}
+
+/// A future's wait, which is cancelled if the future is dropped.
+pub(crate) struct Waiting<'a, Q: Waitable> {
+    queue: &'a Q,
+    pub(crate) wait: Wait,
+}
+
+impl<'a, Q: Waitable> Waiting<'a, Q> {
+    #[inline(always)]
+    pub(crate) fn new(queue: &'a Q) -> Self {
+        let wait = Wait::default();
+        Self { queue, wait }
+    }
+
+    #[inline(always)]
+    pub(crate) fn poll<R>(
+        &mut self,
+        context: &mut Context<'_>,
+        attempt: impl FnMut() -> Result<R, Want>,
+    ) -> Poll<R> {
+        self.wait.poll(self.queue, Kind::Future, context, attempt)
+    }
+}
+
+impl<Q: Waitable> Drop for Waiting<'_, Q> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.wait.cancel(self.queue);
+    }
+}

@@ -1,0 +1,32 @@
+//! A task's wait for an alarm of its queue. The queue has no thread, so only a runtime can time it.
+
+use std::task::{Context, Poll};
+
+use super::waitable::Alarm;
+
+#[derive(Debug, Default)]
+pub(super) struct Timer {
+    #[cfg(feature = "tokio")]
+    sleep: Option<(Alarm, std::pin::Pin<Box<tokio::time::Sleep>>)>,
+}
+
+impl Timer {
+    /// Outside tokio it is ready at once, since rows may come early but not late.
+    #[allow(unused_variables)]
+    pub(super) fn poll(&mut self, alarm: Alarm, context: &mut Context<'_>) -> Poll<()> {
+        #[cfg(feature = "tokio")]
+        if crate::sync::clock::HAS_CLOCK && tokio::runtime::Handle::try_current().is_ok() {
+            self.sleep.take_if(|(set, _)| set.due != alarm.due);
+            let new = || (alarm, Box::pin(tokio::time::sleep(alarm.left)));
+            std::task::ready!(self.sleep.get_or_insert_with(new).1.as_mut().poll(context));
+            self.clear();
+        }
+        Poll::Ready(())
+    }
+
+    #[inline(always)]
+    pub(super) fn clear(&mut self) {
+        #[cfg(feature = "tokio")]
+        (self.sleep = None);
+    }
+}

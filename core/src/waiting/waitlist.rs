@@ -1,0 +1,325 @@
+//! The waiters on one side of a queue. They are woken a few at a time, so that a buffer costs the same however
+//! many wait.
+//!
+//! A waiter that is woken has a *turn*, and the room that it needs counts as promised to it. Others
+//! are woken only for room beyond that. When it leaves, served or cancelled, it wakes whoever fits.
+//!
+//! A future may be forgotten with its turn in hand, so promises must not be able to stop the rest:
+//!
+//! - Of a few with a task among them, all that fit are woken. Only a *crowd* takes turns.
+//! - Each call of the opposite side wakes one that fits, whatever has been promised.
+//! - A waiter that leaves writes off the promises that were made before its own.
+//! - The opposite side does not sleep while one of a crowd could go ahead unwoken.
+//!
+//! Waiters take the lock. A call that must not wait leaves a count of what it owes and only tries
+//! the lock, and whoever holds it pays on the way out.
+
+use std::panic::catch_unwind;
+use std::task::Waker;
+use std::time::Duration;
+
+use super::backoff::Backoff;
+use super::blocked::Blocked;
+use super::classes::{Classes, State, Ticket};
+use super::want::{Readiness, Side, Want};
+use crate::sync::atomic::AtomicU64;
+use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use crate::sync::{MODEL, Mutex, MutexGuard, lock, try_lock};
+
+/// Fewer sleepers than this are no crowd.
+const CROWD: usize = if MODEL { 3 } else { 9 };
+
+/// The values of [`Waitlist::occupancy`].
+const NOBODY: u64 = 0;
+const SOME: u64 = 1;
+const CROWDED: u64 = 2;
+
+/// So many calls ask for every sleeper to be woken, ready or not.
+const EVERYONE: u64 = 1 << 32;
+
+/// How far a waiter can be trusted with a turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(usize)]
+pub(crate) enum Kind {
+    /// It always comes back.
+    Thread,
+    /// It passes its turn on when it is dropped, but may be forgotten.
+    Future,
+    /// A stream or a sink, which is not told when its caller stops polling. So it gets no turn, and is
+    /// woken whenever it could go ahead.
+    Poller,
+}
+
+/// A waiter's place in a waitlist.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Seat {
+    ticket: Ticket,
+    kind: Kind,
+}
+
+pub(crate) struct Waitlist {
+    side: Side,
+    /// Whether anybody is asleep, and whether they are a crowd.
+    occupancy: AtomicU64,
+    /// The calls of the opposite side for which nobody has been woken yet.
+    owed: AtomicU64,
+    waiters: Mutex<Waiters>,
+    pub(super) backoff: Backoff,
+}
+
+struct Waiters {
+    in_turn: Classes,
+    pollers: Classes,
+    /// The futures among `in_turn`, woken or not.
+    futures: usize,
+    /// The running total of the room that turns were given for, and how much of it is settled.
+    promised: u128,
+    settled: u128,
+    blocked: Blocked,
+}
+
+/// Those to wake once the lock is released. There is seldom more than one.
+#[derive(Default)]
+struct Woken(Option<Waker>, Vec<Waker>);
+
+impl Waitlist {
+    pub(crate) fn new(side: Side) -> Self {
+        Self {
+            side,
+            occupancy: AtomicU64::new(NOBODY),
+            owed: AtomicU64::new(0),
+            waiters: Mutex::new(Waiters {
+                in_turn: Classes::new(),
+                pollers: Classes::new(),
+                futures: 0,
+                promised: 0,
+                settled: 0,
+                blocked: Blocked::default(),
+            }),
+            backoff: Backoff::default(),
+        }
+    }
+
+    #[inline(always)]
+    fn occupancy(&self) -> u64 {
+        // Ordering: a caller that must find a waiter has synchronised with it through the marked word.
+        self.occupancy.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_crowded(&self) -> bool {
+        self.occupancy() == CROWDED
+    }
+
+    /// Takes a seat, in place of the `old` one, whose turn passes on. The caller then marks the queue and looks again.
+    #[inline(always)]
+    pub(super) fn join(
+        &self,
+        queue: &(impl Readiness + ?Sized),
+        old: Option<Seat>,
+        (want, kind, waker): (Want, Kind, Waker),
+    ) -> Seat {
+        let (mut waiters, mut woken) = (lock(&self.waiters), Woken::default());
+        // A waker is the user's code even as it is dropped, so that waits for the lock to go too.
+        let unwoken = old.and_then(|seat| waiters.leave(queue, seat, &mut woken));
+        waiters.blocked.change(i64::from(old.is_none()));
+        waiters.futures += usize::from(kind == Kind::Future);
+        let ticket = waiters.classes(kind).join(want, waker);
+        self.unlock(queue, waiters, woken);
+        drop(unwoken);
+        Seat { ticket, kind }
+    }
+
+    /// Passes the turn on. Returns whether others are left asleep.
+    #[inline]
+    pub(super) fn leave(&self, queue: &(impl Readiness + ?Sized), seat: Seat) -> bool {
+        let (mut waiters, mut woken) = (lock(&self.waiters), Woken::default());
+        let unwoken = waiters.leave(queue, seat, &mut woken);
+        waiters.blocked.change(-1);
+        let others_sleep = waiters.occupancy() != NOBODY;
+        self.unlock(queue, waiters, woken);
+        drop(unwoken);
+        others_sleep
+    }
+
+    /// Tells of a call by the opposite side, or of the end. This never waits.
+    #[inline]
+    pub(crate) fn notify(&self, queue: &(impl Readiness + ?Sized)) {
+        if self.occupancy() != NOBODY {
+            let is_served = self.try_serve(queue, || 1);
+            self.pay(queue, u64::from(!is_served));
+        }
+    }
+
+    /// Wakes every sleeper, ready or not. This never waits.
+    pub(crate) fn wake_all(&self, queue: &(impl Readiness + ?Sized)) {
+        if self.occupancy() != NOBODY {
+            self.pay(queue, EVERYONE);
+        }
+    }
+
+    /// Wakes one more that could go ahead, and returns whether there was one. If so the caller must not sleep,
+    /// for those who have the turn may have been forgotten.
+    pub(super) fn rouse(&self, queue: &(impl Readiness + ?Sized)) -> bool {
+        let (mut waiters, mut woken) = (lock(&self.waiters), Woken::default());
+        waiters.serve(queue, 1, &mut woken);
+        let any = woken.0.is_some();
+        self.unlock(queue, waiters, woken);
+        any
+    }
+
+    /// The time that its waiters have waited, and how many wait now.
+    pub(crate) fn blocked(&self, queue: &(impl Readiness + ?Sized)) -> (Duration, usize) {
+        let waiters = lock(&self.waiters);
+        let (time, waiting) = waiters.blocked.read();
+        self.unlock(queue, waiters, Woken::default());
+        (time + self.backoff.time_spent(), waiting)
+    }
+
+    #[inline(always)]
+    fn unlock(
+        &self,
+        queue: &(impl Readiness + ?Sized),
+        waiters: MutexGuard<'_, Waiters>,
+        woken: Woken,
+    ) {
+        self.release(waiters, woken);
+        self.pay(queue, 0);
+    }
+
+    /// Adds to the calls that are owed, and serves them unless a holder of the lock will. It follows
+    /// every unlock.
+    #[inline]
+    fn pay(&self, queue: &(impl Readiness + ?Sized), mut new_calls: u64) {
+        // Ordering: of a caller's and a holder's steps here, the later sees what came before the other.
+        // So the holder finds the call and what it did to the queue, or the caller finds the lock free.
+        while self.owed.fetch_add(new_calls, AcqRel) != 0 || new_calls != 0 {
+            new_calls = 0;
+            // Ordering: pairs with the step above, so what each of these calls did to the queue is seen.
+            if !self.try_serve(queue, || self.owed.swap(0, Acquire)) {
+                return;
+            }
+        }
+    }
+
+    /// Returns whether the lock was free.
+    #[inline(never)]
+    fn try_serve(&self, queue: &(impl Readiness + ?Sized), calls: impl FnOnce() -> u64) -> bool {
+        let Some(mut waiters) = try_lock(&self.waiters) else {
+            return false;
+        };
+        let (calls, mut woken) = (calls(), Woken::default());
+        // These calls took the mark away. One from here on finds it again, and an earlier one is seen below.
+        queue.mark(self.side);
+        waiters.serve(queue, calls, &mut woken);
+        self.release(waiters, woken);
+        true
+    }
+
+    #[inline(always)]
+    fn release(&self, waiters: MutexGuard<'_, Waiters>, Woken(first, others): Woken) {
+        // Ordering: the lock orders the writers, and `occupancy` says why readers need no more.
+        self.occupancy.store(waiters.occupancy(), Relaxed);
+        drop(waiters);
+        if let Some(first) = first {
+            wake(first);
+            others.into_iter().for_each(wake);
+        }
+    }
+}
+
+/// A waker's panic has been through the panic hook. To unwind further would strand the later sleepers,
+/// and drop the buffer that the caller has taken.
+#[inline]
+fn wake(waker: Waker) {
+    drop(catch_unwind(|| waker.wake()));
+}
+
+impl Waiters {
+    #[inline(always)]
+    fn classes(&mut self, kind: Kind) -> &mut Classes {
+        match kind {
+            Kind::Thread | Kind::Future => &mut self.in_turn,
+            Kind::Poller => &mut self.pollers,
+        }
+    }
+
+    #[inline(always)]
+    fn occupancy(&self) -> u64 {
+        match self.in_turn.asleep {
+            CROWD.. if self.futures != 0 => CROWDED,
+            0 if self.pollers.asleep == 0 => NOBODY,
+            _ => SOME,
+        }
+    }
+
+    /// Whether a turn could be in hands that never pass it on, with no crowd's rules to make up for that.
+    #[inline(always)]
+    fn takes_no_turns(&self) -> bool {
+        self.futures != 0 && self.in_turn.asleep < CROWD
+    }
+
+    /// Gives the waker back, if it had not been woken.
+    #[inline(always)]
+    fn leave(
+        &mut self,
+        queue: &(impl Readiness + ?Sized),
+        seat: Seat,
+        woken: &mut Woken,
+    ) -> Option<Waker> {
+        self.futures -= usize::from(seat.kind == Kind::Future);
+        let (unwoken, may_serve) = match self.classes(seat.kind).leave(seat.ticket) {
+            // What was a crowd may now be a few.
+            State::Asleep(waker) => (Some(waker), self.in_turn.asleep == CROWD - 1),
+            State::Woken(promised) => {
+                self.settled = self.settled.max(promised);
+                (None, true)
+            }
+            State::Gone => (None, false),
+        };
+        if may_serve {
+            self.serve(queue, 0, woken);
+        }
+        unwoken
+    }
+
+    /// Gives turns: one for each of the `calls`, and more for as long as room is left.
+    #[inline]
+    fn serve(&mut self, queue: &(impl Readiness + ?Sized), mut calls: u64, woken: &mut Woken) {
+        let (wakes_all, mut seen) = (calls >= EVERYONE, None);
+        let mut fits = |want: &Want, promised: u64| {
+            wakes_all || queue.is_ready_after(want, promised, &mut seen)
+        };
+        let looks_at_all = queue.has_two_limits();
+        while self.pollers.asleep != 0
+            && let Some(waker) = (self.pollers).wake_next(|want| fits(want, 0), looks_at_all, |_| 0)
+        {
+            woken.push(waker);
+        }
+        while self.in_turn.asleep != 0 {
+            let promised = match calls > 0 || self.takes_no_turns() {
+                true => 0,
+                false => u64::try_from(self.promised - self.settled).unwrap_or(u64::MAX),
+            };
+            let promise = |want: &Want| {
+                self.promised += u128::from(want.claim());
+                self.promised
+            };
+            match (self.in_turn).wake_next(|want| fits(want, promised), looks_at_all, promise) {
+                Some(waker) => woken.push(waker),
+                None => break,
+            }
+            calls = calls.saturating_sub(1);
+        }
+    }
+}
+
+impl Woken {
+    #[inline(always)]
+    fn push(&mut self, waker: Waker) {
+        match self.0 {
+            None => self.0 = Some(waker),
+            Some(_) => self.1.push(waker),
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! What can be waited for.
+
+use crate::list::Totals;
+
+/// What a waiter waits for. The end of the queue satisfies each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Want {
+    Buffer,
+    Room {
+        rows: u64,
+        weight: u64,
+        /// For a buffer that has a place in a fair queue's line: the running total before it.
+        behind: Option<u64>,
+    },
+    End,
+}
+
+/// The waiters of a queue that share a waitlist.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(usize)]
+pub(crate) enum Side {
+    Senders,
+    Receivers,
+    /// Those who wait only for the end.
+    Closing,
+}
+
+impl Want {
+    /// How much it takes from the other waiters once it is served.
+    #[inline]
+    pub(crate) fn claim(self) -> u64 {
+        match self {
+            Self::Buffer => 1,
+            Self::Room {
+                weight,
+                behind: None,
+                ..
+            } => weight,
+            Self::Room { .. } | Self::End => 0,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn side(self) -> Side {
+        match self {
+            Self::Buffer => Side::Receivers,
+            Self::Room { .. } => Side::Senders,
+            Self::End => Side::Closing,
+        }
+    }
+}
+
+impl Side {
+    #[inline(always)]
+    pub(crate) fn opposite(self) -> Option<Self> {
+        match self {
+            Self::Senders => Some(Self::Receivers),
+            Self::Receivers => Some(Self::Senders),
+            Self::Closing => None,
+        }
+    }
+}
+
+/// A queue's contents as its waitlists see them.
+pub(crate) trait Readiness {
+    /// Makes the next call that may serve this side wake it.
+    fn mark(&self, side: Side);
+    /// Whether it could go ahead even after others had taken what they were `promised`. In doubt, yes. A caller
+    /// with several to ask about keeps what has been `seen` of the queue.
+    fn is_ready_after(&self, want: &Want, promised: u64, seen: &mut Option<Totals>) -> bool;
+    /// Whether it limits both rows and bytes, so that the lightest buffer may not be the one that fits.
+    fn has_two_limits(&self) -> bool;
+
+    #[inline(always)]
+    fn is_ready(&self, want: Want) -> bool {
+        self.is_ready_after(&want, 0, &mut None)
+    }
+}

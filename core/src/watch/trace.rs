@@ -1,0 +1,44 @@
+//! The `tracing` events, all with the target `forebay`.
+
+use std::time::Duration;
+
+use crate::list::Ending;
+use crate::waiting::observer::Observer;
+use crate::waiting::want::Want;
+
+pub(crate) struct Tracer;
+
+impl Observer for Tracer {
+    fn times_waits(&self) -> bool {
+        tracing::enabled!(target: "forebay", tracing::Level::DEBUG)
+    }
+
+    fn stalled(&self, queue: &str, want: Want) {
+        match want {
+            Want::Buffer => tracing::trace!(target: "forebay", queue, "receiver stalled"),
+            Want::Room { rows, .. } => {
+                tracing::debug!(target: "forebay", queue, rows, "sender stalled")
+            }
+            Want::End => {}
+        }
+    }
+
+    fn resumed(&self, queue: &str, want: Want, blocked: Duration) {
+        match want {
+            Want::Buffer => tracing::trace!(target: "forebay", queue, ?blocked, "receiver resumed"),
+            Want::Room { .. } => {
+                tracing::debug!(target: "forebay", queue, ?blocked, "sender resumed")
+            }
+            Want::End => {}
+        }
+    }
+
+    fn closed(&self, queue: &str, ending: Ending) {
+        match ending {
+            Ending::Clean => tracing::debug!(target: "forebay", queue, "closed"),
+            Ending::Abandoned => {
+                tracing::warn!(target: "forebay", queue, "closed after a writer was abandoned")
+            }
+        }
+    }
+}
