@@ -127,7 +127,10 @@ impl Progress {
 
     /// The callback for the runs of a probe. Ctrl-C stops it likewise.
     pub fn of_probe() -> impl FnMut(usize, &Run) -> ControlFlow<()> {
-        catch_interrupt();
+        // On Unix the probe defers signals itself, so that a second Ctrl-C cannot leave its program running.
+        if cfg!(not(unix)) {
+            catch_interrupt();
+        }
         let mut progress = Self::new();
         move |number, run| progress.spin(|| format!("run {number}: {run}"))
     }
