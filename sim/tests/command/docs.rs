@@ -5,7 +5,7 @@
 //! An earlier block of the page whose first line is a comment with only a file's name, such as
 //! `# shares.yaml`, is saved as that file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use forebay_needs::test_needing;
 
@@ -18,12 +18,17 @@ const THROUGH_CARGO: [&str; 3] = [
     "cargo run --release -q -- ",
 ];
 
-#[test_needing(patch)]
-fn console_blocks_show_what_the_command_prints() {
+fn pages() -> Vec<PathBuf> {
     let docs = std::fs::read_dir(repository().join("docs")).unwrap();
     let mut pages: Vec<_> = docs.map(|entry| entry.unwrap().path()).collect();
     pages.push(repository().join("README.md"));
-    pages.retain(|page| page.extension().is_some_and(|own| own == "md") && page.exists());
+    pages.retain(|page| page.extension().is_some_and(|end| end == "md") && page.exists());
+    pages
+}
+
+#[test_needing(patch)]
+fn console_blocks_show_what_the_command_prints() {
+    let mut pages = pages();
     let only = std::env::var("PAGE").unwrap_or_default();
     pages.retain(|page| page.to_string_lossy().contains(&only));
     assert!(!pages.is_empty());
@@ -35,7 +40,45 @@ fn console_blocks_show_what_the_command_prints() {
 }
 
 #[test]
-fn the_readmes_picture_is_what_the_command_draws() {
+fn each_link_leads_to_a_file_and_a_heading() {
+    let (mut followed, mut broken) = (0, Vec::new());
+    for page in pages() {
+        let text = prose(&page);
+        let links = (text.split("](").skip(1)).filter_map(|rest| Some(rest.split_once(')')?.0));
+        for link in links.filter(|link| !link.contains("://")) {
+            let (path, wanted) = link.split_once('#').unwrap_or((link, ""));
+            let target = match path {
+                "" => page.clone(),
+                _ => page.with_file_name(path),
+            };
+            let has_heading = || (prose(&target).lines()).any(|line| is_anchor_of(wanted, line));
+            if !target.exists() || !(wanted.is_empty() || has_heading()) {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+            followed += 1;
+        }
+    }
+    assert!(followed > 50 && broken.is_empty(), "{broken:#?}");
+}
+
+/// A page without its fenced blocks.
+fn prose(page: &Path) -> String {
+    let text = std::fs::read_to_string(page).unwrap();
+    text.split("```").step_by(2).collect()
+}
+
+/// Whether a line is a heading to which GitHub gives this anchor.
+fn is_anchor_of(anchor: &str, line: &str) -> bool {
+    let words = line.trim_start_matches('#').trim().replace(' ', "-");
+    let kept = words.replace(
+        |sign: char| !sign.is_alphanumeric() && !"-_".contains(sign),
+        "",
+    );
+    line.starts_with('#') && kept.to_lowercase() == anchor
+}
+
+#[test]
+fn the_manuals_picture_is_what_the_command_draws() {
     let drawn = Folder::with_examples().run(&format!("export {EXAMPLE} --format svg"));
     let picture = repository().join("docs/two-output-join.svg");
     assert_eq!(difference(&picture, &drawn.says(0, &["<svg"]).out), None);

@@ -6,7 +6,6 @@ mod browser;
 mod capacities;
 mod check;
 #[cfg(unix)]
-#[cfg(unix)]
 mod cures;
 mod docs;
 mod doubts;

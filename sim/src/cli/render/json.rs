@@ -1,4 +1,4 @@
-//! Reports for programs. docs/command.md lists the keys, which are part of the released interface.
+//! Reports for programs. docs/json.md lists the keys, which are part of the released interface.
 
 use std::path::{Path, PathBuf};
 

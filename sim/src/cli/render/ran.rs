@@ -1,4 +1,4 @@
-//! What happened on real threads, as text and as JSON. docs/running.md lists the keys.
+//! What happened on real threads, as text and as JSON. docs/json.md lists the keys.
 
 use std::time::Duration;
 
