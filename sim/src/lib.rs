@@ -96,8 +96,8 @@ pub mod read {
 ///
 /// let process = Draft::new("lookup")
 ///     .system(50, 1_000)
-///     .node(Node::new("load").outputs(["probe", "build"]).rows(2_345))
-///     .node(Node::new("join").inputs(["probe", "build"]).read(Read::Join))
+///     .node(Node::new("load").outputs(["loans", "rates"]).rows(2_345))
+///     .node(Node::new("join").inputs(["loans", "rates"]).read(Read::Join))
 ///     .build()?;
 /// let fix = fix::search(&process, Budget::default());
 /// assert_eq!(fix.limit.rows(), Some(2_345));

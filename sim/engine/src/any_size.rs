@@ -63,7 +63,7 @@ impl<'a> AnySize<'a> {
             return (Decided::Safe(basis), None);
         }
         if !(account.budget.first_hang && self.unequal.is_some()) {
-            account.share(steps / 4, |account| self.probe(account));
+            account.share(steps / 4, |account| self.try_large_sizes(account));
         }
         if account.share(account.left().strict_div(4).strict_mul(3), |account| {
             self.search(account)
@@ -173,7 +173,7 @@ impl<'a> AnySize<'a> {
     }
 
     /// Looks for any hang at large sizes, and at unequal ones.
-    fn probe(&mut self, account: &mut Account) {
+    fn try_large_sizes(&mut self, account: &mut Account) {
         let (machine, near) = (self.decider.machine, self.safe_below);
         let large = [
             near.strict_mul(2).strict_add(1_000),

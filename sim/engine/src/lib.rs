@@ -27,7 +27,6 @@ mod cautions;
 mod check;
 #[cfg_attr(not(test), deny(clippy::arithmetic_side_effects))]
 mod counting;
-mod crowds;
 mod decide;
 #[doc(hidden)]
 pub mod doubts;
@@ -53,6 +52,7 @@ mod size_ranges;
 mod store;
 mod stubborn;
 mod tasks;
+mod thread_kinds;
 mod trace;
 mod unfed;
 mod variants;

@@ -8,15 +8,15 @@ use forebay_model::Effect;
 use forebay_model::machine::{Act, Decision, Machine, Move, Request, State};
 use forebay_model::period::Audience;
 
-use crate::crowds::Crowds;
 use crate::policy::{Habit, Later, Policy};
+use crate::thread_kinds::ThreadKinds;
 
 pub(super) struct Scheduler<'a> {
     machine: &'a Machine<'a>,
     order: Vec<usize>,
     habits: Vec<Habit>,
     /// Kept for a service.
-    crowds: Option<Crowds<'a>>,
+    kinds: Option<ThreadKinds<'a>>,
     rank_of: Vec<usize>,
     /// The ranks of the nodes that may be able to move. In a pipeline no other can.
     awake: BinaryHeap<Reverse<usize>>,
@@ -47,7 +47,10 @@ impl<'a> Scheduler<'a> {
             machine,
             order: policy.order.clone(),
             habits: policy.habits.clone(),
-            crowds: machine.process.is_service().then(|| Crowds::new(machine)),
+            kinds: machine
+                .process
+                .is_service()
+                .then(|| ThreadKinds::new(machine)),
             rank_of,
             awake: (0..nodes).map(Reverse).collect(),
             is_awake: vec![true; nodes],
@@ -75,10 +78,7 @@ impl<'a> Scheduler<'a> {
 
     /// `None` once no thread can move, but for spawns that find no idle thread.
     pub fn next(&mut self, state: &State) -> Option<Move> {
-        self.looks += 4 * self
-            .crowds
-            .as_mut()
-            .map_or(0, |crowds| crowds.update(state));
+        self.looks += 4 * self.kinds.as_mut().map_or(0, |kinds| kinds.update(state));
         if let Some(next) = self.panicking_move(state) {
             return Some(next);
         } else if self.is_wild() {
@@ -87,7 +87,7 @@ impl<'a> Scheduler<'a> {
         }
         self.next_awake(state).or_else(|| {
             // Two threads may become able to meet through the move of any third.
-            self.crowds.as_ref()?;
+            self.kinds.as_ref()?;
             (0..self.order.len()).for_each(|node| self.wake(node));
             self.next_awake(state)
         })
@@ -112,10 +112,10 @@ impl<'a> Scheduler<'a> {
 
     /// A thread that is at a send when its channel is closed need not be the next to move, nor take that arm.
     fn panicking_move(&mut self, state: &State) -> Option<Move> {
-        let crowds = self.crowds.as_ref()?;
+        let kinds = self.kinds.as_ref()?;
         self.looks += self.may_panic.len() as u64;
         let nodes = self.may_panic.drain(..);
-        (nodes.flat_map(|node| crowds.one_of_each(node, None)))
+        (nodes.flat_map(|node| kinds.one_of_each(node, None)))
             .find_map(|thread| self.machine.panicking_move(state, thread))
     }
 
@@ -139,12 +139,12 @@ impl<'a> Scheduler<'a> {
             input: self.rng.u32(..).into(),
             ..Habit::default()
         };
-        if self.crowds.is_some() {
+        if self.kinds.is_some() {
             let (nodes, spreads) = (self.order.len(), self.rng.bool());
             let first = self.rng.usize(..nodes);
             return (first..nodes)
                 .chain(0..first)
-                .find_map(|node| self.move_of_crowd(state, node, Habit { spreads, ..habit }));
+                .find_map(|node| self.move_of_any_kind(state, node, Habit { spreads, ..habit }));
         }
         (first..threads)
             .chain(0..first)
@@ -169,8 +169,8 @@ impl<'a> Scheduler<'a> {
             self.habit(node),
             self.machine.threads_of(node),
         );
-        if self.crowds.is_some() {
-            return self.move_of_crowd(state, node, habit);
+        if self.kinds.is_some() {
+            return self.move_of_any_kind(state, node, habit);
         } else if threads.len() == 1 {
             return self.move_of(state, threads.start, habit);
         }
@@ -194,8 +194,8 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Threads that spread keep abreast of each other. Otherwise the one furthest on runs ahead.
-    fn move_of_crowd(&mut self, state: &State, node: usize, habit: Habit) -> Option<Move> {
-        let mut threads = self.crowds.as_ref()?.one_of_each(node, None);
+    fn move_of_any_kind(&mut self, state: &State, node: usize, habit: Habit) -> Option<Move> {
+        let mut threads = self.kinds.as_ref()?.one_of_each(node, None);
         if !habit.spreads {
             threads.reverse();
         }
@@ -205,7 +205,7 @@ impl<'a> Scheduler<'a> {
     }
 
     fn move_in_service(&mut self, state: &State, thread: usize, habit: Habit) -> Option<Move> {
-        let (machine, crowds) = (self.machine, self.crowds.as_ref()?);
+        let (machine, kinds) = (self.machine, self.kinds.as_ref()?);
         let request = machine.request(state, thread);
         self.looks += 2 * machine.cost_of_a_move(thread);
         let allowed = |choice: u64| {
@@ -214,13 +214,13 @@ impl<'a> Scheduler<'a> {
         let taste = match request {
             Request::Act(Act::Spawn(node)) => {
                 // A finished thread stands at the last instruction.
-                let last = crowds.one_of_each(node, None).pop()?;
+                let last = kinds.one_of_each(node, None).pop()?;
                 return allowed((last - machine.threads_of(node).start) as u64).or_else(|| {
                     let is_blocked = |next: &Move| {
                         !machine.can_move(state, next.thread)
                             && machine.allows(state, *next, &request)
                     };
-                    crowds
+                    kinds
                         .parkings(node)
                         .take_while(|_| self.parks)
                         .find(is_blocked)
@@ -241,7 +241,7 @@ impl<'a> Scheduler<'a> {
                 let receivers = machine
                     .readers(offer.1)
                     .iter()
-                    .flat_map(|&node| crowds.one_of_each(node, Some(thread)));
+                    .flat_map(|&node| kinds.one_of_each(node, Some(thread)));
                 let mut meetings =
                     receivers.flat_map(|receiver| machine.meetings(state, offer, receiver));
                 meetings.find_map(|meeting| allowed(meeting.choice()))
@@ -309,10 +309,10 @@ impl<'a> Scheduler<'a> {
     /// Notes that a thread of a service stands somewhere new, where a sender may meet it.
     fn arrived(&mut self, thread: usize) {
         let (machine, node) = (self.machine, self.machine.node_of(thread));
-        let Some(crowds) = &mut self.crowds else {
+        let Some(kinds) = &mut self.kinds else {
             return;
         };
-        crowds.has_moved(thread);
+        kinds.has_moved(thread);
         self.wake(node);
         // It may have left a line.
         for &permits in &machine.programs[node].lines {
@@ -330,9 +330,9 @@ impl<'a> Scheduler<'a> {
     fn wake_waiters(&mut self, permits: usize) {
         let waiters = &self.machine.process.permits()[permits].waiters;
         self.wake_all(waiters);
-        self.crowds
+        self.kinds
             .iter_mut()
-            .for_each(|crowds| crowds.may_be_served(waiters));
+            .for_each(|kinds| kinds.may_be_served(waiters));
     }
 
     fn wake_readers(&mut self, queue: usize) {
@@ -348,7 +348,7 @@ impl Audience for Scheduler<'_> {
     fn moved(&mut self, next: Move, effect: Effect) {
         let (machine, node) = (self.machine, self.machine.node_of(next.thread));
         self.wake(node);
-        if self.crowds.is_some() {
+        if self.kinds.is_some() {
             self.arrived(next.thread);
         }
         match effect {

@@ -19,8 +19,8 @@ const LONGEST_BATCH: u64 = 1_000_000;
 /// The same if it has room for just that one.
 const LONGEST_ONLY_BATCH: u64 = 100_000;
 /// Fewer threads or tasks show no trend, and more have passed the bound of any pool.
-const CROWDS: std::ops::Range<u64> = 32..1 << 16;
-/// A crowd that grows must be as large again in so many more runs.
+const TELLING_COUNTS: std::ops::Range<u64> = 32..1 << 16;
+/// A count that grows must be as large again in so many more runs.
 const REPEATS: usize = 2;
 
 /// The bounded channels on which no trial could put pressure, and which nobody was waiting to read.
@@ -86,7 +86,7 @@ pub(super) fn sized_by_the_input(growth: &Growth) -> BTreeSet<Site> {
 }
 
 /// The most threads, or senders waiting at one channel, that a run had at once.
-fn crowd(ran: &Ran) -> u64 {
+fn most_at_once(ran: &Ran) -> u64 {
     let senders = ran
         .recording
         .channels
@@ -97,7 +97,7 @@ fn crowd(ran: &Ran) -> u64 {
 }
 
 /// Threads or tasks that grow with the rows.
-pub(super) fn growing_crowd(
+pub(super) fn growing_threads(
     runner: &mut Runner<'_>,
     growth: &Growth,
 ) -> Result<Option<Note>, Stop> {
@@ -108,14 +108,16 @@ pub(super) fn growing_crowd(
     let smaller = earlier.iter().filter(|ran| ran.run.rows <= rows / 3);
     let (Some(before), Some(few)) = (
         smaller.clone().next_back(),
-        smaller.map(|ran| crowd(ran)).max(),
+        smaller.map(|ran| most_at_once(ran)).max(),
     ) else {
         return Ok(None);
     };
     let grows = |ran: &Ran| {
-        CROWDS.contains(&crowd(ran))
-            && crowd(ran) >= 2 * few
-            && earlier.iter().all(|own| crowd(own) < crowd(ran))
+        TELLING_COUNTS.contains(&most_at_once(ran))
+            && most_at_once(ran) >= 2 * few
+            && earlier
+                .iter()
+                .all(|other| most_at_once(other) < most_at_once(ran))
     };
     if !grows(last) {
         return Ok(None);
@@ -129,7 +131,7 @@ pub(super) fn growing_crowd(
         "its threads or tasks grow with the rows, and a pool or the system will bound them: {} at once with {}, and {} with {}",
         number(few),
         count(before.run.rows, "row"),
-        number(crowd(last)),
+        number(most_at_once(last)),
         number(rows),
     );
     Ok(Some(Note::new(told, None)))

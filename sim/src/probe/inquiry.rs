@@ -14,7 +14,7 @@ use super::advice::usual_cure;
 use super::answer::{Confirmation, Cure, Note, Probed, Purpose, Verdict};
 use super::blocked::{Blocked, is_deadlock};
 use super::cure::try_room;
-use super::doubts::{growing_crowd, idle_channels, sized_by_the_input};
+use super::doubts::{growing_threads, idle_channels, sized_by_the_input};
 use super::growth::{Growth, Reach, bisect, confirm};
 use super::modelling::{Brief, model};
 use super::plan::Plan;
@@ -215,7 +215,7 @@ impl Inquiry<'_> {
         self.probed.reasons.extend(idle_channels(growth));
         self.probed
             .reasons
-            .extend(growing_crowd(&mut self.runner, growth)?);
+            .extend(growing_threads(&mut self.runner, growth)?);
         Ok(channels)
     }
 

@@ -270,7 +270,7 @@ impl Modeller<'_, '_> {
                 self.hidden = hung.blocked();
                 return Ok(Err(unexplained(study, &hung)));
             } else if finding.verdict == Verdict::Safe {
-                trials.has_margin(&all)?;
+                trials.require_margin(&all)?;
             }
             enough.push((sample.rows, all[0].clone()));
         }

@@ -99,7 +99,7 @@ fn the_naive_search_agrees_where_it_finishes() {
     let mut compared = 0;
     for (name, expected, _, hangs_from) in GALLERY {
         let rows = hangs_from.unwrap_or(0);
-        // It tells identical threads apart, so a crowd would only use up its states.
+        // It tells identical threads apart, so many of them would only use up its states.
         if parse(&text(name))
             .nodes()
             .iter()

@@ -12,7 +12,7 @@ use crate::campaign::campaign;
 fn every_family_of_services_is_valid_whatever_the_dice_give() {
     for family in [
         services::random,
-        services::probed,
+        services::marked,
         services::nearly_safe,
         services::servers,
         services::modest,

@@ -50,7 +50,7 @@ fn a_part_that_is_used_by_halves_gets_a_warning() {
 
 #[test]
 fn a_queue_that_is_unlike_a_channel_gets_a_note() {
-    let (chain, crowd) = ("b: {in: q}", "b: {threads: 2, script: {drain: q}}");
+    let (chain, threaded) = ("b: {in: q}", "b: {threads: 2, script: {drain: q}}");
     for (keys, reader, remarks) in [
         (
             "queues: {q: {bufferlen: 1, queuelimit: 0}},",
@@ -65,8 +65,8 @@ fn a_queue_that_is_unlike_a_channel_gets_a_note() {
         ("system: {queuelimit: 0},", chain, &[]),
         ("system: {bufferlen: 1},", chain, &[]),
         ("", "b: {in: q}, c: {in: q}", &["copied-rows"]),
-        ("", crowd, &["whole-buffers"]),
-        ("system: {bufferlen: 1},", crowd, &[]),
+        ("", threaded, &["whole-buffers"]),
+        ("system: {bufferlen: 1},", threaded, &[]),
     ] {
         let loaded = service(keys, &format!("{WHOLE}, a: {{out: q}}, {reader}"));
         assert_eq!(codes(&loaded), remarks, "{keys} {reader}");

@@ -94,7 +94,7 @@ fn draw(process: &Process, dials: &[Dial], changes: u64, rng: &mut Rng) -> Vec<C
         .filter(|dial| resized && dial.kind == Kind::Sizes)
         .collect();
     for _ in 0..changes {
-        // Kinds take equal turns, or the many queues would crowd out the few nodes that merge.
+        // Kinds take equal turns, or the many queues would outweigh the few nodes that merge.
         let mut kinds: Vec<Kind> = dials.iter().map(|dial| dial.kind).collect();
         kinds.sort_unstable();
         kinds.dedup();

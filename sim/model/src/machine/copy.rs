@@ -1,17 +1,26 @@
-//! One copy of a queue, simulated: the buffers that wait for one reader, as a few counters.
+//! The buffers that wait for one reader of a queue, kept as a few counters.
 //!
-//! Usually one counter is enough. With buffers of 50, 120 waiting rows can only be 50, 50 and a last 20.
-//! With groups, the *phase* says which group a buffer starts with, and [`Cuts`] then gives its length.
+//! Each reader of a queue has its own *copy* of it. A list of all the buffers in a copy would be simple,
+//! but a period can be skipped only if it does no more than add to counters. So a steady flow must do just that.
 //!
-//! Several writers, or one that flushes, can put a short buffer between full ones. Such *irregular*
-//! buffers stand in a [list](super::Irregulars), and the full ones around them are still only counted:
+//! **Usually the number of rows says everything.** With one writer and buffers of 50, 120 waiting rows
+//! can only be 50, 50 and a last 20. Such a copy is *regular*.
+//!
+//! **Groups need one more counter.** With groups of 70, 30, 30 and a buffer length of 50, the full buffers
+//! have 70 rows and 60 rows in turn. The *phase* is the index of the group that a buffer starts
+//! with, and [`Cuts`] gives that buffer's length.
+//!
+//! **A short buffer between full ones needs a list.** That happens with several writers, or one that
+//! flushes. Only these *irregular* buffers are [listed](super::Irregulars), each with the *gap* before it:
+//! the rows in full buffers since the previous one. The full buffers at both ends are still only counted.
 //!
 //! ```text
-//! reader <- 50 50 | 20 50 7 | 50 50 50 <- writers
-//!   ROWS_BEFORE_LIST = 100, the list has 20 and 7 with a gap of 50, ROWS_AFTER_LIST = 150
-//! ```
+//! reader <-  50 50  |  20  50  7  |  50 50 50  <- writers
+//!            before    the list      after
 //!
-//! So a steady flow of full buffers only adds to counters, and its periods can be skipped.
+//! WAITING = 327, ROWS_BEFORE_LIST = 100, ROWS_AFTER_LIST = 150
+//! the list = [20 rows after a gap of 0, 7 rows after a gap of 50]
+//! ```
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -23,19 +32,19 @@ use super::cuts::Cuts;
 use super::ending::Ending;
 use crate::process::Process;
 
-// A copy's counters, from its `base`.
+// A copy's counters, as offsets from its `base`.
 /// All the rows that wait.
 const WAITING: Slot = 0;
 /// In a queue: 1 once its reader has closed it.
 const CLOSED: Slot = 1;
-/// In a Rust channel, the same counter: the reading threads that have not given it up.
+/// A Rust channel uses that counter for its *shares*: the reading threads that still hold a receiver.
 const SHARES: Slot = CLOSED;
 /// The phase of the next full buffer to be taken.
 const READ_PHASE: Slot = 2;
-// Only a copy that can have irregular buffers has the rest.
+// A regular copy has only the counters above.
 /// The phase of the next full buffer to be sent.
 const WRITE_PHASE: Slot = 3;
-/// The number of the list of irregular buffers, or `NO_LIST`.
+/// The number under which `Irregulars` keeps its list, or `NO_LIST`.
 const LIST: Slot = 4;
 /// The rows in the full buffers on each side of that list. Both are zero without one.
 const ROWS_BEFORE_LIST: Slot = 5;
@@ -45,18 +54,21 @@ const NO_LIST: u64 = 0;
 
 #[derive(Debug)]
 pub(super) struct SimulatedCopy {
-    /// Its first counter.
+    /// Where its counters begin in a state.
     base: Slot,
     /// The counter that is zero once no more rows can come. [`Ending`] says what it counts.
     writers: Slot,
     ending: Ending,
-    /// Whether it is a Rust channel that somebody reads, and so can be given up.
+    /// Whether it is a Rust channel with readers, who close it by dropping their receivers.
     has_shares: bool,
+    /// Whether it has capacity 0, so that a sender must meet a receiver.
     pub is_rendezvous: bool,
+    /// The rows that may wait, or 0 for any number.
     limit: u64,
+    /// Whether a buffer that does not fit is discarded.
     drops: bool,
     cuts: Arc<Cuts>,
-    /// Only the last buffer can be other than full, so the count of rows says everything.
+    /// Whether every buffer but the last is full, so that it needs no list.
     is_regular: bool,
 }
 
@@ -118,7 +130,7 @@ impl SimulatedCopy {
         }
     }
 
-    /// Sets what was seen of a real queue.
+    /// Copies the state of a real queue, so that a hang of real threads can be told like any other.
     pub fn observe(&self, state: &mut State, waiting: u64, closed: bool) {
         state.values[self.base + WAITING] = waiting;
         state.values[self.base + CLOSED] = closed.into();
@@ -159,7 +171,8 @@ impl SimulatedCopy {
     ) -> bool {
         let admitted = admits(at.peek(self.base + WAITING), rows, self.limit);
         if self.limit > 0 {
-            // The same test on the counter, so that a skipped period knows how far it holds.
+            // `peek` hides the read from period skipping. So ask again as a comparison, which tells it
+            // for which counts the answer stays the same.
             let refused = at.at_least(
                 self.base + WAITING,
                 self.limit.saturating_sub(rows).strict_add(1),
@@ -169,8 +182,8 @@ impl SimulatedCopy {
         admitted
     }
 
-    /// Whether a sender of `rows` can go on without meeting a receiver. A closed queue is empty, so it admits
-    /// any buffer. A closed channel may still be full, and is asked apart.
+    /// Whether a sender of `rows` can go on without meeting a receiver. Nobody waits to send to what is
+    /// closed. Closing empties a queue, so `admits` covers that, but a closed channel keeps its items.
     pub fn lets_send<S: Deref<Target = State>, W: Watch>(
         &self,
         at: &mut Counters<S, W>,
@@ -181,7 +194,7 @@ impl SimulatedCopy {
             || (!self.is_rendezvous && self.admits(at, rows))
     }
 
-    /// Takes a buffer that it `lets_send`, and says whether it was kept.
+    /// Adds a buffer for which `lets_send` holds. Returns false if it is discarded.
     pub fn send<W: Watch>(&self, at: &mut Edit<W>, rows: u64) -> bool {
         let kept = !self.is_closed(at) && (!self.drops || self.admits(at, rows));
         if kept {
@@ -192,13 +205,13 @@ impl SimulatedCopy {
 
     fn push<W: Watch>(&self, at: &mut Edit<W>, rows: u64) {
         if !self.is_regular {
-            self.note_length(at, rows);
+            self.record_length(at, rows);
         }
         at.add(self.base + WAITING, rows);
     }
 
     /// Counts a new buffer among the full ones, or else puts it at the end of the list.
-    fn note_length<W: Watch>(&self, at: &mut Edit<W>, rows: u64) {
+    fn record_length<W: Watch>(&self, at: &mut Edit<W>, rows: u64) {
         let base = self.base;
         let (list, phase) = (at.pin(base + LIST), at.pin(base + WRITE_PHASE));
         if rows == self.cuts.rows(phase) {
@@ -232,7 +245,7 @@ impl SimulatedCopy {
         }
         let phase = at.pin(base + READ_PHASE);
         at.replace(base + READ_PHASE, self.cuts.next(phase));
-        // Fewer rows than a full buffer are the writer's last one.
+        // If less than a full buffer waits, that is the writer's last, partial one.
         let full = self.cuts.rows(phase);
         let rows = if at.at_least(base + WAITING, full) {
             full
@@ -246,7 +259,7 @@ impl SimulatedCopy {
         rows
     }
 
-    /// The gap behind the list's first buffer then lies before the list.
+    /// Takes the first irregular buffer. The full ones between it and the next are then before the list.
     fn take_from_list<W: Watch>(&self, at: &mut Edit<W>, list: u64) -> u64 {
         let base = self.base;
         let (rows, shorter, gap) = at.state.irregulars.pop(list);

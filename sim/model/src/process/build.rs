@@ -184,14 +184,14 @@ impl Process {
         } = self;
         for queue in queues.iter_mut().filter(|queue| queue.capacity.is_none()) {
             let own = draft.queues.get(&queue.name).and_then(|own| own.fair);
-            let is_crowd = |&node: &usize| {
+            let has_several_threads = |&node: &usize| {
                 draft.nodes[node].threads > 1 || wiring[node].launch == Launch::Spawned
             };
             let is_scripted = |&node: &usize| draft.nodes[node].script.is_some();
             queue.has_line = own.unwrap_or(draft.fair)
                 && queue.can_block()
                 && !queue.copies.is_empty()
-                && (queue.writers.len() > 1 || queue.writers.iter().any(is_crowd))
+                && (queue.writers.len() > 1 || queue.writers.iter().any(has_several_threads))
                 && (queue.bufferlen > 1
                     || !queue.groups.is_empty()
                     || queue.writers.iter().any(is_scripted));

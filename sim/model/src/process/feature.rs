@@ -78,7 +78,7 @@ pub(super) enum ServiceFeature {
     Permits,
     Variable,
     /// Several threads run a script.
-    Crowd,
+    Threads,
     Daemon,
     Start,
     Spawn,
@@ -106,7 +106,7 @@ impl Node {
             ask(Feature::Script(ScriptFeature::Inputs));
         }
         if self.script.is_some() && self.threads > 1 {
-            ask(Feature::Service(ServiceFeature::Crowd));
+            ask(Feature::Service(ServiceFeature::Threads));
         }
         self.each_step(|step| of_step(step, &mut ask));
         accepted

@@ -71,7 +71,7 @@ fn sound_for(feature: Feature) -> &'static [Method] {
             | S::Break,
         ) => &[OneRun, Counting, Locality],
         Script(S::ReceiveArm | S::EndArm | S::Prefer | S::Choose)
-        | Service(V::Channel | V::Wait | V::Crowd) => &[Counting, Locality],
+        | Service(V::Channel | V::Wait | V::Threads) => &[Counting, Locality],
         Script(S::SendArm)
         | Service(
             V::Permits | V::Variable | V::Daemon | V::Start | V::Spawn | V::Default | V::Timeout,

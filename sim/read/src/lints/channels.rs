@@ -74,7 +74,7 @@ fn copied_rows(process: &Process, queue: &Queue) -> Option<Remark> {
 }
 
 fn whole_buffers(process: &Process, queue: &Queue) -> Option<Remark> {
-    let is_crowd = |&reader: &usize| {
+    let has_several_threads = |&reader: &usize| {
         let node = &process.nodes()[reader];
         (node.script.is_some() && node.threads > 1)
             || process.wiring(reader).launch == Launch::Spawned
@@ -84,7 +84,9 @@ fn whole_buffers(process: &Process, queue: &Queue) -> Option<Remark> {
         .iter()
         .flat_map(|&copy| process.readers(copy))
         .copied();
-    let reader = readers.find(is_crowd).filter(|_| queue.bufferlen > 1)?;
+    let reader = readers
+        .find(has_several_threads)
+        .filter(|_| queue.bufferlen > 1)?;
     let message = format!(
         "one thread of {} takes a whole buffer of {} rows from {}; with `bufferlen: 1` they compete for each row",
         quote(&process.nodes()[reader].name),

@@ -2,9 +2,9 @@
 
 mod background;
 mod composed;
+mod marked;
 mod mutation;
 mod plan;
-mod probe;
 mod random;
 mod rules;
 mod servers;
@@ -13,8 +13,8 @@ mod steps;
 mod work;
 
 pub use composed::{large, modest, tiny};
+pub use marked::marked;
 pub use mutation::mutated;
-pub use probe::probed;
 pub use random::random;
 pub use rules::{closed_server, closers, contenders, is_closed_server};
 pub use servers::servers;
@@ -24,7 +24,7 @@ use forebay_model::process::{Draft, Rows};
 use crate::dice::Dice;
 use crate::threshold::truth_within;
 
-const SMALL: [fn(&mut Dice) -> Draft; 4] = [random, probed, nearly_safe, servers];
+const SMALL: [fn(&mut Dice) -> Draft; 4] = [random, marked, nearly_safe, servers];
 
 /// Idioms at the smallest sizes, most with one thing changed. So a hang, if any, is a narrow one.
 pub fn nearly_safe(dice: &mut Dice) -> Draft {

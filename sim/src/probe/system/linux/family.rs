@@ -198,8 +198,8 @@ impl Family {
     /// Whether some thread is running. That is quick to tell, and usual.
     pub(in crate::probe) fn is_running(&self) -> bool {
         let runs = |stat: &Stat| matches!(stat.state, 'R' | 'D');
-        let crowded = self.members.iter().filter(|own| own.stat.num_threads > 1);
-        let mut tasks = crowded
+        let threaded = self.members.iter().filter(|own| own.stat.num_threads > 1);
+        let mut tasks = threaded
             .filter_map(|own| process(own.id)?.tasks().ok())
             .flatten()
             .flatten();

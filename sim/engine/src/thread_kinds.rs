@@ -9,7 +9,7 @@ use forebay_model::machine::{Machine, Move, State, Ticket};
 /// An instruction, whether the thread waits in line there, and a hash of its request.
 type Stand = (u64, bool, u64);
 
-pub(super) struct Crowds<'a> {
+pub(super) struct ThreadKinds<'a> {
     machine: &'a Machine<'a>,
     /// For each node, its threads by their stand. The last to arrive is the first to go on, so the
     /// same threads move again and again, and a steady flow has a short period.
@@ -19,9 +19,9 @@ pub(super) struct Crowds<'a> {
     moved: Vec<usize>,
 }
 
-impl<'a> Crowds<'a> {
+impl<'a> ThreadKinds<'a> {
     pub fn new(machine: &'a Machine<'a>) -> Self {
-        let mut crowds = Self {
+        let mut sorted = Self {
             machine,
             kinds: vec![BTreeMap::new(); machine.programs.len()],
             places: vec![None; machine.thread_count()],
@@ -29,8 +29,8 @@ impl<'a> Crowds<'a> {
         };
         (0..machine.thread_count())
             .rev()
-            .for_each(|thread| crowds.has_moved(thread));
-        crowds
+            .for_each(|thread| sorted.has_moved(thread));
+        sorted
     }
 
     pub fn has_moved(&mut self, thread: usize) {

@@ -12,7 +12,7 @@ use crate::ports::parts;
 
 /// A random service of daemons, and a node that waits until one of them has been to some place.
 /// It is safe if they always can get there, and hangs if they never do.
-pub fn probed(dice: &mut Dice) -> Draft {
+pub fn marked(dice: &mut Dice) -> Draft {
     let mut draft = random(dice).variable("unreached", 1);
     draft.nodes.iter_mut().for_each(|node| node.daemon = true);
     let mut scripts = Vec::from_iter(
@@ -23,7 +23,7 @@ pub fn probed(dice: &mut Dice) -> Draft {
     );
     let script = dice.index(scripts.len());
     mark(dice, scripts.swap_remove(script));
-    draft.node(Node::new("probe").script([await_zero("unreached")]))
+    draft.node(Node::new("watcher").script([await_zero("unreached")]))
 }
 
 /// The place is the end of the steps, or mostly one inside them.
