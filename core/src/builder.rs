@@ -120,6 +120,8 @@ impl<T> Builder<T> {
         self.observers.add(crate::watch::trace::Tracer);
         #[cfg(feature = "record")]
         crate::watch::recorded::record(&mut self.options, &mut self.observers);
+        #[cfg(feature = "explore")]
+        crate::watch::explored::steer(&mut self.observers);
         let queue = Arc::new(Queue::new(self.options, self.row_size, self.observers));
         let sender = Sender {
             queue: Arc::clone(&queue),

@@ -40,6 +40,15 @@ pub use watch::monitor;
 #[doc(hidden)]
 pub use watch::record;
 
+/// What `forebay-explore` needs of the queue. It is no part of the public interface.
+#[cfg(feature = "explore")]
+#[doc(hidden)]
+pub mod explore {
+    pub use crate::ends::ordered::STAGE_FILE;
+    pub use crate::waiting::observer::{Awaited, Level, Steering};
+    pub use crate::watch::explored::{ThreadState, explore_this_thread};
+}
+
 /// The iterators over queues, buffers and groups.
 pub mod iter {
     pub use crate::buffer::groups::{Groups, GroupsMut};

@@ -74,7 +74,8 @@ impl<T> Batcher<T> {
         let queue = &*sender.queue;
         queue.add_writer();
         // An observer of calls hears of each row, so none may take the fast path.
-        let unmeasured_len = match queue.row_size.is_some() || queue.observers.see_calls() {
+        let is_heard = queue.observers.see_calls() && queue.observers.steering().is_none();
+        let unmeasured_len = match queue.row_size.is_some() || is_heard {
             true => 0,
             false => (queue.options.size_cap.checked_div(size_of::<T>())).unwrap_or(usize::MAX),
         };
@@ -372,6 +373,7 @@ impl<T> Batcher<T> {
             self.lend();
         }
         self.is_simple = !self.is_grouped
+            && self.queue().observers.steering().is_none()
             && self.buffer_len <= self.unmeasured_len
             && !self.lending.is_on()
             && self.is_settled()

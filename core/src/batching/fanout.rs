@@ -50,7 +50,7 @@ impl<T: Clone, G: Grouping<T>> Fanout<T, G> {
     ///
     /// Once no queue is left, the error lists the row as refused by the first.
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn push(&mut self, row: T) -> Result<(), FanoutError<T>> {
         let site = here();
         self.give(row, |writer, row| writer.push_at(row, site));
@@ -77,7 +77,7 @@ impl<T: Clone, G: Grouping<T>> Fanout<T, G> {
     }
 
     /// Flushes each writer.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn flush(&mut self) -> Result<(), FanoutError<T>> {
         let site = here();
         for (place, writer) in &mut self.writers {
@@ -104,7 +104,7 @@ impl<T: Clone, G: Grouping<T>> Fanout<T, G> {
     }
 
     /// Sends what each writer holds, in their order, and only then ends them all.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn finish(mut self) -> Result<(), FanoutError<T>> {
         self.end_group();
         let result = self.flush();
@@ -119,7 +119,7 @@ impl<T: Clone, G: Grouping<T>> Fanout<T, G> {
 
     /// Like [`push`](Self::push), for a task, and safe to cancel as [`Writer::push_from`] is. Once the
     /// buffers of earlier rows are sent, every writer gets the row at the same moment, and `row` is `None`.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn push_from(
         &mut self,
         row: &mut Option<T>,
@@ -143,7 +143,7 @@ impl<T: Clone, G: Grouping<T>> Fanout<T, G> {
     }
 
     /// Like [`flush`](Self::flush), for a task. If the future is dropped, unsent rows stay in their writers.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn flush_async(&mut self) -> impl Future<Output = Result<(), FanoutError<T>>> {
         self.flush_async_at(here())
     }
@@ -154,7 +154,7 @@ impl<T: Clone, G: Grouping<T>> Fanout<T, G> {
     }
 
     /// Like [`finish`](Self::finish), for a task. If the future is dropped, the writers count as abandoned.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn finish_async(mut self) -> impl Future<Output = Result<(), FanoutError<T>>> {
         self.end_group();
         let site = here();

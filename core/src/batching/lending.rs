@@ -108,7 +108,8 @@ impl<T> Batcher<T> {
             let is_open = lender.len() != 0;
             move_rows(&mut self.rows, complete, self.is_grouped, lender);
             if !is_open {
-                let due = *(lending.deadline).get_or_insert_with(|| Moment::now().after(max_wait));
+                let due = *(lending.deadline)
+                    .get_or_insert_with(|| queue.observers.moment().after(max_wait));
                 queue.open_tray(lender, due, !lending.is_fast);
             } else if !lender.publish() {
                 self.recall();

@@ -30,7 +30,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     /// # });
     /// ```
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn push_async(&mut self, row: T) -> impl Future<Output = Result<(), SendError<T>>> {
         Writing::<_, _, _, PUSH_AND_KEEP>::new(self, Some(row), here())
     }
@@ -52,7 +52,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     /// # });
     /// ```
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn push_from(
         &mut self,
         row: &mut Option<T>,
@@ -80,7 +80,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     /// assert_eq!(rx.recv().unwrap(), [1, 2, 3]);
     /// # });
     /// ```
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn push_all_async(
         &mut self,
         rows: &mut impl Iterator<Item = T>,
@@ -104,7 +104,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
 
     /// Like [`flush`](Self::flush), for a task. If the future is dropped, the rows that were not
     /// sent stay in the writer, or in a fair queue's line.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn flush_async(&mut self) -> impl Future<Output = Result<(), SendError<T>>> {
         self.flush_async_at(here())
     }
@@ -118,7 +118,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
 
     /// Like [`finish`](Self::finish), for a task. If the future is dropped, so is the writer, with its last
     /// group complete.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn finish_async(mut self) -> impl Future<Output = Result<(), SendError<T>>> {
         self.end_group();
         let site = here();

@@ -28,7 +28,7 @@ impl<T, G> Unpin for WriterSink<T, G> {}
 
 impl<T, G: Grouping<T>> Writer<T, G> {
     /// The writer as a `Sink` of rows.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn into_sink(self) -> WriterSink<T, G> {
         WriterSink {
             writer: Some(self),

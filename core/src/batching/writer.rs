@@ -124,7 +124,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
 
     /// Adds a row. If that makes a buffer due, sends it, and waits for room if need be.
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn push(&mut self, row: T) -> Result<(), SendError<T>> {
         self.push_at(row, here())
     }
@@ -159,7 +159,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     /// let error = tx.into_writer().push_all(vec![1, 2, 3]).unwrap_err();
     /// assert_eq!(error.into_inner(), [1, 2, 3]);
     /// ```
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn push_all(&mut self, rows: impl Into<Buffer<T>>) -> Result<(), SendError<T>> {
         let mut rows = rows.into().into_iter();
         let site = here();
@@ -183,7 +183,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     /// assert_eq!(rx.recv().unwrap(), ['b']);
     /// ```
     #[inline]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn try_push(&mut self, row: T) -> Result<(), TrySendError<T>> {
         self.try_push_at(row, here())
     }
@@ -196,7 +196,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
                 Poll::Ready(Ok(())) => {}
                 Poll::Ready(Err(error)) => return Err(error.and([row].into()).into()),
                 Poll::Pending => {
-                    drop(self.begin(Act::Push, site));
+                    self.begin(Act::Push, site);
                     return Err(TrySendError::Full([row].into()));
                 }
             }
@@ -248,7 +248,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     /// assert_eq!(out.len(), 1);
     /// ```
     #[inline]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn flush(&mut self) -> Result<(), SendError<T>> {
         self.flush_at(here())
     }
@@ -263,7 +263,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
 
     /// Like [`flush`](Self::flush), but does not wait. After `Full`, the rows are still in the
     /// writer, and the error holds none.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn try_flush(&mut self) -> Result<(), TrySendError<T>> {
         let mut call = self.begin(Act::Flush, here());
         let Poll::Ready(result) = self.cursor.batcher_mut().flush(Patience::None) else {
@@ -275,7 +275,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
 
     /// Sends every row held, the open group included, and ends the writer cleanly.
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn finish(mut self) -> Result<(), SendError<T>> {
         self.cursor.batcher_mut().end_group();
         let result = self.flush();

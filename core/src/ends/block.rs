@@ -11,7 +11,7 @@ use crate::buffer::Buffer;
 use crate::buffer::rows::Rows;
 use crate::list::pop::Miss;
 use crate::queue::shared::Queue;
-use crate::sync::clock::{Moment, deadline_after};
+use crate::sync::clock::Moment;
 use crate::waiting::coop;
 use crate::waiting::observer::{Act, here};
 use crate::waiting::task::Waiting;
@@ -34,19 +34,19 @@ impl<T> Receiver<T> {
     /// assert_eq!(rx.recv_block(5).unwrap(), [1, 2, 3, 4]);
     /// assert_eq!(rx.recv_block(5).unwrap(), [5, 6]);
     /// ```
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv_block(&self, max_rows: usize) -> Result<Buffer<T>, RecvError> {
         (self.receive_block(max_rows, Wait::ForEver, Duration::ZERO)).map_err(RecvError::of)
     }
 
     /// Like [`recv_block`](Self::recv_block), but does not wait. This is lock-free.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn try_recv_block(&self, max_rows: usize) -> Result<Buffer<T>, TryRecvError> {
         (self.receive_block(max_rows, Wait::Not, Duration::ZERO)).map_err(TryRecvError::of)
     }
 
     /// Like [`recv_block`](Self::recv_block), but waits no longer than `timeout`.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv_block_timeout(
         &self,
         max_rows: usize,
@@ -57,7 +57,7 @@ impl<T> Receiver<T> {
     }
 
     /// Like [`recv_block`](Self::recv_block), but waits no later than `deadline`.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv_block_deadline(
         &self,
         max_rows: usize,
@@ -77,7 +77,7 @@ impl<T> Receiver<T> {
     /// assert_eq!(rx.recv_block_within(3, linger).unwrap(), [1, 2, 3]);
     /// assert_eq!(rx.recv_block_within(3, linger).unwrap(), [4, 5]);
     /// ```
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv_block_within(
         &self,
         max_rows: usize,
@@ -88,7 +88,7 @@ impl<T> Receiver<T> {
 
     /// Like [`recv_block`](Self::recv_block), for a task. If the future is dropped, no buffer was
     /// taken.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv_block_async(
         &self,
         max_rows: usize,
@@ -99,7 +99,7 @@ impl<T> Receiver<T> {
     /// Like [`recv_block_within`](Self::recv_block_within), for a task on tokio's clock. If the future is
     /// dropped, the rows that it had gathered go to the next receive, and their time runs on.
     #[cfg(feature = "tokio")]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv_block_within_async(
         &self,
         max_rows: usize,
@@ -109,7 +109,7 @@ impl<T> Receiver<T> {
     }
 
     /// The same on any runtime, whose function to `sleep` it is given.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv_block_within_using<F: Future>(
         &self,
         max_rows: usize,
@@ -132,7 +132,7 @@ impl<T> Receiver<T> {
             });
             let is_open = first.await.map(|first| block.add(first));
             if is_open == Ok(true) && !linger.is_zero() {
-                let now = Moment::now();
+                let now = self.queue.observers.moment();
                 block.since = block.since.min(now);
                 let mut linger = std::pin::pin!(sleep(now.until(block.since.after(linger))));
                 let fill = |context: &mut Context<'_>| {
@@ -151,7 +151,7 @@ impl<T> Receiver<T> {
         }
     }
 
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     fn receive_block(&self, max_rows: usize, wait: Wait, linger: Duration) -> Received<T> {
         let mut call = self.queue.observers.begin(Act::Receive, here());
         let first = match wait {
@@ -161,9 +161,9 @@ impl<T> Receiver<T> {
         let received = first.map_err(Miss::ending).map(|first| {
             let mut block = Block::new(&self.queue, max_rows);
             if block.add(first) && !linger.is_zero() {
-                let wait = deadline_after(linger).map_or(Wait::ForEver, Wait::Until);
+                let wait = self.queue.observers.deadline_after(linger).map_or(Wait::ForEver, Wait::Until);
                 let is_late =
-                    || matches!(wait, Wait::Until(deadline) if crate::sync::now() >= deadline);
+                    || matches!(wait, Wait::Until(deadline) if self.queue.observers.now() >= deadline);
                 while self
                     .take(Some(block.room()), wait)
                     .is_ok_and(|next| block.add(next))

@@ -23,13 +23,13 @@ impl<T> Receiver<T> {
     /// drop(out); // without `finish`
     /// let total: u32 = rx.iter().flatten().sum();
     /// ```
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn iter(&self) -> Iter<'_, T> {
         Iter(self, here())
     }
 
     /// The buffers until none is waiting. At an abandoned end it panics, as [`iter`](Self::iter) does.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn try_iter(&self) -> TryIter<'_, T> {
         TryIter(self, here())
     }
@@ -45,7 +45,7 @@ impl<T> Receiver<T> {
     /// assert_eq!(results.next().unwrap().unwrap(), [1]);
     /// assert!(results.next().unwrap().is_err() && results.next().is_none());
     /// ```
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn results(&self) -> Results<'_, T> {
         Results(Some(self), here())
     }
@@ -151,7 +151,7 @@ impl<'a, T> IntoIterator for &'a Receiver<T> {
     type Item = Buffer<T>;
     type IntoIter = Iter<'a, T>;
 
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     fn into_iter(self) -> Iter<'a, T> {
         self.iter()
     }
@@ -161,7 +161,7 @@ impl<T> IntoIterator for Receiver<T> {
     type Item = Buffer<T>;
     type IntoIter = IntoIter<T>;
 
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     fn into_iter(self) -> IntoIter<T> {
         IntoIter(self, here())
     }

@@ -20,9 +20,14 @@ use crate::list::Ending;
 use crate::list::pop::Miss;
 use crate::queue::abandoned::{Abandoned, BoxedError, Cause};
 use crate::sync::{Arc, Mutex, lock};
+use crate::waiting::observer::{Site, here};
 use crate::waiting::task::Waiting;
 use crate::waiting::thread::{self, Interest};
 use crate::waiting::want::Want;
+
+/// The file in which a stage makes its own calls.
+#[cfg(feature = "explore")]
+pub const STAGE_FILE: &str = file!();
 
 /// Several workers between two queues, with the output in the order of the input.
 ///
@@ -98,6 +103,7 @@ impl<T, U> Ordered<T, U> {
     }
 
     /// Works on buffers until the stage ends. `work` returns anything that [`Sender::send`] takes.
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn run<R: Into<Buffer<U>>>(
         &self,
         mut work: impl FnMut(Buffer<T>) -> R,
@@ -106,13 +112,16 @@ impl<T, U> Ordered<T, U> {
     }
 
     /// Like [`run`](Self::run), for work that may fail. Its error ends the stage, and is the reason.
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn try_run<R: Into<Buffer<U>>, E: Into<BoxedError>>(
         &self,
         mut work: impl FnMut(Buffer<T>) -> Result<R, E>,
     ) -> Result<(), OrderedError> {
-        let worker = self
-            .0
-            .work(|buffer| std::future::ready(work(buffer)), Waits::AsThread);
+        let worker = self.0.work(
+            |buffer| std::future::ready(work(buffer)),
+            Waits::AsThread,
+            here(),
+        );
         match pin!(worker).poll(&mut Context::from_waker(Waker::noop())) {
             Poll::Ready(result) => result,
             Poll::Pending => unreachable!("a thread blocks, and its work is ready at once"),
@@ -121,27 +130,29 @@ impl<T, U> Ordered<T, U> {
 
     /// Like [`run`](Self::run), for a task. If the future is dropped while it waits for input, the other workers
     /// carry on. If it has a buffer in hand, the stage ends as after a failure.
-    pub async fn run_async<R: Into<Buffer<U>>, F: Future<Output = R>>(
+    #[cfg_attr(feature = "_sites", track_caller)]
+    pub fn run_async<R: Into<Buffer<U>>, F: Future<Output = R>>(
         &self,
         mut work: impl FnMut(Buffer<T>) -> F,
-    ) -> Result<(), OrderedError> {
+    ) -> impl Future<Output = Result<(), OrderedError>> {
         let work = move |buffer: Buffer<T>| {
             let working = work(buffer);
             async move { Ok::<R, Infallible>(working.await) }
         };
-        self.0.work(work, Waits::AsTask).await
+        self.0.work(work, Waits::AsTask, here())
     }
 
     /// Like [`try_run`](Self::try_run), for a task.
-    pub async fn try_run_async<
+    #[cfg_attr(feature = "_sites", track_caller)]
+    pub fn try_run_async<
         R: Into<Buffer<U>>,
         E: Into<BoxedError>,
         F: Future<Output = Result<R, E>>,
     >(
         &self,
         work: impl FnMut(Buffer<T>) -> F,
-    ) -> Result<(), OrderedError> {
-        self.0.work(work, Waits::AsTask).await
+    ) -> impl Future<Output = Result<(), OrderedError>> {
+        self.0.work(work, Waits::AsTask, here())
     }
 }
 
@@ -163,7 +174,9 @@ impl<T, U> Stage<T, U> {
         &self,
         mut work: impl FnMut(Buffer<T>) -> F,
         waits: Waits,
+        site: Site,
     ) -> Result<(), OrderedError> {
+        (self.window.0.queue.observers).steer(|steering| steering.works_in_stage(site));
         while let Some((number, buffer)) = self.next_input(waits).await {
             let mut in_hand = InHand {
                 stage: self,

@@ -35,7 +35,7 @@ pub struct Reader<T> {
 impl<T> Receiver<T> {
     /// A reader that gives the rows one at a time.
     #[inline]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn into_reader(self) -> Reader<T> {
         Reader {
             rows: IntoRows::default(),
@@ -48,21 +48,21 @@ impl<T> Receiver<T> {
 impl<T> Reader<T> {
     /// Takes the next row, and waits for one if need be.
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv(&mut self) -> Result<T, RecvError> {
         self.receive(Wait::ForEver, here()).map_err(RecvError::of)
     }
 
     /// Takes the next row if one is waiting. This is lock-free.
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn try_recv(&mut self) -> Result<T, TryRecvError> {
         self.receive(Wait::Not, here()).map_err(TryRecvError::of)
     }
 
     /// Like [`recv`](Self::recv), but waits no longer than `timeout`.
     #[inline]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<T, RecvTimeoutError> {
         self.receive(Wait::For(timeout), here())
             .map_err(RecvTimeoutError::of)
@@ -70,7 +70,7 @@ impl<T> Reader<T> {
 
     /// Like [`recv`](Self::recv), but waits no later than `deadline`. It tries at least once.
     #[inline]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv_deadline(&mut self, deadline: Instant) -> Result<T, RecvTimeoutError> {
         self.receive(Wait::Until(deadline), here())
             .map_err(RecvTimeoutError::of)
@@ -78,7 +78,7 @@ impl<T> Reader<T> {
 
     /// Like [`recv`](Self::recv), for a task. If the future is dropped, no row was taken.
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv_async(&mut self) -> impl Future<Output = Result<T, RecvError>> {
         RowFuture {
             receiving: self.receiver.receiving(None, here()),

@@ -12,7 +12,6 @@ use crate::queue::abandoned::Abandoned;
 use crate::queue::shared::Queue;
 use crate::queue::stats::Stats;
 use crate::sync::Arc;
-use crate::sync::clock::deadline_after;
 use crate::waiting::observer::{Act, Call, EndId, Outcome, Site, here};
 use crate::waiting::thread::{self, Interest};
 use crate::waiting::waitable::Waitable;
@@ -50,7 +49,7 @@ impl<T> Receiver<T> {
     /// assert_eq!(rx.recv(), Err(forebay::RecvError::Disconnected));
     /// ```
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv(&self) -> Result<Buffer<T>, RecvError> {
         self.receive(Wait::ForEver, here()).map_err(RecvError::of)
     }
@@ -64,7 +63,7 @@ impl<T> Receiver<T> {
     /// assert_eq!(rx.try_recv().unwrap(), [1]);
     /// ```
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn try_recv(&self) -> Result<Buffer<T>, TryRecvError> {
         self.receive(Wait::Not, here()).map_err(TryRecvError::of)
     }
@@ -76,7 +75,7 @@ impl<T> Receiver<T> {
     /// assert!(rx.recv_timeout(std::time::Duration::from_millis(1)).unwrap_err().is_timeout());
     /// ```
     #[inline]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv_timeout(&self, timeout: Duration) -> Result<Buffer<T>, RecvTimeoutError> {
         self.receive(Wait::For(timeout), here())
             .map_err(RecvTimeoutError::of)
@@ -84,7 +83,7 @@ impl<T> Receiver<T> {
 
     /// Like [`recv`](Self::recv), but waits no later than `deadline`. It tries at least once.
     #[inline]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv_deadline(&self, deadline: Instant) -> Result<Buffer<T>, RecvTimeoutError> {
         self.receive(Wait::Until(deadline), here())
             .map_err(RecvTimeoutError::of)
@@ -118,6 +117,7 @@ impl<T> Receiver<T> {
     /// Takes the next buffer, unless it has more than `at_most` rows.
     #[inline]
     pub(super) fn take(&self, at_most: Option<u64>, wait: Wait) -> Result<Buffer<T>, Miss> {
+        self.queue.observers.step();
         match self.queue.take(at_most) {
             Err(Miss::Empty) => self.wait_to_take(at_most, wait),
             taken => taken,
@@ -132,7 +132,7 @@ impl<T> Receiver<T> {
                 self.queue.gave_up(Side::Receivers);
                 return Err(Miss::Empty);
             }
-            Wait::For(timeout) => deadline_after(timeout),
+            Wait::For(timeout) => self.queue.observers.deadline_after(timeout),
             Wait::Until(deadline) => Some(deadline),
             Wait::ForEver => None,
         };
@@ -163,11 +163,13 @@ impl<T> Receiver<T> {
 
     /// Whether the queue refuses all further sends. Rows may still be waiting.
     pub fn is_closed(&self) -> bool {
+        self.queue.observers.step();
         self.queue.ending().is_some()
     }
 
     /// Whether the queue is closed, and rows may be missing.
     pub fn is_abandoned(&self) -> bool {
+        self.queue.observers.step();
         self.queue.ending() == Some(Ending::Abandoned)
     }
 

@@ -25,7 +25,7 @@ impl<T> Receiver<T> {
     /// # });
     /// ```
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv_async(&self) -> impl Future<Output = Result<Buffer<T>, RecvError>> {
         // Made at once, so that an observer sees the arms of a `select!` that were never polled.
         self.receiving(
@@ -89,6 +89,7 @@ impl<T> Receiver<T> {
         (wait, kind): (&mut Wait, Kind),
         context: &mut Context<'_>,
     ) -> Poll<Result<Buffer<T>, Miss>> {
+        self.queue.observers.step();
         wait.poll(&*self.queue, kind, context, || {
             match self.queue.take(at_most) {
                 Err(Miss::Empty) => Err(Want::Buffer),

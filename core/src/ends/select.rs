@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use super::receiver::Receiver;
 use super::sender::Sender;
 use crate::sync::MODEL;
-use crate::sync::clock::deadline_after;
 use crate::waiting::observer::{Act, Call, Outcome, here};
 use crate::waiting::thread::{self, Interest};
 use crate::waiting::want::Want;
@@ -117,7 +116,7 @@ impl<'a> Select<'a> {
     /// # Panics
     ///
     /// If there is no operation, since that would wait for ever.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn ready(&mut self) -> usize {
         assert!(
             !self.is_empty(),
@@ -140,18 +139,18 @@ impl<'a> Select<'a> {
     }
 
     /// Like [`ready`](Self::ready), but waits no longer than `timeout`.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn ready_timeout(&mut self, timeout: Duration) -> Option<usize> {
-        self.ready_until(deadline_after(timeout))
+        self.ready_until(thread::now(&self.interests).checked_add(timeout))
     }
 
     /// Like [`ready`](Self::ready), but waits no later than `deadline`. It looks at least once.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn ready_deadline(&mut self, deadline: Instant) -> Option<usize> {
         self.ready_until(Some(deadline))
     }
 
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     fn ready_until(&mut self, deadline: Option<Instant>) -> Option<usize> {
         self.begin_somewhere();
         let mut calls = self.calls();
@@ -167,7 +166,7 @@ impl<'a> Select<'a> {
 
     /// A call for each operation while calls are observed, and otherwise none.
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     fn calls(&self) -> Vec<Call> {
         let site = here();
         let call = |interest: &Interest<'_>| match interest.want {
@@ -183,6 +182,12 @@ impl<'a> Select<'a> {
     }
 
     fn begin_somewhere(&mut self) {
+        if let Some(steering) = thread::steering(&self.interests) {
+            steering.step();
+            if self.first.is_none() && !self.biased {
+                self.first = Some(steering.choose(self.interests.len()));
+            }
+        }
         // A model's threads all share one real thread, and each execution must be like the last.
         if self.first.is_none() && !self.biased && !MODEL {
             let start = NEXT_START.replace(NEXT_START.get().wrapping_add(GOLDEN_STEP));

@@ -32,7 +32,7 @@ impl<T> Sender<T> {
     /// # });
     /// ```
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn send_async<R>(&self, rows: &mut R) -> impl Future<Output = Result<(), SendError<T>>>
     where
         R: AsRef<[T]> + Default + Into<Buffer<T>> + From<Buffer<T>>,
@@ -43,7 +43,7 @@ impl<T> Sender<T> {
     /// Like [`send_one`](Self::send_one), for a task. As with tokio's `send`, if the future is dropped its row was
     /// not sent, and is dropped with it.
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn send_one_async(&self, row: T) -> impl Future<Output = Result<(), SendError<T>>> {
         SendFuture::new(self, One::<_, true>(Some(row)))
     }
@@ -60,7 +60,7 @@ impl<T> Sender<T> {
     /// # });
     /// ```
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn send_one_from(
         &self,
         row: &mut Option<T>,
@@ -146,7 +146,7 @@ impl<T, H: Holder<T>> Unpin for SendFuture<'_, T, H> {}
 
 impl<'a, T, H: Holder<T>> SendFuture<'a, T, H> {
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     fn new(sender: &'a Sender<T>, holder: H) -> Self {
         Self {
             sender,

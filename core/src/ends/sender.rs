@@ -13,7 +13,6 @@ use crate::queue::sending::{Closed, Patience, Sending};
 use crate::queue::shared::Queue;
 use crate::queue::stats::Stats;
 use crate::sync::Arc;
-use crate::sync::clock::deadline_after;
 use crate::waiting::observer::{Act, EndId, Outcome, Site, here};
 use crate::waiting::want::Side;
 
@@ -42,7 +41,7 @@ impl<T> Sender<T> {
     /// assert_eq!(tx.send([3]).unwrap_err().into_inner(), [3]);
     /// ```
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn send(&self, rows: impl Into<Buffer<T>>) -> Result<(), SendError<T>> {
         let sent = self.send_with(rows.into(), Patience::Block(None), here());
         sent.map_err(|failure| {
@@ -59,7 +58,7 @@ impl<T> Sender<T> {
     /// tx.try_send([3]).unwrap();
     /// ```
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn try_send(&self, rows: impl Into<Buffer<T>>) -> Result<(), TrySendError<T>> {
         let sent = self.send_with(rows.into(), Patience::None, here());
         sent.map_err(|failure| failure.or_else(TrySendError::Full))
@@ -73,17 +72,17 @@ impl<T> Sender<T> {
     /// tx.send_timeout([1], timeout).unwrap();
     /// assert!(tx.send_timeout([2], timeout).unwrap_err().is_timeout());
     /// ```
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn send_timeout(
         &self,
         rows: impl Into<Buffer<T>>,
         timeout: Duration,
     ) -> Result<(), SendTimeoutError<T>> {
-        self.send_until(rows.into(), || deadline_after(timeout))
+        self.send_until(rows.into(), || self.queue.observers.deadline_after(timeout))
     }
 
     /// Like [`send`](Self::send), but waits no later than `deadline`. It tries at least once.
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn send_deadline(
         &self,
         rows: impl Into<Buffer<T>>,
@@ -101,34 +100,34 @@ impl<T> Sender<T> {
     /// assert_eq!(rx.into_reader().recv(), Ok("ping"));
     /// ```
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn send_one(&self, row: T) -> Result<(), SendError<T>> {
         self.send(Buffer::one(row))
     }
 
     /// Like [`send_one`](Self::send_one), but does not wait. This is lock-free.
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn try_send_one(&self, row: T) -> Result<(), TrySendError<T>> {
         self.try_send(Buffer::one(row))
     }
 
     /// Like [`send_one`](Self::send_one), but waits no longer than `timeout`.
     #[inline]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn send_one_timeout(&self, row: T, timeout: Duration) -> Result<(), SendTimeoutError<T>> {
         self.send_timeout(Buffer::one(row), timeout)
     }
 
     /// Like [`send_one`](Self::send_one), but waits no later than `deadline`.
     #[inline]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn send_one_deadline(&self, row: T, deadline: Instant) -> Result<(), SendTimeoutError<T>> {
         self.send_deadline(Buffer::one(row), deadline)
     }
 
     #[inline(always)]
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     fn send_until(
         &self,
         rows: Buffer<T>,
@@ -236,6 +235,7 @@ impl<T> Sender<T> {
 
     /// Whether the queue refuses all further sends.
     pub fn is_closed(&self) -> bool {
+        self.queue.observers.step();
         self.queue.ending().is_some()
     }
 

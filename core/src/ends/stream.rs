@@ -16,7 +16,7 @@ impl<T> Receiver<T> {
     ///
     /// A stream is not told when its caller stops waiting, so each buffer wakes every stream that waits. For
     /// hundreds of workers, use [`recv_async`](Self::recv_async).
-    #[cfg_attr(feature = "record", track_caller)]
+    #[cfg_attr(feature = "_sites", track_caller)]
     pub fn into_stream(self) -> RecvStream<T> {
         RecvStream {
             polling: Polling::new(here()),

@@ -108,6 +108,12 @@ impl Limit {
         self.surely_held
     }
 
+    /// The bytes of a weight and those that may wait, where they are counted.
+    pub(crate) fn bytes(&self, weight: impl FnOnce() -> u64) -> Option<(u64, u64)> {
+        let bytes = |weight: u64| (weight >> BYTES_SHIFT).saturating_mul(1 << self.unit);
+        (self.counts_bytes()).then(|| (bytes(weight()), bytes(self.weight)))
+    }
+
     /// The rows that may wait, unless only their bytes are limited.
     #[inline]
     pub(crate) fn rows(&self) -> Option<u64> {

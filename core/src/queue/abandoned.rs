@@ -26,7 +26,8 @@ pub(crate) enum Cause {
 pub struct Abandoned(Arc<Cause>);
 
 /// The failure that a thread may be passing on.
-enum Failing {
+#[derive(Debug)]
+pub(crate) enum Failing {
     /// It has met this error. The reference dies with the error, or with the queue if the error could not hold it.
     With(Weak<Cause>),
     /// An iterator has panicked for this reason.
@@ -43,6 +44,11 @@ static ANY_HAS_FAILED: AtomicBool = AtomicBool::new(false);
 
 fn set_failing(failing: Option<Failing>) {
     drop(FAILING.try_with(|slot| slot.replace(failing)));
+}
+
+#[cfg(feature = "explore")]
+pub(crate) fn swap_failing(other: &mut Option<Failing>) {
+    FAILING.with_borrow_mut(|failing| std::mem::swap(failing, other));
 }
 
 impl Abandoned {

@@ -48,6 +48,7 @@ impl<T> Queue<T> {
             }
         }
 
+        self.observers.step();
         let _dropped = Dropped(self, side, end);
         self.observers.each(|each| each.end_is_dropping(side));
         spare::free_all();
@@ -81,6 +82,7 @@ impl<T> Queue<T> {
     }
 
     pub(crate) fn may_have_missed_rows(&self) -> bool {
+        self.observers.step();
         // Ordering: what a writer did before the close has been seen with the close.
         self.ending().is_some() && self.writers.unfinished.load(Relaxed) != 0
     }
@@ -139,6 +141,7 @@ impl<T> Queue<T> {
     /// Closes it at the call of an end of this `side`, so that iterators just end. A sender's close does not hide an
     /// abort that came before it. Returns whether it was open.
     pub(crate) fn close_on_purpose(&self, side: Side) -> bool {
+        self.observers.step();
         if side == Side::Receivers || !matches!(self.cause(), Some(Cause::Aborted(_))) {
             // Ordering: the close publishes it. If the queue has ended already, it serves those who come after this call.
             self.mishaps().was_closed_on_purpose.store(true, Relaxed);

@@ -17,7 +17,8 @@ use crate::sync::atomic::AtomicU64;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::sync::clock::{HAS_CLOCK, Moment, nanos};
 use crate::sync::prefetch::Lines;
-use crate::sync::{Arc, Counter, Mutex, lock, now, try_lock};
+use crate::sync::{Arc, Counter, Mutex, lock, try_lock};
+use crate::waiting::observer::Observers;
 use crate::waiting::waitable::{Alarm, Waitable};
 use crate::waiting::want::Side;
 
@@ -108,9 +109,12 @@ impl<T> Outside<T> {
         Some(Moment(self.earliest.load(Relaxed))).filter(|&due| due != Moment::NEVER)
     }
 
-    pub(super) fn alarm(&self) -> Option<Alarm> {
+    pub(super) fn alarm(&self, observers: &Observers) -> Option<Alarm> {
         let (due, longest) = (self.earliest()?, self.longest_wait.load(Relaxed));
-        let left = Moment::now().until(due).min(Duration::from_nanos(longest));
+        let left = observers
+            .moment()
+            .until(due)
+            .min(Duration::from_nanos(longest));
         Some(Alarm { due, left })
     }
 
@@ -120,10 +124,10 @@ impl<T> Outside<T> {
 
     /// The time, if a tray is due by it.
     #[inline]
-    fn time_if_due(&self) -> Option<Moment> {
+    fn time_if_due(&self, observers: &Observers) -> Option<Moment> {
         let due = self.earliest()?;
         let has_rung = self.rung.load(Relaxed) == due.0;
-        Some(Moment::now())
+        Some(observers.moment())
             .filter(|&now| has_rung || now >= due)
             .map(|now| now.max(due))
     }
@@ -275,7 +279,7 @@ impl<T> Queue<T> {
         outside: &Outside<T>,
         at_most: Option<u64>,
     ) -> Option<Result<Buffer<T>, Miss>> {
-        let time = outside.time_if_due()?;
+        let time = outside.time_if_due(&self.observers)?;
         // The writers get back what they hold of a closed queue.
         let mut trays = try_lock(&outside.trays).filter(|_| self.ending().is_none())?;
         trays.sort_in(&outside.unsorted);
@@ -301,6 +305,7 @@ impl<T> Queue<T> {
         time: Moment,
         at_most: Option<u64>,
     ) -> Option<Result<Buffer<T>, Miss>> {
+        let now = || self.observers.now();
         // Bounded, since a writer can keep its tray from standing still.
         for _ in 0..2 * trays.len() {
             let mut first = trays.peek_mut().filter(|first| first.look_at.0 <= time)?;

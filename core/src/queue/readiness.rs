@@ -14,6 +14,7 @@ impl<T> Queue<T> {
     /// Follows a call that may have found a mark.
     #[inline(always)]
     pub(super) fn wake_if(&self, was_marked: bool, side: Side) {
+        (self.observers).steer(|steering| steering.changed(self.level()));
         if was_marked {
             self.wake(side);
         }
@@ -87,7 +88,7 @@ impl<T> Waitable for Queue<T> {
 
     #[inline]
     fn alarm(&self) -> Option<Alarm> {
-        self.outside.get()?.alarm()
+        self.outside.get()?.alarm(&self.observers)
     }
 
     fn ring(&self, alarm: Alarm) {

@@ -115,6 +115,7 @@ impl<T> Queue<T> {
     /// Sends the `rows`, of which there are some, if they fit. In their place it leaves a spare, or nothing.
     #[inline(never)]
     pub(super) fn offer(&self, rows: &mut Buffer<T>, load: Load) -> Result<(), Unsent> {
+        (self.observers).steer(|steering| steering.step_to_send(load.rows));
         if self.observers.see_calls() && !self.observers.iter().all(|each| each.admits(load.rows)) {
             return Err(self.ending().map_or(Unsent::Barred, |_| Unsent::Closed));
         }

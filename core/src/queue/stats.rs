@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::shared::Queue;
+use crate::waiting::observer::Level;
 use crate::waiting::waitable::Waitable;
 use crate::waiting::want::Side;
 
@@ -29,6 +30,20 @@ pub struct Stats {
 impl<T> Queue<T> {
     /// The rows waiting.
     pub(crate) fn depth(&self) -> usize {
+        self.observers.step();
+        self.rows_waiting()
+    }
+
+    #[cold]
+    pub(super) fn level(&self) -> Level {
+        Level {
+            rows: self.rows_waiting() as u64,
+            limit: self.limit.rows(),
+            bytes: self.limit.bytes(|| self.list.totals().waiting),
+        }
+    }
+
+    fn rows_waiting(&self) -> usize {
         let totals = || self.list.totals();
         let waiting = match self.withdrawn() {
             Some(withdrawn) => withdrawn.weight_waiting(totals),

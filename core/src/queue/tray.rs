@@ -144,8 +144,8 @@ impl<T> Tray<T> {
                 into.starts.insert(into.vec.len() + row);
             }
         }
-        // SAFETY: as above, and the cell holds a row that nobody reads again.
         let read = |cell: &UnsafeCell<MaybeUninit<T>>| {
+            // SAFETY: as above, and the cell holds a row that nobody reads again.
             cell.with_mut(|cell| unsafe { cell.cast::<T>().read() })
         };
         into.vec.extend(self.cells[cells].iter().map(read));

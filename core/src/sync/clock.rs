@@ -27,7 +27,12 @@ impl Moment {
         }
         #[cfg(feature = "tokio")]
         let now = || tokio::time::Instant::now().into_std();
-        let (epoch, now) = (*EPOCH, now());
+        Self::of(now())
+    }
+
+    #[inline]
+    pub(crate) fn of(now: Instant) -> Self {
+        let epoch = *EPOCH;
         match now.checked_duration_since(epoch) {
             Some(since) => Self::AT_EPOCH.after(since),
             None => Self(Self::AT_EPOCH.0.saturating_sub(nanos(epoch - now))),
@@ -53,9 +58,4 @@ impl Moment {
 #[inline]
 pub(crate) fn nanos(time: Duration) -> u64 {
     time.as_nanos().try_into().unwrap_or(u64::MAX)
-}
-
-/// The instant after `timeout`, or none if that is too far off to name.
-pub(crate) fn deadline_after(timeout: Duration) -> Option<Instant> {
-    now().checked_add(timeout)
 }

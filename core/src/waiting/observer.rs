@@ -5,24 +5,25 @@
 
 use std::any::Any;
 use std::task::Waker;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::want::{Side, Want};
 use crate::list::Ending;
+use crate::sync::clock::Moment;
 
-/// A place in the user's source. Only the feature `record` pays for one.
-#[cfg(feature = "record")]
+/// A place in the user's source. Only the features `record` and `explore` pay for one.
+#[cfg(feature = "_sites")]
 pub(crate) type Site = &'static std::panic::Location<'static>;
-#[cfg(not(feature = "record"))]
+#[cfg(not(feature = "_sites"))]
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Site;
+pub struct Site;
 
 #[inline(always)]
-#[cfg_attr(feature = "record", track_caller)]
+#[cfg_attr(feature = "_sites", track_caller)]
 pub(crate) fn here() -> Site {
-    #[cfg(feature = "record")]
+    #[cfg(feature = "_sites")]
     return std::panic::Location::caller();
-    #[cfg(not(feature = "record"))]
+    #[cfg(not(feature = "_sites"))]
     Site
 }
 
@@ -101,6 +102,69 @@ pub(crate) trait ObservedCall: Send + Sync {
     fn end(&mut self, outcome: Outcome);
 }
 
+/// Takes the place of the system's scheduler and clock for one queue. The hooks that say so may run other threads
+/// before they return, and none of those is called under a lock of the queue's.
+pub trait Steering: Send + Sync {
+    /// The calling thread has made a call of this queue, or a future for one.
+    fn called(&self, site: Site);
+    /// It works for the ordered stage of which this queue is the window. The stage's own calls stand for this one.
+    fn works_in_stage(&self, site: Site);
+    /// It is about to do what others can see, or to see what they did. They may run first.
+    fn step(&self);
+    /// The same for an attempt to send so many rows.
+    fn step_to_send(&self, rows: usize);
+    /// It did not get what it wanted, and will not wait.
+    fn missed(&self);
+    /// A buffer has come or gone, or the queue has ended.
+    fn changed(&self, level: Level);
+    /// One of so many ways that are all right, counted from 0.
+    fn choose(&self, ways: usize) -> usize;
+
+    /// The waker to keep for the `task`, or with none for the calling thread.
+    fn waker(&self, awaited: Awaited, task: Option<&Waker>) -> Waker;
+    /// Others run until such a waker of this thread's is woken, or the deadline passes.
+    fn park(&self, deadline: Option<Instant>);
+    /// The time.
+    fn now(&self) -> Instant;
+    /// A deadline on that clock, for one that the user may have taken from the system's.
+    fn adopt(&self, deadline: Instant) -> Instant;
+    /// Wakes the `task` once so much time has passed.
+    fn wake_after(&self, time: Duration, task: &Waker);
+}
+
+/// How full a queue is.
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(not(feature = "explore"), expect(dead_code))]
+pub struct Level {
+    /// The rows that wait.
+    pub rows: u64,
+    /// The rows that may.
+    pub limit: Option<u64>,
+    /// The bytes that wait and those that may, where a function measures them.
+    pub bytes: Option<(u64, u64)>,
+}
+
+/// What a steered thread or task waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Awaited {
+    /// A buffer.
+    Rows,
+    /// Room for so many rows.
+    Room(u64),
+    /// The end of the queue.
+    End,
+}
+
+impl From<Want> for Awaited {
+    fn from(want: Want) -> Self {
+        match want {
+            Want::Buffer => Self::Rows,
+            Want::Room { rows, .. } => Self::Room(rows),
+            Want::End => Self::End,
+        }
+    }
+}
+
 /// The observers of one queue, and its name.
 #[derive(Default)]
 pub(crate) struct Observers {
@@ -108,6 +172,8 @@ pub(crate) struct Observers {
     first: Option<Box<dyn Observer>>,
     others: Vec<Box<dyn Observer>>,
     see_calls: bool,
+    #[cfg(feature = "explore")]
+    steering: Option<Box<dyn Steering>>,
     pub(crate) name: String,
 }
 
@@ -119,6 +185,48 @@ impl Observers {
             None => self.first = Some(Box::new(observer)),
             Some(_) => self.others.push(Box::new(observer)),
         }
+    }
+
+    /// Every send and receive then takes the slow way, though a writer still gathers its rows by the quick one.
+    #[cfg(feature = "explore")]
+    pub(crate) fn steer_by(&mut self, steering: Box<dyn Steering>) {
+        (self.steering, self.see_calls) = (Some(steering), true);
+    }
+
+    #[inline(always)]
+    pub(crate) fn steering(&self) -> Option<&dyn Steering> {
+        #[cfg(feature = "explore")]
+        return self.steering.as_deref();
+        #[cfg(not(feature = "explore"))]
+        None
+    }
+
+    #[inline(always)]
+    pub(crate) fn steer(&self, tell: impl FnMut(&dyn Steering)) {
+        self.steering().into_iter().for_each(tell);
+    }
+
+    #[inline(always)]
+    pub(crate) fn step(&self) {
+        self.steer(|steering| steering.step());
+    }
+
+    /// The time of this queue's deadlines.
+    #[inline(always)]
+    pub(crate) fn now(&self) -> Instant {
+        (self.steering()).map_or_else(crate::sync::now, Steering::now)
+    }
+
+    /// The time of its `max_wait`.
+    #[inline(always)]
+    pub(crate) fn moment(&self) -> Moment {
+        (self.steering()).map_or_else(Moment::now, |steering| Moment::of(steering.now()))
+    }
+
+    /// The instant after `timeout`, or none if that is too far off to name.
+    #[inline]
+    pub(crate) fn deadline_after(&self, timeout: Duration) -> Option<Instant> {
+        self.now().checked_add(timeout)
     }
 
     #[inline(always)]
@@ -145,7 +253,7 @@ impl Observers {
 
     #[inline(always)]
     pub(crate) fn see_calls(&self) -> bool {
-        cfg!(feature = "record") && self.see_calls
+        cfg!(feature = "_sites") && self.see_calls
     }
 
     #[inline(always)]
@@ -156,6 +264,7 @@ impl Observers {
         fn find(observers: &Observers, act: Act, site: Site) -> Option<Box<dyn ObservedCall>> {
             observers.iter().find_map(|each| each.call(act, site))
         }
+        self.steer(|steering| steering.called(site));
         Call {
             #[cfg(feature = "record")]
             observed: self.see_calls.then(|| find(self, act, site)).flatten(),

@@ -75,12 +75,16 @@ impl Wait {
         let mut waker = None;
         (queue.observers())
             .each(|each| waker = each.waker_for(want, context.waker()).or(waker.take()));
-        let waker = waker.unwrap_or_else(|| context.waker().clone());
+        let steering = queue.observers().steering();
+        let waker = match steering {
+            Some(steering) => steering.waker(want.into(), Some(context.waker())),
+            None => waker.unwrap_or_else(|| context.waker().clone()),
+        };
         if !waiter.join(queue, want, kind, waker) {
             return false;
         }
         match (want == Want::Buffer).then(|| queue.alarm()).flatten() {
-            Some(alarm) if timer.poll(alarm, context).is_ready() => {
+            Some(alarm) if timer.poll(alarm, steering, context).is_ready() => {
                 queue.ring(alarm);
                 return false;
             }

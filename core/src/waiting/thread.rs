@@ -6,19 +6,36 @@ use std::task::{Wake, Waker};
 use std::time::{Duration, Instant};
 
 use super::backoff::Lead;
+use super::observer::{Observers, Steering};
 use super::waitable::{Alarm, Waitable};
 use super::waiter::Waiter;
 use super::waitlist::Kind;
 use super::want::Want;
 use crate::sync::atomic::AtomicBool;
 use crate::sync::atomic::Ordering::{Acquire, Release};
-use crate::sync::{MODEL, now, thread};
+use crate::sync::{MODEL, thread};
 
 /// An operation that a thread may wait for.
 #[derive(Clone, Copy)]
 pub(crate) struct Interest<'a> {
     pub(crate) queue: &'a dyn Waitable,
     pub(crate) want: Want,
+}
+
+/// The observers of the first of these queues, whose clock and steering serve for them all.
+#[inline(always)]
+fn first<'a>(interests: &[Interest<'a>]) -> Option<&'a Observers> {
+    interests.first().map(|each| each.queue.observers())
+}
+
+#[inline(always)]
+pub(crate) fn steering<'a>(interests: &[Interest<'a>]) -> Option<&'a dyn Steering> {
+    cfg!(feature = "explore").then(|| first(interests)?.steering())?
+}
+
+#[inline(always)]
+pub(crate) fn now(interests: &[Interest<'_>]) -> Instant {
+    steering(interests).map_or_else(crate::sync::now, Steering::now)
 }
 
 /// Blocks until `attempt`, which has just failed, gives a result, or until the deadline. It can give one only
@@ -42,8 +59,11 @@ fn block_until(
     deadline: Option<Instant>,
     attempt: &mut dyn FnMut() -> bool,
 ) {
-    let is_late = || deadline.is_some_and(|deadline| now() >= deadline);
-    if let Some(Interest { queue, want }) = interests.first().filter(|_| !MODEL && !is_late()) {
+    let steering = steering(interests);
+    let deadline = deadline.map(|at| steering.map_or(at, |steering| steering.adopt(at)));
+    let is_late = || deadline.is_some_and(|deadline| now(interests) >= deadline);
+    let backs_off = !MODEL && steering.is_none();
+    if let Some(Interest { queue, want }) = interests.first().filter(|_| backs_off && !is_late()) {
         let look = || interests.iter().any(|each| each.queue.is_ready(each.want)) && attempt();
         let lead = || {
             interests
@@ -134,14 +154,18 @@ impl<'a> Sleeper<'a> {
     /// Whoever keeps the thread awake for a second round may need this very core.
     fn give_way(&mut self) {
         if std::mem::replace(&mut self.has_stayed_awake, true) {
-            thread::yield_now();
+            steering(self.interests).map_or_else(thread::yield_now, Steering::step);
         }
     }
 
     /// Sleeps until it is woken, an alarm rings or the deadline passes. Returns whether it could sleep.
     fn sleep(&mut self, deadline: Option<Instant>) -> bool {
-        for (Interest { queue, want }, waiter) in self.interests.iter().zip(&mut *self.waiters) {
-            let waker = Waker::from(Arc::clone(&self.parker));
+        for (interest, waiter) in self.interests.iter().zip(&mut *self.waiters) {
+            let Interest { queue, want } = interest;
+            let waker = match steering(std::slice::from_ref(interest)) {
+                Some(steering) => steering.waker((*want).into(), None),
+                None => Waker::from(Arc::clone(&self.parker)),
+            };
             if !waiter.join(*queue, *want, Kind::Thread, waker) {
                 return false;
             }
@@ -150,9 +174,9 @@ impl<'a> Sleeper<'a> {
             self.park(deadline);
             return true;
         };
-        let rings = now().checked_add(alarm.left);
+        let rings = now(self.interests).checked_add(alarm.left);
         self.park(deadline.into_iter().chain(rings).min());
-        if rings.is_some_and(|rings| now() >= rings) {
+        if rings.is_some_and(|rings| now(self.interests) >= rings) {
             queue.ring(alarm);
         }
         !alarm.left.is_zero()
@@ -165,8 +189,11 @@ impl<'a> Sleeper<'a> {
     }
 
     fn park(&self, deadline: Option<Instant>) {
-        let first = self.interests.first().map(|each| each.queue.observers());
-        let observers = first.filter(|first| deadline.is_none() && !first.is_empty());
+        if let Some(steering) = steering(self.interests) {
+            return steering.park(deadline);
+        }
+        let observers =
+            first(self.interests).filter(|first| deadline.is_none() && !first.is_empty());
         if let Some(observers) = observers {
             let waits = (self.interests.iter()).map(|each| (each.queue.observers(), each.want));
             let waits: Vec<_> = waits.collect();
@@ -174,7 +201,7 @@ impl<'a> Sleeper<'a> {
         }
         // Ordering: pairs with `Parker::wake`.
         while !self.parker.is_woken.swap(false, Acquire) {
-            match deadline.map(|deadline| deadline.saturating_duration_since(now())) {
+            match deadline.map(|deadline| deadline.saturating_duration_since(now(self.interests))) {
                 None => thread::park(),
                 Some(Duration::ZERO) => break,
                 Some(left) => thread::park_timeout(left),

@@ -2,6 +2,7 @@
 
 use std::task::{Context, Poll};
 
+use super::observer::Steering;
 use super::waitable::Alarm;
 
 #[derive(Debug, Default)]
@@ -12,8 +13,16 @@ pub(super) struct Timer {
 
 impl Timer {
     /// Outside tokio it is ready at once, since rows may come early but not late.
-    #[allow(unused_variables)]
-    pub(super) fn poll(&mut self, alarm: Alarm, context: &mut Context<'_>) -> Poll<()> {
+    pub(super) fn poll(
+        &mut self,
+        alarm: Alarm,
+        steering: Option<&dyn Steering>,
+        context: &mut Context<'_>,
+    ) -> Poll<()> {
+        if let Some(steering) = steering.filter(|_| !alarm.left.is_zero()) {
+            steering.wake_after(alarm.left, context.waker());
+            return Poll::Pending;
+        }
         #[cfg(feature = "tokio")]
         if crate::sync::clock::HAS_CLOCK && tokio::runtime::Handle::try_current().is_ok() {
             self.sleep.take_if(|(set, _)| set.due != alarm.due);

@@ -26,6 +26,9 @@ pub(crate) trait Waitable: Readiness {
     /// other side may have been forgotten, so one more is woken there.
     #[inline(always)]
     fn gave_up(&self, side: Side) {
+        if cfg!(feature = "explore") {
+            self.observers().steer(|steering| steering.missed());
+        }
         if let Some(crowd) = self.crowd_opposite(side) {
             crowd.notify(self);
         }

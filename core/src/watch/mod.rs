@@ -1,5 +1,7 @@
 //! What watches a queue. The queue knows each only as an [`Observer`](crate::waiting::observer::Observer).
 
+#[cfg(feature = "explore")]
+pub(crate) mod explored;
 #[cfg(feature = "meters")]
 pub mod meter;
 pub mod monitor;

@@ -15,7 +15,8 @@ const HOUR: Duration = Duration::from_secs(3_600);
 
 #[test]
 fn an_idle_writers_row_wakes_each_kind_of_thread() {
-    let receives: [fn(&forebay::Receiver<u8>) -> Vec<u8>; 4] = [
+    type Receive = fn(&forebay::Receiver<u8>) -> Vec<u8>;
+    let receives: [Receive; 4] = [
         |rx| rx.recv().unwrap().into(),
         |rx| rx.recv_timeout(HOUR).unwrap().into(),
         |rx| rx.recv_block_within(1, HOUR).unwrap().into(),

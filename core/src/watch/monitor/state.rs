@@ -51,12 +51,19 @@ pub(super) struct EndId {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Who {
     Thread(ThreadId),
+    /// One of the threads that an explorer runs on that one.
+    #[cfg(feature = "explore")]
+    Explored(ThreadId, usize),
     /// By the address of its handle.
     Task(usize),
 }
 
 impl Who {
     pub(super) fn this_thread() -> Self {
+        #[cfg(feature = "explore")]
+        if let number @ 1.. = crate::watch::explored::NUMBER.get() {
+            return Self::Explored(thread::current().id(), number);
+        }
         Self::Thread(thread::current().id())
     }
 }

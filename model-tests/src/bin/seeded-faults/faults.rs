@@ -91,7 +91,7 @@ pub const LOGIC: &[Logic] = faults! {
     }
     "waiting/task.rs" {
         "a task sleeps behind a forgotten turn": "«is_new || crowd.rouse(queue)»" => "false",
-        "a task sets no alarm": "if «timer.poll(alarm, context).is_ready()»" => "false",
+        "a task sets no alarm": "if «timer.poll(alarm, steering, context).is_ready()»" => "false",
     }
     "queue/send.rs" {
         "the limit is one too high": "= «self.limit.admits(waiting, load.weight)» &&" => "self.limit.admits(waiting, load.weight - 1)",
