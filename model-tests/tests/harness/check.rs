@@ -17,6 +17,8 @@ pub enum Depth {
     Shallow,
     /// One preemption, for threads that each make many calls.
     Long,
+    /// No preemption, for threads that make many calls one after another, and see each other's late.
+    OnlyStaleLoads(usize),
     StaleLoads(usize),
     Exhaustive,
 }
@@ -26,6 +28,7 @@ fn bounds(threads: usize, depth: Depth) -> (Option<usize>, Option<usize>) {
     let preemptions = Some(if threads < 4 { 3 } else { 2 });
     match depth {
         Depth::Long => (Some(1), Some(0)),
+        Depth::OnlyStaleLoads(bound) => (Some(0), Some(bound)),
         Depth::Shallow => (Some(4 - threads), Some(0)),
         _ if crate::CHECKER == "steps" => (Some(5 - threads), Some(0)),
         Depth::Usual | Depth::Deep => (preemptions, Some(usize::from(threads == 2))),

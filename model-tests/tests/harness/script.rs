@@ -82,6 +82,11 @@ impl Script {
         self
     }
 
+    pub fn only_stale_loads(mut self, bound: usize) -> Self {
+        self.depth = Depth::OnlyStaleLoads(bound);
+        self
+    }
+
     /// Explores the script. An outcome has a part for each thread, then one for the final drain.
     pub fn sees(self, expected: &[&str]) {
         check(self.threads.len(), self.depth, expected, move || {

@@ -72,3 +72,27 @@ fn a_second_burst_meets_the_freeing() {
         .long()
         .sees(&["ok | ok ok ok ok ok ok"]);
 }
+
+#[test]
+fn a_place_from_before_the_freeing_is_not_followed_into_the_next_burst() {
+    for late in [TryRecv, Len, TrySend("c")] {
+        about_to_free()
+            .thread(&[late])
+            .thread(&[&[TryRecv, TrySend("b")], BURST].concat())
+            .only_stale_loads(3)
+            .sees(&["* | a ok ok ok ok ok ok ok"]);
+    }
+}
+
+/// The second freeing goes back to the first table, which the third burst then uses.
+#[test]
+fn a_table_that_another_thread_freed_is_seen_to_be_empty() {
+    let drain = [TryRecv; 7];
+    let calm = [TrySend("c"), TryRecv, TrySend("d"), TryRecv];
+    about_to_free()
+        .before(&[Recv])
+        .thread(&[TrySend("b")])
+        .thread(&[BURST, &drain, &calm, BURST].concat())
+        .only_stale_loads(1)
+        .sees(&["ok"]);
+}

@@ -165,6 +165,20 @@ fn a_close_finds_a_group_on_its_way_into_a_tray() {
     });
 }
 
+#[test]
+fn a_close_finds_rows_on_their_way_into_the_first_tray() {
+    check(2, Depth::Usual, &["abandoned"], || {
+        let (sender, receiver) = queue(Options::new().buffer_len(9).spare_bytes(0));
+        let mut writer = sender.into_writer();
+        writer.push('a').unwrap();
+        let closer = receiver.clone();
+        let _writers = race![Some(writer.max_wait(SECOND)), (closer.close(), None).1];
+        let seen = read_all(&receiver);
+        assert_eq!(seen, "abandoned");
+        seen
+    });
+}
+
 /// Once a queue has had a tray, no receive goes the quick way, whose refusals are checked again.
 #[test]
 fn a_block_behind_a_tray_is_not_cut_short_by_the_weight_of_a_recycled_node() {

@@ -313,6 +313,8 @@ fn a_node_that_a_frozen_receive_held_is_used_again() {
     let all_free = slowest_send(&fresh());
     for point in 0.. {
         let ends = fresh();
+        lap(&ends);
+        fill(&ends);
         let own = ends.clone();
         if across_a_freeze(point, move || drop(own.1.try_recv()), || _ = lap(&ends)).is_none() {
             return assert!(point > 3, "the scheduler saw none of the queue's steps");

@@ -215,11 +215,17 @@ pub const ARGUED: &[(&str, &str)] = &[
         "the mark that follows would have to come before the call that was just counted, which is \
          load buffering, and loom has none",
     ),
-    ("list/arena.rs try_free: Acquire to Relaxed", THIRD_BURST),
-    ("list/arena.rs try_free: Release to Relaxed #2", THIRD_BURST),
-    ("list/arena.rs try_free: Release to Relaxed", STALE_PLACE),
-    ("list/arena.rs pin: Acquire to Relaxed #2", STALE_PLACE),
-    ("list/arena.rs pin: Acquire to Relaxed #3", STALE_PLACE),
+    ("list/arena.rs try_free: Release to Relaxed", LATE_TAIL),
+    ("list/arena.rs pin: Acquire to Relaxed #2", LATE_TAIL),
+    ("list/arena.rs pin: Acquire to Relaxed #3", LATE_TAIL),
+    (
+        "queue/outside.rs visit_trays: Acquire to Relaxed",
+        FENCE_FOLLOWS,
+    ),
+    (
+        "queue/ending.rs leaves_rows_behind: Acquire to Relaxed",
+        FENCE_FOLLOWS,
+    ),
     ("queue/parcel.rs open: Acquire to Relaxed", EARLY_LOCK),
     ("queue/parcel.rs fill: Release to Relaxed", EARLY_LOCK),
     ("queue/tray.rs visit: Release to Relaxed", LATE_VISIT),
@@ -228,11 +234,11 @@ pub const ARGUED: &[(&str, &str)] = &[
     ("waiting/thread.rs park: Acquire to Relaxed", ONE_MORE_ROUND),
 ];
 
-const THIRD_BURST: &str = "it shows only when a table is used again, after two threads have each freed \
-     one. That takes three bursts, and no model is so long";
+const LATE_TAIL: &str = "a pin has acquired all that was seen before the pins were counted. What remains \
+     is a late sender's tail that another replaces during the walk, which takes four threads and two bursts";
 
-const STALE_PLACE: &str = "it shows only when a call reads stale places after both a freeing and a \
-     second burst, and a model so long has no stale loads";
+const FENCE_FOLLOWS: &str =
+    "the look at the unsorted trays that follows has a fence of its own, which acquires as well";
 
 const EARLY_LOCK: &str = "the receiver would have to take the parcel's lock before the sender whose later \
      step it has read, which is load buffering, and loom has none";
