@@ -37,19 +37,17 @@ impl<T> Batcher<T> {
         if self.is_settled() {
             return Poll::Ready(Ok(()));
         }
-        let (mut rows, mut load) = self.take_due();
+        let (mut rows, load) = self.take_due();
         let queue = &*self.sender.queue;
         if queue.observers.see_calls() && !mem::replace(&mut self.has_told_of_cut, true) {
             queue.observers.each(|each| each.cut(load.rows));
         }
-        let had_pledge = load.is_pledged;
         let sent = if !self.sending.has_begun() && queue.offer_at_a_glance(&mut rows, load) {
-            load.is_pledged = false;
+            self.pledges -= u32::from(load.is_pledged);
             Poll::Ready(Ok(()))
         } else {
-            self.sending.step(queue, &mut rows, &mut load, patience)
+            self.step(&mut rows, load, patience)
         };
-        self.pledges -= u32::from(had_pledge && !load.is_pledged);
         match sent {
             Poll::Ready(Ok(())) => {
                 self.has_told_of_cut = false;
@@ -64,6 +62,48 @@ impl<T> Batcher<T> {
                 Poll::Pending
             }
         }
+    }
+
+    /// One step of a send that may wait.
+    #[inline(never)]
+    fn step(
+        &mut self,
+        rows: &mut Buffer<T>,
+        load: Load,
+        patience: &mut Patience<'_, '_>,
+    ) -> Poll<Result<(), Closed>> {
+        /// If a waker or an observer panics in the wait, the writer keeps the rows that it has accepted.
+        struct Step<'a, T> {
+            batcher: &'a mut Batcher<T>,
+            rows: &'a mut Buffer<T>,
+            load: Load,
+            had_pledge: bool,
+            has_returned: bool,
+        }
+
+        impl<T> Drop for Step<'_, T> {
+            fn drop(&mut self) {
+                self.batcher.pledges -= u32::from(self.had_pledge && !self.load.is_pledged);
+                if !self.has_returned {
+                    self.batcher.put_back(mem::take(self.rows));
+                    self.batcher.end_call(true);
+                }
+            }
+        }
+
+        let mut step = Step {
+            batcher: self,
+            rows,
+            load,
+            had_pledge: load.is_pledged,
+            has_returned: false,
+        };
+        let Batcher {
+            sending, sender, ..
+        } = &mut *step.batcher;
+        let sent = sending.step(&sender.queue, step.rows, &mut step.load, patience);
+        step.has_returned = true;
+        sent
     }
 
     /// Sends all its rows, which are pledged and not measured, if there is plainly room. Returns whether it did.
@@ -212,9 +252,11 @@ fn rows_in<T>(bytes: usize) -> usize {
 impl<T> Drop for Batcher<T> {
     /// Unless it has finished, it sends all but the open group, and tells the receivers that rows may be missing.
     fn drop(&mut self) {
-        self.queue().remove_writer(self.state == State::Finished);
         if !self.sender.is_finished {
             self.queue().abandon(Cause::of_this_thread());
+        }
+        self.queue().remove_writer(self.state == State::Finished);
+        if !self.sender.is_finished {
             self.recall();
             let first = self.take_due();
             self.cut();

@@ -25,13 +25,13 @@ impl<T> Receiver<T> {
     /// ```
     #[cfg_attr(feature = "_sites", track_caller)]
     pub fn iter(&self) -> Iter<'_, T> {
-        Iter(self, here())
+        Iter(self, UntilEnd::new(here()))
     }
 
     /// The buffers until none is waiting. At an abandoned end it panics, as [`iter`](Self::iter) does.
     #[cfg_attr(feature = "_sites", track_caller)]
     pub fn try_iter(&self) -> TryIter<'_, T> {
-        TryIter(self, here())
+        TryIter(self, UntilEnd::new(here()))
     }
 
     /// The buffers until the queue ends, and then an error if rows may be missing.
@@ -72,30 +72,49 @@ impl<T> Receiver<T> {
             Err(_) => None,
         }
     }
+}
+
+/// An iterator's way through a queue. It stays at the end, though a dropped reader may give rows back after that.
+#[derive(Debug)]
+struct UntilEnd {
+    site: Site,
+    has_ended: bool,
+}
+
+impl UntilEnd {
+    #[inline(always)]
+    fn new(site: Site) -> Self {
+        let has_ended = false;
+        Self { site, has_ended }
+    }
 
     #[inline(always)]
     #[track_caller]
-    fn next_item(&self, wait: Wait, site: Site) -> Option<Buffer<T>> {
-        match self.take_at_a_glance() {
+    fn next<T>(&mut self, receiver: &Receiver<T>, wait: Wait) -> Option<Buffer<T>> {
+        // Rows that were given back are never taken at a glance.
+        match receiver.take_at_a_glance() {
             Some(buffer) => Some(buffer),
-            None => self
-                .item_of(self.receive_with_care(wait, site))
-                .map(Buffer::rebuilt),
+            None if self.has_ended => None,
+            None => {
+                let received = receiver.receive_with_care(wait, self.site);
+                self.has_ended = matches!(received, Err(Some(_)));
+                receiver.item_of(received).map(Buffer::rebuilt)
+            }
         }
     }
 }
 
 /// The buffers until the queue ends, from [`Receiver::iter`].
 #[derive(Debug)]
-pub struct Iter<'a, T>(&'a Receiver<T>, Site);
+pub struct Iter<'a, T>(&'a Receiver<T>, UntilEnd);
 
 /// The buffers until none is waiting, from [`Receiver::try_iter`].
 #[derive(Debug)]
-pub struct TryIter<'a, T>(&'a Receiver<T>, Site);
+pub struct TryIter<'a, T>(&'a Receiver<T>, UntilEnd);
 
 /// The buffers until the queue ends, from a [`Receiver`] by value.
 #[derive(Debug)]
-pub struct IntoIter<T>(Receiver<T>, Site);
+pub struct IntoIter<T>(Receiver<T>, UntilEnd);
 
 /// The buffers and then any error, from [`Receiver::results`].
 #[derive(Debug)]
@@ -107,7 +126,7 @@ impl<T> Iterator for Iter<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn next(&mut self) -> Option<Buffer<T>> {
-        self.0.next_item(Wait::ForEver, self.1)
+        self.1.next(self.0, Wait::ForEver)
     }
 }
 
@@ -117,7 +136,7 @@ impl<T> Iterator for TryIter<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn next(&mut self) -> Option<Buffer<T>> {
-        self.0.next_item(Wait::Not, self.1)
+        self.1.next(self.0, Wait::Not)
     }
 }
 
@@ -127,7 +146,7 @@ impl<T> Iterator for IntoIter<T> {
     #[inline(always)]
     #[track_caller]
     fn next(&mut self) -> Option<Buffer<T>> {
-        self.0.next_item(Wait::ForEver, self.1)
+        self.1.next(&self.0, Wait::ForEver)
     }
 }
 
@@ -163,6 +182,6 @@ impl<T> IntoIterator for Receiver<T> {
 
     #[cfg_attr(feature = "_sites", track_caller)]
     fn into_iter(self) -> IntoIter<T> {
-        IntoIter(self, here())
+        IntoIter(self, UntilEnd::new(here()))
     }
 }

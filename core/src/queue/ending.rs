@@ -71,14 +71,18 @@ impl<T> Queue<T> {
     pub(crate) fn add_writer(&self) {
         // Ordering: see `may_have_missed_rows` and `allow_excess`.
         self.writers.unfinished.fetch_add(1, Relaxed);
-        let alive = self.writers.alive.fetch_add(1, Relaxed) + 1;
+        // Ordering: pairs with `remove_writer`.
+        let alive = self.writers.alive.fetch_add(1, Acquire) + 1;
         self.writers.most_alive.fetch_max(alive, Relaxed);
     }
 
+    /// One that has not finished must abandon the queue first. A later writer's rows may be dropped because this one
+    /// has passed the limit, and a close that has counted on those rows must then know of the cause.
     pub(crate) fn remove_writer(&self, has_sent_all: bool) {
         // Ordering: as in `add_writer`.
         (self.writers.unfinished).fetch_sub(has_sent_all.into(), Relaxed);
-        self.writers.alive.fetch_sub(1, Relaxed);
+        // Ordering: hands that cause to the next writer, whose link hands it to the close.
+        self.writers.alive.fetch_sub(1, Release);
     }
 
     pub(crate) fn may_have_missed_rows(&self) -> bool {

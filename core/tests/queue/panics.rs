@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::task::{Context, Wake, Waker};
+use std::task::{Context, RawWakerVTable, Wake, Waker};
 
 use forebay::{Builder, Options, Receiver, RecvError, Sender};
 
@@ -135,6 +135,28 @@ fn a_waker_that_panics_loses_no_row_and_strands_no_sleeper() {
     assert!(task.poll(second.as_mut()).is_pending());
     assert_eq!(rx.recv().unwrap(), [1]);
     assert_eq!(task.wakes(), 1);
+}
+
+#[test]
+fn a_writer_keeps_its_rows_through_a_panic_in_its_wait() {
+    static PANICS_IF_CLONED: RawWakerVTable =
+        RawWakerVTable::new(|_| quiet_panic(), drop, drop, drop);
+    // SAFETY: none of its functions looks at the pointer.
+    let waker = unsafe { Waker::new(std::ptr::null(), &PANICS_IF_CLONED) };
+    for is_fair in [false, true] {
+        let (tx, rx) = forebay::queue(Options::new().buffer_len(4).limit(4).fair(is_fair));
+        let mut out = tx.into_writer();
+        out.push_all(Vec::from_iter(0..7)).unwrap();
+        assert!(panics(|| {
+            pin!(out.push_async(7)).poll(&mut Context::from_waker(&waker))
+        }));
+        assert_eq!(rx.recv().unwrap(), [0, 1, 2, 3]);
+        out.push(8).unwrap();
+        assert_eq!(rx.recv().unwrap(), [4, 5, 6, 7]);
+        out.finish().unwrap();
+        assert_eq!(waiting(&rx), [[8]]);
+        assert_eq!(rx.recv(), Err(RecvError::Disconnected));
+    }
 }
 
 #[test]

@@ -78,3 +78,15 @@ fn a_dropped_reader_leaves_the_rest_of_its_buffer_to_the_others() {
         [&[12][..], &[21, 22], &[31], &[41]]
     );
 }
+
+#[test]
+fn an_iterator_stays_at_the_end_though_a_reader_gives_rows_back() {
+    let (tx, rx) = forebay::unbounded();
+    tx.send([1, 2, 3]).unwrap();
+    drop(tx);
+    let (mut reader, mut buffers) = (rx.clone().into_reader(), rx.iter());
+    assert_eq!((reader.next(), buffers.next()), (Some(1), None));
+    drop(reader);
+    assert_eq!(buffers.next(), None);
+    assert_eq!(rx.recv().unwrap(), [2, 3]);
+}

@@ -260,9 +260,12 @@ impl World {
 
     fn end_task(&mut self, task: usize) {
         let task = self.tasks.swap_remove(task);
-        match task.call {
-            Call::Receive => self.drop_end(Call::DropReceiver, task),
-            _ => self.drop_end(Call::DropSender, task),
+        let (call, end) = (task.call, task.end.clone());
+        // A sender that went while a row's destructor panics would abandon the queue.
+        self.survive(|| drop(task));
+        match call {
+            Call::Receive => self.drop_end(Call::DropReceiver, end),
+            _ => self.drop_end(Call::DropSender, end),
         }
     }
 

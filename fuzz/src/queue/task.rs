@@ -17,7 +17,7 @@ pub struct Task {
     pub call: Call,
     future: Pin<Box<dyn Future<Output = Answer>>>,
     /// Keeps the future's end alive, so that it goes with the task and not within a poll.
-    _end: Rc<dyn std::any::Any>,
+    pub end: Rc<dyn std::any::Any>,
     /// That of the latest poll.
     waker: Option<Arc<Flag>>,
 }
@@ -32,7 +32,7 @@ impl Task {
         Self {
             call,
             future: Box::pin(future(end.clone())),
-            _end: end,
+            end,
             waker: None,
         }
     }

@@ -226,6 +226,14 @@ pub const ARGUED: &[(&str, &str)] = &[
         "queue/ending.rs leaves_rows_behind: Acquire to Relaxed",
         FENCE_FOLLOWS,
     ),
+    (
+        "queue/ending.rs add_writer: Acquire to Relaxed",
+        PLAIN_COUNT,
+    ),
+    (
+        "queue/ending.rs remove_writer: Release to Relaxed",
+        PLAIN_COUNT,
+    ),
     ("queue/parcel.rs open: Acquire to Relaxed", EARLY_LOCK),
     ("queue/parcel.rs fill: Release to Relaxed", EARLY_LOCK),
     ("queue/tray.rs visit: Release to Relaxed", LATE_VISIT),
@@ -239,6 +247,8 @@ const LATE_TAIL: &str = "a pin has acquired all that was seen before the pins we
 
 const FENCE_FOLLOWS: &str =
     "the look at the unsorted trays that follows has a fence of its own, which acquires as well";
+
+const PLAIN_COUNT: &str = "the count of writers is one of std's atomics, which loom does not see";
 
 const EARLY_LOCK: &str = "the receiver would have to take the parcel's lock before the sender whose later \
      step it has read, which is load buffering, and loom has none";
