@@ -29,6 +29,8 @@ enum Op {
         fails: u8,
     },
     Receive,
+    /// So many steps in which nothing goes wrong, without which few failures would come late.
+    RunOn(u8),
 }
 
 /// For each buffer that is being worked on, its result, or else the waker of its worker.
@@ -81,6 +83,19 @@ fn receive(output: &Receiver<u32>, received: &mut u32) -> bool {
     buffer.is_ok()
 }
 
+/// Polls a woken worker, or else completes some work, or else receives. Returns whether it could.
+fn run_on(
+    workers: &mut Vec<Worker<'_>>,
+    in_hand: &InHand,
+    output: &Receiver<u32>,
+    received: &mut u32,
+) -> bool {
+    let woken = workers.iter().position(|(_, flag)| flag.is_woken());
+    woken.map(|woken| poll(workers, woken)).is_some()
+        || complete(in_hand, 0, true)
+        || receive(output, received)
+}
+
 pub(super) fn check(mut input: Unstructured<'_>) -> Met {
     let (window, limit): (u8, u8) = input.arbitrary().unwrap_or_default();
     let window = u32::from(window % 16) + 1;
@@ -112,6 +127,8 @@ pub(super) fn check(mut input: Unstructured<'_>) -> Met {
                 _ = complete(in_hand, usize::from(buffer % 4), fails < 240)
             }
             Op::Receive => _ = receive(&output, &mut received),
+            Op::RunOn(steps) => (0..steps % 16)
+                .for_each(|_| _ = run_on(&mut workers, in_hand, &output, &mut received)),
         }
         let between = fed - source.len() as u32 - received - output.len() as u32;
         assert!(
@@ -122,13 +139,7 @@ pub(super) fn check(mut input: Unstructured<'_>) -> Met {
     }
     drop(source);
     workers.push(worker(stage, in_hand));
-    loop {
-        if let Some(woken) = workers.iter().position(|(_, flag)| flag.is_woken()) {
-            poll(&mut workers, woken);
-        } else if !complete(in_hand, 0, true) && !receive(&output, &mut received) {
-            break;
-        }
-    }
+    while run_on(&mut workers, in_hand, &output, &mut received) {}
     assert!(workers.is_empty() && output.is_closed(), "the stage hangs");
     assert!(
         output.is_abandoned() || received == fed,
