@@ -24,7 +24,7 @@ fn main() {
         println!("cargo::rerun-if-env-changed=FOREBAY_REQUIRE_TOOLS");
         folders
             .into_iter()
-            .filter(|own| can_watch(own))
+            .filter(|folder| can_watch(folder))
             .for_each(watch);
     }
     let are_required = env::var_os("FOREBAY_REQUIRE_TOOLS").is_some();

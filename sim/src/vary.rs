@@ -15,7 +15,11 @@ pub fn dials(
     opaque: &[String],
     has_fixed_size: impl Fn(&Node) -> bool,
 ) -> Vec<Dial> {
-    let assumed: HashSet<&String> = loaded.assumptions.iter().map(|own| &own.node).collect();
+    let assumed: HashSet<&String> = loaded
+        .assumptions
+        .iter()
+        .map(|assumption| &assumption.node)
+        .collect();
     let is_opaque = |(index, node): (usize, &Node)| {
         opaque.contains(&node.name)
             || (loaded.opaque.contains(&index) && assumed.contains(&node.name))
@@ -23,8 +27,11 @@ pub fn dials(
     let orders = loaded
         .assumptions
         .iter()
-        .filter(|own| own.key == "read-order");
-    let unordered: HashSet<&String> = orders.map(|own| &own.node).chain(opaque).collect();
+        .filter(|assumption| assumption.key == "read-order");
+    let unordered: HashSet<&String> = orders
+        .map(|assumption| &assumption.node)
+        .chain(opaque)
+        .collect();
     let nodes = loaded.process.nodes().iter();
     let doubts = Doubts {
         opaque: nodes.clone().enumerate().map(is_opaque).collect(),

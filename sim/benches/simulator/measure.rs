@@ -83,9 +83,9 @@ pub struct Forebay {
 
 impl Forebay {
     pub fn on_text(case: String, verb: &'static str, yaml: &str, flags: &[&str]) -> Self {
-        let own = Self::on_file(case, verb, Path::new("process.yaml"), flags);
-        std::fs::write(own.folder.path().join("process.yaml"), yaml).unwrap();
-        own
+        let forebay = Self::on_file(case, verb, Path::new("process.yaml"), flags);
+        std::fs::write(forebay.folder.path().join("process.yaml"), yaml).unwrap();
+        forebay
     }
 
     pub fn on_file(case: String, verb: &'static str, file: &Path, flags: &[&str]) -> Self {
@@ -143,7 +143,7 @@ impl Forebay {
         let answer = match self.verb {
             "fix" if report["queuelimit"].is_null() => {
                 let mut remedies = report["remedies"].as_array().unwrap().iter();
-                match remedies.find(|own| own["patch"].is_string()) {
+                match remedies.find(|value| value["patch"].is_string()) {
                     Some(remedy) => format!("a patch: {}", remedy["kind"]),
                     None => "no patch".to_owned(),
                 }

@@ -46,7 +46,10 @@ fn models(folder: &Path) -> Vec<PathBuf> {
         .sort_by_file_name()
         .into_iter();
     (files.map(|entry| entry.unwrap().into_path()))
-        .filter(|path| path.extension().is_some_and(|own| own == "yaml"))
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "yaml")
+        })
         .collect()
 }
 

@@ -48,7 +48,7 @@ impl<'a> AnySize<'a> {
             let sizes: Sizes = given
                 .iter()
                 .zip(&guide.sizes)
-                .map(|(given, own)| given.or(*own))
+                .map(|(given, guided)| given.or(*guided))
                 .collect();
             if !self.hangs() && sizes != self.decider.machine.sizes(Some(self.safe_below)) {
                 account.share(steps / 64, |account| self.try_sizes(&sizes, account));

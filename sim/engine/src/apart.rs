@@ -271,13 +271,13 @@ fn part(machine: &Machine, nodes: Vec<usize>) -> Option<Part> {
                 whole
                     .channels
                     .get(name)
-                    .map(|own| (name.clone(), own.clone())),
+                    .map(|channel| (name.clone(), channel.clone())),
             );
-            if let Some(own) = whole.queues.get(name) {
+            if let Some(queue) = whole.queues.get(name) {
                 draft
                     .queues
                     .entry(name.clone())
-                    .or_insert_with(|| own.clone());
+                    .or_insert_with(|| queue.clone());
             }
         }
         for queue in wiring
@@ -292,14 +292,14 @@ fn part(machine: &Machine, nodes: Vec<usize>) -> Option<Part> {
                 .is_some_and(|writer| nodes.binary_search(writer).is_err());
             let is_batched = queue.bufferlen > 1 || !queue.groups.is_empty();
             if is_batched && (is_cut || is_fed(machine, queue)) && ignores_buffers(machine, queue) {
-                let own = draft.queues.entry(queue.name.clone()).or_default();
-                (own.bufferlen, own.queuelimit, own.groups) =
+                let settings = draft.queues.entry(queue.name.clone()).or_default();
+                (settings.bufferlen, settings.queuelimit, settings.groups) =
                     (Some(1), Some(queue.limit), Vec::new());
                 is_lenient &= !queue.can_block();
             }
             is_lenient &= !is_cut;
-            if let Some(own) = draft.queues.get_mut(&queue.name) {
-                own.split &= queue.split;
+            if let Some(settings) = draft.queues.get_mut(&queue.name) {
+                settings.split &= queue.split;
             }
         }
         draft.nodes.push(node.clone());

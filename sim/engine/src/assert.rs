@@ -30,7 +30,7 @@ pub fn assert_safe(process: &Process) {
         if let Some((other, found)) = withheld.hanging.as_deref() {
             message.extend(found.hang.iter().map(|hang| told(other, hang)));
         }
-        let doubts = words::list(withheld.doubts.iter().map(|own| own.message.clone()));
+        let doubts = words::list(withheld.doubts.iter().map(|doubt| doubt.message.clone()));
         panic!("{message}\n  doubt: {doubts}\n  help: {}", withheld.help());
     }
     match &finding.hang {

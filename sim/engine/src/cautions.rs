@@ -83,7 +83,7 @@ pub(super) fn find(
     });
     let found = listener.found.into_iter().chain(explored.cautions);
     let mut found = Vec::from_iter(
-        found.filter(|own| hung.is_none() || !matches!(own, Caution::StuckDaemon(_))),
+        found.filter(|caution| hung.is_none() || !matches!(caution, Caution::StuckDaemon(_))),
     );
     found.sort();
     found.dedup_by(|one, other| one == other || matches!((one, other), (Caution::StuckDaemon(one), Caution::StuckDaemon(other)) if one.node == other.node));

@@ -166,7 +166,12 @@ impl<'a> Decider<'a> {
         let steps = account.left();
         // A guide for fewer rows leads to the same place, with some left over.
         let fits = |guide: &&Guide| {
-            !self.determinate && guide.sizes.iter().zip(sizes).all(|(own, size)| own <= size)
+            !self.determinate
+                && guide
+                    .sizes
+                    .iter()
+                    .zip(sizes)
+                    .all(|(guided, size)| guided <= size)
         };
         let guides: Vec<&Guide> = self.guides.iter().filter(fits).collect();
         for turn in 0..most {

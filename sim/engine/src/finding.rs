@@ -80,7 +80,11 @@ impl Withheld {
 
     /// Its readings as one clause that can follow "if".
     pub fn condition(&self) -> String {
-        words::list(self.readings.iter().map(|own| own.condition.clone()))
+        words::list(
+            self.readings
+                .iter()
+                .map(|reading| reading.condition.clone()),
+        )
     }
 
     /// What was found, as a clause about "it".
@@ -94,8 +98,8 @@ impl Withheld {
 
     /// What settles it, either way.
     pub fn help(&self) -> String {
-        let confirm = self.doubts.iter().map(|own| own.confirm.clone());
-        let edits = self.readings.iter().map(|own| own.edit.clone());
+        let confirm = self.doubts.iter().map(|doubt| doubt.confirm.clone());
+        let edits = self.readings.iter().map(|reading| reading.edit.clone());
         match &self.readings[..] {
             [] => format!("if it is meant as written, {}", words::list(confirm)),
             _ => format!(

@@ -81,7 +81,7 @@ pub fn net(process: &Process) -> Option<u64> {
 
 /// Whether balancing proves it safe once its sources with buffers are taken out.
 pub fn net_unfed(process: &Process) -> bool {
-    crate::unfed::unfed(&Machine::new(process)).and_then(|own| net(&own)) == Some(u64::MAX)
+    crate::unfed::unfed(&Machine::new(process)).and_then(|process| net(&process)) == Some(u64::MAX)
 }
 
 /// Whether the process has several parts, and each is safe.

@@ -59,12 +59,12 @@ pub fn find(process: &Process, first: &Hang, account: &mut Account) -> Vec<Other
         let cycles: Vec<Vec<usize>> = causes(process, hang).take(MOST + 1).collect();
         let last = Arc::new(hang.last.clone());
         for cycle in &cycles {
-            let own = objects(process, hang, cycle);
+            let awaited = objects(process, hang, cycle);
             // A wait for what has all the room there is comes of the cure, and of no real run.
             let is_cured = |object: &Object| matches!(object, Object::Room(bound) if cure.room.contains_key(bound));
             if found.len() == MOST
-                || own.iter().any(is_cured)
-                || known.iter().any(|other| own.is_subset(other))
+                || awaited.iter().any(is_cured)
+                || known.iter().any(|other| awaited.is_subset(other))
             {
                 continue;
             }
@@ -79,7 +79,7 @@ pub fn find(process: &Process, first: &Hang, account: &mut Account) -> Vec<Other
                     ..OtherHang::new(hang, cycle, Arc::clone(&last))
                 }
             }));
-            known.push(own);
+            known.push(awaited);
         }
         if round == ROUNDS || found.len() == MOST || !cure.extend(process, hang, &cycles) {
             break;
@@ -181,7 +181,7 @@ fn reach(
     let shown_by = |hang: Hang| {
         let same = causes(process, &hang)
             .take(MOST)
-            .find(|own| objects(process, &hang, own) == wanted)?;
+            .find(|cycle| objects(process, &hang, cycle) == wanted)?;
         Some(OtherHang::new(&hang, &same, Arc::new(hang.last.clone())))
     };
     let by_a_run = account.spend(|account| {

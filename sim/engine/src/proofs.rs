@@ -111,7 +111,7 @@ fn in_one_piece(machine: &Machine, shape: &Shape, account: &mut Account) -> Resu
             };
             if unfed(machine)
                 .and_then(balanced)
-                .is_some_and(|own| own.is_safe)
+                .is_some_and(|balanced| balanced.is_safe)
             {
                 return Ok(Basis::Balance);
             }
@@ -170,11 +170,11 @@ pub(crate) fn by_parts(
     };
     let (mut safe_below, mut undecided) = (ROWS, Vec::new());
     for part in &parts {
-        let (own, shape) = (Machine::new(&part.process), Shape::new(&part.process));
+        let (of_part, shape) = (Machine::new(&part.process), Shape::new(&part.process));
         let proved = account
-            .charge(own.slots as u64)
+            .charge(of_part.slots as u64)
             .map_or(Err(Doubts::default()), |()| {
-                in_one_piece(&own, &shape, account)
+                in_one_piece(&of_part, &shape, account)
             });
         let Err(left) = proved else { continue };
         let (own_below, guides) = if part.has_stand_ins() {
@@ -213,13 +213,13 @@ fn in_whole(machine: &Machine, part: &Part, guide: Guide) -> Guide {
         .max();
     let mut sizes = machine.sizes(Some(largest.unwrap_or(0)));
     for sources in machine.process.open_datasets() {
-        if let Some(own) = sources
+        if let Some(position) = sources
             .iter()
             .find_map(|source| part.nodes.binary_search(source).ok())
         {
             sources
                 .iter()
-                .for_each(|&source| sizes[source] = guide.sizes[own]);
+                .for_each(|&source| sizes[source] = guide.sizes[position]);
         }
     }
     let rations = guide

@@ -40,7 +40,7 @@ pub(crate) fn retell(
         reteller.catch_up(thread, &mut stretches)?;
     }
     reteller.follow(&run.stretches, &mut stretches)?;
-    let stretches = stretches.into_iter().map(|own| own.0).collect();
+    let stretches = stretches.into_iter().map(|entry| entry.0).collect();
     let mut witness = Witness::new(written.process, sizes, stretches, Vec::new());
     (witness.overrun, witness.tasks) = (overrun.clone(), written.tasks);
     let replayed = forebay_model::replay::hang(written, witness).ok()?;
@@ -87,8 +87,8 @@ impl Reteller<'_, '_> {
                     let mut round = Vec::new();
                     self.follow(body, &mut round)?;
                     let signature =
-                        (round.iter()).fold(Signature::default(), |all, own| all.and(own.1.0));
-                    let moves: Arc<[Stretch]> = round.iter().map(|own| own.0.clone()).collect();
+                        (round.iter()).fold(Signature::default(), |all, entry| all.and(entry.1.0));
+                    let moves: Arc<[Stretch]> = round.iter().map(|entry| entry.0.clone()).collect();
                     let most = |next, _: &State| if next == signature { left - 1 } else { 0 };
                     let more = self.follower.repeat_up_to(&moves, most);
                     (self.leader.repeat_up_to(body, |_, _| more) == more).then_some(())?;
@@ -123,9 +123,9 @@ impl Reteller<'_, '_> {
         };
         self.leader.play(&Stretch::Move(next), &mut ())?;
         if let Some(choice) = own_choice {
-            let own = Stretch::Move(Move { thread, choice });
-            let signature = self.follower.play(&own, &mut ())?;
-            told.push((own, signature));
+            let stretch = Stretch::Move(Move { thread, choice });
+            let signature = self.follower.play(&stretch, &mut ())?;
+            told.push((stretch, signature));
         }
         self.charge()?;
         self.catch_up(thread, told)

@@ -61,12 +61,12 @@ impl Bound {
         let Self::Permits(permits) = self else {
             return false;
         };
-        let (own, all) = (&process.permits()[permits], self.now(process));
-        let mut mentions = own
+        let (shared, all) = (&process.permits()[permits], self.now(process));
+        let mut mentions = shared
             .waiters
             .iter()
             .flat_map(|&node| process.nodes()[node].mentions());
-        mentions.any(|mention| matches!(mention, Mention::Acquires(name, count, _) if (name, count) == (&own.name, all)))
+        mentions.any(|mention| matches!(mention, Mention::Acquires(name, count, _) if (name, count) == (&shared.name, all)))
     }
 }
 

@@ -18,14 +18,14 @@ pub(crate) fn room(process: &Process, guides: &[Guide]) -> u32 {
         (0..process.nodes().len()).filter(|&node| process.wiring(node).launch == Launch::Spawned);
     let counted = |node: usize| {
         let by = |&spawner: &usize| {
-            let own = &process.nodes()[spawner];
+            let launcher = &process.nodes()[spawner];
             let threads = if process.wiring(spawner).launch == Launch::Spawned {
                 u64::MAX
             } else {
-                own.threads.into()
+                launcher.threads.into()
             };
             spawns(
-                own.script.as_deref().unwrap_or_default(),
+                launcher.script.as_deref().unwrap_or_default(),
                 &process.nodes()[node].name,
             )
             .saturating_mul(threads)

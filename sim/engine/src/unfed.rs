@@ -23,7 +23,7 @@ pub(crate) fn unfed(machine: &Machine) -> Option<Process> {
     for queue in process.queues() {
         if let Some(reader) = looping_reader(machine, queue) {
             let node = &mut draft.nodes[reader];
-            node.inputs.retain(|own| *own != queue.name);
+            node.inputs.retain(|input| *input != queue.name);
             leave_to_the_data(node.script.as_mut()?, &queue.name);
             draft.queues.remove(&queue.name);
             gone.push(&process.nodes()[queue.writers[0]].name);

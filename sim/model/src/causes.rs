@@ -33,8 +33,9 @@ pub fn causes<'a>(process: &'a Process, hang: &'a Hang) -> impl Iterator<Item = 
         is_due[set_of[hang.blocked[first].node]] = false;
     }
     let is_wanted = move |node: usize| std::mem::take(&mut is_due[set_of[node]]);
-    let own = Some(hang.cycle.clone()).filter(|cycle| !cycle.is_empty());
-    own.into_iter()
+    let first = Some(hang.cycle.clone()).filter(|cycle| !cycle.is_empty());
+    first
+        .into_iter()
         .chain(wait_cycles_from(process, &hang.blocked, is_wanted))
 }
 
@@ -50,9 +51,9 @@ fn dependence(process: &Process, hang: &Hang) -> Vec<(usize, usize)> {
             );
             let closes = |node: &&usize| {
                 let mentions = process.nodes()[**node].mentions();
-                mentions
-                    .iter()
-                    .any(|own| matches!(own, Mention::Closes(name, _) if **name == queue.name))
+                mentions.iter().any(
+                    |mention| matches!(mention, Mention::Closes(name, _) if **name == queue.name),
+                )
             };
             let users = queue.writers.iter().chain(process.readers(copy));
             helpers.extend(

@@ -50,13 +50,13 @@ impl Holdings {
                 permits, holders, ..
             } = &mut entry.on
             {
-                let own = self.balances.range((*permits, 0)..=(*permits, usize::MAX));
+                let of_permits = self.balances.range((*permits, 0)..=(*permits, usize::MAX));
                 let givers = &process.permits()[*permits].givers;
                 let keeps_its_own = |(&(_, node), &balance): (&(usize, usize), &i128)| {
                     balance == 0 || (balance > 0 && (givers.is_empty() || givers.contains(&node)))
                 };
-                if own.clone().all(keeps_its_own) {
-                    *holders = own
+                if of_permits.clone().all(keeps_its_own) {
+                    *holders = of_permits
                         .filter(|(_, balance)| **balance > 0)
                         .map(|(&(_, node), _)| node)
                         .collect();

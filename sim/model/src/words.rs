@@ -95,21 +95,21 @@ fn for_what(process: &Process, wait: &Wait, waiting: &[u64]) -> String {
     match *wait {
         Wait::Send { copy, rows } => {
             let queue = process.queue_of(copy);
-            let (own, full) = (name(&queue.name), number(waiting[copy]));
+            let (queue_name, full) = (name(&queue.name), number(waiting[copy]));
             match queue.capacity {
                 Some(_) if whom.is_empty() => format!(
-                    "to send to {own}, which nobody reads (capacity {}, full)",
+                    "to send to {queue_name}, which nobody reads (capacity {}, full)",
                     number(queue.limit)
                 ),
                 Some(Capacity::Items(0)) => {
-                    format!("for {whom} to receive from {own} (capacity 0)")
+                    format!("for {whom} to receive from {queue_name} (capacity 0)")
                 }
                 Some(_) => format!(
-                    "for {whom} to make room in {own} ({full} of {})",
+                    "for {whom} to make room in {queue_name} ({full} of {})",
                     count(queue.limit, "item")
                 ),
                 None => format!(
-                    "for {whom} to make room in {own} ({full} of {}, {} more to send{})",
+                    "for {whom} to make room in {queue_name} ({full} of {}, {} more to send{})",
                     count(queue.limit, "row"),
                     number(rows),
                     match queue.has_line && forebay::rules::admits(waiting[copy], rows, queue.limit)
@@ -122,15 +122,17 @@ fn for_what(process: &Process, wait: &Wait, waiting: &[u64]) -> String {
         }
         Wait::Receive { copy } => {
             let queue = process.queue_of(copy);
-            let own = name(&queue.name);
+            let queue_name = name(&queue.name);
             match (queue.capacity, waiting[copy]) {
                 (_, left @ 1..) => format!(
-                    "for the end of {own}, which still holds {}",
+                    "for the end of {queue_name}, which still holds {}",
                     count(left, unit(queue))
                 ),
-                _ if whom.is_empty() => format!("to receive from {own}, which nobody writes"),
-                (Some(_), _) => format!("for {whom} to send to or close {own} (empty)"),
-                (None, _) => format!("for {whom} to write or end {own} (empty)"),
+                _ if whom.is_empty() => {
+                    format!("to receive from {queue_name}, which nobody writes")
+                }
+                (Some(_), _) => format!("for {whom} to send to or close {queue_name} (empty)"),
+                (None, _) => format!("for {whom} to write or end {queue_name} (empty)"),
             }
         }
         Wait::After { .. } => format!("for {whom} to finish"),
@@ -170,14 +172,14 @@ fn for_what(process: &Process, wait: &Wait, waiting: &[u64]) -> String {
 
 /// ``the lock `mu` ``, or ``2 of the 8 permits of `pool` ``.
 pub fn permits(process: &Process, permits: usize, some: u64) -> String {
-    let own = &process.permits()[permits].name;
-    match process.draft().permits[own].count {
-        1 if some == 1 => format!("the lock {}", name(own)),
+    let permits_name = &process.permits()[permits].name;
+    match process.draft().permits[permits_name].count {
+        1 if some == 1 => format!("the lock {}", name(permits_name)),
         all => format!(
             "{} of the {} of {}",
             number(some),
             count(all, "permit"),
-            name(own)
+            name(permits_name)
         ),
     }
 }

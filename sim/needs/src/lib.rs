@@ -12,13 +12,14 @@ use proc_macro::{Delimiter, Group, TokenStream, TokenTree};
 pub fn test_needing(programs: TokenStream, function: TokenStream) -> TokenStream {
     let programs = programs.to_string();
     let mut programs = programs.split(',').map(str::trim);
-    let is_among = |list: &str, program: &str| list.split_whitespace().any(|own| own == program);
-    if let Some(unknown) = (programs.clone()).find(|own| !is_among(env!("KNOWN"), own)) {
+    let is_among =
+        |list: &str, program: &str| list.split_whitespace().any(|listed| listed == program);
+    if let Some(unknown) = (programs.clone()).find(|program| !is_among(env!("KNOWN"), program)) {
         panic!("add `{unknown}` to the programs in sim/needs/build.rs");
     }
     let mut test = code("#[test]");
     let mut function = Vec::from_iter(function);
-    if let Some(missing) = programs.find(|own| is_among(env!("MISSING"), own)) {
+    if let Some(missing) = programs.find(|program| is_among(env!("MISSING"), program)) {
         let reason = format!("{missing} is not installed");
         if env!("ARE_REQUIRED") == "false" && !function.iter().any(is_ignore) {
             test.extend(code(&format!("#[ignore = {reason:?}]")));

@@ -73,7 +73,7 @@ impl<'a> Files<'a> {
 
     fn in_memory(self, path: &Path) -> Option<&'a [u8]> {
         self.held()
-            .find(|&(own, _)| own == path)
+            .find(|&(held, _)| held == path)
             .map(|(_, bytes)| bytes)
     }
 

@@ -30,7 +30,7 @@ pub fn find_skipped(folder: &Path, processes: &[PathBuf]) -> Vec<PathBuf> {
         let name = lower(path);
         match OVERRIDE_SUFFIXES
             .iter()
-            .find_map(|own| name.strip_suffix(own))
+            .find_map(|suffix| name.strip_suffix(suffix))
         {
             Some(stem) => !taken.contains(&format!("{stem}.strm")),
             None => !taken.contains(&name) && looks_like_a_process(path),

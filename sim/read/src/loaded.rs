@@ -53,9 +53,9 @@ pub(crate) struct Reading {
 impl Loaded {
     /// The files on disk that were read for it, and those of its sources.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let seen = || self.reading.iter().map(|own| &own.seen);
-        let searched = seen().flat_map(|own| own.searched.values());
-        let found = seen().flat_map(|own| &own.found);
+        let seen = || self.reading.iter().map(|reading| &reading.seen);
+        let searched = seen().flat_map(|seen| seen.searched.values());
+        let found = seen().flat_map(|seen| &seen.found);
         let all = found.chain(searched.flat_map(|files| files.iter()));
         BTreeSet::from_iter(all.map(PathBuf::as_path)).into_iter()
     }

@@ -64,14 +64,14 @@ impl Sheet {
             for chunk in all[byte_order_mark..].utf8_chunks() {
                 text += chunk.valid();
                 if !chunk.invalid().is_empty()
-                    && strays.iter().all(|(_, own)| own != chunk.invalid())
+                    && strays.iter().all(|(_, bytes)| bytes != chunk.invalid())
                 {
                     strays.push((unused.next()?, chunk.invalid().to_vec()));
                 }
                 text.extend(
                     strays
                         .iter()
-                        .find(|(_, own)| own == chunk.invalid())
+                        .find(|(_, bytes)| bytes == chunk.invalid())
                         .map(|&(c, _)| c),
                 );
             }
@@ -98,7 +98,7 @@ impl Sheet {
             return bytes;
         }
         for c in self.text.chars() {
-            match self.strays.iter().find(|(own, _)| *own == c) {
+            match self.strays.iter().find(|(stand_in, _)| *stand_in == c) {
                 Some((_, stray)) => bytes.extend(stray),
                 None => bytes.extend(c.encode_utf8(&mut [0; 4]).as_bytes()),
             }

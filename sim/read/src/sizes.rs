@@ -51,8 +51,9 @@ pub(super) fn of(
     };
     let given = |&(source, node): &(usize, &Node)| {
         let is_keyed = node.rows != Rows::Any || states(node, |keys| keys.rows.is_some());
-        let own = flagged.get(&source).map(|&rows| (Authority::OwnFlag, rows));
-        own.or(settings.rows.map(|rows| (Authority::FlagForAll, rows)))
+        let by_flag = flagged.get(&source).map(|&rows| (Authority::OwnFlag, rows));
+        by_flag
+            .or(settings.rows.map(|rows| (Authority::FlagForAll, rows)))
             .or(is_keyed.then_some((Authority::Key, node.rows)))
     };
     let mut by_dataset = sources.clone();
@@ -66,7 +67,7 @@ pub(super) fn of(
             .filter_map(given)
             .map(|(authority, _)| authority)
             .max();
-        let own = |source: &(usize, &Node)| match given(source) {
+        let stated_size = |source: &(usize, &Node)| match given(source) {
             Some((authority, rows)) => {
                 (Some(authority) == best).then_some((rows, SizeBasis::Given))
             }
@@ -76,13 +77,13 @@ pub(super) fn of(
                 None => (Rows::Any, SizeBasis::Any),
             }),
         };
-        let own: Vec<Option<(Rows, SizeBasis)>> = alike.iter().map(own).collect();
-        let largest = own.iter().flatten().max_by_key(|(rows, _)| match rows {
+        let stated: Vec<Option<(Rows, SizeBasis)>> = alike.iter().map(stated_size).collect();
+        let largest = stated.iter().flatten().max_by_key(|(rows, _)| match rows {
             Rows::Exactly(rows) => *rows,
             Rows::Any => u64::MAX,
         });
         let largest = largest.expect("a source has the best authority");
-        if best.is_some() && own.iter().flatten().any(|(rows, _)| *rows != largest.0) {
+        if best.is_some() && stated.iter().flatten().any(|(rows, _)| *rows != largest.0) {
             let names: Vec<&String> = alike.iter().map(|(_, node)| &node.name).collect();
             let message = format!(
                 "{} read the same rows, but are given different sizes",
@@ -94,8 +95,8 @@ pub(super) fn of(
                 message,
             ));
         }
-        for (&(source, node), own) in alike.iter().zip(&own) {
-            let (rows, basis) = own
+        for (&(source, node), size) in alike.iter().zip(&stated) {
+            let (rows, basis) = size
                 .as_ref()
                 .filter(|_| best.is_some())
                 .unwrap_or(largest)

@@ -102,7 +102,7 @@ impl System {
         let is_known = |key: &Value| {
             [BUFFERLEN, QUEUELIMIT, POLL_TIME, "nodes"]
                 .iter()
-                .any(|own| is(key, own))
+                .any(|setting| is(key, setting))
         };
         for (key, value) in section.entries()?.iter().filter(|(key, _)| !is_known(key)) {
             self.strays(value, UNDER_SYSTEM);

@@ -49,14 +49,14 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
         let graph = self.graph;
         let threads = || 0..graph.node_of.len();
         let mut set =
-            Vec::from_iter(threads().filter(|&own| graph.nodes[graph.node_of[own]].daemon));
+            Vec::from_iter(threads().filter(|&thread| graph.nodes[graph.node_of[thread]].daemon));
         if set.is_empty() || graph.is_done(state) || state.common.has_panicked {
             return Vec::new();
         }
-        set.retain(|&own| !state.threads[own].tasks.is_empty());
+        set.retain(|&member| !state.threads[member].tasks.is_empty());
         for chosen in threads().flat_map(|thread| graph.moves(state, thread)) {
-            set.retain(|&own| own != chosen.mover.thread);
-            set.retain(|&own| chosen.receiver.is_none_or(|part| part.thread != own));
+            set.retain(|&member| member != chosen.mover.thread);
+            set.retain(|&member| chosen.receiver.is_none_or(|part| part.thread != member));
         }
         let waits_for = |thread: usize, other: usize| {
             let wishes = self.wishes(state, thread);
@@ -66,7 +66,9 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
         };
         let stays = |thread: usize, set: &[usize]| {
             let is_granted = |&wish: &Wish<'a>| {
-                let can_end = !set.iter().any(|&own| self.keeps_open(state, own, wish));
+                let can_end = !set
+                    .iter()
+                    .any(|&member| self.keeps_open(state, member, wish));
                 threads().filter(|other| !set.contains(other)).any(|other| {
                     self.could_grant(state, other, (wish, false))
                         || can_end && self.could_grant(state, other, (wish, true))
@@ -77,10 +79,10 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
         };
         let waits_for_itself = |thread: usize, set: &[usize]| {
             let (mut seen, mut open) = (BTreeSet::new(), vec![thread]);
-            while let Some(own) = open.pop() {
+            while let Some(next) = open.pop() {
                 open.extend(
                     set.iter()
-                        .filter(|&&other| waits_for(own, other) && seen.insert(other)),
+                        .filter(|&&other| waits_for(next, other) && seen.insert(other)),
                 );
             }
             seen.contains(&thread)
@@ -105,7 +107,7 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
         unfed.retain(|&thread| !self.wishes(state, thread).iter().any(is_fed));
         let has_a_cycle = set
             .iter()
-            .any(|own| is_at_work(own) && waits_for_itself(*own, &set));
+            .any(|member| is_at_work(member) && waits_for_itself(*member, &set));
         match has_a_cycle || !largest_within(unfed).is_empty() {
             true => set,
             false => Vec::new(),
@@ -114,12 +116,12 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
 
     /// Whether the thread has yet to leave the other side.
     fn keeps_open(&self, state: &State<'a>, thread: usize, wish: Wish) -> bool {
-        let (graph, own) = (self.graph, &state.threads[thread]);
+        let (graph, shared) = (self.graph, &state.threads[thread]);
         match wish {
             Wish::Room(copy) => (graph.inputs[graph.node_of[thread]].iter().enumerate())
-                .any(|(input, &read)| read == copy && !own.given_up.contains(&input)),
+                .any(|(input, &read)| read == copy && !shared.given_up.contains(&input)),
             Wish::Rows(copy) | Wish::End(copy) => (graph.copies[copy].writers.iter())
-                .any(|&(writer, output)| writer == thread && !own.open[output].closed),
+                .any(|&(writer, output)| writer == thread && !shared.open[output].closed),
             _ => false,
         }
     }
@@ -159,7 +161,7 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
                 .collect(),
             Some(Task::AwaitNodes) => graph.after[node]
                 .iter()
-                .map(|&own| Wish::Finish(own))
+                .map(|&awaited| Wish::Finish(awaited))
                 .collect(),
             Some(_) => match self.outlines[node].points[self.point(state, thread).unwrap()].step {
                 Some(Step::Select { arms, .. }) => arms
@@ -231,19 +233,19 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
             Wish::Room(copy) => self.reads(node, copy),
             Wish::Rows(copy) | Wish::End(copy) => self.writes(node, copy),
             Wish::Change(_) => (self.outlines[node].points.iter())
-                .any(|own| self.grants(node, own.step, (wish, false))),
+                .any(|point| self.grants(node, point.step, (wish, false))),
             Wish::Finish(own) => own == node,
             Wish::Permits(name) => {
-                let only_gives = |own: usize| {
-                    let points = || self.outlines[own].points.iter();
+                let only_gives = |node: usize| {
+                    let points = || self.outlines[node].points.iter();
                     let takes = points().any(|point| {
                         let mut arms = point
                             .next
                             .iter()
-                            .filter_map(|next| self.of_arm(own, next.1?));
-                        arms.any(|own| own == wish) || self.of_step(own, point.step) == Some(wish)
+                            .filter_map(|next| self.of_arm(node, next.1?));
+                        arms.any(|arm| arm == wish) || self.of_step(node, point.step) == Some(wish)
                     });
-                    !takes && points().any(|point| self.grants(own, point.step, (wish, false)))
+                    !takes && points().any(|point| self.grants(node, point.step, (wish, false)))
                 };
                 let point = self
                     .point(state, thread)
@@ -261,11 +263,11 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
         thread: usize,
         favour @ (wish, _): Favour<'a>,
     ) -> bool {
-        let (node, own) = (self.graph.node_of[thread], &state.threads[thread]);
-        let holds_up = match own.tasks.last() {
+        let (node, shared) = (self.graph.node_of[thread], &state.threads[thread]);
+        let holds_up = match shared.tasks.last() {
             None | Some(Task::AwaitStart) => return false,
             Some(Task::Script(Script::Select(_, Steps(arms)))) => {
-                (own.claims.keys()).any(|&arm| self.of_arm(node, &arms[arm].on) == Some(wish))
+                (shared.claims.keys()).any(|&arm| self.of_arm(node, &arms[arm].on) == Some(wish))
             }
             _ => false,
         };
@@ -302,11 +304,11 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
                 (false, writes && !channel.unwrap().needs_close),
             ),
             (_, Some(step)) => {
-                let does = |own: Wish| match step {
+                let does = |wish: Wish| match step {
                     Step::Select { arms, .. } => arms
                         .iter()
-                        .any(|arm| self.of_arm(node, &arm.on) == Some(own)),
-                    _ => self.of_step(node, Some(step)) == Some(own),
+                        .any(|arm| self.of_arm(node, &arm.on) == Some(wish)),
+                    _ => self.of_step(node, Some(step)) == Some(wish),
                 };
                 (
                     does(Wish::Rows(copy)),
@@ -315,7 +317,8 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
                 )
             }
         };
-        let takes_all = channel.is_none_or(|own| own.like == Like::Rust || !own.needs_close);
+        let takes_all =
+            channel.is_none_or(|channel| channel.like == Like::Rust || !channel.needs_close);
         let (moves, ends) = match wish {
             Wish::Room(_) if channel.is_none() => (receives || ends_reading, false),
             Wish::Room(_) => (receives, ends_reading),
@@ -341,18 +344,19 @@ impl<'g, 'a> Deadlocks<'g, 'a> {
         let search = || {
             let (mut seen, mut open) = (BTreeSet::new(), vec![(node, point)]);
             while let Some((node, point)) = open.pop() {
-                let own = &self.outlines[node].points[point];
-                if self.grants(node, own.step, favour) {
+                let standing = &self.outlines[node].points[point];
+                if self.grants(node, standing.step, favour) {
                     return true;
                 } else if !seen.insert((node, point)) {
                     continue;
-                } else if let Some(Step::Start(name) | Step::Spawn(name)) = own.step {
+                } else if let Some(Step::Start(name) | Step::Spawn(name)) = standing.step {
                     let launched = self.graph.named(name);
                     open.push((launched, self.outlines[launched].first));
                 }
-                for &(next, arm) in &own.next {
-                    let needs =
-                        arm.map_or(self.of_step(node, own.step), |on| self.of_arm(node, on));
+                for &(next, arm) in &standing.next {
+                    let needs = arm.map_or(self.of_step(node, standing.step), |on| {
+                        self.of_arm(node, on)
+                    });
                     open.extend(
                         (needs != Some(wish) || !self.holds_up(node, wish)).then_some((node, next)),
                     );

@@ -26,11 +26,11 @@ pub fn drifting(dice: &mut Dice) -> Draft {
     dice.shuffle(&mut ends);
     draft.nodes.push(pair(dice, ends));
     for queue in draft.nodes.iter().flat_map(|node| &node.outputs) {
-        let own = draft.queues.entry(queue.clone()).or_default();
-        own.bufferlen = dice.percent(50).then(|| dice.pick(&lengths));
-        own.queuelimit = dice.percent(20).then(|| dice.between(1, 40));
+        let queue = draft.queues.entry(queue.clone()).or_default();
+        queue.bufferlen = dice.percent(50).then(|| dice.pick(&lengths));
+        queue.queuelimit = dice.percent(20).then(|| dice.between(1, 40));
         if dice.percent(12) {
-            own.groups = vec![dice.between(1, 3), dice.between(1, 2 * lengths[2])];
+            queue.groups = vec![dice.between(1, 3), dice.between(1, 2 * lengths[2])];
         }
     }
     draft

@@ -93,13 +93,13 @@ impl<'a> Graph<'a> {
             .collect();
         let mut mentions: Vec<&String> = Vec::new();
         let mut inputs = vec![Vec::new(); nodes.len()];
-        for (node, own) in nodes.iter().zip(&mut inputs) {
+        for (node, read) in nodes.iter().zip(&mut inputs) {
             for name in &node.inputs {
                 let is_split = draft.channels.contains_key(name)
                     || draft.queues.get(name).is_some_and(|queue| queue.split);
                 let shared = (0..mentions.len())
-                    .find(|copy| is_split && mentions[*copy] == name && !own.contains(copy));
-                own.push(shared.unwrap_or(mentions.len()));
+                    .find(|copy| is_split && mentions[*copy] == name && !read.contains(copy));
+                read.push(shared.unwrap_or(mentions.len()));
                 mentions.extend(shared.is_none().then_some(name));
             }
         }
@@ -113,14 +113,14 @@ impl<'a> Graph<'a> {
             own => (own.and_then(|queue| queue.bufferlen)).unwrap_or(draft.bufferlen),
         };
         let users = |name: &String, side: fn(&Node) -> &[String]| -> Vec<(usize, usize)> {
-            let port = |node: usize| side(&nodes[node]).iter().position(|own| own == name);
+            let port = |node: usize| side(&nodes[node]).iter().position(|port| port == name);
             (0..node_of.len())
                 .filter_map(|thread| Some((thread, port(node_of[thread])?)))
                 .collect()
         };
         let copy = |name: &String| {
-            let own = draft.queues.get(name).cloned().unwrap_or_default();
-            let limit = own.queuelimit.unwrap_or(draft.queuelimit);
+            let queue = draft.queues.get(name).cloned().unwrap_or_default();
+            let limit = queue.queuelimit.unwrap_or(draft.queuelimit);
             let channel = draft.channels.get(name);
             let readers = users(name, |node| &node.inputs);
             let is_there =
@@ -128,11 +128,11 @@ impl<'a> Graph<'a> {
             QueueCopy {
                 bufferlen: bufferlen(name),
                 limit: (limit > 0).then(|| limit.max(bufferlen(name))),
-                bytes: (Some(own.bytelimit.unwrap_or(draft.bytelimit)).filter(|&most| most > 0))
-                    .zip(own.rowbytes.or(draft.rowbytes)),
-                is_fair: own.fair.unwrap_or(draft.fair) && channel.is_none(),
-                drops: own.drops,
-                initial: channel.map_or(own.initial, |channel| channel.initial),
+                bytes: (Some(queue.bytelimit.unwrap_or(draft.bytelimit)).filter(|&most| most > 0))
+                    .zip(queue.rowbytes.or(draft.rowbytes)),
+                is_fair: queue.fair.unwrap_or(draft.fair) && channel.is_none(),
+                drops: queue.drops,
+                initial: channel.map_or(queue.initial, |channel| channel.initial),
                 writers: users(name, |node| &node.outputs),
                 channel: channel.map(|channel| Channel {
                     like: draft.like.unwrap(),

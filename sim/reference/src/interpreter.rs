@@ -258,8 +258,11 @@ impl<'a> Graph<'a> {
             common: Shared::new(Common {
                 closed: BTreeSet::new(),
                 in_line: Vec::new(),
-                permits: (permits.map(|(name, own)| (name, Permits::new(own.count)))).collect(),
-                variables: variables.map(|(name, own)| (name, own.first)).collect(),
+                permits: (permits.map(|(name, permits)| (name, Permits::new(permits.count))))
+                    .collect(),
+                variables: variables
+                    .map(|(name, variable)| (name, variable.first))
+                    .collect(),
                 has_panicked: false,
                 lacks_a_thread: false,
             }),
@@ -269,9 +272,9 @@ impl<'a> Graph<'a> {
     }
 
     fn admits(&self, state: &State, copy: usize, rows: u64) -> bool {
-        let (own, waiting) = (&self.copies[copy], state.waiting(copy));
-        let fits = own.limit.is_none_or(|most| waiting + rows <= most)
-            && own
+        let (wired, waiting) = (&self.copies[copy], state.waiting(copy));
+        let fits = wired.limit.is_none_or(|most| waiting + rows <= most)
+            && wired
                 .bytes
                 .is_none_or(|(most, each)| (waiting + rows) * each <= most);
         waiting == 0 || fits
@@ -279,7 +282,9 @@ impl<'a> Graph<'a> {
 
     fn first_in_line(&self, state: &State, copy: usize) -> Option<usize> {
         let line = &state.common.in_line;
-        line.iter().find(|own| own.0 == copy).map(|own| own.1)
+        line.iter()
+            .find(|waiter| waiter.0 == copy)
+            .map(|waiter| waiter.1)
     }
 
     /// Whether a thread that may be in line can hand over.
@@ -289,7 +294,11 @@ impl<'a> Graph<'a> {
     }
 
     pub fn can_hand_over(&self, state: &State, copy: usize, rows: u64) -> bool {
-        match self.copies[copy].channel.as_ref().map(|own| own.capacity) {
+        match self.copies[copy]
+            .channel
+            .as_ref()
+            .map(|channel| channel.capacity)
+        {
             None if self.copies[copy].drops || state.copies[copy].is_none() => true,
             None => self.first_in_line(state, copy).is_none() && self.admits(state, copy, rows),
             Some(Capacity::Unbounded) => true,
@@ -301,14 +310,14 @@ impl<'a> Graph<'a> {
 
     /// The ways in which the thread can do its next task alone. None if it waits or has finished.
     pub fn ways(&self, state: &State<'a>, thread: usize) -> Vec<usize> {
-        let (node, own) = (self.node_of[thread], &state.threads[thread]);
+        let (node, shared) = (self.node_of[thread], &state.threads[thread]);
         let inputs = &self.inputs[node];
         let ended = |input: usize| self.has_ended(state, thread, input);
         let only_if = |ready: bool| if ready { vec![0] } else { Vec::new() };
         let inputs_with = |rows: &dyn Fn(usize) -> u64| -> Vec<usize> {
             (0..inputs.len()).filter(|&input| rows(input) > 0).collect()
         };
-        match own.tasks.last().copied() {
+        match shared.tasks.last().copied() {
             None | Some(Task::AwaitStart | Task::AwaitPermits) => Vec::new(),
             Some(Task::AwaitNodes) => only_if(
                 self.after[node]
@@ -320,10 +329,10 @@ impl<'a> Graph<'a> {
             }
             Some(Task::TakeAny) if (0..inputs.len()).all(ended) => vec![0],
             Some(Task::TakeAny) => inputs_with(&|input| state.waiting(inputs[input])),
-            Some(Task::PickSorted) if own.hand.iter().all(|&rows| rows == 0) => vec![0],
-            Some(Task::PickSorted) => inputs_with(&|input| own.hand[input]),
+            Some(Task::PickSorted) if shared.hand.iter().all(|&rows| rows == 0) => vec![0],
+            Some(Task::PickSorted) => inputs_with(&|input| shared.hand[input]),
             Some(Task::KeepOrNot) => vec![0, 1],
-            Some(Task::Route) => (0..own.open.len()).collect(),
+            Some(Task::Route) => (0..shared.open.len()).collect(),
             Some(Task::HandOver { copy, rows }) => {
                 let may_join =
                     self.copies[copy].is_fair && !state.common.in_line.contains(&(copy, thread));
@@ -368,7 +377,7 @@ impl<'a> Graph<'a> {
                 let line = &mut state.common.change().in_line;
                 line.push((copy, thread));
                 // The order of different copies' lines means nothing.
-                line.sort_by_key(|own| own.0);
+                line.sort_by_key(|waiter| waiter.0);
                 state.thread(thread).next([task]);
             }
             Task::HandOver { copy, rows } => {
@@ -377,7 +386,7 @@ impl<'a> Graph<'a> {
                         .common
                         .change()
                         .in_line
-                        .retain(|&own| own != (copy, thread));
+                        .retain(|&waiter| waiter != (copy, thread));
                 }
                 let arrives = match self.copies[copy].channel {
                     Some(_) => !self.loses_items(state, copy),

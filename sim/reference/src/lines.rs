@@ -16,7 +16,7 @@ pub fn with_options(dice: &mut Dice) -> Draft {
         _ => two_senders(dice),
     };
     draft.fair = dice.percent(80);
-    let has_initial_rows = draft.queues.values().any(|own| own.initial > 0);
+    let has_initial_rows = draft.queues.values().any(|queue| queue.initial > 0);
     if !has_initial_rows && dice.percent(30) {
         let each = dice.between(1, 3);
         (draft.rowbytes, draft.bytelimit) = (Some(each), dice.between(1, each * 7));

@@ -39,7 +39,11 @@ impl<'a> Graph<'a> {
             mover: Part { thread, way },
             receiver: None,
         }));
-        for send in self.offers(state, thread).iter().filter(|own| own.sends) {
+        for send in self
+            .offers(state, thread)
+            .iter()
+            .filter(|offer| offer.sends)
+        {
             for other in (0..self.node_of.len()).filter(|&other| other != thread) {
                 let offers = self.offers(state, other).into_iter();
                 let meets = |offer: &Offer| {
@@ -81,7 +85,7 @@ impl<'a> Graph<'a> {
         if !self.copies.iter().any(|copy| copy.has_no_room()) {
             return Vec::new();
         }
-        let (index, own) = (self.node_of[thread], &state.threads[thread]);
+        let (index, shared) = (self.node_of[thread], &state.threads[thread]);
         let offer = |way, copy: usize, sends| {
             let is_live = self.copies[copy].has_no_room() && !self.loses_items(state, copy);
             is_live.then_some(Offer {
@@ -97,12 +101,12 @@ impl<'a> Graph<'a> {
         };
         let send = |way, output: usize| {
             offer(way, *self.outputs[index][output].copies.first()?, true)
-                .filter(|_| !own.open[output].closed)
+                .filter(|_| !shared.open[output].closed)
         };
-        match own.tasks.last().copied() {
+        match shared.tasks.last().copied() {
             Some(Task::HandOver { copy, .. }) => Vec::from_iter(offer(0, copy, true)),
             Some(Task::Fetch(input)) => Vec::from_iter(receive(0, input)),
-            Some(Task::TakeAny) => (0..own.hand.len())
+            Some(Task::TakeAny) => (0..shared.hand.len())
                 .filter_map(|input| receive(input, input))
                 .collect(),
             Some(Task::Script(Script::Select(priority, Steps(arms)))) => {

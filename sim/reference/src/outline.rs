@@ -50,20 +50,20 @@ impl<'a> Outline<'a> {
         let [step, rest @ ..] = steps else {
             return then;
         };
-        let (after, own) = (self.add(rest, then, exit, round), self.points.len());
+        let (after, this) = (self.add(rest, then, exit, round), self.points.len());
         self.points.push(Point::default());
-        self.before.insert(Steps(rest), own);
+        self.before.insert(Steps(rest), this);
         let is_loop = matches!(step, Step::Repeat { .. } | Step::Each { .. });
-        let round = round.or(is_loop.then_some(own));
+        let round = round.or(is_loop.then_some(this));
         let next = match step {
             Step::Stop => vec![(END, None)],
             Step::Break => vec![(exit.unwrap(), None)],
             Step::Repeat { times: None, body } => {
-                vec![(self.add(body, own, Some(after), round), None)]
+                vec![(self.add(body, this, Some(after), round), None)]
             }
             Step::Repeat { body, .. } | Step::Each { body, .. } => {
                 vec![
-                    (self.add(body, own, Some(after), round), None),
+                    (self.add(body, this, Some(after), round), None),
                     (after, None),
                 ]
             }
@@ -84,8 +84,8 @@ impl<'a> Outline<'a> {
             _ => vec![(after, None)],
         };
         let step = Some(step);
-        self.points[own] = Point { step, next, round };
-        own
+        self.points[this] = Point { step, next, round };
+        this
     }
 
     /// The step that a thread is at. `None` before its script has begun.
@@ -103,13 +103,13 @@ impl<'a> Outline<'a> {
 
     /// Whether a point lies in a loop, and no way from the top of the outermost gets there without a wait.
     pub fn is_past_first_wait(&self, point: usize) -> bool {
-        let has_loops = self.points.iter().any(|own| own.round.is_some());
+        let has_loops = self.points.iter().any(|point| point.round.is_some());
         let Some(top) = (self.points[point].round).or((!has_loops).then_some(self.first)) else {
             return false;
         };
         let (mut seen, mut open) = (BTreeSet::new(), vec![top]);
-        while let Some(own) = open.pop() {
-            let waits = match self.points[own].step {
+        while let Some(point) = open.pop() {
+            let waits = match self.points[point].step {
                 Some(Step::Select { arms, .. }) => {
                     !(arms.iter()).any(|arm| matches!(arm.on, Event::Default | Event::Timeout))
                 }
@@ -117,8 +117,8 @@ impl<'a> Outline<'a> {
                 Some(Step::Send { .. } | Step::Acquire { .. } | Step::Wait(_)) => true,
                 _ => false,
             };
-            if seen.insert(own) && !waits {
-                let ways = self.points[own].next.iter().filter(|(_, arm)| {
+            if seen.insert(point) && !waits {
+                let ways = self.points[point].next.iter().filter(|(_, arm)| {
                     matches!(
                         arm,
                         None | Some(Event::Default | Event::Timeout | Event::When { .. })
@@ -154,6 +154,10 @@ impl<'a> Outline<'a> {
                 open.push((next, held));
             }
         }
-        (seen.into_iter().filter(|own| own.1 > 0).map(|own| own.0)).collect()
+        (seen
+            .into_iter()
+            .filter(|entry| entry.1 > 0)
+            .map(|entry| entry.0))
+        .collect()
     }
 }

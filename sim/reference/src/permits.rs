@@ -38,7 +38,7 @@ impl<W> Permits<W> {
     where
         W: PartialEq,
     {
-        self.line.retain(|own| own.0 != waiter);
+        self.line.retain(|entry| entry.0 != waiter);
         self.release(0)
     }
 

@@ -51,11 +51,14 @@ pub fn playpen(dice: &mut Dice) -> Playpen {
                 .map(|text| ("src/part.strm".into(), text)),
         );
     }
-    let lines = author.statements.iter().map(|own| match dice.below(6) {
-        0 => format!("// a note\n{}\n", own.text),
-        1 => format!("\n{} // why\n", own.text),
-        _ => format!("{}\n", own.text),
-    });
+    let lines = author
+        .statements
+        .iter()
+        .map(|statement| match dice.below(6) {
+            0 => format!("// a note\n{}\n", statement.text),
+            1 => format!("\n{} // why\n", statement.text),
+            _ => format!("{}\n", statement.text),
+        });
     files.push((
         "src/main.strm".into(),
         format!("name main\n{}", String::from_iter(lines)),
@@ -112,7 +115,9 @@ impl Author {
     }
 
     fn is_read(&self, queue: &String) -> bool {
-        self.statements.iter().any(|own| own.inputs.contains(queue))
+        self.statements
+            .iter()
+            .any(|statement| statement.inputs.contains(queue))
     }
 
     fn work(&mut self, dice: &mut Dice, number: u64) {
@@ -212,8 +217,16 @@ impl Author {
     /// Moves some statements into a subprocess, and gives its file if it has one.
     fn subprocess(&mut self, dice: &mut Dice, part: std::ops::Range<usize>) -> Option<String> {
         let (at, inside) = (part.start, Vec::from_iter(self.statements.drain(part)));
-        let written = Vec::from_iter(inside.iter().flat_map(|own| own.outputs.clone()));
-        let reads = |queue: &&String| inside.iter().any(|own| own.inputs.contains(queue));
+        let written = Vec::from_iter(
+            inside
+                .iter()
+                .flat_map(|statement| statement.outputs.clone()),
+        );
+        let reads = |queue: &&String| {
+            inside
+                .iter()
+                .any(|statement| statement.inputs.contains(queue))
+        };
         let inputs = Vec::from_iter(
             self.queues
                 .iter()
@@ -227,7 +240,11 @@ impl Author {
             inputs.join(", "),
             outputs.join(", ")
         );
-        let body = String::from_iter(inside.iter().map(|own| format!("  {}\n", own.text)));
+        let body = String::from_iter(
+            inside
+                .iter()
+                .map(|statement| format!("  {}\n", statement.text)),
+        );
         let whole = format!("{head} {{\n{body}}}");
         // In a file of its own, it may have other names for its inputs.
         let renamed = inputs.iter().filter(|_| dice.percent(50));

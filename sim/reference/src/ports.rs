@@ -103,12 +103,12 @@ fn give_spawners_shares(draft: &mut Draft) -> bool {
     let mut gained = false;
     for task in draft.nodes.clone() {
         for spawner in draft.nodes.iter_mut().filter(|node| spawns(node, &task)) {
-            for (own, names) in [
+            for (held, names) in [
                 (&mut spawner.inputs, &task.inputs),
                 (&mut spawner.outputs, &task.outputs),
             ] {
                 for name in names {
-                    gained |= draft.channels.contains_key(name) && note(own, name);
+                    gained |= draft.channels.contains_key(name) && note(held, name);
                 }
             }
         }

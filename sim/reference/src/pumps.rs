@@ -13,7 +13,7 @@ pub fn with_pumps(dice: &mut Dice) -> Draft {
         let is_distinct = node
             .inputs
             .iter()
-            .all(|own| node.inputs.iter().filter(|other| *other == own).count() == 1);
+            .all(|input| node.inputs.iter().filter(|other| *other == input).count() == 1);
         if node.read == Read::Any && !node.inputs.is_empty() && is_distinct && dice.percent(70) {
             *node = node.bare().script(phases(dice, node, &names));
         }

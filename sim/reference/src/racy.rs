@@ -45,9 +45,9 @@ fn add_queue(dice: &mut Dice, draft: &mut Draft, queue: String) {
     if ![writer, reader].contains(&second) && dice.percent(50) {
         draft.nodes[second].outputs.push(queue.clone());
     }
-    let own = draft.queues.entry(queue).or_default();
-    own.drops = dice.percent(25);
-    own.initial = dice.percent(30).into();
+    let queue = draft.queues.entry(queue).or_default();
+    queue.drops = dice.percent(25);
+    queue.initial = dice.percent(30).into();
 }
 
 fn steps(dice: &mut Dice, node: &Node, depth: u64) -> Vec<Step> {

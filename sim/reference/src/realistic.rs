@@ -316,8 +316,12 @@ impl Pipeline<'_, '_> {
     }
 
     fn bufferlen(&self, queue: &str) -> u64 {
-        let own = self.draft.queues.get(queue).and_then(|own| own.bufferlen);
-        own.unwrap_or(self.draft.bufferlen)
+        let given = self
+            .draft
+            .queues
+            .get(queue)
+            .and_then(|queue| queue.bufferlen);
+        given.unwrap_or(self.draft.bufferlen)
     }
 
     fn source(&mut self, kind: &str, rows: u64) -> String {

@@ -9,7 +9,7 @@ use crate::dice::Dice;
 pub fn respelt(dice: &mut Dice, draft: &Draft, percent: u64) -> Draft {
     let mut scripted = draft.clone();
     for node in &mut scripted.nodes {
-        let is_split = |queue: &String| draft.queues.get(queue).is_some_and(|own| own.split);
+        let is_split = |queue: &String| draft.queues.get(queue).is_some_and(|queue| queue.split);
         if !node.inputs.iter().any(is_split)
             && dice.percent(percent)
             && let Some(steps) = script(dice, node)
@@ -26,7 +26,8 @@ pub fn misspelt(dice: &mut Dice, draft: &Draft) -> Draft {
     let names = Vec::from_iter(draft.nodes.iter().map(|node| node.name.clone()));
     for _ in 0..dice.between(1, 3) {
         let mut next = changed.clone();
-        let mut scripts = Vec::from_iter(next.nodes.iter_mut().filter(|own| own.script.is_some()));
+        let mut scripts =
+            Vec::from_iter(next.nodes.iter_mut().filter(|node| node.script.is_some()));
         if scripts.is_empty() {
             break;
         }
@@ -84,7 +85,7 @@ fn change(dice: &mut Dice, steps: &mut Vec<Step>, extra: Step) {
 
 fn script(dice: &mut Dice, node: &Node) -> Option<Vec<Step>> {
     let inputs = &node.inputs;
-    let is_repeated = |own: &String| inputs.iter().filter(|other| *other == own).count() > 1;
+    let is_repeated = |input: &String| inputs.iter().filter(|other| *other == input).count() > 1;
     let has_script = node.script.is_some() || node.daemon;
     let counts_rows =
         node.hold != Hold::Rows(0) || node.most.is_some() || node.passes != Passes::First;
@@ -133,7 +134,7 @@ fn emit(dice: &mut Dice, node: &Node) -> Option<Vec<Step>> {
     let one = match node.write {
         _ if node.outputs.len() < 2 => sends.collect(),
         Write::All => sends.collect(),
-        Write::Any => vec![Step::Choose(sends.map(|own| vec![own]).collect())],
+        Write::Any => vec![Step::Choose(sends.map(|step| vec![step]).collect())],
         _ => return None,
     };
     let all = match (&node.outputs[..], node.copies) {

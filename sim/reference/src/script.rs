@@ -79,16 +79,16 @@ impl<'a> Graph<'a> {
         way: usize,
     ) {
         let node = self.node_of[thread];
-        let own = state.thread(thread);
+        let running = state.thread(thread);
         match task {
             Script::Run(Steps([step, rest @ ..])) => {
-                own.next([run(rest)]);
-                begin(own, &self.nodes[node], step);
+                running.next([run(rest)]);
+                begin(running, &self.nodes[node], step);
             }
-            Script::Receive(input, rows) if own.use_row(input) && rows != Some(1) => {
-                own.next(receive(input, rows.map(|rows| rows - 1)))
+            Script::Receive(input, rows) if running.use_row(input) && rows != Some(1) => {
+                running.next(receive(input, rows.map(|rows| rows - 1)))
             }
-            Script::Send(port, left @ 1..) => own.next([
+            Script::Send(port, left @ 1..) => running.next([
                 Task::Write(port),
                 Task::Script(Script::Send(port, left - 1)),
             ]),
@@ -97,20 +97,20 @@ impl<'a> Graph<'a> {
             Script::Coordinate(Steps([step])) => self.coordinate(state, thread, step),
             Script::Repeat(times, body) if times != Some(0) => {
                 let again = Script::Repeat(times.map(|times| times - 1), body);
-                own.next([run(body.0), Task::Script(again)]);
+                running.next([run(body.0), Task::Script(again)]);
             }
-            Script::Each(input, rows, body) if own.hand[input] > 0 => {
-                own.next([run(body.0), Task::Fetch(input), Task::Script(task)]);
-                own.next(receive(input, Some(rows)));
+            Script::Each(input, rows, body) if running.hand[input] > 0 => {
+                running.next([run(body.0), Task::Fetch(input), Task::Script(task)]);
+                running.next(receive(input, Some(rows)));
             }
-            Script::Select(..) if way == NO_ARM => leave_loop(own),
+            Script::Select(..) if way == NO_ARM => leave_loop(running),
             Script::Select(_, arms) => {
                 let stays = !self.choose_arm(state, thread, arms.0, way);
                 state
                     .thread(thread)
                     .next(stays.then_some(Task::Script(task)));
             }
-            Script::Choose(branches) => own.next([run(&branches.0[way])]),
+            Script::Choose(branches) => running.next([run(&branches.0[way])]),
             _ => {}
         }
     }

@@ -71,13 +71,14 @@ impl<'a> Graph<'a> {
 
     /// Whether the arm is ready with no other thread's help. Only such an arm rules out another.
     fn is_ready(&self, state: &State<'a>, thread: usize, event: &Event, arms: &[Arm]) -> bool {
-        let (index, own) = (self.node_of[thread], &state.threads[thread]);
+        let (index, shared) = (self.node_of[thread], &state.threads[thread]);
         let node = &self.nodes[index];
         match event {
             Event::Receive(queue) => {
                 let input = port(&node.inputs, queue);
-                let names_end = |arm: &Arm| matches!(&arm.on, Event::End(own) if own == queue);
-                own.hand[input] > 0
+                let names_end =
+                    |arm: &Arm| matches!(&arm.on, Event::End(shared) if shared == queue);
+                shared.hand[input] > 0
                     || self.can_fetch(state, thread, input)
                     || self.like(self.inputs[index][input]) == Some(Like::Go)
                         && self.has_ended(state, thread, input)
@@ -86,7 +87,7 @@ impl<'a> Graph<'a> {
             Event::End(queue) => self.is_used_up(state, thread, queue),
             Event::Send(queue) => {
                 let port = port(&node.outputs, queue);
-                let (open, output) = (&own.open[port], &self.outputs[index][port]);
+                let (open, output) = (&shared.open[port], &self.outputs[index][port]);
                 let has_room = |&copy: &usize| self.can_hand_over(state, copy, output.bufferlen);
                 open.closed
                     || open.rows + 1 < output.bufferlen
@@ -94,7 +95,7 @@ impl<'a> Graph<'a> {
             }
             Event::Acquire { permits, count } => {
                 let arm = arms.iter().position(|arm| std::ptr::eq(&arm.on, event));
-                let is_served = own.claims.get(&arm.unwrap()).copied();
+                let is_served = shared.claims.get(&arm.unwrap()).copied();
                 is_served.unwrap_or_else(|| state.common.permits[permits].can_take(*count))
             }
             Event::When {

@@ -298,15 +298,15 @@ impl<'a, 'b> Builder<'a, 'b> {
             if !dice.percent(35) {
                 continue;
             }
-            let own = draft.queues.entry(queue).or_default();
-            own.bufferlen = dice
+            let queue = draft.queues.entry(queue).or_default();
+            queue.bufferlen = dice
                 .percent(55)
                 .then(|| dice.between(1, family.bufferlen + 1));
-            own.queuelimit = dice
+            queue.queuelimit = dice
                 .percent(45)
                 .then(|| dice.pick(&[1, 1, 1, 0]) * dice.between(1, family.limit + 2));
             if dice.percent(30) {
-                own.groups = (0..dice.between(1, 3))
+                queue.groups = (0..dice.between(1, 3))
                     .map(|_| dice.between(1, family.stretch))
                     .collect();
             }

@@ -14,7 +14,10 @@ pub fn with_sizes(draft: &Draft, mut rows: impl FnMut() -> u64) -> Draft {
         let written = sized.nodes.iter().any(|node| node.outputs.contains(queue));
         if !written
             && !draft.channels.contains_key(queue)
-            && draft.queues.get(queue).is_none_or(|own| own.initial == 0)
+            && draft
+                .queues
+                .get(queue)
+                .is_none_or(|queue| queue.initial == 0)
         {
             sized.nodes.push(Node::new(queue).outputs([queue]));
         }
@@ -43,7 +46,7 @@ pub fn opened(dice: &mut Dice, draft: &Draft) -> Draft {
         node.rows = Rows::Any;
         let is_read = |queue| draft.nodes.iter().any(|other| other.inputs.contains(queue));
         let is_awaited = (draft.nodes.iter()).any(|other| other.after.contains(&node.name));
-        let is_split = |queue| draft.queues.get(queue).is_some_and(|own| own.split);
+        let is_split = |queue| draft.queues.get(queue).is_some_and(|queue| queue.split);
         let can_go = matches!(&node.outputs[..], [queue] if is_read(queue) && !is_split(queue))
             && !is_awaited;
         !(can_go && dice.percent(40))

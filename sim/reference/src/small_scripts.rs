@@ -61,10 +61,10 @@ fn add_tokens(dice: &mut Dice, draft: &mut Draft, node: usize) {
 }
 
 fn add_initial_rows(dice: &mut Dice, draft: &mut Draft, queue: String) {
-    let own = draft.queues.entry(queue).or_default();
-    let limit = own.queuelimit.unwrap_or(draft.queuelimit);
-    own.initial = dice.between(1, if limit == 0 { 3 } else { limit });
-    own.groups.clear();
+    let queue = draft.queues.entry(queue).or_default();
+    let limit = queue.queuelimit.unwrap_or(draft.queuelimit);
+    queue.initial = dice.between(1, if limit == 0 { 3 } else { limit });
+    queue.groups.clear();
 }
 
 fn write_script(dice: &mut Dice, draft: &mut Draft, index: usize, family: Family, chooses: bool) {
@@ -80,7 +80,7 @@ fn write_script(dice: &mut Dice, draft: &mut Draft, index: usize, family: Family
         draft
             .queues
             .entry(queue.clone())
-            .and_modify(|own| own.split = false);
+            .and_modify(|queue| queue.split = false);
     }
     draft.nodes[index] = node.clone();
     let mut writer = Writer {
@@ -219,7 +219,7 @@ impl Writer<'_, '_> {
             self.draft
                 .queues
                 .get(queue)
-                .is_none_or(|own| own.groups.is_empty())
+                .is_none_or(|queue| queue.groups.is_empty())
         };
         self.output().filter(is_plain)
     }

@@ -114,11 +114,11 @@ fn remove_row(draft: &Draft) -> Draft {
 
 fn with_limits(draft: &Draft, change: impl Fn(u64) -> u64) -> Draft {
     let mut draft = draft.clone();
-    let own = draft
+    let given = draft
         .queues
         .values_mut()
         .filter_map(|queue| queue.queuelimit.as_mut());
-    for limit in own
+    for limit in given
         .chain([&mut draft.queuelimit])
         .filter(|limit| **limit > 0)
     {

@@ -13,14 +13,14 @@ channels: {{{}}}
 queues: {{input: {{}}}}
 nodes: {{load: {{out: input}}, main: {{script: [{{each: input, do: {{send: c0}}}}, close: c0, drain: c{last}]}}, {}}}
 ",
-        list(channels, |own| format!("c{own}: {}", own % 4)),
-        list(last, |own| format!("s{own}: {{in: c{own}, out: c{}}}", own + 1)),
+        list(channels, |channel| format!("c{channel}: {}", channel % 4)),
+        list(last, |stage| format!("s{stage}: {{in: c{stage}, out: c{}}}", stage + 1)),
     )
 }
 
 /// Two nodes with the queues `q0`, `q1` and so on between them.
 pub fn parallel(queues: u64, read: &str) -> String {
-    let queues = list(queues, |own| format!("q{own}"));
+    let queues = list(queues, |queue| format!("q{queue}"));
     format!(
         "system: {{bufferlen: 50, queuelimit: 1000}}
 nodes: {{load: {{out: [{queues}]}}, save: {{in: [{queues}], read: {read}}}}}
@@ -35,10 +35,10 @@ pub fn wide_select(arms: u64) -> String {
 channels: {{{}}}
 nodes: {{main: {{script: {{repeat: {arms}, do: {{select: [{}]}}}}}}, {}}}
 ",
-        list(arms, |own| format!("c{own}: 1")),
-        list(arms, |own| format!("receive: c{own}")),
-        list(arms, |own| format!(
-            "p{own}: {{script: {{repeat: 3, do: {{send: c{own}}}}}}}"
+        list(arms, |arm| format!("c{arm}: 1")),
+        list(arms, |arm| format!("receive: c{arm}")),
+        list(arms, |arm| format!(
+            "p{arm}: {{script: {{repeat: 3, do: {{send: c{arm}}}}}}}"
         )),
     )
 }

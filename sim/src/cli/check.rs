@@ -169,7 +169,10 @@ impl Check {
         let loader = Loader::new(self.process.settings());
         let prints = !self.json && !self.sarif;
         let results = FolderCheck::new(&files, loader, self.budget.budget(), prints).run()?;
-        let unchecked = files.iter().zip(&results).filter(|(_, own)| own.is_none());
+        let unchecked = files
+            .iter()
+            .zip(&results)
+            .filter(|(_, result)| result.is_none());
         let unchecked = Vec::from_iter(unchecked.map(|(file, _)| file.clone()));
         let checked = Vec::from_iter(results.into_iter().flatten());
         let status = self.conclude(&checked, &self.skipped(&files), &unchecked)?;

@@ -42,7 +42,7 @@ impl Failure {
         let slip = withheld
             .doubts
             .iter()
-            .find(|own| own.kind == DoubtKind::Slip)?;
+            .find(|doubt| doubt.kind == DoubtKind::Slip)?;
         let message = format!(
             "{}; {} has no hang as written, but {}",
             slip.message,

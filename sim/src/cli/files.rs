@@ -50,7 +50,7 @@ pub fn are_one(first: &Path, second: &Path) -> bool {
         ))
     };
     (first.is_file() || !first.exists())
-        && landing(first).is_some_and(|own| Some(own) == landing(second))
+        && landing(first).is_some_and(|path| Some(path) == landing(second))
 }
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
@@ -80,9 +80,9 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| {
+    path.extension().is_some_and(|extension| {
         extensions
             .iter()
-            .any(|other| own.eq_ignore_ascii_case(other))
+            .any(|other| extension.eq_ignore_ascii_case(other))
     })
 }

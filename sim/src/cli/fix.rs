@@ -150,7 +150,7 @@ impl Fix {
 }
 
 fn status(loaded: &Loaded, fixed: &Fixed) -> Status {
-    let fitted = fixed.budgeted.as_ref().map(|own| &own.fitted);
+    let fitted = fixed.budgeted.as_ref().map(|budgeted| &budgeted.fitted);
     match (fitted, fixed.verdict) {
         _ if fixed.cures.has_proved_one(loaded) => Status::Fine,
         (

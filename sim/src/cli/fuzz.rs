@@ -73,7 +73,7 @@ impl Fuzz {
             &mut Progress::of_search("checking", budget.steps),
         );
         if let Some(slip) = Failure::of_a_slip(&loaded.process, &unchanged)
-            .filter(|own| own.status == Status::BadInput)
+            .filter(|failure| failure.status == Status::BadInput)
         {
             return Err(slip);
         }

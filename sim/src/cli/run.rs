@@ -193,9 +193,9 @@ impl MeterFlags {
 
     /// The process under each pair of settings, if a sweep was asked for.
     fn sweep(&self, process: &Process) -> Result<Option<Vec<Process>>, Failure> {
-        let or_own = |swept: &[u64], own: u64| {
+        let or_own = |swept: &[u64], usual: u64| {
             if swept.is_empty() {
-                vec![own]
+                vec![usual]
             } else {
                 swept.to_vec()
             }

@@ -29,29 +29,29 @@ pub(super) fn account(scene: &Scene, recording: &Recording) -> Vec<Blocked> {
         scene
             .threads
             .iter()
-            .map(|(&id, own)| (Who::Thread(id), own.name.clone())),
+            .map(|(&id, thread)| (Who::Thread(id), thread.name.clone())),
     );
     let actors = || {
         recording
             .actors
             .iter()
             .enumerate()
-            .filter(|(_, own)| !own.has_ended)
+            .filter(|(_, actor)| !actor.has_ended)
     };
-    names.extend(actors().map(|(index, own)| (who(index, own), title(recording, own))));
-    let mut entries = Vec::from_iter(actors().filter_map(|(index, own)| {
+    names.extend(actors().map(|(index, actor)| (who(index, actor), title(recording, actor))));
+    let mut entries = Vec::from_iter(actors().filter_map(|(index, actor)| {
         Some(recorded(
             recording,
-            who(index, own),
-            own,
-            &recording.events[own.waiting?],
+            who(index, actor),
+            actor,
+            &recording.events[actor.waiting?],
         ))
     }));
-    let recorded = BTreeSet::from_iter(entries.iter().map(|own| own.who));
+    let recorded = BTreeSet::from_iter(entries.iter().map(|entry| entry.who));
     for (&id, thread) in scene
         .threads
         .iter()
-        .filter(|own| !recorded.contains(&Who::Thread(*own.0)))
+        .filter(|entry| !recorded.contains(&Who::Thread(*entry.0)))
     {
         entries.extend(shown(scene, id, thread));
     }
@@ -60,7 +60,7 @@ pub(super) fn account(scene: &Scene, recording: &Recording) -> Vec<Blocked> {
         BTreeMap::<Who, BTreeSet<usize>>::new(),
     );
     let mut awaited: Vec<BTreeSet<Who>> = Vec::new();
-    entries.sort_by_key(|own| own.blocked.on);
+    entries.sort_by_key(|entry| entry.blocked.on);
     for Entry {
         who,
         mut blocked,
@@ -130,7 +130,7 @@ fn shown<'a>(scene: &'a Scene, id: u32, thread: &'a Thread) -> impl Iterator<Ite
             scene
                 .threads
                 .get(id)
-                .is_some_and(|own| own.process == thread.process)
+                .is_some_and(|seen| seen.process == thread.process)
         };
         let is_known = match wait.kind {
             WaitKind::Thread | WaitKind::OpenToRead | WaitKind::OpenToWrite => false,
@@ -202,21 +202,21 @@ fn recorded(recording: &Recording, waiter: Who, actor: &Actor, call: &Event) -> 
         let mut calls = recording
             .history(other)
             .rev()
-            .filter(|own| own.channel == call.channel);
+            .filter(|event| event.channel == call.channel);
         match made.sort.carries_rows() {
             true => calls
-                .find(|own| own.act.is_sending() != call.act.is_sending())
-                .is_some_and(|own| !own.act.is_drop()),
+                .find(|event| event.act.is_sending() != call.act.is_sending())
+                .is_some_and(|event| !event.act.is_drop()),
             false => calls
-                .find(|own| own.outcome == Outcome::Done)
-                .is_some_and(|own| own.act == Act::Send),
+                .find(|event| event.outcome == Outcome::Done)
+                .is_some_and(|event| event.act == Act::Send),
         }
     };
     let others = recording
         .actors
         .iter()
         .enumerate()
-        .filter(|(_, own)| !own.has_ended && could_end_it(own));
+        .filter(|(_, actor)| !actor.has_ended && could_end_it(actor));
     let held = made.totals.sent.saturating_sub(made.totals.received);
     let level = made.capacity.map(|limit| (held.min(limit), limit));
     let blocked = Blocked {
@@ -227,6 +227,6 @@ fn recorded(recording: &Recording, waiter: Who, actor: &Actor, call: &Event) -> 
     Entry {
         who: waiter,
         blocked,
-        awaited: others.map(|(index, own)| who(index, own)).collect(),
+        awaited: others.map(|(index, actor)| who(index, actor)).collect(),
     }
 }

@@ -6,19 +6,19 @@ use super::blocked::{Blocked, WaitKind};
 
 /// `None` if the waits have no shape that is known.
 pub(super) fn usual_cure(all: &[Blocked]) -> Option<String> {
-    let first = |kinds: &[WaitKind]| all.iter().find(|own| kinds.contains(&own.on));
-    let object = |own: &Blocked| own.object.clone().unwrap_or_default();
+    let first = |kinds: &[WaitKind]| all.iter().find(|blocked| kinds.contains(&blocked.on));
+    let object = |blocked: &Blocked| blocked.object.clone().unwrap_or_default();
     // A full pipe, with what its reader does in place of reading it.
     let neglected = |kinds: &[WaitKind]| {
-        let mut full = all.iter().filter(|own| own.on == WaitKind::Write);
-        full.find_map(|own| {
-            let reader = own
+        let mut full = all.iter().filter(|blocked| blocked.on == WaitKind::Write);
+        full.find_map(|blocked| {
+            let reader = blocked
                 .awaits
                 .iter()
                 .map(|&index| &all[index])
                 .find(|other| kinds.contains(&other.on))?;
             Some((
-                object(own),
+                object(blocked),
                 name(reader.node.split('/').next()?),
                 object(reader),
             ))
@@ -28,10 +28,11 @@ pub(super) fn usual_cure(all: &[Blocked]) -> Option<String> {
     let unclosed = cycle
         .iter()
         .map(|&index| &all[index])
-        .filter(|own| own.on == WaitKind::Read);
+        .filter(|blocked| blocked.on == WaitKind::Read);
     // The holder that is itself waiting for a child is the likelier to have forgotten its end.
-    let unclosed = unclosed.max_by_key(|own| {
-        own.awaits
+    let unclosed = unclosed.max_by_key(|blocked| {
+        blocked
+            .awaits
             .iter()
             .any(|&index| all[index].on == WaitKind::Child)
     });
@@ -71,7 +72,7 @@ pub(super) fn usual_cure(all: &[Blocked]) -> Option<String> {
         } else if let Some(pipe) = unclosed {
             format!(
                 "let {} close or flush {} once it has no more to write: a pipe ends only when every holder has closed it",
-                list(pipe.nodes.iter().map(|own| name(own))),
+                list(pipe.nodes.iter().map(|node| name(node))),
                 object(pipe)
             )
         } else if let Some(channel) = first(&[WaitKind::Receive]) {

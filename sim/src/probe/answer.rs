@@ -182,12 +182,13 @@ impl Purpose {
 
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let each = |(own, rows): &(String, u64)| format!("{} for {}", number(*rows), name(own));
+        let each =
+            |(channel, rows): &(String, u64)| format!("{} for {}", number(*rows), name(channel));
         let (rows, all) = (
             count(self.rows, "row"),
             list(self.capacities.iter().map(each)),
         );
-        let room = self.capacities.first().map_or(0, |own| own.1);
+        let room = self.capacities.first().map_or(0, |first| first.1);
         match self.purpose {
             Purpose::AsWritten => write!(f, "{rows}"),
             Purpose::OneCore => write!(f, "{rows} on one core"),
@@ -257,7 +258,7 @@ impl Probed {
             None => self
                 .blocked
                 .iter()
-                .map(|own| Note::new(own.to_string(), own.place.clone()))
+                .map(|blocked| Note::new(blocked.to_string(), blocked.place.clone()))
                 .collect(),
         }
     }

@@ -114,8 +114,8 @@ pub(super) fn is_deadlock(all: &[Blocked]) -> bool {
     use WaitKind::*;
     let threads = |kinds: &[WaitKind]| -> u64 {
         all.iter()
-            .filter(|own| kinds.contains(&own.on))
-            .map(|own| own.threads)
+            .filter(|blocked| kinds.contains(&blocked.on))
+            .map(|blocked| blocked.threads)
             .sum()
     };
     // Idle workers may wait for a lock too, behind one that waits for work.
@@ -132,7 +132,7 @@ impl fmt::Display for Blocked {
             write!(f, " ({} of them)", number(self.threads))?;
         }
         let (others, object) = (
-            list(self.nodes.iter().map(|own| name(own))),
+            list(self.nodes.iter().map(|node| name(node))),
             self.object.as_deref(),
         );
         let who = if others.is_empty() {
@@ -153,7 +153,7 @@ impl fmt::Display for Blocked {
             WaitKind::Lock => write!(
                 f,
                 "{}",
-                object.map_or("a lock".into(), |own| format!("the lock {own}"))
+                object.map_or("a lock".into(), |what| format!("the lock {what}"))
             ),
             WaitKind::Permits => write!(f, "a permit of {what}"),
             WaitKind::Thread => write!(f, "another thread, as at a channel, a lock or a condition"),
@@ -162,7 +162,7 @@ impl fmt::Display for Blocked {
                 "{}",
                 object.map_or(
                     "a clock, a signal or input from outside".into(),
-                    |own| format!("{own}, which leads outside")
+                    |what| format!("{what}, which leads outside")
                 )
             ),
         }?;

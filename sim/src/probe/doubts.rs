@@ -50,7 +50,7 @@ pub(super) fn idle_channels(growth: &Growth) -> Vec<Note> {
     // One for each row, as for a reply, never has more to carry.
     let is_for_a_row = |made: &Made| {
         let mut all = ran.recording.channels.iter();
-        all.any(|own| own.ordinal == MOST_ORDINAL && own.site == made.site)
+        all.any(|other| other.ordinal == MOST_ORDINAL && other.site == made.site)
     };
     let bounded = ran
         .recording
@@ -59,7 +59,7 @@ pub(super) fn idle_channels(growth: &Growth) -> Vec<Note> {
         .filter(|made| made.sort == Sort::Channel && made.capacity.is_some());
     let unread = bounded.filter(|made| made.totals.was_unread && !is_for_a_row(made));
     let mut notes = Vec::from_iter(unread.filter_map(doubt));
-    notes.dedup_by(|own, other| own.place == other.place);
+    notes.dedup_by(|note, other| note.place == other.place);
     notes
 }
 
@@ -73,9 +73,9 @@ pub(super) fn sized_by_the_input(growth: &Growth) -> BTreeSet<Site> {
             .recording
             .channels
             .iter()
-            .filter(|own| own.site == made.site)
+            .filter(|other| other.site == made.site)
             .peekable();
-        earlier.peek().is_some() && earlier.all(|own| own.capacity < made.capacity)
+        earlier.peek().is_some() && earlier.all(|before| before.capacity < made.capacity)
     };
     last.recording
         .channels

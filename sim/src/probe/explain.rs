@@ -60,12 +60,16 @@ impl Explainer<'_, '_> {
             .filter_map(|call| self.pipe(recording, call.channel));
         let full = BTreeSet::from_iter(full);
         let standings = self.study.standings(hung.run.rows, recording);
-        let outside = standings.iter().filter(|own| !own.outside.is_empty());
+        let outside = standings
+            .iter()
+            .filter(|standing| !standing.outside.is_empty());
         let mut found = Vec::new();
-        for standing in outside.clone().filter(|own| own.held == 0) {
+        for standing in outside.clone().filter(|standing| standing.held == 0) {
             for &pipe in full.iter().filter(|pipe| !standing.writes.contains(pipe)) {
-                let writers = standings.iter().filter(|own| own.writes.contains(&pipe));
-                let has_one_writer = writers.map(|own| own.members).sum::<u64>() == 1;
+                let writers = standings
+                    .iter()
+                    .filter(|standing| standing.writes.contains(&pipe));
+                let has_one_writer = writers.map(|standing| standing.members).sum::<u64>() == 1;
                 if let Some(moments) = self.moments(&standing.crew, pipe, hung, has_one_writer)? {
                     let crew = standing.crew.clone();
                     found.push(HiddenWait::For {
@@ -80,10 +84,10 @@ impl Explainer<'_, '_> {
         if found.is_empty() {
             found.extend(
                 outside
-                    .filter(|own| own.held > 0)
-                    .map(|own| HiddenWait::Turns {
-                        crew: own.crew.clone(),
-                        at_once: u32::try_from(own.held).unwrap_or(u32::MAX),
+                    .filter(|standing| standing.held > 0)
+                    .map(|standing| HiddenWait::Turns {
+                        crew: standing.crew.clone(),
+                        at_once: u32::try_from(standing.held).unwrap_or(u32::MAX),
                     }),
             );
         }
@@ -99,7 +103,7 @@ impl Explainer<'_, '_> {
     fn sent(&self, recording: &Recording, pipe: usize) -> u64 {
         let sent = recording.sent().into_iter().enumerate();
         sent.filter(|&(channel, _)| self.pipe(recording, channel) == Some(pipe))
-            .map(|own| own.1)
+            .map(|entry| entry.1)
             .sum()
     }
 
@@ -163,7 +167,7 @@ impl Explainer<'_, '_> {
             .study
             .standings(sample.rows, &ran.recording)
             .into_iter();
-        Ok(standings.find(|own| ran.run.hung && own.crew == crew))
+        Ok(standings.find(|standing| ran.run.hung && standing.crew == crew))
     }
 }
 

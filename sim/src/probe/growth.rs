@@ -51,7 +51,7 @@ impl Growth {
             }
             let (mut cost, before) = (
                 runner.cost(&ran),
-                growth.finished.last().map(|own| runner.cost(own)),
+                growth.finished.last().map(|ran| runner.cost(ran)),
             );
             // A run that is suddenly slow may be the machine's doing.
             if rows < reach.rows

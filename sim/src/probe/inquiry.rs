@@ -228,7 +228,11 @@ impl Inquiry<'_> {
         (self.probed.model, self.probed.finding) = (modelled.process, modelled.finding);
         self.probed.notes.extend(modelled.notes);
         self.at_a_lock = modelled.at_a_lock;
-        Ok(self.probed.finding.as_ref().and_then(|own| own.hangs_from))
+        Ok(self
+            .probed
+            .finding
+            .as_ref()
+            .and_then(|finding| finding.hangs_from))
     }
 
     /// Takes up a model's hang beyond the sizes that were run.
@@ -292,7 +296,7 @@ impl Inquiry<'_> {
             onset = self
                 .runner
                 .onset()
-                .filter(|own| own.hung.run.rows < onset.hung.run.rows)
+                .filter(|found| found.hung.run.rows < onset.hung.run.rows)
                 .unwrap_or(onset);
         }
         let onset = bisect(&mut self.runner, onset, guess)?;
@@ -308,9 +312,13 @@ impl Inquiry<'_> {
             Vec::new(),
             Vec::from_iter(usual_cure(&probed.blocked).map(Cure::untried)),
         );
-        let predicted = probed.finding.as_ref().and_then(|own| own.hangs_from);
-        let is_near = |own: &Finding| {
-            own.hangs_from
+        let predicted = probed
+            .finding
+            .as_ref()
+            .and_then(|finding| finding.hangs_from);
+        let is_near = |finding: &Finding| {
+            finding
+                .hangs_from
                 .is_some_and(|from| from.abs_diff(rows) <= rows / NEAR)
         };
         probed.finding = probed.finding.take().filter(is_near);

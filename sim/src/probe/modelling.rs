@@ -68,7 +68,7 @@ impl Brief {
 }
 
 pub(super) fn model(runner: &mut Runner<'_>, brief: &Brief) -> Result<Modelled, Stop> {
-    let mut own = Modeller {
+    let mut modeller = Modeller {
         runner,
         brief,
         finished: Vec::new(),
@@ -77,11 +77,15 @@ pub(super) fn model(runner: &mut Runner<'_>, brief: &Brief) -> Result<Modelled, 
         model: None,
         notes: Vec::new(),
     };
-    let (finding, notes) = match own.learn().and_then(|()| own.refine()) {
+    let (finding, notes) = match modeller.learn().and_then(|()| modeller.refine()) {
         Ok(finding) => {
-            own.notes
-                .extend(own.waits.iter().map(|wait| told_of(wait, &own.hidden)));
-            (Some(finding), own.notes)
+            modeller.notes.extend(
+                modeller
+                    .waits
+                    .iter()
+                    .map(|wait| told_of(wait, &modeller.hidden)),
+            );
+            (Some(finding), modeller.notes)
         }
         Err(Stop::Doubt(mut reasons)) => {
             reasons[0].message.insert_str(0, "it has no model, since ");
@@ -89,13 +93,15 @@ pub(super) fn model(runner: &mut Runner<'_>, brief: &Brief) -> Result<Modelled, 
         }
         Err(other) => return Err(other),
     };
-    let at_a_lock = if has_lock(&own.hidden) {
-        own.hidden
+    let at_a_lock = if has_lock(&modeller.hidden) {
+        modeller.hidden
     } else {
         Vec::new()
     };
     Ok(Modelled {
-        process: own.model.map(|model| at_its_waits(model, finding.as_ref())),
+        process: modeller
+            .model
+            .map(|model| at_its_waits(model, finding.as_ref())),
         finding,
         notes,
         at_a_lock,
@@ -168,7 +174,7 @@ impl Modeller<'_, '_> {
             .into_iter()
             .filter(|ran| !ran.run.hung && self.brief.sizes.contains(&ran.run.rows))
         {
-            if !self.finished.iter().any(|own| Rc::ptr_eq(own, &ran)) {
+            if !self.finished.iter().any(|kept| Rc::ptr_eq(kept, &ran)) {
                 self.finished.push(ran);
             }
         }
@@ -189,7 +195,7 @@ impl Modeller<'_, '_> {
             let is_same = self
                 .model
                 .as_ref()
-                .is_some_and(|own| own.process.draft() == model.process.draft());
+                .is_some_and(|latest| latest.process.draft() == model.process.draft());
             if let (true, Some(last)) = (is_same, last.take()) {
                 return last;
             }
@@ -227,7 +233,7 @@ impl Modeller<'_, '_> {
                 &predictor
                     .as_written()
                     .iter()
-                    .map(|own| own.map(|own| own.min(room)))
+                    .map(|bound| bound.map(|capacity| capacity.min(room)))
                     .collect(),
             )
         };
@@ -263,7 +269,7 @@ impl Modeller<'_, '_> {
                 self.waits.extend(
                     found
                         .into_iter()
-                        .filter(|own| !self.waits.contains(own))
+                        .filter(|hidden_wait| !self.waits.contains(hidden_wait))
                         .collect::<Vec<_>>(),
                 );
                 self.keep(finished);
@@ -293,7 +299,7 @@ impl Modeller<'_, '_> {
             .brief
             .finished
             .first()
-            .filter(|own| finding.hangs_from.is_some_and(|from| from <= own.0));
+            .filter(|finished| finding.hangs_from.is_some_and(|from| from <= finished.0));
         if let Some((rows, _)) = belying.or(lowest) {
             let told = format!(
                 "one made from small runs hangs where the program finished, with {}",
@@ -355,9 +361,9 @@ impl Modeller<'_, '_> {
 
 /// The program's own capacities or, where the model hangs with those, room for every row.
 fn ample(predictor: &Predictor<'_>, sample: &Sample) -> Capacities {
-    let own = predictor.as_written();
-    if !predictor.hangs(sample.rows, &own) {
-        return own;
+    let as_written = predictor.as_written();
+    if !predictor.hangs(sample.rows, &as_written) {
+        return as_written;
     }
     let room = sample
         .recording
@@ -365,21 +371,26 @@ fn ample(predictor: &Predictor<'_>, sample: &Sample) -> Capacities {
         .into_iter()
         .fold(sample.rows, u64::max)
         * ROOM_FOR_A_ROW[0];
-    let widened = |(pipe, own): (&Pipe, Option<u64>)| {
-        own.map(|own| pipe.ordinal.map_or(own, |_| own.max(room)))
+    let widened = |(pipe, written): (&Pipe, Option<u64>)| {
+        written.map(|capacity| pipe.ordinal.map_or(capacity, |_| capacity.max(room)))
     };
-    predictor.pipes.iter().zip(own).map(widened).collect()
+    predictor
+        .pipes
+        .iter()
+        .zip(as_written)
+        .map(widened)
+        .collect()
 }
 
 fn has_lock(waits: &[Blocked]) -> bool {
     waits
         .iter()
-        .any(|own| matches!(own.on, WaitKind::Lock | WaitKind::Permits))
+        .any(|blocked| matches!(blocked.on, WaitKind::Lock | WaitKind::Permits))
 }
 
 /// `seen` are the waits of a trial in which it stood still.
 fn told_of(wait: &HiddenWait, seen: &[Blocked]) -> Note {
-    let how = match seen.iter().any(|own| own.on == WaitKind::Join) {
+    let how = match seen.iter().any(|blocked| blocked.on == WaitKind::Join) {
         _ if has_lock(seen) => "for a lock that another thread holds",
         true => "for another thread, in a join",
         false => "for another thread outside the channels",
@@ -398,7 +409,7 @@ fn told_of(wait: &HiddenWait, seen: &[Blocked]) -> Note {
 fn at_its_waits(model: Model, finding: Option<&Finding>) -> Process {
     let (process, mut draft) = (&model.process, model.process.to_draft());
     for blocked in finding
-        .and_then(|own| own.hang.as_ref())
+        .and_then(|finding| finding.hang.as_ref())
         .iter()
         .flat_map(|hang| &hang.blocked)
     {

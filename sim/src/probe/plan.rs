@@ -114,7 +114,7 @@ impl Plan {
         (site, ordinal, name): (&Site, Option<u64>, &str),
         value: u64,
     ) {
-        for ordinal in ordinal.map_or(0..=MOST_ORDINAL, |own| own..=own) {
+        for ordinal in ordinal.map_or(0..=MOST_ORDINAL, |only| only..=only) {
             self.text += &format!("{value} {setting} {ordinal} {site}\n");
         }
         self.run.capacities.push((name.into(), value));

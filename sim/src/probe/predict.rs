@@ -41,7 +41,7 @@ impl Predictor<'_> {
     pub(super) fn as_written(&self) -> Capacities {
         let capacity = |pipe: &Pipe| {
             pipe.capacity
-                .map(|own| pipe.ordinal.map_or(pipe.tightest, |_| own))
+                .map(|capacity| pipe.ordinal.map_or(pipe.tightest, |_| capacity))
         };
         self.pipes.iter().map(capacity).collect()
     }
@@ -76,7 +76,7 @@ impl Predictor<'_> {
         }
         let mut all = vec![self.tighten(rows, ample, 0)?];
         for first in 1..self.pipes.len() {
-            if all.iter().all(|own| own[first] != tight[first]) {
+            if all.iter().all(|found| found[first] != tight[first]) {
                 let other = self.tighten(rows, ample, first)?;
                 if !all.contains(&other) {
                     all.push(other);

@@ -85,8 +85,8 @@ impl Ran {
         if !self.run.purpose.has_own_capacities() {
             // A recording has only the capacities that were asked for.
             all.iter_mut()
-                .filter(|own| own.place.is_some())
-                .for_each(|own| own.level = None);
+                .filter(|blocked| blocked.place.is_some())
+                .for_each(|blocked| blocked.level = None);
         }
         all
     }
@@ -217,7 +217,7 @@ impl<'a> Runner<'a> {
             .scene
             .threads
             .values_mut()
-            .flat_map(|own| &mut own.waits)
+            .flat_map(|thread| &mut thread.waits)
             .flat_map(|wait| &mut wait.object)
         {
             *object = object.replace(&*scratch.to_string_lossy(), "$TMPDIR");
@@ -265,7 +265,7 @@ impl<'a> Runner<'a> {
             && self
                 .least_hung
                 .as_ref()
-                .is_none_or(|own| own.run.rows > plan.run.rows)
+                .is_none_or(|least| least.run.rows > plan.run.rows)
         {
             self.least_hung = Some(Rc::clone(&ran));
         }
@@ -275,13 +275,13 @@ impl<'a> Runner<'a> {
     /// A program that sheds rows when it has no room is meant to move fewer. Races may take a tenth.
     fn falls_short(&self, run: &Run, recording: &Recording) -> bool {
         let sheds = recording.channels.iter().any(|made| made.totals.shed > 0);
-        let (own, mut usual) = (
+        let (now, mut usual) = (
             delivered(recording),
             self.delivered.get(&run.rows).into_iter().flatten(),
         );
         matches!(run.purpose, Purpose::Tightened | Purpose::SmallChannels)
             && !sheds
-            && usual.any(|(site, &rows)| own.get(site).unwrap_or(&0) + 1 < rows - rows / 10)
+            && usual.any(|(site, &rows)| now.get(site).unwrap_or(&0) + 1 < rows - rows / 10)
     }
 
     fn start(&self, plan: &Plan, folder: &Path) -> Result<Running, Stop> {
@@ -318,7 +318,10 @@ fn recordings(folder: &Path) -> Vec<PathBuf> {
         .flatten()
         .map(|entry| entry.path());
     paths
-        .filter(|path| path.extension().is_some_and(|own| own == format::EXTENSION))
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == format::EXTENSION)
+        })
         .collect()
 }
 

@@ -122,27 +122,29 @@ impl Running {
             let (now, usage) = (Instant::now(), self.family.refresh());
             if shrinker
                 .as_mut()
-                .is_some_and(|own| own.shrink(&self.family))
+                .is_some_and(|shrinker| shrinker.shrink(&self.family))
             {
                 eager_since = now;
             }
-            let own = usage.unwrap_or_default();
-            (most.threads, most.memory) =
-                (most.threads.max(own.threads), most.memory.max(own.memory));
-            most.has_pipes |= own.has_pipes;
+            let total = usage.unwrap_or_default();
+            (most.threads, most.memory) = (
+                most.threads.max(total.threads),
+                most.memory.max(total.memory),
+            );
+            most.has_pipes |= total.has_pipes;
             let is_running = self.family.is_running();
             let stalls = |patience| {
                 quiet.lasts(
                     patience,
-                    progress().or(usage.map(|own| own.traffic)),
-                    own.processor,
+                    progress().or(usage.map(|usage| usage.traffic)),
+                    total.processor,
                 )
             };
             if self.has_hung(is_running, &mut rest) {
                 break End::Hung;
             } else if limits.patience.is_some_and(stalls) && !is_running {
                 break End::Stalled;
-            } else if own.memory > limits.memory {
+            } else if total.memory > limits.memory {
                 break End::OutOfMemory;
             } else if self.started.elapsed() > limits.time {
                 break End::TimedOut;
@@ -171,14 +173,18 @@ impl Running {
         // Only a process that has escaped could keep the pipe open.
         let output = output.or_else(|| coming.recv_timeout(Duration::from_secs(1)).ok());
         let is_deadlock = matches!(end, End::Failed(_))
-            && output.as_ref().is_some_and(|own| own.tells_of_deadlock);
+            && output
+                .as_ref()
+                .is_some_and(|output| output.tells_of_deadlock);
         Ok(Some(Seen {
             end: if is_deadlock { End::Hung } else { end },
             took,
             usage: most,
             scene,
-            missed_a_pipe: shrinker.is_some_and(|own| own.missed_one()),
-            output: output.map(|own| last_lines(&own.tail)).unwrap_or_default(),
+            missed_a_pipe: shrinker.is_some_and(|shrinker| shrinker.missed_one()),
+            output: output
+                .map(|output| last_lines(&output.tail))
+                .unwrap_or_default(),
         }))
     }
 
@@ -187,7 +193,7 @@ impl Running {
     fn has_hung(&self, is_running: bool, rest: &mut Option<(Scene, Instant)>) -> bool {
         let scene = (!is_running).then(|| self.family.look());
         match (
-            scene.filter(|own| own.is_at_rest() && !own.is_partial),
+            scene.filter(|scene| scene.is_at_rest() && !scene.is_partial),
             &*rest,
         ) {
             (Some(scene), Some((before, since))) if scene == *before => {

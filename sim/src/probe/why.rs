@@ -42,17 +42,19 @@ pub fn why(process: u32) -> Result<Explained, Error> {
     family.refresh();
     let mut scene = family.look();
     // Its first thread may have ended, or the number may be that of a thread.
-    let found = scene
-        .threads
-        .get(&process)
-        .or_else(|| scene.threads.values().find(|own| own.process == process));
+    let found = scene.threads.get(&process).or_else(|| {
+        scene
+            .threads
+            .values()
+            .find(|thread| thread.process == process)
+    });
     let found = found.ok_or_else(|| refusal("it has ended"))?.clone();
-    let own = BTreeSet::from_iter(
+    let its_threads = BTreeSet::from_iter(
         scene
             .threads
             .iter()
-            .filter(|own| own.1.process == found.process)
-            .map(|own| *own.0),
+            .filter(|entry| entry.1.process == found.process)
+            .map(|entry| *entry.0),
     );
     let (stuck, all) = (
         scene.stuck_since(&before),
@@ -60,7 +62,7 @@ pub fn why(process: u32) -> Result<Explained, Error> {
     );
     scene.threads.retain(|id, _| stuck.contains(id));
     let blocked = account(&scene, &Recording::default());
-    let is_stuck = own.is_subset(&stuck) || !Blocked::cycle(&blocked).is_empty();
+    let is_stuck = its_threads.is_subset(&stuck) || !Blocked::cycle(&blocked).is_empty();
     Ok(Explained {
         command: found.command,
         is_stuck: (is_stuck || !scene.is_partial).then_some(is_stuck),

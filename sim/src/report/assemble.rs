@@ -149,8 +149,8 @@ impl Report {
                     account,
                 )
             });
-        let wants_a_setting =
-            (finding.withheld.as_ref()).is_some_and(|own| own.kind() == DoubtKind::Setting);
+        let wants_a_setting = (finding.withheld.as_ref())
+            .is_some_and(|withheld| withheld.kind() == DoubtKind::Setting);
         let unlimited = (is_safe || wants_a_setting) && lacks_a_limit(process);
         let tightest_limit_hangs = unlimited
             && questions.ask(PARTS_FOR_A_REMARK, |account| {
@@ -177,7 +177,10 @@ impl Report {
         });
         cautions::add_warnings(&mut loaded, &finding.cautions);
         // What a doubt says is not said again as a remark.
-        let doubts = finding.withheld.iter().flat_map(|own| &own.doubts);
+        let doubts = finding
+            .withheld
+            .iter()
+            .flat_map(|withheld| &withheld.doubts);
         let told: HashSet<&str> = doubts.map(|doubt| doubt.message.as_str()).collect();
         let is_told = |message: &str| {
             told.contains(message.split("; did you mean").next().unwrap_or(message))
@@ -204,7 +207,7 @@ impl Report {
             .finding
             .withheld
             .as_ref()
-            .and_then(|own| own.hanging.as_deref());
+            .and_then(|withheld| withheld.hanging.as_deref());
         match hidden {
             Some((process, finding)) => (process, finding.hang.as_ref()),
             None => (&self.loaded.process, self.finding.hang.as_ref()),
@@ -216,8 +219,8 @@ impl Report {
 fn lacks_a_limit(process: &Process) -> bool {
     let draft = process.draft();
     let follows = |queue: &Queue| {
-        let own = draft.queues.get(&queue.name);
-        queue.capacity.is_none() && own.is_none_or(|own| own.queuelimit.is_none())
+        let settings = draft.queues.get(&queue.name);
+        queue.capacity.is_none() && settings.is_none_or(|queue| queue.queuelimit.is_none())
     };
     let mut queues = process.queues().iter();
     draft.queuelimit == 0

@@ -70,6 +70,11 @@ fn those_that_bear<'a>(
         _ => suppliers.contains(&assumption.node),
     };
     let mut bearing: Vec<&Assumption> = all.iter().filter(bears).collect();
-    bearing.sort_by_key(|own| (own.key != "read-order", ranks.get(&own.node).copied()));
+    bearing.sort_by_key(|assumption| {
+        (
+            assumption.key != "read-order",
+            ranks.get(&assumption.node).copied(),
+        )
+    });
     bearing
 }

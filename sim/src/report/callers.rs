@@ -19,8 +19,9 @@ pub fn callers(files: &[(&Path, Option<&Loaded>)]) -> Vec<Vec<usize>> {
         .map(|(file, _)| users.get(&identity(file)).map_or(&[][..], Vec::as_slice))
         .collect();
     // A process lists its subprocesses at every depth, so those in between are not needed.
-    let outermost = |own: &&[usize]| {
-        own.iter()
+    let outermost = |nodes: &&[usize]| {
+        nodes
+            .iter()
             .copied()
             .filter(|&user| users[user].is_empty())
             .collect()

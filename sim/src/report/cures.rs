@@ -131,10 +131,11 @@ fn patch(
         wanted.queuelimit = rounded.unwrap_or(rows);
     }
     let wanted = wanted.build().map_err(|invalid| invalid.message);
-    let (patch, process) = match wanted.and_then(|own| edit::to(loaded, &own, &remedy.lineage)) {
-        Ok(edit::Edited { patch, process }) => (patch, process.with_samples_open()),
-        Err(why) => return Ok(Err(why)),
-    };
+    let (patch, process) =
+        match wanted.and_then(|process| edit::to(loaded, &process, &remedy.lineage)) {
+            Ok(edit::Edited { patch, process }) => (patch, process.with_samples_open()),
+            Err(why) => return Ok(Err(why)),
+        };
     let (proved, open) = (
         remedy.process.to_draft().placeless(),
         with_any_size(&process),

@@ -19,7 +19,9 @@ pub(super) struct Agenda {
 
 impl Agenda {
     pub fn new(witness: Option<&Witness>) -> Self {
-        let (run, forever) = witness.map_or((&[][..], &[][..]), |own| (&own.run, &own.forever));
+        let (run, forever) = witness.map_or((&[][..], &[][..]), |witness| {
+            (&witness.run, &witness.forever)
+        });
         let mut rest = Box::new(rounds(run.into(), 1).chain(rounds(forever.into(), u64::MAX)));
         Self {
             next: rest.next(),

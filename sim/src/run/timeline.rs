@@ -58,8 +58,8 @@ impl Timeline {
     /// The times for `rows` rows that come of these, shared out in proportion.
     pub fn spread(&self, rows: u64) -> impl Iterator<Item = (u64, u64)> + '_ {
         let (mut seen, mut given) = (0, 0);
-        self.entries().map(move |(time, own)| {
-            seen += own;
+        self.entries().map(move |(time, count)| {
+            seen += count;
             let due = if rows == self.rows {
                 seen
             } else {

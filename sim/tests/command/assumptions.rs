@@ -56,7 +56,7 @@ fn a_hang_says_which_assumption_it_would_not_survive() {
     let report = folder.reports("check p.strm --queuelimit 100", 1, json!({}));
     let turning = assumptions(&report)
         .iter()
-        .filter(|own| !own["turns_if"].is_null());
+        .filter(|value| !value["turns_if"].is_null());
     assert!(turning.clone().count() >= 2);
     for assumption in turning {
         folder.write(
@@ -86,7 +86,7 @@ fn what_happens_past_the_last_merge_is_not_listed() {
     let (_, report) = folder.json("check p.strm --queuelimit 100");
     let nodes: Vec<&Value> = assumptions(&report)
         .iter()
-        .map(|own| &own["node"])
+        .map(|value| &value["node"])
         .collect();
     assert_eq!(nodes, ["merge", "split"]);
 }

@@ -16,8 +16,9 @@ fn faults_of(case: &str) -> Vec<String> {
     for line in lines.lines().filter(|line| !line.is_empty()) {
         if let Some(name) = line.strip_prefix("--- ") {
             last = name;
-        } else if let Some((name, edit)) =
-            line.strip_prefix("~ ").and_then(|own| own.split_once(':'))
+        } else if let Some((name, edit)) = line
+            .strip_prefix("~ ")
+            .and_then(|rest| rest.split_once(':'))
         {
             let edit = edit.replace("\\n", "\n");
             let (old, new) = edit.split_once(" =>").unwrap();
@@ -33,14 +34,14 @@ fn faults_of(case: &str) -> Vec<String> {
             };
         } else if let Some((arguments, wanted)) = line
             .strip_prefix("? ")
-            .and_then(|own| own.split_once(" => "))
+            .and_then(|rest| rest.split_once(" => "))
         {
             let now = edited.take().unwrap_or_else(|| files.clone());
             now.iter().for_each(|(name, text)| folder.write(name, text));
             let (ran, mut wanted) = (folder.run(arguments), wanted.split(" | "));
             let printed = ran.out + &ran.err;
             if wanted.next() != Some(&*ran.status.to_string())
-                || !wanted.all(|own| printed.contains(own))
+                || !wanted.all(|line| printed.contains(line))
             {
                 faults.push(format!("{title}: {line}\ngave {}: {printed}", ran.status));
             }

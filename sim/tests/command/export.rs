@@ -72,7 +72,7 @@ fn a_picture_tells_the_hang_in_words_too() {
         "2. lookup waits for load to write or end build (empty)",
     ] {
         assert!(
-            shown.iter().any(|own| own == text),
+            shown.iter().any(|line| line == text),
             "{text} is not in {shown:?}"
         );
     }

@@ -26,10 +26,10 @@ fn each_help_opens_with_its_own_description_and_its_examples_use_its_flags() {
                 "{name} {flag}"
             );
             let (options, examples) = help.split_once("Examples:").unwrap();
-            let own = examples
+            let its_examples = examples
                 .lines()
                 .filter_map(|line| line.trim().strip_prefix(&format!("forebay {name} ")));
-            let words = own.flat_map(|line| {
+            let words = its_examples.flat_map(|line| {
                 line.split(' ')
                     .take_while(|word| !["--", "|", "&&"].contains(word))
             });

@@ -131,7 +131,10 @@ fn no_crate_has_a_circle_of_imports() {
         .collect();
     assert!(roots.len() > 10, "{roots:?}");
     let found = roots.iter().map(|root| (root, circles(root)));
-    assert_eq!(Vec::from_iter(found.filter(|(_, own)| !own.is_empty())), []);
+    assert_eq!(
+        Vec::from_iter(found.filter(|(_, cycle)| !cycle.is_empty())),
+        []
+    );
 }
 
 #[test]

@@ -258,7 +258,7 @@ fn only_inputs_that_code_reads_get_a_caveat_on_their_order() {
         folder.write("p.strm", process(inputs));
         let (_, report) = folder.json("check p.strm --queuelimit 100 --rows 1000");
         let mut assumptions = report["assumptions"].as_array().unwrap().iter();
-        let order = assumptions.find(|own| own["kind"] == "read-order");
+        let order = assumptions.find(|value| value["kind"] == "read-order");
         assert_eq!(order.is_some(), turn.is_some(), "{report:#}");
         if let Some((order, turn)) = order.zip(turn) {
             assert!(

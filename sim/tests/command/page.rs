@@ -275,7 +275,7 @@ fn a_phone_has_large_controls_a_tall_graph_and_sees_what_is_tapped() {
         assert!(
             measures(&mut browser, "button, input", "height")
                 .iter()
-                .all(|&own| own >= 44.0)
+                .all(|&height| height >= 44.0)
         );
         assert!(measures(&mut browser, "#canvas", "height")[0] >= 0.55 * f64::from(height));
         browser.eval("scrollTo(0, document.body.scrollHeight)");
@@ -399,7 +399,7 @@ fn paper_can_be_read_after_a_search() {
         browser.call("Emulation.setEmulatedMedia", json!({"media": "print"}));
         browser.resize(718, 1047, false);
         let heights = measures(&mut browser, ".name", "height");
-        assert!(heights.iter().all(|&own| own >= 6.0), "{heights:?}");
+        assert!(heights.iter().all(|&height| height >= 6.0), "{heights:?}");
         assert_ne!(in_sight(&mut browser, wanted), json!([]));
     }
 }

@@ -22,7 +22,7 @@ fn patch_of(folder: &Folder, arguments: &str, kind: &str) -> String {
         .as_array()
         .unwrap()
         .iter()
-        .position(|own| own["kind"] == kind);
+        .position(|value| value["kind"] == kind);
     format!(
         "--patch {}",
         position.unwrap_or_else(|| panic!("{report:#}")) + 1

@@ -44,7 +44,12 @@ fn shows_order(folder: &Folder, process: &Process, node: &Node) -> bool {
     let place = node.place.as_ref().unwrap();
     let text = std::fs::read_to_string(folder.path(&*place.file)).unwrap();
     let line = text.lines().nth(place.line - 1).unwrap();
-    let is_fed = |other: &&Node| other.inputs.iter().any(|own| node.outputs.contains(own));
+    let is_fed = |other: &&Node| {
+        other
+            .inputs
+            .iter()
+            .any(|input| node.outputs.contains(input))
+    };
     let mut readers = process.nodes().iter().filter(is_fed);
     line.contains(" over ()")
         || line.contains("array_agg")
@@ -103,13 +108,13 @@ fn formula(process: &Process, queue: &str) -> String {
     let node = process
         .nodes()
         .iter()
-        .find(|node| node.outputs.iter().any(|own| own == queue))
+        .find(|node| node.outputs.iter().any(|output| output == queue))
         .unwrap();
     if node.name.starts_with("load_") {
         let saver = process
             .nodes()
             .iter()
-            .find(|own| own.name == node.after[0])
+            .find(|other| other.name == node.after[0])
             .unwrap();
         return formula(process, &saver.inputs[0]);
     }
@@ -226,8 +231,8 @@ fn each_patch_applies_and_is_safe_and_nearly_every_playpen_gets_one() {
                     playpen
                         .files
                         .iter()
-                        .filter(|own| own.0.starts_with("src"))
-                        .map(|own| &*own.1)
+                        .filter(|file| file.0.starts_with("src"))
+                        .map(|file| &*file.1)
                 )
             );
         }

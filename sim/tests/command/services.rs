@@ -145,7 +145,7 @@ fn pictures_show_channels_permits_and_launches() {
         assert!(
             wanted
                 .iter()
-                .all(|text| shown.iter().any(|own| own == text)),
+                .all(|text| shown.iter().any(|line| line == text)),
             "{shown:?}"
         );
     }

@@ -289,7 +289,9 @@ fn no_value_in_a_witness_makes_the_replay_panic() {
                     _ => Witness::from_json(&damaged.to_string()),
                 };
                 let go_on = &mut |_| ControlFlow::Continue(());
-                match opened.and_then(|own| replay_with(own.process(), &own, budget, go_on)) {
+                match opened
+                    .and_then(|witness| replay_with(witness.process(), &witness, budget, go_on))
+                {
                     Ok(_) => replayed += 1,
                     Err(_) => refused += 1,
                 }

@@ -68,10 +68,13 @@ pub fn assert_has(report: &Value, wanted: Value) {
         match (report, wanted) {
             (Value::Object(own), Value::Object(keys)) => keys
                 .iter()
-                .all(|(key, wanted)| own.get(key).is_some_and(|own| has(own, wanted))),
+                .all(|(key, wanted)| own.get(key).is_some_and(|value| has(value, wanted))),
             (Value::Array(own), Value::Array(items)) => {
                 own.len() == items.len()
-                    && own.iter().zip(items).all(|(own, wanted)| has(own, wanted))
+                    && own
+                        .iter()
+                        .zip(items)
+                        .all(|(value, wanted)| has(value, wanted))
             }
             _ => report == wanted,
         }
@@ -142,8 +145,8 @@ impl Folder {
 
     /// Runs a shell command that may name `forebay`.
     pub fn shell(&self, script: &str) -> Ran {
-        let own = Path::new(BINARY).parent().unwrap().display();
-        let path = format!("{own}:{}", std::env::var("PATH").unwrap());
+        let folder = Path::new(BINARY).parent().unwrap().display();
+        let path = format!("{folder}:{}", std::env::var("PATH").unwrap());
         Ran::of(self.command("sh").env("PATH", path).args(["-c", script]))
     }
 

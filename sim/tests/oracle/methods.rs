@@ -222,12 +222,12 @@ pub fn has_no_hang_at_any_smaller_size(draft: &Draft) -> Outcome {
     }
     let mut outcome = "unexplored";
     for rows in 0..=12 {
-        let sized = resized(&with_rows(draft, rows), |own| own.min(rows));
+        let sized = resized(&with_rows(draft, rows), |size| size.min(rows));
         let Some(truth) = truth(&sized) else {
             break;
         };
         require!(truth.verdict == Verdict::Safe, "{truth:?} at {rows} rows");
-        if rows > 0 && sized == resized(&sized, |own| own.min(rows - 1)) {
+        if rows > 0 && sized == resized(&sized, |size| size.min(rows - 1)) {
             outcome = "explored";
             break;
         }

@@ -20,7 +20,7 @@ fn natural_models_get_their_answers() {
     let is_beyond_reach = |name: &str| name.contains("counts its waiters");
     for seed in seeds(1) {
         let models = natural(&mut Dice::seeded(seed)).into_iter();
-        for model in models.filter(|own| !is_beyond_reach(own.name)) {
+        for model in models.filter(|natural| !is_beyond_reach(natural.name)) {
             let verdict = checked(&model.yaml).verdict;
             let is_right = match model.is_safe {
                 true => verdict == Verdict::Safe,

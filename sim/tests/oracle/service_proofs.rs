@@ -58,8 +58,8 @@ fn fed_in_buffers(dice: &mut Dice) -> Draft {
             continue;
         };
         draft.channels.remove(&queue);
-        let own = draft.queues.entry(queue).or_default();
-        (own.bufferlen, own.queuelimit) = (Some(2), Some(dice.pick(&[0, 2])));
+        let queue = draft.queues.entry(queue).or_default();
+        (queue.bufferlen, queue.queuelimit) = (Some(2), Some(dice.pick(&[0, 2])));
         if draft.clone().build().is_ok() {
             return draft;
         }

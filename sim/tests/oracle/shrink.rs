@@ -42,9 +42,9 @@ fn simpler(draft: &Draft) -> impl Iterator<Item = Draft> + use<> {
         if let Capacity::Items(items) = &mut simpler[1].capacity {
             *items /= 2;
         }
-        drafts.extend(simpler.map(|own| {
+        drafts.extend(simpler.map(|channel| {
             changed(draft, |draft| {
-                drop(draft.channels.insert(name.clone(), own))
+                drop(draft.channels.insert(name.clone(), channel))
             })
         }));
     }

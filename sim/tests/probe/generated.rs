@@ -178,7 +178,7 @@ impl Chain {
     }
 
     fn start<'a>(&self, scope: &'a Scope<'a, '_>) -> (Out, In) {
-        let readers = |stage: usize| self.1.get(stage).map_or(1, |own| own.0.threads());
+        let readers = |stage: usize| self.1.get(stage).map_or(1, |entry| entry.0.threads());
         let (first, mut inputs) = self.0.open(readers(0));
         for (index, &(stage, after)) in self.1.iter().enumerate() {
             let (out, next) = after.open(readers(index + 1));

@@ -116,7 +116,10 @@ fn no_pipeline_is_wrongly_passed_or_said_to_hang() {
             (false, Verdict::Passed) => passed += 1,
             (true, Verdict::MayHang) => {
                 assert!(
-                    probed.blocked.iter().any(|own| own.on.as_str() == "send"),
+                    probed
+                        .blocked
+                        .iter()
+                        .any(|blocked| blocked.on.as_str() == "send"),
                     "{told}"
                 );
                 hanging += 1;

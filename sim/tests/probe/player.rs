@@ -21,8 +21,11 @@ pub fn command(program: &str) -> Vec<OsString> {
         program,
         "{rows}",
     ];
-    let own = std::env::current_exe().unwrap().into_os_string();
-    [own].into_iter().chain(words.map(OsString::from)).collect()
+    let this_test = std::env::current_exe().unwrap().into_os_string();
+    [this_test]
+        .into_iter()
+        .chain(words.map(OsString::from))
+        .collect()
 }
 
 pub fn probe(program: &str) -> Probe {
@@ -46,8 +49,8 @@ pub fn probe_script(script: &str, up_to: u64) -> Probe {
 }
 
 pub fn assert_says(text: &str, wanted: &[&str]) {
-    for own in wanted {
-        assert!(text.contains(own), "`{own}` is not in:\n{text}");
+    for part in wanted {
+        assert!(text.contains(part), "`{part}` is not in:\n{text}");
     }
 }
 

@@ -32,10 +32,10 @@ pub fn run(name: &str, rows: u64) {
     match name {
         "actor" => on_tokio(async {
             let (requests, mut mailbox) = mpsc::channel::<oneshot::Sender<()>>(8);
-            let own = requests.clone();
+            let sender = requests.clone();
             spawn(async move {
                 // With a sender of its own, it never sees an end.
-                let _own = own;
+                let _own = sender;
                 while let Some(reply) = mailbox.recv().await {
                     reply.send(()).unwrap();
                 }

@@ -23,7 +23,7 @@ macro_rules! hang_from {
             let (probed, told) = probed($program, true);
             assert_eq!((probed.verdict, probed.hangs_from), (Verdict::MayHang, Some($rows)), "{told}");
             assert_eq!(probed.hung_at, Some($rows), "{told}");
-            assert_eq!(probed.finding.and_then(|own| own.hangs_from), Some($rows), "{told}");
+            assert_eq!(probed.finding.and_then(|finding| finding.hangs_from), Some($rows), "{told}");
         }
     )*};
 }
@@ -134,7 +134,8 @@ fn a_hang_on_one_core_is_told_with_that_condition() {
 #[test]
 fn a_trial_that_moves_fewer_rows_has_not_passed() {
     let (probed, told) = probed("reserves-many", false);
-    let short = |run: &&forebay_sim::probe::Run| run.capacities.iter().any(|own| own.1 < 10);
+    let short =
+        |run: &&forebay_sim::probe::Run| run.capacities.iter().any(|capacity| capacity.1 < 10);
     let mut trials = probed.runs.iter().filter(short).peekable();
     assert!(
         trials.peek().is_some() && trials.all(|run| !run.finished),

@@ -234,12 +234,12 @@ fn why_tells_of_a_process_and_its_relatives_and_leaves_them_be() {
     drop(shell.stdin.take());
     let stuck = (0..100)
         .map(|_| why(&id))
-        .find(|own| own.0 != 0)
+        .find(|answer| answer.0 != 0)
         .unwrap_or_default();
     let cycle = stuck.1["cycle"].as_array().into_iter().flatten();
     let cycle =
         Vec::from_iter(cycle.map(|index| &stuck.1["blocked"][index.as_u64().unwrap() as usize]));
-    let of_a_child = cycle.last().map(|own| why(&own["pids"][0].to_string()));
+    let of_a_child = cycle.last().map(|value| why(&value["pids"][0].to_string()));
     let is_alive = shell.try_wait().unwrap().is_none();
     kill_process_group(Pid::from_child(&shell), Signal::KILL).unwrap();
     shell.wait().unwrap();
@@ -249,7 +249,7 @@ fn why_tells_of_a_process_and_its_relatives_and_leaves_them_be() {
     let told = Vec::from_iter(
         cycle
             .iter()
-            .map(|own| json!([own["node"], own["on"], own["nodes"]])),
+            .map(|value| json!([value["node"], value["on"], value["nodes"]])),
     );
     assert_eq!(
         json!(told),

@@ -128,7 +128,7 @@ alike! {
 
     semaphores: |see| {
         let fixed = const { sync::Semaphore::const_new(2) };
-        see(&(fixed.try_acquire_many(3).err(), fixed.acquire().await.map(|own| own.num_permits())));
+        see(&(fixed.try_acquire_many(3).err(), fixed.acquire().await.map(|semaphore_permit| semaphore_permit.num_permits())));
         let slots = std::sync::Arc::new(sync::Semaphore::new(5));
         let mut three = sendable(slots.clone().acquire_many_owned(3)).await.unwrap();
         let one = three.split(1).unwrap();

@@ -62,11 +62,11 @@ fn random_services_survive() {
 
 /// A service whose channel, variable and task have this name, as do the permits of another.
 fn services_named(name: &str) -> [Draft; 2] {
-    let own = || name.to_owned();
+    let owned = || name.to_owned();
     // A `when` trims the name.
     let variable = || {
         if name.trim() == name {
-            own()
+            owned()
         } else {
             format!("v{name}v")
         }
@@ -80,7 +80,7 @@ fn services_named(name: &str) -> [Draft; 2] {
         is: Comparison::Less,
         value: -1,
     };
-    let arms = vec![arm(Event::Receive(own())), arm(when)];
+    let arms = vec![arm(Event::Receive(owned())), arm(when)];
     let steps = [
         Step::Select {
             priority: false,
@@ -90,16 +90,16 @@ fn services_named(name: &str) -> [Draft; 2] {
             variable: variable(),
             amount: 1,
         },
-        Step::Spawn(own()),
+        Step::Spawn(owned()),
     ];
     let with_channel = (Draft::new("p")
         .like(Like::Rust)
         .channel(name, Capacity::Unbounded))
     .variable(variable(), 0)
     .node(Node::new("main").script(steps))
-    .node(Node::new(name).script([Step::CloseOutput(own())]));
+    .node(Node::new(name).script([Step::CloseOutput(owned())]));
     let locker = Node::new("main").script([Step::Acquire {
-        permits: own(),
+        permits: owned(),
         count: 2,
     }]);
     [with_channel, Draft::new("p").permits(name, 2).node(locker)]

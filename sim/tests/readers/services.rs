@@ -46,10 +46,10 @@ fn with_nodes(like: &str, nodes: &str) -> Result<Loaded, Error> {
 
 #[test]
 fn every_part_reaches_the_process() {
-    let own = str::to_owned;
+    let owned = str::to_owned;
     let arm = |on, then| Arm { on, then };
     let when = |is, value| Event::When {
-        variable: own("left"),
+        variable: owned("left"),
         is,
         value,
     };
@@ -58,37 +58,37 @@ fn every_part_reaches_the_process() {
         arms,
     };
     let receive = |queue| Step::Receive {
-        queue: own(queue),
+        queue: owned(queue),
         rows: 1,
     };
     let main = Node::new("main")
         .inputs(["free"])
         .outputs(["jobs", "log"])
         .script([
-            Step::Start(own("worker")),
-            Step::Spawn(own("task")),
+            Step::Start(owned("worker")),
+            Step::Spawn(owned("task")),
             Step::Send {
-                queue: own("jobs"),
+                queue: owned("jobs"),
                 rows: 1,
             },
             Step::Acquire {
-                permits: own("lock"),
+                permits: owned("lock"),
                 count: 8,
             },
             Step::Release {
-                permits: own("lock"),
+                permits: owned("lock"),
                 count: 1,
             },
             Step::Set {
-                variable: own("left"),
+                variable: owned("left"),
                 value: 2,
             },
             Step::Add {
-                variable: own("left"),
+                variable: owned("left"),
                 amount: -1,
             },
             select(vec![arm(when(Comparison::AtLeast, 1), vec![])]),
-            Step::Wait(vec![own("worker"), own("task")]),
+            Step::Wait(vec![owned("worker"), owned("task")]),
         ]);
     let worker = Node::new("worker")
         .inputs(["jobs"])
@@ -97,7 +97,7 @@ fn every_part_reaches_the_process() {
         .script([select(vec![
             arm(
                 Event::Acquire {
-                    permits: own("lock"),
+                    permits: owned("lock"),
                     count: 1,
                 },
                 vec![receive("jobs")],
@@ -109,7 +109,7 @@ fn every_part_reaches_the_process() {
     let task = Node::new("task")
         .inputs(["free"])
         .outputs(["log"])
-        .script([receive("free"), Step::CloseOutput(own("log"))]);
+        .script([receive("free"), Step::CloseOutput(owned("log"))]);
     let mut expected = (Draft::new("p").like(Like::Rust))
         .channel("jobs", Capacity::Items(0))
         .channel("log", Capacity::Unbounded)

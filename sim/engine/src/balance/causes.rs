@@ -34,20 +34,18 @@ impl Causes {
             };
             guards.filter_map(need).collect()
         };
-        let meets = |transition: &Transition| {
-            let changed = transition
-                .changes
-                .iter()
-                .map(|&(counter, change)| (counter, change > 0));
-            changed
-                .chain(
-                    transition
-                        .overwrites
-                        .iter()
-                        .flat_map(|own| [(own.counter, false), (own.counter, true)]),
-                )
-                .collect()
-        };
+        let meets =
+            |transition: &Transition| {
+                let changed = transition
+                    .changes
+                    .iter()
+                    .map(|&(counter, change)| (counter, change > 0));
+                changed
+                    .chain(transition.overwrites.iter().flat_map(|overwrite| {
+                        [(overwrite.counter, false), (overwrite.counter, true)]
+                    }))
+                    .collect()
+            };
         Self {
             needs: net.transitions.iter().map(needs).collect(),
             meets: net.transitions.iter().map(meets).collect(),

@@ -44,7 +44,7 @@ impl<'n> Equation<'n> {
             }
         };
         let mut sums: Vec<Vec<(Unknown, i64)>> =
-            net.counters.iter().map(|own| size(own.kind)).collect();
+            net.counters.iter().map(|tally| size(tally.kind)).collect();
         let mut equation = Self {
             net,
             simplex,
@@ -74,10 +74,10 @@ impl<'n> Equation<'n> {
     /// Adds what holds of a stretch that begins where every run does.
     pub fn start_at_the_beginning(&mut self) -> Result<(), Exhausted> {
         let net = self.net;
-        for (counter, own) in net.counters.iter().enumerate() {
-            self.bounds.extend(self.within(counter, own.range));
+        for (counter, tally) in net.counters.iter().enumerate() {
+            self.bounds.extend(self.within(counter, tally.range));
             let value = |counter: Counter| (self.gains[counter], net.counters[counter].first);
-            let places: Vec<(Number, Range)> = own
+            let places: Vec<(Number, Range)> = tally
                 .by_place
                 .iter()
                 .map(|&(place, range)| (value(place), range))

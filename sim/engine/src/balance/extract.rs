@@ -92,9 +92,9 @@ impl Extractor<'_> {
         (self.keys, self.transitions, self.takings, self.panics) = Default::default();
         let mut firsts = Vec::new();
         for thread in (0..machine.programs.len()).map(|node| machine.threads_of(node).start) {
-            let own = &self.start.values[machine.block(thread)];
+            let counters = &self.start.values[machine.block(thread)];
             firsts.extend(self.places.of(machine, &self.start, thread, |offset| {
-                Range::only(own[offset].into())
+                Range::only(counters[offset].into())
             })?);
         }
         let mut place = 0;
@@ -361,16 +361,16 @@ impl Extractor<'_> {
             }
         };
         for (&key, &counter) in &self.keys {
-            let own = &mut counters[counter];
+            let tally = &mut counters[counter];
             match key {
                 Key::Place(place) if firsts.contains(&place) => {
-                    own.first = threads(self.places.list[place].node)
+                    tally.first = threads(self.places.list[place].node)
                 }
                 Key::Place(_) => {}
                 Key::ToMake { source } => match process.nodes()[source].rows {
-                    Rows::Exactly(rows) => (own.kind, own.first) = (Kind::Plain, rows.into()),
+                    Rows::Exactly(rows) => (tally.kind, tally.first) = (Kind::Plain, rows.into()),
                     Rows::Any => {
-                        own.kind = Kind::Open(
+                        tally.kind = Kind::Open(
                             datasets
                                 .iter()
                                 .position(|sources| sources.contains(&source))
@@ -379,12 +379,12 @@ impl Extractor<'_> {
                     }
                 },
                 Key::Wide { node, offset } => {
-                    own.kind = if is_alone(machine, node) {
+                    tally.kind = if is_alone(machine, node) {
                         Kind::Plain
                     } else {
                         Kind::Sum
                     };
-                    own.first = threads(node).strict_mul(
+                    tally.first = threads(node).strict_mul(
                         self.start.values
                             [machine.block(machine.threads_of(node).start).start + offset]
                             .into(),
@@ -392,7 +392,7 @@ impl Extractor<'_> {
                     let places = self.places.list.iter().enumerate().filter(|(_, place)| {
                         place.node == node && place.ranges[offset] != Range::only(0)
                     });
-                    own.by_place = places
+                    tally.by_place = places
                         .map(|(number, place)| {
                             (self.keys[&Key::Place(number)], place.ranges[offset])
                         })
@@ -408,7 +408,9 @@ impl Extractor<'_> {
             owed: machine.owed,
             open_datasets: datasets.len(),
             variables: machine.variables.clone(),
-            permits: Vec::from_iter((0..process.permits().len()).map(|own| machine.free_slot(own))),
+            permits: Vec::from_iter(
+                (0..process.permits().len()).map(|permits| machine.free_slot(permits)),
+            ),
         })
     }
 
@@ -440,12 +442,12 @@ impl Extractor<'_> {
             if taking.shuts_out && (!rivals.is_empty() || machine.shows_handing(taking.permits)) {
                 return Err(Exhausted);
             }
-            let (own, free) = (
+            let (transition, free) = (
                 &mut self.transitions[taking.transition],
                 machine.free_slot(taking.permits),
             );
-            own.rivals = rivals;
-            own.shortage = largest.map(|count| (free, Range::up_to(count.strict_sub(1))));
+            transition.rivals = rivals;
+            transition.shortage = largest.map(|count| (free, Range::up_to(count.strict_sub(1))));
         }
         Ok(())
     }

@@ -234,7 +234,7 @@ fn seen(net: &Net, transition: &Transition) -> Vec<(Counter, Range)> {
     let set = transition
         .overwrites
         .iter()
-        .map(|own| (own.counter, Range::only(own.new)));
+        .map(|overwrite| (overwrite.counter, Range::only(overwrite.new)));
     let telling = tested
         .chain(set)
         .filter(|&(counter, _)| !matches!(net.counters[counter].kind, Kind::Place | Kind::Sum));

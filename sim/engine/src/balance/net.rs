@@ -239,7 +239,7 @@ impl Transition {
     pub fn overwrite(&self, wanted: Counter) -> Option<i128> {
         self.overwrites
             .iter()
-            .find(|own| own.counter == wanted)
-            .map(|own| own.new)
+            .find(|overwrite| overwrite.counter == wanted)
+            .map(|overwrite| overwrite.new)
     }
 }

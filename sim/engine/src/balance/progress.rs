@@ -33,7 +33,7 @@ pub(super) fn helpful<W: Ord>(
         net.counters
             .iter()
             .enumerate()
-            .flat_map(|(counter, own)| signs(&equation, counter, own.range)),
+            .flat_map(|(counter, tally)| signs(&equation, counter, tally.range)),
     );
     always.extend(
         facts
@@ -53,8 +53,8 @@ pub(super) fn helpful<W: Ord>(
             let returns = returns(net, transition);
             account.charge_counters(net.transitions.len() * 4)?;
             let holds = |literal: &Literal| cycle.holds(*literal);
-            let fits =
-                conditions.iter().all(holds) && returns.iter().all(|own| own.iter().any(holds));
+            let fits = conditions.iter().all(holds)
+                && returns.iter().all(|clause| clause.iter().any(holds));
             if !fits {
                 match repeat(&mut equation, &conditions, &returns, account)? {
                     Some(other) => others.push(other),
@@ -64,7 +64,8 @@ pub(super) fn helpful<W: Ord>(
         }
         if stopped.is_empty() {
             // A consumer may only seem endless because its producer is, which then should go first.
-            let fires = |&own: &usize| others.iter().any(|other| other.holds(fired(own)));
+            let fires =
+                |&transition: &usize| others.iter().any(|other| other.holds(fired(transition)));
             repeated.extend(transitions.clone().filter(fires));
             repeated
                 .iter()
@@ -150,7 +151,10 @@ fn returns(net: &Net, transition: usize) -> Vec<Clause> {
     for &(counter, range) in guards.filter(|guard| net.variables.contains(&guard.0)) {
         let firing = |is_wanted: &dyn Fn(&Transition) -> bool| {
             let all = net.transitions.iter().enumerate();
-            Clause::from_iter(all.filter(|own| is_wanted(own.1)).map(|own| fired(own.0)))
+            Clause::from_iter(
+                all.filter(|entry| is_wanted(entry.1))
+                    .map(|entry| fired(entry.0)),
+            )
         };
         let back = firing(&|own| {
             (own.leading_to(counter, range)).is_some_and(|before| before.within(range) != before)
@@ -161,7 +165,7 @@ fn returns(net: &Net, transition: usize) -> Vec<Clause> {
         clauses.extend(
             outside
                 .iter()
-                .map(|own| [&[own.negated()], &back[..]].concat()),
+                .map(|literal| [&[literal.negated()], &back[..]].concat()),
         );
     }
     clauses

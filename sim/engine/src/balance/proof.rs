@@ -116,21 +116,21 @@ impl Prover<'_> {
         let mut missed: BTreeMap<usize, usize> = BTreeMap::new();
         for _ in 0..ATTEMPTS {
             let worth = |transition: usize, helpful: &[bool]| {
-                let own = &net.transitions[transition];
-                let is_owed = own
+                let fired = &net.transitions[transition];
+                let is_owed = fired
                     .sites
                     .iter()
                     .all(|site| !self.process.nodes()[site.0].daemon);
                 let alternative = net.alternative(transition, helpful);
                 // A loop is best stopped before it takes a lock, where it holds up nobody.
-                let locks = self.is_split && net.permits.iter().any(|&free| own.change(free) < 0);
+                let locks = self.is_split && net.permits.iter().any(|&free| fired.change(free) < 0);
                 (
-                    missed.get(&own.group).copied(),
+                    missed.get(&fired.group).copied(),
                     alternative != Alternative::Always && !locks,
                     alternative,
-                    own.need,
+                    fired.need,
                     is_owed,
-                    own.sites[0].1,
+                    fired.sites[0].1,
                 )
             };
             let helpful = helpful(
@@ -181,7 +181,7 @@ impl Prover<'_> {
             let likeliest = wanted
                 .into_iter()
                 .map(|transition| &net.transitions[transition])
-                .max_by_key(|own| own.need);
+                .max_by_key(|transition| transition.need);
             let Some(likeliest) = likeliest else {
                 // It is stuck whichever are helpful.
                 self.found.guides.insert(0, guide);
@@ -242,7 +242,7 @@ impl Prover<'_> {
         let equation = &self.facts.equation;
         let transitions = equation.net.transitions.iter().zip(helpful);
         let helpful = transitions.filter(|(_, helpful)| **helpful);
-        let held_up = helpful.flat_map(|(own, _)| equation.held_up(own));
+        let held_up = helpful.flat_map(|(transition, _)| equation.held_up(transition));
         [equation.unfinished()].into_iter().chain(held_up).collect()
     }
 

@@ -18,11 +18,13 @@ const MOST_PIECES: usize = 12;
 /// `None` if there is nothing to split.
 pub(super) fn split(net: &Net, process: &Process, may_repeat: &[bool]) -> Option<Net> {
     let variables = net.variables.clone().zip(process.variables());
-    let variables = Vec::from_iter(variables.map(|(own, users)| (own, users, regions(net, own))));
+    let variables = Vec::from_iter(
+        variables.map(|(variable, users)| (variable, users, regions(net, variable))),
+    );
     let (mut transitions, mut groups) = (Vec::new(), HashMap::new());
     let repeats = |group: usize| {
         let mut all = net.transitions.iter().zip(may_repeat);
-        all.any(|(own, &repeats)| repeats && own.group == group)
+        all.any(|(transition, &repeats)| repeats && transition.group == group)
     };
     for whole in &net.transitions {
         let mut pieces = vec![whole.clone()];
@@ -57,7 +59,10 @@ pub(super) fn split(net: &Net, process: &Process, may_repeat: &[bool]) -> Option
 
 /// The ranges of a counter within which no guard tells values apart.
 fn regions(net: &Net, counter: Counter) -> Vec<Range> {
-    let guards = net.transitions.iter().map(|own| own.guard(counter));
+    let guards = net
+        .transitions
+        .iter()
+        .map(|transition| transition.guard(counter));
     let firsts =
         guards.flat_map(|guard| [guard.lower(), guard.upper().map(|high| high.strict_add(1))]);
     let mut lows = Vec::from_iter(firsts.flatten().chain([Range::ALL.low]));
@@ -79,14 +84,14 @@ fn within(net: &Net, whole: &Transition, counter: Counter, region: Range) -> Opt
         net.counters[counter].range,
     );
     let mut piece = (!guard.within(known).is_empty()).then(|| whole.clone())?;
-    piece.guards.retain(|own| own.0 != counter);
+    piece.guards.retain(|guard| guard.0 != counter);
     piece
         .guards
-        .extend(Some((counter, guard.beyond(known))).filter(|own| own.1 != Range::ALL));
+        .extend(Some((counter, guard.beyond(known))).filter(|entry| entry.1 != Range::ALL));
     for overwrite in piece
         .overwrites
         .iter_mut()
-        .filter(|own| own.counter == counter)
+        .filter(|overwrite| overwrite.counter == counter)
     {
         overwrite.old = overwrite.old.within(guard);
     }

@@ -61,7 +61,7 @@ pub(super) fn add_waits(
             let queue = process.copies()[copy].queue;
             let output = outputs
                 .iter()
-                .position(|&own| own == queue)
+                .position(|&written| written == queue)
                 .ok_or(Exhausted)?;
             for flushing in [false, true] {
                 account.charge(STEPS_PER_SEND)?;

@@ -115,7 +115,7 @@ fn paths(
             let Some(before) = weights[leg.from] else {
                 continue;
             };
-            let weight = weigh(leg.work).and_then(|own| own.checked_add(before));
+            let weight = weigh(leg.work).and_then(|added| added.checked_add(before));
             let weight = weight.ok_or(Exhausted)?;
             if weights[leg.to].is_none_or(|known| weight < known) {
                 (weights[leg.to], reached_by[leg.to], has_fallen) = (Some(weight), Some(leg), true);

@@ -59,19 +59,19 @@ pub(super) fn read(machine: &Machine, account: &mut Account) -> Result<Scripts, 
     let (nodes, mut scripts) = (process.nodes(), Vec::new());
     // The vertices are the queues, and then each loop. A node with keys is one loop.
     let (mut vertices, mut feeds) = (process.queues().len(), Vec::new());
-    for (node, own) in nodes.iter().enumerate() {
+    for (node, keys) in nodes.iter().enumerate() {
         let wiring = process.wiring(node);
         let writes = |&copy: &usize| machine.writers(copy).binary_search(&node).is_ok();
         if machine.awaited_by[node].contains(&node) || wiring.inputs.iter().any(writes) {
             return Err(Exhausted);
         }
-        let script = match own.script {
+        let script = match keys.script {
             Some(_) => Some(Script::new(machine, node, account).ok_or(Exhausted)?),
             None => None,
         };
         let all = |ports: &[usize]| Vec::from_iter(0..ports.len());
         let whole = [(all(&wiring.inputs), all(&wiring.outputs))];
-        for (inputs, outputs) in script.as_ref().map_or(&whole[..], |own| &own.loops) {
+        for (inputs, outputs) in script.as_ref().map_or(&whole[..], |script| &script.loops) {
             let read = |&input: &usize| process.copies()[wiring.inputs[input]].queue;
             feeds.extend(inputs.iter().map(|input| (read(input), vertices)));
             feeds.extend(
@@ -355,7 +355,7 @@ fn loops(traffic: &Traffic) -> Vec<(Vec<usize>, Vec<usize>)> {
         }
     }
     loops.retain(|(_, outputs)| !outputs.is_empty());
-    loops.iter_mut().for_each(|own| own.1.sort_unstable());
+    loops.iter_mut().for_each(|entry| entry.1.sort_unstable());
     loops
 }
 

@@ -120,7 +120,7 @@ impl Ports<'_> {
             _ if !mirrors_one_writer(queue) => {
                 let all = self.totals.queues[self.machine.process.wiring(node).outputs[output]];
                 let own = self.totals.written[node][output];
-                let from_others = all.zip(own).map(|(all, own)| all.strict_sub(own));
+                let from_others = all.zip(own).map(|(all, written)| all.strict_sub(written));
                 less(taken.add(ahead), from_others).then(Link::UpTo(if flushing { 1 } else { len }))
             }
             _ if self.is_uneven(node, output) => taken.add(ahead),

@@ -120,8 +120,8 @@ impl Totals {
                 };
                 written[node].push(rows);
                 queues[queue] = sum([queues[queue], rows]);
-                let own = &process.queues()[queue];
-                branches[queue] = branch.filter(|_| own.writers.len() == 1 && own.initial == 0);
+                let wired = &process.queues()[queue];
+                branches[queue] = branch.filter(|_| wired.writers.len() == 1 && wired.initial == 0);
             }
         }
         Self { written, queues }
@@ -138,7 +138,7 @@ impl Uncounted {
             process
                 .queues()
                 .iter()
-                .map(|own| own.writers.len())
+                .map(|queue| queue.writers.len())
                 .collect(),
         )
     }

@@ -248,7 +248,9 @@ impl<'a> Builder<'a> {
         }
         let next = self.waits.len();
         let likeness = self.likeness(node, kind, block);
-        let number = likeness.map_or(next, |own| *self.by_likeness.entry(own).or_insert(next));
+        let number = likeness.map_or(next, |likeness| {
+            *self.by_likeness.entry(likeness).or_insert(next)
+        });
         self.numbers.insert((node, kind), number);
         self.in_block
             .entry((node, block))
@@ -313,7 +315,7 @@ impl<'a> Builder<'a> {
         if let Some(&from) = self.numbers.get(&(node, kind)) {
             let edges = &mut self.waits[from].edges;
             let mut latest = edges.iter().rev().take(EDGES_COMPARED);
-            if !latest.any(|own| own.to == edge.to && own.chain == edge.chain) {
+            if !latest.any(|earlier| earlier.to == edge.to && earlier.chain == edge.chain) {
                 edges.push(edge);
             }
         }

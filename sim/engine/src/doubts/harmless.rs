@@ -15,11 +15,11 @@ use forebay_model::{Node, Process};
 /// The doubts that may turn the verdict of a process which is safe as written.
 pub(super) fn those_that_matter(process: &Process) -> Vec<&Doubt> {
     let doubts = process.doubts().iter();
-    if !process.is_plain() || doubts.clone().any(|own| own.scope == Scope::Anything) {
+    if !process.is_plain() || doubts.clone().any(|doubt| doubt.scope == Scope::Anything) {
         return doubts.collect();
     }
     let mut graph = Widest::of(process);
-    let links = Vec::from_iter(doubts.clone().map(|own| graph.widen(&own.scope)));
+    let links = Vec::from_iter(doubts.clone().map(|doubt| graph.widen(&doubt.scope)));
     let risky = graph.in_risky_blocks();
     let bearing = graph.upstream_of(&risky);
     let matters = |link: &Option<Link>| match link {

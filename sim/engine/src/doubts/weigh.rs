@@ -54,10 +54,13 @@ pub fn weigh(process: &Process, account: &mut Account) -> Option<Withheld> {
         return None;
     }
     let (samples, doubts): (Vec<&Doubt>, Vec<&Doubt>) =
-        (those_that_matter(process).into_iter()).partition(|own| own.kind == DoubtKind::Sample);
+        (those_that_matter(process).into_iter()).partition(|doubt| doubt.kind == DoubtKind::Sample);
     let mut scales = Scales {
         process,
-        samples: samples.iter().map(|&own| (own, own.reading(0))).collect(),
+        samples: samples
+            .iter()
+            .map(|&doubt| (doubt, doubt.reading(0)))
+            .collect(),
         undecided: None,
         account,
     };
@@ -130,7 +133,7 @@ impl<'a> Scales<'a, '_> {
         let steps = STEPS_FOR_A_PART * parts as u64;
         (self.account.spend(|account| account.charge(steps).ok())).ok_or(Stop::Spent)?;
         let all = [&chosen[..], &self.samples].concat();
-        let Some(draft) = self.process.read_as(all.iter().map(|(_, own)| own)) else {
+        let Some(draft) = self.process.read_as(all.iter().map(|(_, reading)| reading)) else {
             return Ok(false);
         };
         // What is no process cannot have been meant, though a further reading may mend it.
@@ -150,7 +153,9 @@ impl<'a> Scales<'a, '_> {
     }
 
     fn smallest_hang(&mut self, chosen: &Chosen<'a>) -> Option<(Process, Finding)> {
-        let draft = self.process.read_as(chosen.iter().map(|(_, own)| own))?;
+        let draft = self
+            .process
+            .read_as(chosen.iter().map(|(_, reading)| reading))?;
         let other = draft.build().ok()?;
         let finding = (self.account).part(PARTS_FOR_THE_SIZE, |account| account.check(&other))?;
         finding.hang.is_some().then_some((other, finding))
@@ -159,10 +164,12 @@ impl<'a> Scales<'a, '_> {
     fn note(&mut self, chosen: &Chosen<'a>, other: Process, finding: Finding) -> Result<(), Stop> {
         let withheld = |hanging| Withheld {
             doubts: chosen.iter().map(|&(doubt, _)| doubt.clone()).collect(),
-            readings: chosen.iter().map(|(_, own)| own.clone()).collect(),
+            readings: chosen.iter().map(|(_, reading)| reading.clone()).collect(),
             hanging,
         };
-        let sets_a_limit = chosen.iter().any(|(own, _)| own.kind == DoubtKind::Setting);
+        let sets_a_limit = chosen
+            .iter()
+            .any(|(doubt, _)| doubt.kind == DoubtKind::Setting);
         match finding.verdict {
             Verdict::Safe if !sets_a_limit || finding.holds_with_more_room(&other) => {}
             Verdict::Safe | Verdict::Unknown => {

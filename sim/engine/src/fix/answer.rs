@@ -277,7 +277,7 @@ impl Change {
             Self::Scripts(rewrites) => {
                 return rewrites
                     .iter()
-                    .any(|own| own.kind == RewriteKind::Unbounded);
+                    .any(|rewrite| rewrite.kind == RewriteKind::Unbounded);
             }
             Self::TurnJoins(_)
             | Self::ReadTwice { .. }
@@ -287,7 +287,7 @@ impl Change {
         limits.iter().any(|&(_, limit)| limit == 0)
             || capacities
                 .iter()
-                .any(|&(_, own)| own == Capacity::Unbounded)
+                .any(|&(_, capacity)| capacity == Capacity::Unbounded)
     }
 }
 

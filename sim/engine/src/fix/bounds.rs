@@ -82,7 +82,9 @@ fn least_room(
     };
     let lifted: Vec<Bound> = room.keys().copied().collect();
     // Lowering would use up the budget, of which the search for leaks needs its share.
-    let has_loans = lifted.iter().any(|&own| on_loan(process, own).is_some());
+    let has_loans = lifted
+        .iter()
+        .any(|&bound| on_loan(process, bound).is_some());
     let kept = if has_loans { account.left() / 3 } else { 0 };
     let lowest = account.share(account.left().saturating_sub(kept), |account| {
         restore(process, &mut room, &lifted, account);
@@ -168,7 +170,9 @@ impl Raisable<'_> {
             let mut full = self.blamed(&hang, is_new);
             // A full channel can also lead to a hang by way of a `default`, with nobody left to wait for it.
             if full.is_empty() {
-                full.extend(Bound::all(self.process).filter(|own| self.has(*own) && is_new(own)));
+                full.extend(
+                    Bound::all(self.process).filter(|bound| self.has(*bound) && is_new(bound)),
+                );
             }
             if full.is_empty() {
                 return Err(NoCure::HangsUnbounded);

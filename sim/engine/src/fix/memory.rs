@@ -55,7 +55,7 @@ pub fn search(
     let account = &mut Account::new(budget, Some(progress));
     let verdict = account
         .part(3, |account| account.first_hang(process))
-        .map_or(Verdict::Unknown, |own| own.verdict);
+        .map_or(Verdict::Unknown, |finding| finding.verdict);
     let mut fix = account.part(4, |account| Fix::of_limits(process, false, account));
     let fitted = fit(process, request, account);
     if let Fitted::Fits(remedy) = &fitted {
@@ -77,8 +77,8 @@ fn fit(process: &Process, request: &Request<'_>, account: &mut Account) -> Fitte
     let settings = base
         .queues
         .values_mut()
-        .filter(|own| request.has_single_limits && !own.drops && own.initial == 0);
-    settings.for_each(|own| own.queuelimit = None);
+        .filter(|queue| request.has_single_limits && !queue.drops && queue.initial == 0);
+    settings.for_each(|queue| queue.queuelimit = None);
     let now = base.bufferlen;
     let mut longer = base.clone();
     longer.bufferlen = now.strict_add(1);
@@ -223,7 +223,9 @@ impl Fitter<'_> {
         }
         let cheaper = self.cheapest(best.process.draft().bufferlen, account).ok();
         (
-            cheaper.filter(|own| own.bytes < best.bytes).unwrap_or(best),
+            cheaper
+                .filter(|plan| plan.bytes < best.bytes)
+                .unwrap_or(best),
             longest,
         )
     }
@@ -237,7 +239,7 @@ impl Fitter<'_> {
                 && draft
                     .queues
                     .get(&queue.name)
-                    .is_none_or(|own| own.queuelimit.is_none())
+                    .is_none_or(|queue| queue.queuelimit.is_none())
         };
         let queues = tightest
             .process

@@ -69,7 +69,7 @@ pub(super) fn refused_copies(process: &Process, hang: &Hang) -> Vec<usize> {
         .blocked
         .iter()
         .filter(sends)
-        .map(|own| own.node)
+        .map(|blocked| blocked.node)
         .collect();
     blamed(hang, |blocked| match blocked.on {
         Wait::Send { copy, .. } if !senders.contains(&process.copies()[copy].reader) => Some(copy),

@@ -31,14 +31,18 @@ pub(super) fn again(process: &Process, copy: usize, lineage: &mut Lineage) -> Op
                 .iter()
                 .filter(|writer| shared.contains(writer))
             {
-                draft.nodes[writer].outputs.retain(|own| *own != queue.name);
+                draft.nodes[writer]
+                    .outputs
+                    .retain(|output| *output != queue.name);
             }
             queue.name.clone()
         } else {
             let old = lineage.queue(&queue.name).clone();
             let name = names.fresh(&format!("{old}_again"));
             let settings = draft.queues.get(&queue.name).cloned();
-            draft.queues.extend(settings.map(|own| (name.clone(), own)));
+            draft
+                .queues
+                .extend(settings.map(|queue| (name.clone(), queue)));
             lineage.queues.insert(name.clone(), old);
             name
         };

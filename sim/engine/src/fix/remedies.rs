@@ -187,7 +187,7 @@ impl Fix {
     ) {
         let parts = if self.remedies.is_empty() { 2 } else { 3 };
         let mut raised = account.part(parts, |account| self.raise(process, hang, account));
-        if let Some(raised) = raised.take_if(|own| !own.change.lifts_a_bound()) {
+        if let Some(raised) = raised.take_if(|proposal| !proposal.change.lifts_a_bound()) {
             self.offer(raised, account);
         }
         if self.need.rows().is_some() && self.cures_for_good() && wanted != Wanted::BesideLimits {
@@ -207,7 +207,7 @@ impl Fix {
         let turned = account.part(3, |account| structure::turn_joins(&open, hang, account));
         let twice = account.part(2, |account| structure::read_twice(&open, hang, account));
         let mut detours = Vec::from_iter(twice.into_iter().chain(spilled.flatten()));
-        detours.sort_by_key(|own| own.lineage.nodes.len());
+        detours.sort_by_key(|proposal| proposal.lineage.nodes.len());
         for proposal in for_any_size.into_iter().chain(turned).chain(detours) {
             self.offer(proposal, account);
         }
@@ -219,7 +219,8 @@ impl Fix {
 
     fn offer(&mut self, proposal: Proposal, account: &mut Account) {
         let remedy = account.part(4, |account| proposal.into_remedy(account));
-        self.remedies.retain(|own| own.change != remedy.change);
+        self.remedies
+            .retain(|listed| listed.change != remedy.change);
         self.remedies.push(remedy);
     }
 }
@@ -232,12 +233,12 @@ fn with_system_limit(process: &Process, rows: u64) -> Proposal {
 /// their limit, which is part of what they do.
 fn with_one_limit(process: &Process) -> Process {
     let mut draft = process.to_draft();
-    for own in draft
+    for queue in draft
         .queues
         .values_mut()
-        .filter(|own| !own.drops && own.initial == 0)
+        .filter(|queue| !queue.drops && queue.initial == 0)
     {
-        own.queuelimit = own.queuelimit.filter(|&limit| limit == 0);
+        queue.queuelimit = queue.queuelimit.filter(|&limit| limit == 0);
     }
     for queue in process.queues() {
         if draft.bytelimit_of(&queue.name) > 0
@@ -245,8 +246,8 @@ fn with_one_limit(process: &Process) -> Process {
             && !queue.drops
             && queue.initial == 0
         {
-            let own = draft.queues.entry(queue.name.clone()).or_default();
-            (own.queuelimit, own.bytelimit) = (None, Some(0));
+            let queue = draft.queues.entry(queue.name.clone()).or_default();
+            (queue.queuelimit, queue.bytelimit) = (None, Some(0));
         }
     }
     draft.build().expect("only initial rows constrain a limit")

@@ -42,7 +42,7 @@ pub(super) fn search(
     let edits = suggested(process, hang, locks, account).into_iter();
     // Room alone is a remedy of another kind.
     for edited in edits
-        .filter(|own| own.kind() < RewriteKind::RoomForOne)
+        .filter(|edited| edited.kind() < RewriteKind::RoomForOne)
         .take(FIRST_EDITS)
     {
         // The last kinds lengthen or split a hold, so they serve only where the others fail.
@@ -114,20 +114,22 @@ fn attempt(edited: &Edited, made: &[Rewrite], account: &mut Account) -> Tried {
 /// A second `close` would end a hang too, by crashing the program.
 fn may_crash(process: &Process, account: &mut Account) -> bool {
     let finding = account.part(2, |account| account.check(process));
-    finding.is_none_or(|own| {
-        own.cautions
+    finding.is_none_or(|finding| {
+        finding
+            .cautions
             .iter()
-            .any(|own| !matches!(own, Caution::StuckDaemon(_)))
+            .any(|caution| !matches!(caution, Caution::StuckDaemon(_)))
     })
 }
 
 /// A second pool is more permits, so it must pass the same test as a larger one.
 fn may_hide_a_leak(process: &Process, made: &[Rewrite], account: &mut Account) -> bool {
     let is_doubled = |lock: &Lock| {
-        (made.iter()).any(|own| own.kind == RewriteKind::OwnPool && own.subject == *lock.name)
+        (made.iter())
+            .any(|rewrite| rewrite.kind == RewriteKind::OwnPool && rewrite.subject == *lock.name)
     };
-    let pools =
-        (0..process.permits().len()).filter_map(|own| on_loan(process, Bound::Permits(own)));
+    let pools = (0..process.permits().len())
+        .filter_map(|permits| on_loan(process, Bound::Permits(permits)));
     (pools.filter(is_doubled)).any(|lock| account.outcome(audited(process, &lock)) != Outcome::Safe)
 }
 
@@ -176,7 +178,9 @@ impl Series<'_> {
         let cure = edits.into_iter().find_map(|edited| {
             self.checks.next().filter(|_| !account.is_spent())?;
             let made = [made, &edited.rewrites].concat();
-            let changes_a_script = made.iter().any(|own| own.kind < RewriteKind::RoomForOne);
+            let changes_a_script = made
+                .iter()
+                .any(|rewrite| rewrite.kind < RewriteKind::RoomForOne);
             match attempt(&edited, &made, account) {
                 Tried::Cured => (changes_a_script && !self.is_room_enough(&edited, account))
                     .then(|| Proposal::new(Change::Scripts(made), edited.draft)),

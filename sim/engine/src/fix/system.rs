@@ -71,10 +71,13 @@ pub(super) fn search(process: &Process, account: &mut Account) -> Limit {
 /// The smallest limit that means anything and that the initial rows fit.
 fn floor(process: &Process) -> u64 {
     let draft = process.draft();
-    let following = draft.queues.values().filter(|own| own.queuelimit.is_none());
+    let following = draft
+        .queues
+        .values()
+        .filter(|queue| queue.queuelimit.is_none());
     following
-        .filter(|own| own.initial > own.bufferlen.unwrap_or(draft.bufferlen))
-        .map(|own| own.initial)
+        .filter(|queue| queue.initial > queue.bufferlen.unwrap_or(draft.bufferlen))
+        .map(|queue| queue.initial)
         .fold(draft.bufferlen, u64::max)
 }
 

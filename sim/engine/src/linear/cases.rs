@@ -230,7 +230,7 @@ mod tests {
             sums.iter().for_each(|sum| _ = simplex.define(sum).unwrap());
             let bounds: Vec<Literal> = free
                 .iter()
-                .flat_map(|&own| [Literal::at_least(own, -2), Literal::at_most(own, 3)])
+                .flat_map(|&unknown| [Literal::at_least(unknown, -2), Literal::at_most(unknown, 3)])
                 .collect();
             // Several questions in turn, since each leaves the rows as it had them last.
             for _ in 0..3 {
@@ -247,7 +247,7 @@ mod tests {
                     for sum in &sums {
                         model.0.push(
                             sum.iter()
-                                .map(|&(own, factor)| model.get(own) * i128::from(factor))
+                                .map(|&(unknown, factor)| model.get(unknown) * i128::from(factor))
                                 .sum(),
                         );
                     }
@@ -266,7 +266,7 @@ mod tests {
                 let found = solve(&mut simplex, &question, &mut |_| Vec::new(), account).unwrap();
                 assert_eq!(found.is_some(), exists, "seed {seed}");
                 assert!(
-                    found.is_none_or(|model| fits([0, 1, 2].map(|own| model.get(own)))),
+                    found.is_none_or(|model| fits([0, 1, 2].map(|unknown| model.get(unknown)))),
                     "seed {seed}"
                 );
                 answers[usize::from(exists)] += 1;

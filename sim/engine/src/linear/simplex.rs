@@ -62,14 +62,14 @@ impl Row {
     /// Replaces the basic unknown of `other`, which has this `factor` here, by its definition.
     fn substitute(&mut self, other: &Self, factor: i64) -> Option<()> {
         let mut terms = Terms::with_capacity(self.terms.len() + other.terms.len());
-        let mut own = self
+        let mut these = self
             .terms
             .iter()
             .filter(|term| term.0 != other.basic)
             .peekable();
         for &(unknown, theirs) in &other.terms {
             let mut sum = theirs.checked_mul(factor)?;
-            while let Some(&(earlier, mine)) = own.next_if(|term| term.0 <= unknown) {
+            while let Some(&(earlier, mine)) = these.next_if(|term| term.0 <= unknown) {
                 let mine = mine.checked_mul(other.denominator)?;
                 if earlier == unknown {
                     sum = sum.checked_add(mine)?;
@@ -79,7 +79,7 @@ impl Row {
             }
             terms.extend((sum != 0).then_some((unknown, sum)));
         }
-        for &(unknown, mine) in own {
+        for &(unknown, mine) in these {
             terms.push((unknown, mine.checked_mul(other.denominator)?));
         }
         let denominator = self.denominator.checked_mul(other.denominator)?;
@@ -235,8 +235,8 @@ impl Simplex {
     pub(super) fn relax(&mut self) -> Result<(), Exhausted> {
         for (value, [lower, upper]) in self.values.iter_mut().zip(&self.bounds) {
             *value = lower
-                .map_or(0, |own| own.0.max(0))
-                .min(upper.map_or(i128::MAX, |own| own.0));
+                .map_or(0, |bound| bound.0.max(0))
+                .min(upper.map_or(i128::MAX, |bound| bound.0));
         }
         for row in &mut self.rows {
             self.work = self.work.saturating_add(row.terms.len() as u64 / 2);
@@ -264,11 +264,11 @@ impl Simplex {
                 })
             };
             let is_quick = pivots < QUICK_PIVOTS;
-            let rank = |own: &(usize, Literal, Guesses)| {
+            let rank = |entry: &(usize, Literal, Guesses)| {
                 if is_quick {
-                    self.rows[own.0].terms.len()
+                    self.rows[entry.0].terms.len()
                 } else {
-                    own.1.unknown
+                    entry.1.unknown
                 }
             };
             let Some((index, literal, guesses)) = self
@@ -285,8 +285,8 @@ impl Simplex {
                 let bound =
                     self.bounds[unknown][usize::from((factor > 0) != literal.is_upper)].as_ref();
                 bound
-                    .filter(|own| own.0 == self.values[unknown])
-                    .map(|own| own.1)
+                    .filter(|bound| bound.0 == self.values[unknown])
+                    .map(|bound| bound.1)
             };
             let terms = &self.rows[index].terms;
             let mut helpers = terms.iter().filter(|term| at_limit(term).is_none());
@@ -318,7 +318,9 @@ impl Simplex {
         let (leaving, sign) = (old.basic, factor.signum());
         let others = old.terms.iter().filter(|term| term.0 != entering);
         let mut terms: Terms = others
-            .map(|&(unknown, own)| Some((unknown, own.checked_mul(sign)?.checked_neg()?)))
+            .map(|&(unknown, coefficient)| {
+                Some((unknown, coefficient.checked_mul(sign)?.checked_neg()?))
+            })
             .collect::<Option<_>>()?;
         terms.insert(
             terms.partition_point(|term| term.0 < leaving),

@@ -133,15 +133,15 @@ impl Dial {
                 rows: spread(rng, STRETCH),
             };
         }
-        let own = &process.nodes()[self.index];
-        let node = own.name.clone();
+        let wired = &process.nodes()[self.index];
+        let node = wired.name.clone();
         match self.kind {
             Kind::Selectivity if self.opaque && rng.bool() => Change::Copies {
                 node,
                 copies: 1 + spread(rng, COPIES),
             },
             Kind::Selectivity => {
-                let of = match own.keep {
+                let of = match wired.keep {
                     Keep::Fraction { of, .. } => of,
                     _ => PER_HUNDRED,
                 };
@@ -158,16 +158,16 @@ impl Dial {
                 threads: spread(
                     rng,
                     THREADS
-                        .max(2 * u64::from(own.threads))
-                        .min(most_threads(process, own)),
+                        .max(2 * u64::from(wired.threads))
+                        .min(most_threads(process, wired)),
                 ),
             },
             Kind::Order => Change::ReadOrder {
                 node,
-                first: rng.u32(..own.inputs.len() as u32) as usize,
+                first: rng.u32(..wired.inputs.len() as u32) as usize,
             },
             Kind::Sizes | Kind::Groups => {
-                let known = if let Rows::Exactly(rows) = own.rows {
+                let known = if let Rows::Exactly(rows) = wired.rows {
                     rows
                 } else {
                     0

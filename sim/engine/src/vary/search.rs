@@ -173,7 +173,7 @@ fn lessen(process: &Process, position: usize, found: &mut Found, account: &mut A
         changes[position]
             .amount()
             .into_iter()
-            .for_each(|own| *own = amount);
+            .for_each(|slot| *slot = amount);
         if keep_if_it_hangs(process, changes.clone(), found, account) {
             far = amount;
         } else {

@@ -67,8 +67,8 @@ impl Machine<'_> {
                 let again = !at.is_zero(started);
                 if !again {
                     at.add(started, 1);
-                    let own = &self.process.nodes()[node];
-                    at.add(self.owed, if own.daemon { 0 } else { own.threads.into() });
+                    let node = &self.process.nodes()[node];
+                    at.add(self.owed, if node.daemon { 0 } else { node.threads.into() });
                 }
                 Effect::Started { node, again }
             }

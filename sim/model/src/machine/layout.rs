@@ -278,8 +278,8 @@ impl<'a> Machine<'a> {
     /// In steps of the budget. A select of 300 arms looks at each of them.
     #[inline]
     pub fn cost_of_a_move(&self, thread: usize) -> u64 {
-        let own = self.threads.get(thread);
-        own.map_or(1, |&(node, _)| self.programs[node].cost_of_a_move)
+        let seen = self.threads.get(thread);
+        seen.map_or(1, |&(node, _)| self.programs[node].cost_of_a_move)
     }
 
     pub fn thread_count(&self) -> usize {

@@ -46,33 +46,35 @@ impl Machine<'_> {
         task: usize,
         behind: usize,
     ) -> bool {
-        let own = self.thread(task);
-        let Some(parked) = own.program.parked else {
+        let thread = self.thread(task);
+        let Some(parked) = thread.program.parked else {
             return false;
         };
         let is_alike = |at: &mut Counters<S, W>, offset: usize| {
-            offset == parked || at.pin(own.slot(offset)) == at.pin(self.thread(behind).slot(offset))
+            offset == parked
+                || at.pin(thread.slot(offset)) == at.pin(self.thread(behind).slot(offset))
         };
         behind != task
             && self.threads_of(self.node_of(task)).contains(&behind)
-            && own.request(at) != Request::Done
-            && at.is_zero(own.slot(parked))
-            && (0..own.program.slots).all(|offset| is_alike(at, offset))
+            && thread.request(at) != Request::Done
+            && at.is_zero(thread.slot(parked))
+            && (0..thread.program.slots).all(|offset| is_alike(at, offset))
     }
 
     pub(super) fn park<W: Watch>(&self, at: &mut Edit<W>, task: usize, behind: usize) {
-        let own = self.thread(task);
-        for offset in 0..own.program.slots {
+        let thread = self.thread(task);
+        for offset in 0..thread.program.slots {
             at.replace(
-                own.slot(offset),
+                thread.slot(offset),
                 if offset == register::PC {
-                    own.last_position()
+                    thread.last_position()
                 } else {
                     0
                 },
             );
         }
-        own.program
+        thread
+            .program
             .parked
             .into_iter()
             .for_each(|slot| at.add(self.thread(behind).slot(slot), 1));

@@ -96,8 +96,8 @@ impl Machine<'_> {
                 continue;
             }
             // A long line is walked at every release, and a request is slow to build.
-            let own = self.thread(thread);
-            let op = &own.program.ops[at.pin(own.slot(register::PC)) as usize];
+            let running = self.thread(thread);
+            let op = &running.program.ops[at.pin(running.slot(register::PC)) as usize];
             let mut note = |ticket: Slot, permits: usize, count: u64| {
                 if permits == wanted && at.pin(ticket) >= HEAD {
                     line.push((thread, ticket, count));

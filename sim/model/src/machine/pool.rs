@@ -31,9 +31,9 @@ impl Pool {
         wanted: usize,
         take: &mut impl FnMut(usize) -> Slot,
     ) -> Self {
-        let own = &process.permits()[wanted];
+        let shared = &process.permits()[wanted];
         let (mut counts, mut is_tested) = (Vec::new(), false);
-        for op in own.waiters.iter().flat_map(|&node| &programs[node].ops) {
+        for op in shared.waiters.iter().flat_map(|&node| &programs[node].ops) {
             match op {
                 &Op::Act(Act::Acquire { permits, count }) if permits == wanted => {
                     counts.push(count)
@@ -54,13 +54,13 @@ impl Pool {
                 _ => {}
             }
         }
-        let mut leavers = own.waiters.clone();
+        let mut leavers = shared.waiters.clone();
         leavers.retain(|&node| programs[node].lines.contains(&wanted));
         let shows_handing = is_tested && !leavers.is_empty();
         let has_line = shows_handing || counts.windows(2).any(|pair| pair[0] != pair[1]);
         leavers.retain(|_| has_line);
         Self {
-            count: process.draft().permits[&own.name].count,
+            count: process.draft().permits[&shared.name].count,
             free: take(1),
             line: has_line.then(|| take(1)),
             leavers,

@@ -89,10 +89,10 @@ impl Stakes {
         });
         let cycles = components(stands.len() + self.numbers.len(), edges);
         let on_cycles = cycles.into_iter().filter(|set| set.len() > 1).flatten();
-        let unfed = self.closed_set(stands, |own| {
-            !own.needs.iter().any(|&need| self.is_fed[need])
+        let unfed = self.closed_set(stands, |stand| {
+            !stand.needs.iter().any(|&need| self.is_fed[need])
         });
-        let is_busy = |&vertex: &usize| stands.get(vertex).is_some_and(|own| own.is_busy);
+        let is_busy = |&vertex: &usize| stands.get(vertex).is_some_and(|stand| stand.is_busy);
         (members, on_cycles.chain(unfed).filter(is_busy).collect())
     }
 

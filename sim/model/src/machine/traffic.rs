@@ -201,7 +201,7 @@ impl Program {
             },
             // It clears a loop's counter or a hand, or notes the rows that a `receive` wants.
             [Op::Load(slot, _), ..] => {
-                next.rounds.retain(|own| own.0 != slot);
+                next.rounds.retain(|round| round.0 != slot);
                 go(next)
             }
             [Op::Choose(ref branches), ..] => {
@@ -214,7 +214,10 @@ impl Program {
             }
             // On a Go channel, a second close panics.
             [Op::Act(Act::Close(queue)), ..] => {
-                let output = self.outputs.iter().position(|own| own.queue == queue)?;
+                let output = self
+                    .outputs
+                    .iter()
+                    .position(|output| output.queue == queue)?;
                 (!next.closed.put(output)).then(|| go(next))?
             }
             [Op::Jump(pc) | Op::Again(pc), ..] => go(here.at(pc)),

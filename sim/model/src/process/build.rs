@@ -82,7 +82,8 @@ impl Process {
                 // A node that names a split queue twice reads two copies, and shares each with the
                 // nodes that name it as often.
                 let is_channel = queues[queue].capacity.is_some();
-                let is_split = is_channel || draft.queues.get(name).is_some_and(|own| own.split);
+                let is_split =
+                    is_channel || draft.queues.get(name).is_some_and(|queue| queue.split);
                 let shared = is_split.then(|| {
                     let mentions = split_mentions.entry(queue).or_insert(0);
                     *mentions += 1;
@@ -144,8 +145,8 @@ impl Process {
         let node = |name: &String| {
             nodes.get_or_init(|| draft.nodes.iter().map(|node| &node.name).zip(0..).collect())[name]
         };
-        for (index, own) in draft.nodes.iter().enumerate() {
-            for mention in own.mentions() {
+        for (index, drafted) in draft.nodes.iter().enumerate() {
+            for mention in drafted.mentions() {
                 let users = match mention {
                     Mention::Reads(_) | Mention::Writes(_) | Mention::Closes(..) => continue,
                     Mention::Acquires(name, ..) => &mut named(permits, name).waiters,
@@ -183,12 +184,12 @@ impl Process {
             ..
         } = self;
         for queue in queues.iter_mut().filter(|queue| queue.capacity.is_none()) {
-            let own = draft.queues.get(&queue.name).and_then(|own| own.fair);
+            let given = draft.queues.get(&queue.name).and_then(|queue| queue.fair);
             let has_several_threads = |&node: &usize| {
                 draft.nodes[node].threads > 1 || wiring[node].launch == Launch::Spawned
             };
             let is_scripted = |&node: &usize| draft.nodes[node].script.is_some();
-            queue.has_line = own.unwrap_or(draft.fair)
+            queue.has_line = given.unwrap_or(draft.fair)
                 && queue.can_block()
                 && !queue.copies.is_empty()
                 && (queue.writers.len() > 1 || queue.writers.iter().any(has_several_threads))
@@ -232,18 +233,20 @@ fn named<'a>(all: &'a mut [Shared], name: &String) -> &'a mut Shared {
 
 impl Queue {
     fn new(name: &str, draft: &Draft) -> Self {
-        let mut own = draft.queues.get(name).cloned().unwrap_or_default();
+        let mut queue = draft.queues.get(name).cloned().unwrap_or_default();
         let channel = draft.channels.get(name);
         if let Some(channel) = channel {
-            (own.bufferlen, own.initial) = (Some(1), channel.initial);
-            own.queuelimit = Some(match channel.capacity {
+            (queue.bufferlen, queue.initial) = (Some(1), channel.initial);
+            queue.queuelimit = Some(match channel.capacity {
                 Capacity::Items(items) => items,
                 Capacity::Unbounded => 0,
             });
         }
-        let bufferlen = own.bufferlen.unwrap_or(draft.bufferlen);
-        let by_rows =
-            forebay::rules::effective_limit(own.queuelimit.unwrap_or(draft.queuelimit), bufferlen);
+        let bufferlen = queue.bufferlen.unwrap_or(draft.bufferlen);
+        let by_rows = forebay::rules::effective_limit(
+            queue.queuelimit.unwrap_or(draft.queuelimit),
+            bufferlen,
+        );
         let bytes = if channel.is_some() {
             0
         } else {
@@ -259,9 +262,9 @@ impl Queue {
                 draft.rowbytes_of(name).unwrap_or(0),
             ),
             has_line: false,
-            groups: own.groups,
-            drops: own.drops,
-            initial: own.initial,
+            groups: queue.groups,
+            drops: queue.drops,
+            initial: queue.initial,
             split: false,
             writers: Vec::new(),
             copies: Vec::new(),

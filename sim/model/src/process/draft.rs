@@ -104,15 +104,15 @@ impl Draft {
     /// The size of a queue's rows, if it or `system` gives one.
     #[doc(hidden)]
     pub fn rowbytes_of(&self, queue: &str) -> Option<u64> {
-        let own = self.queues.get(queue).and_then(|own| own.rowbytes);
-        own.or(self.rowbytes)
+        let given = self.queues.get(queue).and_then(|queue| queue.rowbytes);
+        given.or(self.rowbytes)
     }
 
     /// A queue's limit in bytes; zero means none.
     #[doc(hidden)]
     pub fn bytelimit_of(&self, queue: &str) -> u64 {
-        let own = self.queues.get(queue).and_then(|own| own.bytelimit);
-        own.unwrap_or(self.bytelimit)
+        let given = self.queues.get(queue).and_then(|queue| queue.bytelimit);
+        given.unwrap_or(self.bytelimit)
     }
 
     /// Gives one queue a limit of so many rows, or none for zero. Its `bytelimit` is raised as far
@@ -121,21 +121,25 @@ impl Draft {
     pub fn set_limit(&mut self, queue: &str, rows: u64) {
         let (bytes, each) = (self.bytelimit_of(queue), self.rowbytes_of(queue));
         let needed = rows.saturating_mul(each.unwrap_or(1));
-        let own = self.queues.entry(queue.to_owned()).or_default();
-        own.queuelimit = Some(rows);
+        let queue = self.queues.entry(queue.to_owned()).or_default();
+        queue.queuelimit = Some(rows);
         if bytes > 0 && (rows == 0 || bytes < needed) {
-            own.bytelimit = Some(if needed > limits::ROWS { 0 } else { needed });
+            queue.bytelimit = Some(if needed > limits::ROWS { 0 } else { needed });
         }
     }
 
     /// The draft without the places of its parts, so that it equals the same process from another text.
     #[doc(hidden)]
     pub fn placeless(mut self) -> Self {
-        let places = (self.nodes.iter_mut().map(|own| &mut own.place))
-            .chain(self.queues.values_mut().map(|own| &mut own.place))
-            .chain(self.channels.values_mut().map(|own| &mut own.place))
-            .chain(self.permits.values_mut().map(|own| &mut own.place))
-            .chain(self.variables.values_mut().map(|own| &mut own.place));
+        let places = (self.nodes.iter_mut().map(|node| &mut node.place))
+            .chain(self.queues.values_mut().map(|queue| &mut queue.place))
+            .chain(self.channels.values_mut().map(|channel| &mut channel.place))
+            .chain(self.permits.values_mut().map(|permits| &mut permits.place))
+            .chain(
+                self.variables
+                    .values_mut()
+                    .map(|variable| &mut variable.place),
+            );
         places.for_each(|place| *place = None);
         self
     }

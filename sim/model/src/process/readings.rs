@@ -21,7 +21,10 @@ impl Process {
     /// Readings are applied in the order of their doubts. A doubt without any is left out.
     #[doc(hidden)]
     pub fn with_doubts(mut self, doubts: impl IntoIterator<Item = Doubt>) -> Self {
-        self.doubts = doubts.into_iter().filter(|own| own.count() > 0).collect();
+        self.doubts = doubts
+            .into_iter()
+            .filter(|doubt| doubt.count() > 0)
+            .collect();
         self
     }
 
@@ -38,7 +41,7 @@ impl Process {
     #[doc(hidden)]
     pub fn with_samples_open(&self) -> Self {
         let (samples, others): (Vec<_>, Vec<_>) =
-            (self.doubts.iter().cloned()).partition(|own| own.kind == DoubtKind::Sample);
+            (self.doubts.iter().cloned()).partition(|doubt| doubt.kind == DoubtKind::Sample);
         // Only rows change, so the wiring stays as it is.
         let mut open = self.clone().with_doubts(others);
         for sample in samples {

@@ -94,7 +94,7 @@ pub(super) fn wired(process: &Process) -> Result<(), Invalid> {
             .draft
             .queues
             .get(&queue.name)
-            .filter(|own| own.split)
+            .filter(|queue| queue.split)
         {
             in_queue(&queue.name, settings, split(process, queue))?;
         }

@@ -20,8 +20,13 @@ pub(super) fn declarations(draft: &Draft, used: &HashSet<&String>) -> Result<(),
             place: place.clone(),
         })
     };
-    for (name, own) in &draft.channels {
-        of("channel", name, &own.place, channel(draft, name, own))?;
+    for (name, declared) in &draft.channels {
+        of(
+            "channel",
+            name,
+            &declared.place,
+            channel(draft, name, declared),
+        )?;
     }
     for (name, permits) in &draft.permits {
         let checked = within("the count", permits.count, 1..=limits::ROWS)

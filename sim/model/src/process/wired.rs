@@ -202,7 +202,7 @@ impl Process {
         let position = self.wiring[reader]
             .inputs
             .iter()
-            .position(|&own| own == copy);
+            .position(|&input| input == copy);
         position.expect("the node reads the copy")
     }
 

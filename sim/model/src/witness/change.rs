@@ -94,9 +94,9 @@ impl Change {
     /// The amount that comes nearest to the process as it is.
     pub fn least(&self, process: &Process) -> u64 {
         let Some(node) = self.node(process) else {
-            let own = process.draft().queues.get(self.subject());
-            return own
-                .and_then(|own| own.groups.iter().copied().max())
+            let settings = process.draft().queues.get(self.subject());
+            return settings
+                .and_then(|queue| queue.groups.iter().copied().max())
                 .unwrap_or(1);
         };
         match (self, node.rows, node.keep, node.write) {

@@ -23,18 +23,19 @@ pub fn difference(held: &Process, given: &Process) -> Option<String> {
         name: _,
     } = held.draft();
     let both = [held, given];
-    let nodes = both.map(|own| {
-        own.nodes()
+    let nodes = both.map(|process| {
+        process
+            .nodes()
             .iter()
             .map(|node| (&node.name, without_size(node)))
     });
-    let queues = both.map(|own| own.queues().iter().map(|queue| (&queue.name, queue)));
-    let permits = both.map(|own| {
-        let permits = own.draft().permits.iter();
+    let queues = both.map(|process| process.queues().iter().map(|queue| (&queue.name, queue)));
+    let permits = both.map(|process| {
+        let permits = process.draft().permits.iter();
         permits.map(|(name, permits)| (name, permits.count))
     });
-    let variables = both.map(|own| {
-        let variables = own.draft().variables.iter();
+    let variables = both.map(|process| {
+        let variables = process.draft().variables.iter();
         variables.map(|(name, variable)| (name, variable.first))
     });
     first(nodes, |_, _| "has other keys in the witness".into())
@@ -63,9 +64,9 @@ fn first<'a, T: PartialEq>(
         return None;
     }
     let only_in = |these: &[(&String, T)], others: &[(&String, T)], clause: &str| {
-        let others: HashSet<&String> = others.iter().map(|(own, _)| *own).collect();
-        let (own, _) = these.iter().find(|(own, _)| !others.contains(own))?;
-        Some(format!("`{own}` {clause}"))
+        let others: HashSet<&String> = others.iter().map(|(key, _)| *key).collect();
+        let (key, _) = these.iter().find(|(key, _)| !others.contains(key))?;
+        Some(format!("`{key}` {clause}"))
     };
     let changed = || {
         let (held, given) = held.iter().zip(&given).find(|(one, other)| one != other)?;

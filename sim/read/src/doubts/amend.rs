@@ -201,7 +201,7 @@ pub(super) fn rename(draft: &mut Draft, from: &String, to: &String) {
 /// Turns a queue into a channel, if it is still in use. Without `like`, Rust's end as queues do.
 pub(super) fn make_channel(draft: &mut Draft, queue: &String, capacity: Capacity) -> bool {
     let mut channel = Channel::new(capacity);
-    channel.initial = draft.queues.remove(queue).map_or(0, |own| own.initial);
+    channel.initial = draft.queues.remove(queue).map_or(0, |queue| queue.initial);
     draft.like.get_or_insert(Like::Rust);
     draft.channels.insert(queue.clone(), channel).is_none() && is_used(draft, queue)
 }

@@ -74,7 +74,7 @@ impl Ends {
             HashMap::<&String, usize>::from_iter(queues.iter().map(|queue| &queue.name).zip(0..));
         let unread = self.unread.iter().filter_map(|name| index.get(name));
         let writers: Arc<[usize]> = unread
-            .flat_map(|&own| queues[own].writers.clone())
+            .flat_map(|&queue| queues[queue].writers.clone())
             .collect();
         let channels = &written.process.draft().channels;
         let unlisted = self.unread.iter().filter(|name| !written.is_listed(name));

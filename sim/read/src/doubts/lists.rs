@@ -89,7 +89,7 @@ fn edits<'a>(written: &Written<'a>, odd: &HashSet<&String>) -> HashMap<&'a Strin
                 let (line, name) = (name.place(&written.keys.file).line, &name.value.0);
                 let edit = match names.len() {
                     ..=EDITS_SHOWN => {
-                        let all = names.iter().map(|own| own.value.0.as_str());
+                        let all = names.iter().map(|at| at.value.0.as_str());
                         format!("`{key}: [{}]` on line {line}", items(mended(all, name)))
                     }
                     _ => format!("`{}` in the `{key}` on line {line}", items(parts(name))),

@@ -81,18 +81,19 @@ fn in_pieces(written: &Written<'_>, queue: &Queue) -> Option<Doubt> {
     let (process, draft) = (written.process, written.process.draft());
     let bytes = never_fits(draft, queue)?;
     let outputs = process.wiring(*queue.writers.first()?).outputs.iter();
-    let outputs = outputs.map(|&own| &process.queues()[own]);
-    let pipes = outputs
-        .filter(|own| own.writers[0] == queue.writers[0] && never_fits(draft, own).is_some());
+    let outputs = outputs.map(|&output| &process.queues()[output]);
+    let pipes = outputs.filter(|output| {
+        output.writers[0] == queue.writers[0] && never_fits(draft, output).is_some()
+    });
     if pipes.clone().next()?.name != queue.name {
         return None;
     }
     let largest = pipes
         .clone()
-        .filter_map(|own| never_fits(draft, own))
+        .filter_map(|queue| never_fits(draft, queue))
         .max()?;
-    let rows = pipes.clone().map(|own| own.bufferlen).max()?;
-    let pipes = Vec::from_iter(pipes.map(|own| own.name.clone()));
+    let rows = pipes.clone().map(|queue| queue.bufferlen).max()?;
+    let pipes = Vec::from_iter(pipes.map(|queue| queue.name.clone()));
     let (names, writer) = (list(&pipes, " and "), &process.nodes()[queue.writers[0]]);
     let message = format!(
         "a buffer of {} has {bytes} bytes, so it never fits the `bytelimit`, and passes whole",
@@ -113,7 +114,7 @@ fn in_pieces(written: &Written<'_>, queue: &Queue) -> Option<Doubt> {
             draft.queues.entry(pipe.clone()).or_default().bufferlen = Some(1);
         }
         let writers = draft.nodes.iter_mut();
-        for writer in writers.filter(|node| pipes.iter().any(|own| node.outputs.contains(own))) {
+        for writer in writers.filter(|node| pipes.iter().any(|pipe| node.outputs.contains(pipe))) {
             write_in_batches(writer, rows);
         }
         true
@@ -122,7 +123,7 @@ fn in_pieces(written: &Written<'_>, queue: &Queue) -> Option<Doubt> {
     let place = draft
         .queues
         .get(&queue.name)
-        .and_then(|own| own.place.as_ref());
+        .and_then(|queue| queue.place.as_ref());
     let place = place.or(written.place_of(queue));
     Some(
         Doubt::new("oversize-batch", message, confirm)

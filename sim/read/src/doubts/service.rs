@@ -52,10 +52,10 @@ fn undeclared_channels(written: &Written<'_>) -> Vec<Doubt> {
         (links, undeclared) = (Vec::new(), all.collect());
     }
     let channels: Arc<[String]> = draft.channels.keys().cloned().collect();
-    let used = HashSet::<&String>::from_iter(process.queues().iter().map(|own| &own.name));
+    let used = HashSet::<&String>::from_iter(process.queues().iter().map(|queue| &queue.name));
     let unused: Arc<[String]> = channels
         .iter()
-        .filter(|own| !used.contains(own))
+        .filter(|channel| !used.contains(channel))
         .cloned()
         .collect();
     let doubt = |queue: &&Queue| {
@@ -102,7 +102,10 @@ fn unused_channels(written: &Written<'_>) -> Vec<Doubt> {
             .at(channel.place.as_ref())
             .for_each(queues, move |queue| respelt(queue, &name))
     };
-    let unused = draft.channels.iter().filter(|own| !used.contains(own.0));
+    let unused = draft
+        .channels
+        .iter()
+        .filter(|entry| !used.contains(entry.0));
     unused.map(doubt).collect()
 }
 
@@ -191,7 +194,7 @@ fn add_end_arms(steps: &mut [Step]) -> Vec<String> {
             queues.extend(
                 step.branches_mut()
                     .into_iter()
-                    .flat_map(|own| add_end_arms(own)),
+                    .flat_map(|branch| add_end_arms(branch)),
             );
         }
         let Step::Select { arms, .. } = step else {
@@ -261,11 +264,11 @@ fn fails_a_test(process: &Process, shared: &Shared) -> bool {
 fn halves(process: &Process, all: &[Shared], half: &'static Half) -> Vec<Doubt> {
     let only_awaited = all
         .iter()
-        .filter(|own| own.givers.is_empty() && (half.needs_a_giver)(process, own));
-    let only_awaited: Arc<[String]> = only_awaited.map(|own| own.name.clone()).collect();
+        .filter(|shared| shared.givers.is_empty() && (half.needs_a_giver)(process, shared));
+    let only_awaited: Arc<[String]> = only_awaited.map(|shared| shared.name.clone()).collect();
     let only_given = all
         .iter()
-        .filter(|own| own.waiters.is_empty() && !own.givers.is_empty());
+        .filter(|shared| shared.waiters.is_empty() && !shared.givers.is_empty());
     let doubt = |shared: &Shared| {
         let ((code, message), name) = ((half.remark)(shared)?, shared.name.clone());
         let confirm = format!("remove the steps on {}", quote(&name));
@@ -278,8 +281,10 @@ fn halves(process: &Process, all: &[Shared], half: &'static Half) -> Vec<Doubt> 
                 format!("change {} to {} in the steps", quote(&from), quote(&to)),
                 move |draft| {
                     amend::each_step(draft, &mut |step| {
-                        let named = (half.given)(step).filter(|own| **own == from);
-                        named.into_iter().for_each(|own| own.clone_from(&to));
+                        let named = (half.given)(step).filter(|mention| **mention == from);
+                        named
+                            .into_iter()
+                            .for_each(|mention| mention.clone_from(&to));
                     });
                     true
                 },

@@ -31,13 +31,13 @@ impl<'a> Written<'a> {
         ports: &'a HashSet<String>,
     ) -> Self {
         let queues = keys.document.queues.0.iter();
-        let listed = queues.map(|(name, own)| (&*name.value.0, *own == Default::default()));
+        let listed = queues.map(|(name, keys)| (&*name.value.0, *keys == Default::default()));
         let lists = (keys.nodes()).flat_map(|(_, node)| node.inputs.iter().chain(&node.outputs));
         let steps = keys.scripts().flat_map(|(_, mentions)| mentions);
-        let steps = steps.filter(|own| own.role.is_of_a_queue());
+        let steps = steps.filter(|mention| mention.role.is_of_a_queue());
         let mut first_mentions = HashMap::new();
         for name in (lists.flat_map(|list| &list.0).map(|name| name.text()))
-            .chain(steps.map(|own| own.name))
+            .chain(steps.map(|mention| mention.name))
         {
             (first_mentions.entry(name.value.as_str())).or_insert_with(|| name.place(&keys.file));
         }

@@ -144,7 +144,9 @@ impl<'a> Reader<'a> {
                 members.first()?.start..line_end(self.text, members.last()?.value.bytes.end)
             }
         };
-        let lengths = members.iter().map(|own| own.value.flat_length.unwrap_or(1));
+        let lengths = members
+            .iter()
+            .map(|member| member.value.flat_length.unwrap_or(1));
         Some(Laid {
             bytes,
             flat_length: is_list.then(|| lengths.fold(0, usize::saturating_add)),

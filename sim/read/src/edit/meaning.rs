@@ -18,7 +18,7 @@ pub fn spoils(loaded: &Loaded, changed: &Process, lineage: &Lineage) -> Option<S
     let is_turned = |&node: &usize| {
         let node = &process.nodes()[node];
         let now = inputs.get(&node.name).into_iter().copied().flatten();
-        node.read == Read::Join && !now.map(|own| lineage.queue(own)).eq(&node.inputs)
+        node.read == Read::Join && !now.map(|input| lineage.queue(input)).eq(&node.inputs)
     };
     let turned = Vec::from_iter((0..process.nodes().len()).filter(is_turned));
     let repeated = Vec::from_iter(lineage.nodes.values().filter_map(|added| match added {

@@ -36,10 +36,10 @@ impl Patch {
             before: sheet.bytes,
         });
         let files = Vec::from_iter(
-            changes.filter(|own| own.before.as_deref().unwrap_or_default() != own.after),
+            changes.filter(|change| change.before.as_deref().unwrap_or_default() != change.after),
         );
         // `patch` follows no link, and no `..`.
-        let real = Vec::from_iter(files.iter().map(|own| resolved(&own.path)));
+        let real = Vec::from_iter(files.iter().map(|change| resolved(&change.path)));
         let here = resolved(Path::new("."));
         let mut folders = here.ancestors().enumerate();
         let (levels, base) = (folders
@@ -74,9 +74,9 @@ fn resolved(path: &Path) -> PathBuf {
 /// `patch`, only a line feed ends a line.
 pub(super) fn changed_lines(old: &[u8], new: &[u8]) -> Vec<[Range<usize>; 2]> {
     // A hunk counts from 1, and an empty one names the line before it.
-    let lines = |own: HunkRange| {
-        let start = own.start() - usize::from(!own.is_empty());
-        start..start + own.len()
+    let lines = |hunk_range: HunkRange| {
+        let start = hunk_range.start() - usize::from(!hunk_range.is_empty());
+        start..start + hunk_range.len()
     };
     let patch = (DiffOptions::new().set_context_len(0)).create_patch_bytes(old, new);
     let hunks = patch.hunks().iter();

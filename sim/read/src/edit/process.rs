@@ -60,8 +60,8 @@ impl Editor<'_> {
         let room = |process: &Process, name: &String| {
             let draft = process.draft();
             (
-                draft.channels.get(name).map(|own| own.capacity),
-                draft.permits.get(name).map(|own| own.count),
+                draft.channels.get(name).map(|channel| channel.capacity),
+                draft.permits.get(name).map(|permits| permits.count),
             )
         };
         let mut flagged = self
@@ -88,7 +88,7 @@ impl Editor<'_> {
         ];
         for (key, setting, value) in values
             .into_iter()
-            .filter(|(_, own, value)| own.value != *value)
+            .filter(|(_, setting, value)| setting.value != *value)
         {
             let is_in = |file: &Path| matches!(&setting.origin, Origin::File(place) if *place.file == *file);
             let file = match (&self.loaded.format, &self.reading.settings.options) {
@@ -141,13 +141,13 @@ impl Editor<'_> {
                 loaded
                     .remarks
                     .iter()
-                    .filter(|own| own.code == "unused-queue")
-                    .map(|own| own.message.clone()),
+                    .filter(|remark| remark.code == "unused-queue")
+                    .map(|remark| remark.message.clone()),
             )
         };
         match unused(&loaded)
             .into_iter()
-            .find(|own| !unused(self.loaded).contains(own))
+            .find(|newly| !unused(self.loaded).contains(newly))
         {
             Some(message) => Err(format!("after the edit, {message}")),
             None => Ok(loaded.process),
@@ -178,7 +178,7 @@ impl Editor<'_> {
             .draft()
             .queues
             .iter()
-            .any(|(name, own)| changed.draft().queues.get(name) != Some(own))
+            .any(|(name, queue)| changed.draft().queues.get(name) != Some(queue))
             || (changed.draft().queues.keys())
                 .any(|name| !old.draft().queues.contains_key(self.lineage.queue(name)))
         {

@@ -28,25 +28,28 @@ struct Writer<'a> {
 impl Writer<'_> {
     /// The new text of a list or a map, if some of it can stay.
     fn within(&self, laid: &Laid, old: &Json, new: &Json) -> Option<String> {
-        let own = laid
+        let collection = laid
             .collection
             .as_ref()
-            .filter(|own| !own.members.is_empty())?;
-        let placed = match own.is_list {
-            true if items(old).len() == own.members.len() => self.list(own, items(old), items(new)),
+            .filter(|collection| !collection.members.is_empty())?;
+        let placed = match collection.is_list {
+            true if items(old).len() == collection.members.len() => {
+                self.list(collection, items(old), items(new))
+            }
             true => {
-                let (old, new) = nested_as(own, items(old), items(new))?;
-                self.list(own, &old, &new)
+                let (old, new) = nested_as(collection, items(old), items(new))?;
+                self.list(collection, &old, &new)
             }
-            false => self.map(own, old.as_object()?, new.as_object()?)?,
+            false => self.map(collection, old.as_object()?, new.as_object()?)?,
         };
-        match own.style {
+        match collection.style {
             _ if placed.is_empty() => None,
-            Style::Block => Some(self.block(&own.members, placed)),
-            Style::Pair if placed.len() > 1 => {
-                Some(format!("{{{}}}", self.flow(laid, &own.members, placed)))
-            }
-            Style::Pair | Style::Flow => Some(self.flow(laid, &own.members, placed)),
+            Style::Block => Some(self.block(&collection.members, placed)),
+            Style::Pair if placed.len() > 1 => Some(format!(
+                "{{{}}}",
+                self.flow(laid, &collection.members, placed)
+            )),
+            Style::Pair | Style::Flow => Some(self.flow(laid, &collection.members, placed)),
         }
     }
 
@@ -75,8 +78,8 @@ impl Writer<'_> {
         match value
             .collection
             .as_ref()
-            .filter(|own| own.style == Style::Block)
-            .and_then(|own| own.members.last())
+            .filter(|collection| collection.style == Style::Block)
+            .and_then(|collection| collection.members.last())
         {
             Some(last) => format!(
                 "{} {fresh}{}",
@@ -118,7 +121,7 @@ impl Writer<'_> {
             let is_same = old.get(key) == Some(now);
             match placed
                 .get(next)
-                .filter(|own| is_it(own))
+                .filter(|entry| is_it(entry))
                 .map(|_| next)
                 .or_else(|| placed.iter().position(is_it))
             {
@@ -137,7 +140,8 @@ impl Writer<'_> {
     }
 
     fn list(&self, own: &Collection, old: &[Json], new: &[Json]) -> Vec<Placed> {
-        let lines = |items: &[Json]| String::from_iter(items.iter().map(|own| format!("{own}\n")));
+        let lines =
+            |items: &[Json]| String::from_iter(items.iter().map(|value| format!("{value}\n")));
         let changed = changed_lines(lines(old).as_bytes(), lines(new).as_bytes());
         let mut sources: Vec<Option<usize>> = vec![None; new.len()];
         let pair = |sources: &mut [Option<usize>], was: usize, now: usize| {
@@ -148,7 +152,7 @@ impl Writer<'_> {
         let staying = |side: usize| {
             let changed = &changed;
             (0..[old, new][side].len())
-                .filter(move |at| !changed.iter().any(|own| own[side].contains(at)))
+                .filter(move |at| !changed.iter().any(|change| change[side].contains(at)))
         };
         // Items that stay come first, then those that move, and then those that change in their place.
         staying(0)
@@ -192,7 +196,7 @@ impl Writer<'_> {
         let mut is_kept = vec![false; members.len()];
         placed
             .iter()
-            .filter_map(|own| own.0)
+            .filter_map(|entry| entry.0)
             .for_each(|at| is_kept[at] = true);
         let orphans = |from: usize| {
             let gone = (from..members.len()).take_while(|&at| !is_kept[at]);
@@ -270,7 +274,7 @@ fn nested_as(
     }
     let mut lists = Vec::from_iter(was.iter().filter_map(Json::as_array));
     while !new.is_empty() {
-        now.push(match lists.iter().position(|own| new.starts_with(own)) {
+        now.push(match lists.iter().position(|list| new.starts_with(list)) {
             Some(whole) => new.split_off(..lists.remove(whole).len())?.into(),
             None => new.split_off_first()?.clone(),
         });

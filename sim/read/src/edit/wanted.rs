@@ -35,7 +35,8 @@ pub(super) fn process(
         .retain(|node| !old.added_sources().contains(node));
     // A new thread can make it a service, in which an unlisted queue might be a forgotten channel.
     if changed.is_service() && draft.like.is_none() && changed.nodes().len() > old.nodes().len() {
-        let plain = (changed.queues().iter()).filter(|own| !old.is_service() || own.can_block());
+        let plain =
+            (changed.queues().iter()).filter(|queue| !old.is_service() || queue.can_block());
         plain.for_each(|queue| _ = draft.queues.entry(queue.name.clone()).or_default());
     }
     let changed = draft.build().map_err(|invalid| invalid.message)?;
@@ -79,7 +80,7 @@ pub(super) fn overrides(
             if keys.contains_key(key)
                 && was["nodes"]
                     .get(origin)
-                    .is_some_and(|own| own[key] != *value)
+                    .is_some_and(|entry| entry[key] != *value)
             {
                 keys[key] = if value.is_null() {
                     json!([])

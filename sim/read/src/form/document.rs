@@ -167,7 +167,7 @@ fn named<T, K>(declared: &BTreeMap<String, T>, keys: impl Fn(&T) -> K) -> Named<
     Named(
         declared
             .iter()
-            .map(|(text, own)| (name(text), keys(own)))
+            .map(|(text, declaration)| (name(text), keys(declaration)))
             .collect(),
     )
 }

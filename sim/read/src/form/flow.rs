@@ -31,7 +31,7 @@ pub(crate) fn terse(json: &Json) -> String {
         Json::Object(keys) if keys.keys().all(|key| key.len() <= LONGEST_KEY) => {
             format!(
                 "{{{}}}",
-                Vec::from_iter(keys.iter().map(|(key, own)| entry(key, own))).join(", ")
+                Vec::from_iter(keys.iter().map(|(key, value)| entry(key, value))).join(", ")
             )
         }
         other => value(other),

@@ -48,12 +48,12 @@ fn zero_limits(process: &Process, system: &System, keys: &Keys) -> Vec<Remark> {
 }
 
 fn place_of<'a>(process: &'a Process, queue: &Queue, reader: usize) -> Option<&'a Place> {
-    let own = process
+    let settings = process
         .draft()
         .queues
         .get(&queue.name)
-        .and_then(|own| own.place.as_ref());
-    own.or(process.nodes()[reader].place.as_ref())
+        .and_then(|queue| queue.place.as_ref());
+    settings.or(process.nodes()[reader].place.as_ref())
 }
 
 fn copied_rows(process: &Process, queue: &Queue) -> Option<Remark> {

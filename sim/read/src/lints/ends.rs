@@ -25,7 +25,7 @@ pub(super) fn about(process: &Process, ports: &HashSet<String>) -> Vec<Remark> {
     let are_few = unwritten.len().saturating_mul(written.len()) <= MOST_COMPARED;
     for queue in unwritten {
         let (code, message) = self::unwritten(process, queue);
-        let others = written.iter().map(|own| own.name.as_str());
+        let others = written.iter().map(|queue| queue.name.as_str());
         let is_listed = process.draft().queues.contains_key(&queue.name);
         remarks.push(
             match others

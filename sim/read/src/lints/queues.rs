@@ -32,17 +32,17 @@ fn limits(process: &Process, system: &System) -> Vec<Remark> {
         Origin::File(place) => Some(place),
         _ => None,
     };
-    let own = |queue: &Queue| {
+    let settings_of = |queue: &Queue| {
         draft
             .queues
             .get(&queue.name)
-            .filter(|own| own.bufferlen.is_some() || own.queuelimit.is_some())
+            .filter(|queue| queue.bufferlen.is_some() || queue.queuelimit.is_some())
     };
     let mut remarks = Vec::new();
     if process
         .queues()
         .iter()
-        .any(|queue| queue.capacity.is_none() && own(queue).is_none())
+        .any(|queue| queue.capacity.is_none() && settings_of(queue).is_none())
     {
         remarks.extend(limit(
             "the limit",
@@ -52,13 +52,13 @@ fn limits(process: &Process, system: &System) -> Vec<Remark> {
         ));
     }
     for queue in process.queues() {
-        if let Some(own) = own(queue) {
+        if let Some(settings) = settings_of(queue) {
             let subject = format!("{}'s limit", quote(&queue.name));
             remarks.extend(limit(
                 &subject,
-                own.queuelimit.unwrap_or(draft.queuelimit),
+                settings.queuelimit.unwrap_or(draft.queuelimit),
                 queue.bufferlen,
-                own.place.as_ref(),
+                settings.place.as_ref(),
             ));
         }
     }
@@ -79,14 +79,14 @@ fn limit(subject: &str, limit: u64, bufferlen: u64, place: Option<&Place>) -> Op
 
 fn oversize(process: &Process, keys: &Keys) -> Vec<Remark> {
     let document = &keys.document;
-    let own: HashMap<&String, _> = document
+    let by_name: HashMap<&String, _> = document
         .queues
         .0
         .iter()
         .map(|(name, keys)| (&name.value.0, &keys.rowbytes))
         .collect();
     let remark = |queue: &Queue| {
-        let rowbytes = own
+        let rowbytes = by_name
             .get(&queue.name)
             .and_then(|bytes| bytes.as_ref())
             .or(document.system.rowbytes.as_ref())?;

@@ -40,7 +40,9 @@ impl Retired {
         let statements = Vec::from_iter(statements);
         let names = statements.iter().map(|node| &node.name);
         let names: HashSet<&String> = names.chain(keys.nodes().map(|(name, _)| name)).collect();
-        let stated = keys.nodes().map(|(name, own)| (name.clone(), own.clone()));
+        let stated = keys
+            .nodes()
+            .map(|(name, keys)| (name.clone(), keys.clone()));
         Self {
             declared_nodes: Some(names.len()),
             overrides: Some(stated.collect()),
@@ -63,10 +65,10 @@ impl Retired {
 fn take_dealt(keys: &mut Keys, statements: &[&Node]) -> BTreeMap<String, (String, QueueSettings)> {
     let (mut split_queues, mut dealt) = (dealt_queues(keys, statements), BTreeMap::new());
     let Keys { document, file } = keys;
-    document.queues.0.retain(|(name, own)| {
+    document.queues.0.retain(|(name, keys)| {
         let found = split_queues.remove_entry(&name.value.0);
         let is_kept = found.is_none();
-        dealt.extend(found.map(|(key, queue)| (key, (queue, own.settings(name, file)))));
+        dealt.extend(found.map(|(key, queue)| (key, (queue, keys.settings(name, file)))));
         is_kept
     });
     dealt
@@ -78,7 +80,7 @@ fn names(list: &Names) -> Vec<&String> {
 
 /// The queues that dealers would write and no node uses, each with its split queue.
 fn dealt_queues(keys: &Keys, statements: &[&Node]) -> HashMap<String, String> {
-    let lists = keys.nodes().filter_map(|(_, own)| own.split.as_ref());
+    let lists = keys.nodes().filter_map(|(_, keys)| keys.split.as_ref());
     let mut split: HashSet<&String> = lists.flat_map(names).collect();
     for (channel, _) in &keys.document.channels.0 {
         split.remove(&channel.value.0);
@@ -93,9 +95,9 @@ fn dealt_queues(keys: &Keys, statements: &[&Node]) -> HashMap<String, String> {
             [&node.inputs, &node.outputs].map(Vec::from_iter),
         );
     }
-    for (node, own) in keys.nodes() {
+    for (node, written) in keys.nodes() {
         let sides = ports.entry(node).or_default().iter_mut();
-        for (side, stated) in sides.zip([&own.inputs, &own.outputs]) {
+        for (side, stated) in sides.zip([&written.inputs, &written.outputs]) {
             stated.iter().for_each(|list| *side = names(list));
         }
     }

@@ -73,7 +73,7 @@ impl Today<'_> {
                 dealer.write = Write::Any;
                 if seen.insert(queue) {
                     dealer.outputs.push(input.clone());
-                    let stated = self.retired.dealt.get(input).map(|(_, own)| own);
+                    let stated = self.retired.dealt.get(input).map(|(_, queue)| queue);
                     let settings = stated.unwrap_or(&one_row).clone();
                     draft.queues.entry(input.clone()).or_insert(settings);
                 }
@@ -83,7 +83,7 @@ impl Today<'_> {
             draft.queues.get_mut(queue)?.split = false;
         }
         // The dealers came before the sources that feed unwritten queues, and theirs needed none.
-        let dealt: HashSet<&String> = dealers.values().flat_map(|own| &own.outputs).collect();
+        let dealt: HashSet<&String> = dealers.values().flat_map(|node| &node.outputs).collect();
         let declared = self.retired.declared_nodes.unwrap_or(draft.nodes.len());
         let mut sources = Vec::from_iter(draft.nodes.drain(declared.min(draft.nodes.len())..));
         sources.retain(|source| !source.outputs.iter().any(|queue| dealt.contains(queue)));

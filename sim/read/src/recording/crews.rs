@@ -54,7 +54,7 @@ impl<'a> Crew<'a> {
     /// The same for each end.
     pub(super) fn sites(&self) -> impl Iterator<Item = (End, &'a Site)> {
         let ends = self.kind.ends.iter();
-        ends.filter_map(|&end| Some((end, self.site(|own| own == end)?)))
+        ends.filter_map(|&end| Some((end, self.site(|other| other == end)?)))
     }
 
     pub(super) fn writes(&self) -> impl Iterator<Item = usize> {
@@ -94,8 +94,12 @@ pub(super) fn crew_of(crews: &[Crew<'_>], member: &Member<'_>) -> Option<usize> 
 pub(super) fn concurrent_sites(samples: &[Sample]) -> BTreeSet<&Site> {
     let mut sites = BTreeSet::new();
     for Sample { recording, .. } in samples {
-        for actor in recording.actors.iter().filter(|own| own.is_concurrent) {
-            sites.extend(recording.history(actor).filter_map(|own| own.site.as_ref()));
+        for actor in recording.actors.iter().filter(|actor| actor.is_concurrent) {
+            sites.extend(
+                recording
+                    .history(actor)
+                    .filter_map(|event| event.site.as_ref()),
+            );
         }
     }
     sites
@@ -109,10 +113,10 @@ pub(super) fn members<'a>(
     pipes: &[Pipe],
     concurrent: &BTreeSet<&Site>,
 ) -> Vec<Member<'a>> {
-    let own = pipes_of(pipes, recording);
+    let numbers = pipes_of(pipes, recording);
     let call = |&event: &usize| {
         let event = &recording.events[event];
-        let (pipe, is_sending) = (own[event.channel]?, event.act.is_sending());
+        let (pipe, is_sending) = (numbers[event.channel]?, event.act.is_sending());
         let end = End { pipe, is_sending };
         Some(Call { end, event })
     };
@@ -129,8 +133,8 @@ pub(super) fn members<'a>(
             continue;
         }
         members.extend(Kind::of(&whole).ends.into_iter().map(|end| Member {
-            calls: Vec::from_iter(whole.calls.iter().copied().filter(|own| own.end == end)),
-            waiting: whole.waiting.filter(|own| own.end == end),
+            calls: Vec::from_iter(whole.calls.iter().copied().filter(|call| call.end == end)),
+            waiting: whole.waiting.filter(|call| call.end == end),
             ..whole
         }));
     }
@@ -156,7 +160,7 @@ pub(super) fn find<'a>(members: Vec<Member<'a>>, samples: usize) -> Vec<Crew<'a>
         crew.take(members);
         let counts = crew.headcounts(samples);
         let mut calls = crew.members.iter().flat_map(|member| &member.calls);
-        let is_idle = !calls.any(|own| own.event.outcome == Outcome::Done && own.event.rows > 0);
+        let is_idle = !calls.any(|call| call.event.outcome == Outcome::Done && call.event.rows > 0);
         let is_chance = is_idle || counts.iter().any(|&count| count != counts[0]);
         let shares_a_line = |other: &Crew<'_>| {
             other.kind.is_main == crew.kind.is_main

@@ -52,9 +52,12 @@ pub(super) fn assemble(
     workers: &[Worker<'_>],
     waits: &[HiddenWait],
 ) -> Result<Model, Gap> {
-    let mut own = Assembly {
+    let mut assembly = Assembly {
         draft: Draft::new(title),
-        node_names: workers.iter().map(|own| own.crew.name.clone()).collect(),
+        node_names: workers
+            .iter()
+            .map(|worker| worker.crew.name.clone())
+            .collect(),
         queue_names: pipes.iter().map(|pipe| pipe.name.clone()).collect(),
         leaves_to_data: false,
     };
@@ -62,11 +65,11 @@ pub(super) fn assemble(
     names.extend(
         waits
             .iter()
-            .map(|_| unused_name(&mut own.queue_names, "signal")),
+            .map(|_| unused_name(&mut assembly.queue_names, "signal")),
     );
     let mut sites = BTreeMap::new();
     for worker in workers {
-        own.add(worker, &names, pipes, waits);
+        assembly.add(worker, &names, pipes, waits);
         for (end, site) in worker.crew.sites() {
             let key = (
                 worker.crew.name.clone(),
@@ -77,18 +80,18 @@ pub(super) fn assemble(
         }
     }
     for signal in &names[pipes.len()..] {
-        own.join_in_place_of(signal);
+        assembly.join_in_place_of(signal);
     }
-    own.declare(&names, pipes);
+    assembly.declare(&names, pipes);
     let uneven = pipes.iter().filter(|pipe| pipe.has_uneven_buffers);
     let slacks = workers.iter().map(|worker| worker.shape.slack);
     Ok(Model {
         slack: slacks
             .chain(uneven.filter_map(|pipe| pipe.buffer_len))
             .fold(0, u64::saturating_add),
-        leaves_to_data: own.leaves_to_data,
+        leaves_to_data: assembly.leaves_to_data,
         sites,
-        process: own.draft.build().map_err(|invalid| Gap {
+        process: assembly.draft.build().map_err(|invalid| Gap {
             message: format!(
                 "a process cannot say what the program does: {}",
                 invalid.message
@@ -110,11 +113,11 @@ impl Assembly {
         let mut steps = Writer { names, feed }.script(pieces);
         let most = worker.headcounts.iter().map(|run| run.1).max().unwrap_or(1);
         let is_queue =
-            |name: &str| (pipes.iter()).any(|own| own.name == name && own.buffer_len.is_some());
+            |name: &str| (pipes.iter()).any(|pipe| pipe.name == name && pipe.buffer_len.is_some());
         // Threads that share a queue's copy cannot give it up one by one.
         steps.retain(|step| !matches!(step, Step::CloseInput(own) if most > 1 && is_queue(own)));
         trim(&mut steps, &|name| {
-            is_queue(name) || pipes.iter().all(|own| own.name != name)
+            is_queue(name) || pipes.iter().all(|pipe| pipe.name != name)
         });
         if steps.is_empty() {
             return;
@@ -122,7 +125,7 @@ impl Assembly {
         let mut node = Node::new(name).at(worker.crew.site(|_| true).map(Site::place));
         // The program has ended without it, so nothing needs its last receive to end.
         let mut members = worker.crew.members.iter();
-        node.daemon = members.any(|own| !own.split_at_exit().1.is_empty());
+        node.daemon = members.any(|member| !member.split_at_exit().1.is_empty());
         let turns = waits.iter().rev().find_map(|wait| match wait {
             HiddenWait::Turns { crew, at_once } if crew == name => Some(*at_once),
             _ => None,
@@ -143,9 +146,9 @@ impl Assembly {
             }
             None => node.threads = turns.unwrap_or(u32::try_from(most).unwrap_or(u32::MAX)),
         }
-        let is_filter = pieces.iter().any(|own| {
+        let is_filter = pieces.iter().any(|piece| {
             matches!(
-                own,
+                piece,
                 Piece::Varied {
                     driver: Driver::Input(_),
                     ..
@@ -280,7 +283,7 @@ impl Assembly {
 fn has_no_loop(pieces: &[Piece]) -> bool {
     pieces
         .iter()
-        .all(|own| matches!(own, Piece::Straight(_) | Piece::Either(_)))
+        .all(|piece| matches!(piece, Piece::Straight(_) | Piece::Either(_)))
 }
 
 /// Takes out the closes that say nothing: those of channels at the end, which finishing does, and

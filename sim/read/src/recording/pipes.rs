@@ -47,15 +47,17 @@ pub(super) fn find(samples: &[Sample]) -> Result<Vec<Pipe>, Gap> {
     let (mut varies, mut always_fits) = (vec![false; pipes.len()], vec![true; pipes.len()]);
     for Sample { recording, .. } in samples {
         let (sent, received) = (recording.sent(), recording.received());
-        let own = pipes_of(&pipes, recording);
+        let of_channels = pipes_of(&pipes, recording);
         for (channel, made) in recording.channels.iter().enumerate() {
-            let Some(index) = own[channel] else { continue };
+            let Some(index) = of_channels[channel] else {
+                continue;
+            };
             varies[index] |= made.capacity != pipes[index].capacity;
             always_fits[index] &= made.capacity.is_none_or(|room| room >= sent[channel]);
             pipes[index].has_leftovers |= sent[channel] > received[channel];
         }
         for event in &recording.events {
-            let Some(index) = own[event.channel] else {
+            let Some(index) = of_channels[event.channel] else {
                 continue;
             };
             let pipe = &mut pipes[index];
@@ -86,7 +88,7 @@ pub(super) fn find(samples: &[Sample]) -> Result<Vec<Pipe>, Gap> {
 /// The pipes, with what can be told from their making alone.
 fn list(samples: &[Sample]) -> Vec<Pipe> {
     // Locks and permits are left to the trials, which find whatever waits they cause.
-    let channels = || samples.iter().flat_map(|own| &own.recording.channels);
+    let channels = || samples.iter().flat_map(|sample| &sample.recording.channels);
     let all = || channels().filter(|made| made.sort.carries_rows());
     let distinct: BTreeMap<(&Site, u64), &Made> = all()
         .map(|made| ((&made.site, made.ordinal), made))
@@ -126,11 +128,11 @@ fn list(samples: &[Sample]) -> Vec<Pipe> {
 }
 
 fn note_uneven_buffers(pipes: &mut [Pipe], recording: &Recording) {
-    let own = pipes_of(pipes, recording);
+    let of_channels = pipes_of(pipes, recording);
     for actor in &recording.actors {
         let events = Vec::from_iter(recording.history(actor));
         for pair in events.windows(2) {
-            let Some(pipe) = own[pair[0].channel].map(|pipe| &mut pipes[pipe]) else {
+            let Some(pipe) = of_channels[pair[0].channel].map(|pipe| &mut pipes[pipe]) else {
                 continue;
             };
             // A cut is noted just before the call that made it.

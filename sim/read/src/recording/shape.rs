@@ -114,7 +114,7 @@ fn one_of_a_few(rests: &[Rest<'_>], shared: &[Op]) -> Shape {
 fn fork(rests: &[Rest<'_>]) -> Option<usize> {
     let longest = rests.iter().max_by_key(|rest| rest.ops.len())?.ops;
     let parts_at = |rest: &Rest<'_>| {
-        let same = (rest.ops.iter().zip(longest)).take_while(|(own, other)| own == other);
+        let same = (rest.ops.iter().zip(longest)).take_while(|(op, other)| op == other);
         Some(same.count()).filter(|&same| same < longest.len() && !rest.is_out_at(same))
     };
     let differs = rests.iter().filter_map(parts_at).min();

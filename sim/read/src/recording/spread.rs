@@ -21,8 +21,9 @@ pub(super) fn spread(calls: &[(Op, usize)]) -> Vec<Op> {
     // Built from the end, so that what follows a buffer has been spread already.
     let mut reversed: Vec<Op> = Vec::new();
     for &(op, rows) in calls.iter().rev() {
-        let is_over =
-            |own: &Op| own.is_close() || (reads(own) && ranks[&own.pipe()] <= ranks[&op.pipe()]);
+        let is_over = |other: &Op| {
+            other.is_close() || (reads(other) && ranks[&other.pipe()] <= ranks[&op.pipe()])
+        };
         let most = rows * MOST_FOR_A_ROW;
         let length = (op.deed == Deed::Receive && rows > 1).then(|| {
             let over = reversed.iter().rev().take(most).position(is_over);

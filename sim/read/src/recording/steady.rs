@@ -38,7 +38,7 @@ pub(super) fn find(rests: &[Rest<'_>], fork: usize, may_be_ragged: bool) -> Vec<
             let body = &guide[start..start + period];
             let follows = |rest: &Rest<'_>| {
                 let pairs = rest.from(start).iter().zip(body.iter().cycle());
-                pairs.take_while(|(own, wanted)| own == wanted).count()
+                pairs.take_while(|(op, wanted)| op == wanted).count()
             };
             let pattern = Pattern {
                 rests,
@@ -88,7 +88,7 @@ fn periods(ops: &[Op]) -> Vec<usize> {
 /// How many of `ops` are among `wanted`, in its order.
 fn follow_loosely(ops: &[Op], wanted: &[Op]) -> usize {
     let mut wanted = wanted.iter();
-    (ops.iter().take_while(|op| wanted.any(|own| own == *op))).count()
+    (ops.iter().take_while(|op| wanted.any(|other| other == *op))).count()
 }
 
 impl Pattern<'_> {

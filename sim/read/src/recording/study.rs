@@ -87,7 +87,7 @@ impl<'a> Study<'a> {
         let lost = BTreeSet::from_iter(crew.members.iter().flat_map(Member::lost_lines));
         let traces = |reading: Reading<'_>| {
             let mut traces = self.traces(crew, reading);
-            let writes = |pipe: usize| crew.writes().any(|own| own == pipe);
+            let writes = |pipe: usize| crew.writes().any(|written| written == pipe);
             hidden::insert(waits, (&crew.name, &writes), self.pipes.len(), &mut traces);
             traces
         };
@@ -98,7 +98,7 @@ impl<'a> Study<'a> {
         let tried = trying.and_then(|(line, deed)| {
             // A sender whose last try was in vain sheds rows, however many it has.
             let sheds =
-                deed == Deed::TrySend && crew.members.iter().any(|own| own.gave_up_at(line));
+                deed == Deed::TrySend && crew.members.iter().any(|member| member.gave_up_at(line));
             let rigour = if sheds { Rigour::Varied } else { Rigour::Exact };
             shape::find(&traces(Reading::Tries(line, deed)), rigour)
         });
@@ -123,7 +123,7 @@ impl<'a> Study<'a> {
             BTreeSet::from_iter(trace.ops.iter().copied().filter(|op| op.is_close()))
         };
         let whole = traces.iter().filter(|trace| !trace.is_cut).map(closes);
-        let always = whole.reduce(|all, own| &all & &own).unwrap_or_default();
+        let always = whole.reduce(|all, these| &all & &these).unwrap_or_default();
         for trace in &mut traces {
             trace.ops.retain(|op| !op.is_close() || always.contains(op));
         }
@@ -141,7 +141,7 @@ impl<'a> Study<'a> {
             let finished = crew
                 .members
                 .iter()
-                .filter(|own| self.samples[own.sample].rows == rows);
+                .filter(|member| self.samples[member.sample].rows == rows);
             let finished: Vec<Vec<Op>> = finished.map(ops).collect();
             let headcounts = crew.headcounts(self.samples.len());
             let mut standing = Standing {
@@ -152,11 +152,11 @@ impl<'a> Study<'a> {
                 outside: Vec::new(),
                 members: headcounts.iter().copied().max().unwrap_or(0),
             };
-            let own = members
+            let in_sample = members
                 .iter()
-                .filter(|own| crews::crew_of(&self.crews, own) == Some(index));
-            let own = Vec::from_iter(own);
-            for member in &own {
+                .filter(|member| crews::crew_of(&self.crews, member) == Some(index));
+            let samples = Vec::from_iter(in_sample);
+            for member in &samples {
                 let done = ops(member);
                 let point = Point::after(&done);
                 let has_more = |whole: &Vec<Op>| point.index_in(whole) < whole.len();
@@ -168,7 +168,7 @@ impl<'a> Study<'a> {
                     standing.outside.push(point);
                 }
             }
-            let present: u64 = own.iter().map(|member| member.actor.copies).sum();
+            let present: u64 = samples.iter().map(|member| member.actor.copies).sum();
             let expected = headcounts.into_iter().min();
             let is_missing = present < expected.unwrap_or(0).max(1);
             if is_missing && finished.iter().any(|whole| !whole.is_empty()) {

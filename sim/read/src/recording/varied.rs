@@ -39,9 +39,9 @@ pub(super) fn find(rests: &[Rest<'_>], fork: usize) -> Vec<Found> {
         // An arm that was always ready has never been seen to lose.
         let arms = BTreeSet::from([&polled | &receives, polled]);
         let mut found = Vec::from_iter(arms.iter().flat_map(|arms| stretch.merging(arms)));
-        found.sort_by_key(|own| {
+        found.sort_by_key(|found| {
             matches!(
-                own.piece,
+                found.piece,
                 Piece::Merge {
                     until: Until::Count(..),
                     ..
@@ -144,12 +144,12 @@ impl<'a> Stretch<'a> {
 
     /// Whether this holds of the loop's ops in each trace that got to its end, and some did.
     fn all_end(&self, cut: &Cut, holds: impl Fn(&[Op]) -> bool) -> bool {
-        let own = |(rest, &end): (&Rest<'a>, &usize)| {
+        let read_one = |(rest, &end): (&Rest<'a>, &usize)| {
             let ops = rest.ops.get(cut.start..end).unwrap_or_default();
             (holds(ops), rest.is_out_at(end))
         };
-        let all = Vec::from_iter(self.rests.iter().zip(&cut.ends).map(own));
-        all.iter().any(|own| own.0) && all.iter().all(|&(holds, is_out)| holds || is_out)
+        let all = Vec::from_iter(self.rests.iter().zip(&cut.ends).map(read_one));
+        all.iter().any(|flags| flags.0) && all.iter().all(|&(holds, is_out)| holds || is_out)
     }
 
     /// How often the heads in `counted` come. Without `may_be_any`, that has to follow the size.
@@ -196,11 +196,11 @@ impl<'a> Stretch<'a> {
             let mut after = self.ends_after(arms, is_last);
             // What follows an end belongs to no round.
             for (rest, end) in self.rests.iter().zip(&mut after) {
-                let own = rest.ops.get(..*end).unwrap_or_default();
-                if let Some(last) = own
+                let before = rest.ops.get(..*end).unwrap_or_default();
+                if let Some(last) = before
                     .iter()
                     .rposition(is_last)
-                    .filter(|&at| ends.contains(&own[at]))
+                    .filter(|&at| ends.contains(&before[at]))
                 {
                     *end = last + 1;
                 }

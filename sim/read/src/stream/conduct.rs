@@ -15,19 +15,21 @@ use crate::files::Files;
 pub(crate) fn of(files: Files<'_>, main: &Path, process: &Process) -> Result<Vec<Conduct>, String> {
     let statements = outline::statements(files, main);
     let statements = statements.map_err(|error| error.message)?;
-    let targets = Vec::from_iter(statements.iter().filter_map(|(name, own)| {
-        let location = own.location.as_ref()?;
-        matches!(own.kind, Kind::Out).then(|| (name, Stored::at(location)))
+    let targets = Vec::from_iter(statements.iter().filter_map(|(name, statement)| {
+        let location = statement.location.as_ref()?;
+        matches!(statement.kind, Kind::Out).then(|| (name, Stored::at(location)))
     }));
     let writers = |source: Stored| -> Vec<String> {
         let writers = targets.iter().filter(|(_, target)| source.may_be(target));
         writers.map(|(name, _)| (*name).clone()).collect()
     };
-    let by_name: HashMap<&String, &Statement> =
-        statements.iter().map(|(name, own)| (name, own)).collect();
+    let by_name: HashMap<&String, &Statement> = statements
+        .iter()
+        .map(|(name, statement)| (name, statement))
+        .collect();
     let conduct = |node: &Node| {
         let (mut conduct, statement) = (Conduct::default(), by_name.get(&node.name));
-        match statement.map(|own| (&own.kind, &own.location)) {
+        match statement.map(|statement| (&statement.kind, &statement.location)) {
             Some((Kind::In(_), Some(location))) => {
                 conduct.written_by = writers(Stored::at(location))
             }
@@ -43,7 +45,7 @@ pub(crate) fn of(files: Files<'_>, main: &Path, process: &Process) -> Result<Vec
         }
         if let Some(statement) = statement {
             let has_database =
-                (statement.location.as_ref()).is_some_and(|own| !own.database.is_empty());
+                (statement.location.as_ref()).is_some_and(|location| !location.database.is_empty());
             for own in &statement.clauses {
                 conduct.is_volatile |= clause::is_volatile(own);
                 for table in clause::tables(own) {
@@ -80,7 +82,7 @@ impl Stored {
         let is_file = bare != whole || whole != path;
         let is_variable = ["var.", "dyn.", "opt."]
             .iter()
-            .any(|own| path.starts_with(own));
+            .any(|prefix| path.starts_with(prefix));
         let last = bare.rsplit('.').next().unwrap_or_default();
         Self {
             name: (!(whole.contains("${") || is_variable && !is_file))

@@ -79,7 +79,7 @@ pub(super) fn left_out(made: &[Made<'_>], keys: &Keys) -> Vec<Doubt> {
     let mut doubts = Vec::new();
     for each in made.iter().filter(|each| each.keys.is_some()) {
         for (side, queue, message) in
-            overrides::left_out(each).filter(|own| !listed.contains(own.1))
+            overrides::left_out(each).filter(|entry| !listed.contains(entry.1))
         {
             let confirm = format!(
                 "add `{}: {{}}` under `queues:` in {}",
@@ -135,7 +135,7 @@ pub(super) fn unset_signals(made: &[Made<'_>], overrides: &Path) -> Vec<Doubt> {
         let names = |nodes: &[usize]| {
             nodes
                 .iter()
-                .map(|&own| made[own].node.name.clone())
+                .map(|&node| made[node].node.name.clone())
                 .collect()
         };
         let named: Arc<[Setters]> = set
@@ -169,14 +169,14 @@ pub(super) fn unset_signals(made: &[Made<'_>], overrides: &Path) -> Vec<Doubt> {
         );
         let getters: Arc<[String]> = nodes
             .iter()
-            .map(|&own| made[own].node.name.clone())
+            .map(|&node| made[node].node.name.clone())
             .collect();
         let (from, spelt) = (Arc::clone(from), name.to_owned());
         Doubt::new("unset-signal", nodes::unset(noun, name), confirm)
             .at(Some(place))
             .within(Scope::Awaited { from, nodes })
             .for_each(
-                likeliest_first(name, askers, choices, |own| &own.0.1),
+                likeliest_first(name, askers, choices, |entry| &entry.0.1),
                 move |setters| awaited((noun, &spelt), Arc::clone(&getters), setters),
             )
     };
@@ -211,7 +211,7 @@ fn awaited(
                 let new = Vec::from_iter(
                     setters
                         .iter()
-                        .filter(|own| !getter.after.contains(own))
+                        .filter(|setter| !getter.after.contains(setter))
                         .cloned(),
                 );
                 getter.after.extend(new);
@@ -242,25 +242,25 @@ pub(super) fn unused_threads(
     let able: Arc<[(String, String)]> = able
         .map(|each| (each.own_name(), each.node.name.clone()))
         .collect();
-    let own: HashSet<String> = made.iter().map(Made::own_name).collect();
+    let names: HashSet<String> = made.iter().map(Made::own_name).collect();
     let is_elsewhere = |word: &String| {
         let words = (files.memo).once(playpen.to_owned(), || Words::of(files, playpen));
         let users = words.0.get(word);
         users.is_some_and(|only| only.as_deref() != Some(&files.identity(stream)))
     };
     let doubt = |count: &ThreadCount| {
-        let choices: Arc<[(String, String)]> = match (count.is_in_force, own.contains(&count.node))
-        {
-            (true, false) if !is_elsewhere(&count.node) => {
-                likeliest_first(&count.node, counts.len(), &able, |own| &own.0)
-            }
-            (false, true) => able
-                .iter()
-                .filter(|own| own.0 == count.node)
-                .cloned()
-                .collect(),
-            _ => return None,
-        };
+        let choices: Arc<[(String, String)]> =
+            match (count.is_in_force, names.contains(&count.node)) {
+                (true, false) if !is_elsewhere(&count.node) => {
+                    likeliest_first(&count.node, counts.len(), &able, |entry| &entry.0)
+                }
+                (false, true) => able
+                    .iter()
+                    .filter(|entry| entry.0 == count.node)
+                    .cloned()
+                    .collect(),
+                _ => return None,
+            };
         let (code, message) = match count.is_in_force {
             true => ("unknown-node", nodes::unknown(&count.node)),
             false => (
@@ -295,7 +295,7 @@ pub(super) fn unused_threads(
     };
     counts
         .iter()
-        .filter(|own| own.threads > 1)
+        .filter(|thread_count| thread_count.threads > 1)
         .filter_map(doubt)
         .collect()
 }

@@ -76,7 +76,7 @@ impl<'a> Library<'a> {
     /// The definitions in the nearest place that has any: the main file, its folder, or its playpen.
     /// The main file is a subprocess of itself only if nothing else has its name.
     fn search(&self, name: &str) -> Result<Vec<Claimed>, Error> {
-        let own = self
+        let in_main = self
             .in_main
             .by_name
             .get(name)
@@ -84,7 +84,7 @@ impl<'a> Library<'a> {
             .flatten()
             .cloned();
         let (mut claims, itself): (Vec<_>, _) =
-            own.partition(|(claim, _)| *claim == Claim::Subprocess);
+            in_main.partition(|(claim, _)| *claim == Claim::Subprocess);
         for (folder, depth) in &self.folders {
             if claims.is_empty() {
                 claims = self.in_folder(folder, *depth, name)?;

@@ -75,7 +75,9 @@ fn system_of(
     if settings.options.is_some() {
         return Ok(system);
     }
-    let input = playpen.map_or(folder_of(path).join("input"), |own| own.input().to_owned());
+    let input = playpen.map_or(folder_of(path).join("input"), |playpen| {
+        playpen.input().to_owned()
+    });
     let home = input.join("joboptions.json");
     // They are no input of this process, so they are not noted among its files.
     let files = Files {
@@ -148,7 +150,7 @@ fn load_under(
         read: &keys.file,
         folders: playpen
             .iter()
-            .flat_map(|own| [own.root(), own.input()])
+            .flat_map(|playpen| [playpen.root(), playpen.input()])
             .collect(),
         subprocesses: library.used().map(|(file, _)| file).collect(),
     };

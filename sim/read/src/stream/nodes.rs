@@ -64,13 +64,13 @@ impl<'a> Made<'a> {
 pub(super) fn setters(made: &[Made<'_>]) -> BTreeMap<(&'static str, String), Vec<usize>> {
     let mut setters: BTreeMap<(&str, String), Vec<usize>> = BTreeMap::new();
     for (index, each) in made.iter().enumerate() {
-        let own = matches!(each.statement.kind, Kind::Out).then(|| (SIGNAL, each.own_name()));
+        let of_an_out = matches!(each.statement.kind, Kind::Out).then(|| (SIGNAL, each.own_name()));
         let set = each
             .statement
             .sets
             .iter()
             .map(|set| (set.noun, set.name.to_lowercase()));
-        set.chain(own)
+        set.chain(of_an_out)
             .for_each(|signal| setters.entry(signal).or_default().push(index));
     }
     setters
@@ -180,7 +180,7 @@ pub(super) fn set_threads(
         };
         for (name, (_, place)) in totals
             .iter()
-            .filter(|(name, _)| !names.iter().any(|own| own == *name))
+            .filter(|(name, _)| !names.iter().any(|known| known == *name))
         {
             remarks.extend(nearest(name, unset()).map(|near| {
                 let message = format!("{}; did you mean `{near}`?", unknown(name));

@@ -61,7 +61,7 @@ impl<'a> Options<'a> {
     pub fn all(&self, key: &str) -> impl Iterator<Item = &Token<'a>> {
         self.entries
             .iter()
-            .filter(move |(own, _)| *own == key)
+            .filter(move |(written, _)| *written == key)
             .map(|(_, value)| value)
     }
 
@@ -153,7 +153,7 @@ impl<'a> Options<'a> {
     ) -> Result<(), Error> {
         let entries = (!LISTS.contains(&key)).then(|| self.entries.iter_mut());
         let Some((_, earlier)) =
-            entries.and_then(|mut entries| entries.find(|(own, _)| *own == key))
+            entries.and_then(|mut entries| entries.find(|(written, _)| *written == key))
         else {
             self.entries.push((key, value));
             return Ok(());

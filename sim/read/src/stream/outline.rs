@@ -30,7 +30,7 @@ pub(crate) fn job_options(files: Files<'_>, path: &Path) -> PathBuf {
     let found = playpen.as_ref().and_then(Playpen::job_options);
     let input = playpen.map_or_else(
         || folder_of(path).join("input"),
-        |own| own.input().to_owned(),
+        |playpen| playpen.input().to_owned(),
     );
     found.unwrap_or_else(|| input.join("joboptions.json"))
 }

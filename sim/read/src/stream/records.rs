@@ -100,7 +100,7 @@ fn not_csv(start: &[u8]) -> Option<&'static str> {
     let lower = start.to_ascii_lowercase();
     let stand_in = STAND_INS
         .iter()
-        .find(|(own, _)| lower.starts_with(own.as_bytes()));
+        .find(|(keyword, _)| lower.starts_with(keyword.as_bytes()));
     let binary = start
         .contains(&0)
         .then_some("it holds NUL bytes, so it is not CSV in UTF-8");

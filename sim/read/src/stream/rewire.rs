@@ -63,20 +63,20 @@ impl<'a> Rewiring<'a> {
     fn statement(&self, node: &String) -> Result<&'a Statement, String> {
         let found = self.statements.iter().find(|(name, _)| name == node);
         found
-            .map(|(_, own)| own)
+            .map(|(_, statement)| statement)
             .ok_or_else(|| format!("no statement makes {}", quote(node)))
     }
 
     /// The same for one that is to change, which must then make no other node.
     fn own_statement(&self, node: &String) -> Result<&'a Statement, String> {
-        let own = self.statement(node)?;
+        let statement = self.statement(node)?;
         match self
             .statements
             .iter()
-            .filter(|(_, other)| other.place == own.place)
+            .filter(|(_, other)| other.place == statement.place)
             .count()
         {
-            1 => Ok(own),
+            1 => Ok(statement),
             _ => Err(format!(
                 "{} is in a subprocess that is used more than once; give each use a file of its own first",
                 quote(node)
@@ -101,7 +101,7 @@ impl<'a> Rewiring<'a> {
         if !node
             .inputs
             .iter()
-            .map(|own| self.lineage.queue(own))
+            .map(|input| self.lineage.queue(input))
             .eq(&old.inputs)
         {
             let turn = statement
@@ -148,7 +148,7 @@ impl<'a> Rewiring<'a> {
             match new
                 .outputs
                 .iter()
-                .find(|own| self.lineage.queue(own) == was)
+                .find(|output| self.lineage.queue(output) == was)
             {
                 Some(now) if is_twin => splices.push(renaming(mention, spelt(now))),
                 None if is_twin || old.outputs.contains(was) => {
@@ -169,7 +169,7 @@ impl<'a> Rewiring<'a> {
         let local: HashMap<&String, &String> = anchor
             .inputs
             .iter()
-            .zip(anchor.spelling.inputs.iter().map(|own| &own.name))
+            .zip(anchor.spelling.inputs.iter().map(|mention| &mention.name))
             .collect();
         let mut lines = Vec::new();
         for (position, node) in added.iter().enumerate() {
@@ -200,9 +200,9 @@ impl<'a> Rewiring<'a> {
                     let text = self.sheets.text(&statement.place.file)?;
                     // Whoever awaits a signal or a fact awaits the first reading.
                     let setters = statement.spelling.setters.iter();
-                    splices.extend(setters.map(|own| {
+                    splices.extend(setters.map(|setter| {
                         (
-                            text[..own.start].trim_end_matches([' ', '\t']).len()..own.end,
+                            text[..setter.start].trim_end_matches([' ', '\t']).len()..setter.end,
                             String::new(),
                         )
                     }));
@@ -224,11 +224,10 @@ impl<'a> Rewiring<'a> {
     fn file_for(&self, loader: &Node) -> String {
         let process = String::from_iter(as_name(&stem(self.main)).chars().take(LONGEST_STEM));
         let mut file = format!("{process}_{}", as_name(&loader.outputs[0]));
-        let paths = Vec::from_iter(
-            self.statements
-                .iter()
-                .filter_map(|(_, own)| Some(own.location.as_ref()?.path.to_lowercase())),
-        );
+        let paths =
+            Vec::from_iter(self.statements.iter().filter_map(|(_, statement)| {
+                Some(statement.location.as_ref()?.path.to_lowercase())
+            }));
         while paths.iter().any(|path| {
             path.trim_end_matches(".gz")
                 .trim_end_matches(".csv")
@@ -309,7 +308,7 @@ fn before(text: &str, start: usize, statements: &[String]) -> Splice {
         at..at,
         statements
             .iter()
-            .flat_map(|own| [indent, own, newline])
+            .flat_map(|statement| [indent, statement, newline])
             .collect(),
     )
 }

@@ -37,5 +37,8 @@ impl Mention {
 }
 
 pub(crate) fn names(mentions: &[Mention]) -> Vec<String> {
-    mentions.iter().map(|own| own.name.clone()).collect()
+    mentions
+        .iter()
+        .map(|mention| mention.name.clone())
+        .collect()
 }

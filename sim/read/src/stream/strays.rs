@@ -115,7 +115,7 @@ fn stated_stem(name: &str) -> Option<String> {
 fn only_overrides(files: Files<'_>, path: &Path) -> bool {
     let keys = (files.text(path, limits::YAML_BYTES)).and_then(|text| Keys::parse(&text));
     keys.is_ok_and(|keys| {
-        keys.nodes().next().is_some() && keys.nodes().all(|(_, own)| own.outputs.is_none())
+        keys.nodes().next().is_some() && keys.nodes().all(|(_, keys)| keys.outputs.is_none())
     })
 }
 

@@ -394,7 +394,7 @@ impl<'a> Parser<'a> {
             remarks: Vec::new(),
             filters: options.get("where").is_some(),
             clauses: (options.all("select").chain(options.all("where")))
-                .map(|own| own.text.to_owned())
+                .map(|token| token.text.to_owned())
                 .collect(),
             gets,
             sets: signals("setsig", "setfact")?,

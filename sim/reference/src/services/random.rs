@@ -123,10 +123,10 @@ fn settle_queue(dice: &mut Dice, draft: &mut Draft) {
         let source = Node::new("feed").outputs([&name]);
         draft.nodes.push(source.rows(dice.below(4)));
     }
-    let own = draft.queues.entry(name.clone()).or_default();
-    own.drops = dice.percent(10);
-    own.initial = u64::from(dice.percent(10));
-    own.split = readers().all(|node| node.script.is_none()) && dice.percent(30);
+    let queue = draft.queues.entry(name.clone()).or_default();
+    queue.drops = dice.percent(10);
+    queue.initial = u64::from(dice.percent(10));
+    queue.split = readers().all(|node| node.script.is_none()) && dice.percent(30);
     if readers().count() > 1 {
         for script in draft
             .nodes

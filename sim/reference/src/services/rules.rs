@@ -126,7 +126,7 @@ fn has_no_idle_ring(first: &Node, daemons: &[&Node]) -> bool {
         let Some([Step::Each { queue, .. }]) = node.script.as_deref() else {
             return true;
         };
-        let is_new = |own: &&Node| sends_to(own, queue) && !ring.contains(own);
+        let is_new = |node: &&Node| sends_to(node, queue) && !ring.contains(node);
         ring.extend(Vec::from_iter(daemons.iter().copied().filter(is_new)));
         done += 1;
     }

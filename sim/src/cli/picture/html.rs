@@ -128,7 +128,7 @@ fn legend(scene: &Scene<'_>) -> String {
             "Thick lines and numbers mark the nodes that never finish. The slider ends with one turn of their round.",
         ),
         (
-            cause.is_some_and(|own| own != Cause::Livelock && own != Cause::Panic),
+            cause.is_some_and(|cause| cause != Cause::Livelock && cause != Cause::Panic),
             "Thick lines and numbers mark the waits that never end.",
         ),
     ];
@@ -194,7 +194,8 @@ fn run(
     };
     let labels = Value::from_iter(moments.iter().zip(1..).map(label));
     let boxes = |other: &OtherHang| -> Value {
-        let of_wait = |own: &Blocked| [Some(Item::Node(own.node)), Item::awaited(&own.on)];
+        let of_wait =
+            |blocked: &Blocked| [Some(Item::Node(blocked.node)), Item::awaited(&blocked.on)];
         other
             .cycle
             .iter()

@@ -133,9 +133,12 @@ pub fn of(scene: &Scene<'_>, size: impl Fn(Item) -> Point) -> Layout {
         Some((link, points))
     };
     let arrows: Vec<_> = scene.links.iter().filter_map(routed).collect();
-    let corners = boxes
-        .values()
-        .map(|own| (own.left + own.width, own.top + own.height));
+    let corners = boxes.values().map(|rectangle| {
+        (
+            rectangle.left + rectangle.width,
+            rectangle.top + rectangle.height,
+        )
+    });
     let points = corners.chain(arrows.iter().flat_map(|(_, points)| points).copied());
     let (right, bottom) = points.fold((0.0, 0.0), |(right, bottom): Point, (x, y)| {
         (right.max(x), bottom.max(y))

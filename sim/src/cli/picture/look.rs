@@ -60,12 +60,12 @@ impl Look {
 }
 
 fn threads(process: &Process, node: usize) -> String {
-    let own = &process.nodes()[node];
+    let wired = &process.nodes()[node];
     let threads = match process.wiring(node).launch {
         Launch::Spawned => "tasks".into(),
-        _ => count(own.threads.into(), "thread"),
+        _ => count(wired.threads.into(), "thread"),
     };
-    threads + if own.daemon { ", daemon" } else { "" }
+    threads + if wired.daemon { ", daemon" } else { "" }
 }
 
 fn bound(queue: &Queue) -> String {

@@ -98,8 +98,8 @@ pub fn links_of(process: &Process, node: usize, shown: &BTreeSet<usize>) -> Vec<
         link(Item::Node(other), this, Kind::Signal(word));
     }
     // Most nodes give back what they take, and one arrow will do for both.
-    for (item, own) in shared(process, node) {
-        match own.waiters.binary_search(&node) {
+    for (item, declared) in shared(process, node) {
+        match declared.waiters.binary_search(&node) {
             Ok(_) => link(item, this, Kind::Use),
             Err(_) => link(this, item, Kind::Use),
         }

@@ -128,11 +128,11 @@ fn nearest(process: &Process, hang: Option<&Hang>, most: usize) -> BTreeSet<usiz
         }
         shown.insert(node);
         pending.extend(neighbours);
-        for (_, own) in shared(process, node)
+        for (_, declared) in shared(process, node)
             .into_iter()
             .filter(|&(item, _)| reached.insert(item))
         {
-            pending.extend(own.waiters.iter().chain(&own.givers));
+            pending.extend(declared.waiters.iter().chain(&declared.givers));
         }
     }
     shown

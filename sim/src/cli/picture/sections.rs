@@ -30,7 +30,9 @@ pub fn beside_the_headline(report: &Report) -> String {
     let facts = prose::facts(report)
         .into_iter()
         .filter(|(topic, _)| HEADLINE_TOPICS.contains(topic));
-    facts.map(|own| format!("<p>{}</p>", fact(own))).collect()
+    facts
+        .map(|entry| format!("<p>{}</p>", fact(entry)))
+        .collect()
 }
 
 /// `round` is what a livelock repeats.
@@ -95,7 +97,9 @@ fn place(place: Option<&Place>) -> String {
 fn waits(report: &Report) -> Vec<String> {
     let (process, hang) = report.shown();
     let sentences = hang.into_iter().flat_map(|hang| words::hang(process, hang));
-    sentences.map(|own| wait(report, own, None)).collect()
+    sentences
+        .map(|sentence| wait(report, sentence, None))
+        .collect()
 }
 
 fn repeated(report: &Report, round: &[Passage]) -> Vec<String> {
@@ -117,7 +121,9 @@ fn other_hangs(report: &Report) -> Vec<String> {
     let process = &report.loaded.process;
     let entry = |(index, other): (usize, &OtherHang)| {
         let waits = words::cycle(process, &other.cycle, &other.last).into_iter();
-        let waits: String = waits.map(|own| wait(report, own, Some(index))).collect();
+        let waits: String = waits
+            .map(|sentence| wait(report, sentence, Some(index)))
+            .collect();
         format!(
             "<b>{}</b>{waits}",
             sentence(&prose::other_hang(process, other))

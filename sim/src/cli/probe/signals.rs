@@ -50,8 +50,8 @@ impl Drop for Signals {
 /// As SIGHUP is under `nohup`.
 #[cfg(target_os = "linux")]
 fn is_ignored(signal: i32) -> bool {
-    let status = procfs::process::Process::myself().and_then(|own| own.status());
-    status.is_ok_and(|own| own.sigign >> (signal - 1) & 1 == 1)
+    let status = procfs::process::Process::myself().and_then(|process| process.status());
+    status.is_ok_and(|status| status.sigign >> (signal - 1) & 1 == 1)
 }
 
 #[cfg(all(unix, not(target_os = "linux")))]

@@ -87,7 +87,7 @@ fn need(fix: &Fix) -> Option<String> {
     Some(match fix.need {
         _ if changes
             .clone()
-            .any(|own| matches!(own, Change::Capacities { .. })) =>
+            .any(|change| matches!(change, Change::Capacities { .. })) =>
         {
             return None;
         }
@@ -160,8 +160,8 @@ pub fn best(report: &Report) -> String {
     let first = fix.and_then(|fix| {
         let offered = fix
             .each()
-            .filter(|(own, patch)| patch.is_ok() || usable(own));
-        let best = offered.min_by_key(|(own, patch)| (own.lasts(), patch.is_err()))?;
+            .filter(|(remedy, patch)| patch.is_ok() || usable(remedy));
+        let best = offered.min_by_key(|(remedy, patch)| (remedy.lasts(), patch.is_err()))?;
         Some((fix, best.0, best.1.is_ok()))
     });
     if let Some((fix, first, has_patch)) = first {
@@ -176,7 +176,11 @@ pub fn best(report: &Report) -> String {
             false => "",
         };
         let more = match first.change {
-            Change::SystemLimit(rows) if fix.safe_limit(rows).is_some_and(|own| !own.smallest) => {
+            Change::SystemLimit(rows)
+                if fix
+                    .safe_limit(rows)
+                    .is_some_and(|safe_limit| !safe_limit.smallest) =>
+            {
                 "; `forebay fix` looks for a smaller one"
             }
             _ if first.lasts() != Lasts::ForGood => "; `forebay fix` looks further",
@@ -205,7 +209,7 @@ pub fn best(report: &Report) -> String {
         .finding
         .hang
         .as_ref()
-        .filter(|_| has_no_cure(&report.loaded, fix.map(|own| &own.fix)))
+        .filter(|_| has_no_cure(&report.loaded, fix.map(|cures| &cures.fix)))
     {
         return capacities::no_cure(hang).into();
     }
@@ -423,7 +427,7 @@ fn with_capacities(
     );
     let bounded = capacities
         .iter()
-        .filter(|(_, own)| *own != Capacity::Unbounded)
+        .filter(|(_, capacity)| *capacity != Capacity::Unbounded)
         .count();
     let mut details = Vec::from_iter(
         match (

@@ -38,12 +38,16 @@ pub fn no_cure(hang: &Hang) -> &'static str {
 
 /// What to do to get these capacities.
 pub fn imperative(draft: &Draft, capacities: &[(String, Capacity)]) -> String {
-    let each = |(own, capacity): &(String, Capacity)| match *capacity {
-        Capacity::Unbounded => format!("make {} unbounded", name(own)),
-        Capacity::Items(items) if draft.channels.contains_key(own) => {
-            format!("raise the capacity of {} to {}", name(own), number(items))
+    let each = |(channel, capacity): &(String, Capacity)| match *capacity {
+        Capacity::Unbounded => format!("make {} unbounded", name(channel)),
+        Capacity::Items(items) if draft.channels.contains_key(channel) => {
+            format!(
+                "raise the capacity of {} to {}",
+                name(channel),
+                number(items)
+            )
         }
-        Capacity::Items(permits) => format!("give {} {}", name(own), count(permits, "permit")),
+        Capacity::Items(permits) => format!("give {} {}", name(channel), count(permits, "permit")),
     };
     words::list(capacities.iter().map(each))
 }
@@ -52,16 +56,16 @@ pub fn imperative(draft: &Draft, capacities: &[(String, Capacity)]) -> String {
 pub fn lines(draft: &Draft, capacities: &[(String, Capacity)]) -> Vec<String> {
     let (channels, permits): (Vec<_>, _) = capacities
         .iter()
-        .partition(|(own, _)| draft.channels.contains_key(own));
-    let line = |(own, capacity): &(String, Capacity)| match draft
+        .partition(|(named, _)| draft.channels.contains_key(named));
+    let line = |(named, capacity): &(String, Capacity)| match draft
         .channels
-        .get(own)
-        .map_or(0, |own| own.initial)
+        .get(named)
+        .map_or(0, |channel| channel.initial)
     {
-        0 => format!("  {}: {}", yaml(own), value(*capacity)),
+        0 => format!("  {}: {}", yaml(named), value(*capacity)),
         initial => format!(
             "  {}: {{capacity: {}, initial: {initial}}}",
-            yaml(own),
+            yaml(named),
             value(*capacity)
         ),
     };
@@ -78,12 +82,14 @@ pub fn lines(draft: &Draft, capacities: &[(String, Capacity)]) -> Vec<String> {
 
 /// The arguments that set them.
 pub fn flags(capacities: &[(String, Capacity)]) -> Vec<String> {
-    let arguments =
-        |(own, capacity): &(String, Capacity)| match format!("{own}={}", value(*capacity)) {
-            // On its own, this would be taken for a flag.
-            setting if setting.starts_with('-') => vec![format!("--capacity={setting}")],
-            setting => vec!["--capacity".into(), setting],
-        };
+    let arguments = |(channel, capacity): &(String, Capacity)| match format!(
+        "{channel}={}",
+        value(*capacity)
+    ) {
+        // On its own, this would be taken for a flag.
+        setting if setting.starts_with('-') => vec![format!("--capacity={setting}")],
+        setting => vec!["--capacity".into(), setting],
+    };
     capacities.iter().flat_map(arguments).collect()
 }
 

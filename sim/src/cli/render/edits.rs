@@ -14,8 +14,8 @@ fn names<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
     words::list(
         names
             .into_iter()
-            .filter(|own| seen.insert(*own))
-            .map(|own| name(own)),
+            .filter(|word| seen.insert(*word))
+            .map(|word| name(word)),
     )
 }
 
@@ -71,8 +71,8 @@ pub fn read_again(
 
 pub fn spilled(loaded: &Loaded, remedy: &Remedy, inputs: &[(String, String)]) -> Told {
     let (queues, readers) = (
-        names(inputs.iter().map(|own| &own.0)),
-        names(inputs.iter().map(|own| &own.1)),
+        names(inputs.iter().map(|input| &input.0)),
+        names(inputs.iter().map(|input| &input.1)),
     );
     let files = if inputs.len() == 1 {
         "a file, and read it"

@@ -69,7 +69,7 @@ fn head(loaded: &Loaded, fixed: &Fixed, status: Status) -> Diagnostic {
     };
     let headline = budgeted.as_ref().map_or_else(
         || advice::headline(loaded, *verdict, cures),
-        |own| own.headline(loaded),
+        |budgeted| budgeted.headline(loaded),
     );
     let mut head = Diagnostic::new(level.with_name("fix"), &headline);
     let now = match verdict {

@@ -44,14 +44,14 @@ pub fn check(report: &Report) -> Value {
     }
     keys["withheld"] = finding.withheld.as_ref().map(withheld).into();
     if let Some(slip) =
-        Failure::of_a_slip(process, finding).filter(|own| own.status == Status::BadInput)
+        Failure::of_a_slip(process, finding).filter(|failure| failure.status == Status::BadInput)
     {
         keys["error"] = failure(&slip);
     }
     extend(&mut keys, inputs(&report.file, &report.loaded));
     let spent = finding.spent;
     let rest = json!({
-        "other_hangs": report.other_hangs.iter().map(|own| other_hang(process, own)).collect::<Value>(),
+        "other_hangs": report.other_hangs.iter().map(|other| other_hang(process, other)).collect::<Value>(),
         "other_sizes": other_sizes(process, &report.threshold),
         "assumptions": report.assumptions.iter().map(assumption).collect::<Value>(),
         "alternatives_decided": report.alternatives_decided,
@@ -65,7 +65,8 @@ pub fn check(report: &Report) -> Value {
 }
 
 pub fn many(checked: &[Checked], skipped: &[PathBuf], unchecked: &[PathBuf]) -> Value {
-    let names = |files: &[PathBuf]| Value::from_iter(files.iter().map(|own| own.to_string_lossy()));
+    let names =
+        |files: &[PathBuf]| Value::from_iter(files.iter().map(|file| file.to_string_lossy()));
     let one = |checked: &Checked| {
         let mut keys = match checked.report() {
             Ok(report) => check(report),
@@ -99,8 +100,8 @@ pub fn withheld(withheld: &Withheld) -> Value {
             "code": doubt.code,
             "message": doubt.message,
             "place": place(doubt.place.as_ref()),
-            "reading": reading.map(|own| &own.condition),
-            "if_so": reading.map(|own| &own.edit),
+            "reading": reading.map(|reading| &reading.condition),
+            "if_so": reading.map(|reading| &reading.edit),
             "if_not": doubt.confirm,
         })
     };
@@ -130,7 +131,10 @@ fn basis(basis: Basis) -> Option<&'static str> {
 
 /// What was read: the keys that every command's report has.
 pub fn inputs(file: &Path, loaded: &Loaded) -> Value {
-    let sizes = loaded.sizes.iter().map(|own| (own.node.clone(), size(own)));
+    let sizes = loaded
+        .sizes
+        .iter()
+        .map(|of_source| (of_source.node.clone(), size(of_source)));
     let remarks = loaded.remarks.iter().map(|remark| {
         json!({
             "level": text::remark_level(remark),
@@ -171,7 +175,7 @@ pub fn hang(process: &Process, hang: &Hang) -> Value {
     let entries = hang
         .blocked
         .iter()
-        .map(|own| blocked(process, own, &hang.last));
+        .map(|wait| blocked(process, wait, &hang.last));
     json!({
         "cause": hang.cause.as_str(),
         "blocked": entries.collect::<Value>(),
@@ -190,7 +194,7 @@ fn other_hang(process: &Process, other: &OtherHang) -> Value {
     let waits = other
         .cycle
         .iter()
-        .map(|own| blocked(process, own, &other.last));
+        .map(|wait| blocked(process, wait, &other.last));
     json!({
         "message": prose::other_hang(process, other),
         "cause": other.cause.as_str(),
@@ -214,8 +218,8 @@ fn blocked(process: &Process, blocked: &Blocked, last: &Frame) -> Value {
     let on_queue = |on: &str, copy: usize| {
         let queue = process.queue_of(copy);
         let mut keys = json!({"on": on, "queue": queue.name, "waiting": last.waiting[copy], "limit": queue.limit});
-        if let Some(own) = queue.capacity {
-            keys["capacity"] = capacity(own);
+        if let Some(declared) = queue.capacity {
+            keys["capacity"] = capacity(declared);
         }
         keys
     };
@@ -297,12 +301,12 @@ fn assumption(relevant: &Relevant) -> Value {
 }
 
 pub fn fix(loaded: &Loaded, fix: &Cures) -> Value {
-    let left_out = |(own, why): &(Remedy, String)| json!({"message": advice::remedy(loaded, fix, own).title, "why": why});
+    let left_out = |(rejected, why): &(Remedy, String)| json!({"message": advice::remedy(loaded, fix, rejected).title, "why": why});
     json!({
         "limit": limit(fix.limit),
         "need": limit(fix.need),
         "hangs_unbounded": fix.hangs_unbounded,
-        "remedies": fix.each().map(|(own, patched)| remedy(loaded, fix, own, patched)).collect::<Value>(),
+        "remedies": fix.each().map(|(found, patched)| remedy(loaded, fix, found, patched)).collect::<Value>(),
         "left_out": fix.left_out.iter().map(left_out).collect::<Value>(),
     })
 }
@@ -359,7 +363,7 @@ fn remedy(loaded: &Loaded, fix: &Fix, remedy: &Remedy, patched: &Patched) -> Val
         }
         Change::Scripts(rewrites) => {
             let edits = rewrites.iter().map(
-                |own| json!({"kind": own.kind.as_str(), "node": own.node, "subject": own.subject}),
+                |rewrite| json!({"kind": rewrite.kind.as_str(), "node": rewrite.node, "subject": rewrite.subject}),
             );
             json!({"kind": "scripts", "edits": edits.collect::<Value>()})
         }
@@ -379,7 +383,7 @@ fn remedy(loaded: &Loaded, fix: &Fix, remedy: &Remedy, patched: &Patched) -> Val
         "rows_in_memory": remedy.rows_in_memory().map(memory::large),
         "paste": advice.paste,
         "patch": text.ok(),
-        "patch_folder": patched.as_ref().ok().map(|patch| patch.folder.to_str().filter(|own| !own.is_empty()).unwrap_or(".")),
+        "patch_folder": patched.as_ref().ok().map(|patch| patch.folder.to_str().filter(|folder| !folder.is_empty()).unwrap_or(".")),
         "no_patch": text.err(),
     });
     extend(&mut keys, rest);
@@ -389,7 +393,7 @@ fn remedy(loaded: &Loaded, fix: &Fix, remedy: &Remedy, patched: &Patched) -> Val
 fn by_name<T: Copy>(entries: &[(String, T)], value: impl Fn(T) -> Value) -> Map<String, Value> {
     entries
         .iter()
-        .map(|(name, own)| (name.clone(), value(*own)))
+        .map(|(name, entry)| (name.clone(), value(*entry)))
         .collect()
 }
 

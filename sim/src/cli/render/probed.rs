@@ -38,7 +38,7 @@ pub fn text(program: &Path, probed: &Probed, report: Option<&Report>) -> String 
             None => told.line("cause", message),
         }
     }
-    let predicted = report.and_then(|own| Some((own, own.finding.hang.as_ref()?)));
+    let predicted = report.and_then(|report| Some((report, report.finding.hang.as_ref()?)));
     match predicted.filter(|_| probed.blocked.is_empty()) {
         Some((report, hang)) => text::waits(&mut told, &report.loaded.process, hang),
         None => waits::point_at(&mut told, &probed.blocked),
@@ -106,7 +106,10 @@ fn changes<'a>(
         (
             own,
             *capacity,
-            draft.channels.get(own).and_then(|own| own.place.as_ref()),
+            draft
+                .channels
+                .get(own)
+                .and_then(|channel| channel.place.as_ref()),
         )
     });
     let queues = limits.iter().map(|(own, limit)| {
@@ -118,7 +121,7 @@ fn changes<'a>(
         (
             own,
             capacity,
-            draft.queues.get(own).and_then(|own| own.place.as_ref()),
+            draft.queues.get(own).and_then(|queue| queue.place.as_ref()),
         )
     });
     channels.chain(queues).collect()
@@ -130,9 +133,9 @@ fn edit(report: &Report, remedy: &Remedy) -> Option<String> {
     if let Change::Scripts(_) = remedy.change {
         return Some(advice::remedy(&report.loaded, report.fix.as_ref()?, remedy).title);
     }
-    let each = |(own, capacity, place): (&String, Capacity, Option<&Place>)| {
+    let each = |(channel, capacity, place): (&String, Capacity, Option<&Place>)| {
         let which = place.map_or_else(
-            || name(own),
+            || name(channel),
             |place| format!("the channel made at {}", prose::line_of(place)),
         );
         match capacity {
@@ -146,7 +149,7 @@ fn edit(report: &Report, remedy: &Remedy) -> Option<String> {
 /// A cure that was tried comes last. A model's change of the scripts is more exact than the usual cure.
 fn helps(probed: &Probed, report: Option<&Report>) -> Vec<String> {
     let remedies = report
-        .and_then(|own| own.fix.as_ref())
+        .and_then(|report| report.fix.as_ref())
         .into_iter()
         .flat_map(|fix| &fix.remedies);
     let mut rewrites =
@@ -188,18 +191,17 @@ pub fn json(program: &Path, probed: &Probed, report: Option<&Report>) -> Value {
     let bare = || json!({"verdict": null, "message": null, "basis": null, "file": program.to_string_lossy()});
     let mut keys = report.map_or_else(bare, json::check);
     let notes = |notes: &[Note]| -> Value {
-        let note =
-            |own: &Note| json!({"message": own.message, "place": json::place(own.place.as_ref())});
+        let note = |note: &Note| json!({"message": note.message, "place": json::place(note.place.as_ref())});
         notes.iter().map(note).collect()
     };
     let run = |run: &Run| {
         let capacities = run
             .capacities
             .iter()
-            .map(|(own, rows)| (own.clone(), json!(rows)));
+            .map(|(channel, rows)| (channel.clone(), json!(rows)));
         json!({"rows": run.rows, "purpose": run.purpose.as_str(), "capacities": Map::from_iter(capacities), "hung": run.hung, "finished": run.finished})
     };
-    let own = json!({
+    let value = json!({
         "verdict": probed.verdict.as_str(),
         "message": title(program, probed),
         "help": Some(helps(probed, report).join(", or ")).filter(|all| !all.is_empty()),
@@ -209,21 +211,21 @@ pub fn json(program: &Path, probed: &Probed, report: Option<&Report>) -> Value {
         "largest_finished": probed.largest_finished,
         "model_covers_beyond": probed.model_covers_beyond(),
         "confirmed": probed.confirmation.map(|seen| seen == Confirmation::Hung),
-        "cures": probed.cures.iter().map(|own| json!({"message": own.message, "tried": own.tried.is_some()})).collect::<Value>(),
+        "cures": probed.cures.iter().map(|cure| json!({"message": cure.message, "tried": cure.tried.is_some()})).collect::<Value>(),
         "reasons": notes(&probed.reasons),
         "notes": notes(&probed.notes),
         "runs": probed.runs.iter().map(run).collect::<Value>(),
     });
-    extend(&mut keys, own);
+    extend(&mut keys, value);
     if !probed.blocked.is_empty() || keys.get("blocked").is_none() {
         extend(&mut keys, waits::keys(&probed.blocked));
     }
-    if let Some((report, fix)) = report.and_then(|own| Some((own, own.fix.as_ref()?))) {
+    if let Some((report, fix)) = report.and_then(|report| Some((report, report.fix.as_ref()?))) {
         for (position, remedy) in fix.remedies.iter().enumerate() {
             let changes = changes(&report.loaded.process, remedy);
             let is_tried = was_tried(probed, &changes);
-            let lines = changes.into_iter().map(|(own, capacity, place)| {
-                json!({"channel": own, "capacity": json::capacity(capacity), "place": json::place(place)})
+            let lines = changes.into_iter().map(|(channel, capacity, place)| {
+                json!({"channel": channel, "capacity": json::capacity(capacity), "place": json::place(place)})
             });
             let told = &mut keys["fix"]["remedies"][position];
             (told["lines"], told["tried"]) = (lines.collect(), is_tried.into());

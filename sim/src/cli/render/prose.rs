@@ -77,7 +77,7 @@ pub fn other_hang(process: &Process, other: &OtherHang) -> String {
     if other.only_after.is_empty() {
         return told;
     }
-    let room = words::list(other.only_after.iter().map(|own| name(own)));
+    let room = words::list(other.only_after.iter().map(|widened| name(widened)));
     format!("{told}; this showed only after an earlier hang was cured by room in {room}")
 }
 
@@ -328,7 +328,7 @@ fn setting_a_limit(report: &Report) -> Option<String> {
         }
         _ if report.finding.verdict == Verdict::Safe
             && (report.loaded.process.doubts().iter())
-                .any(|own| own.kind == DoubtKind::Setting) =>
+                .any(|doubt| doubt.kind == DoubtKind::Setting) =>
         {
             "it is safe with the tightest one too".into()
         }
@@ -346,19 +346,20 @@ pub fn settings(loaded: &Loaded) -> Option<String> {
     let channels = draft
         .channels
         .iter()
-        .map(|(own, channel)| match channel.capacity {
-            Capacity::Items(items) => format!("capacity {} for {}", number(items), name(own)),
-            Capacity::Unbounded => format!("{} unbounded", name(own)),
+        .map(|(named, channel)| match channel.capacity {
+            Capacity::Items(items) => format!("capacity {} for {}", number(items), name(named)),
+            Capacity::Unbounded => format!("{} unbounded", name(named)),
         });
     let semaphores = draft
         .permits
         .iter()
         .filter(|(_, permits)| permits.count > 1);
-    let permits = semaphores
-        .map(|(own, permits)| format!("{} in {}", count(permits.count, "permit"), name(own)));
+    let permits = semaphores.map(|(semaphore, permits)| {
+        format!("{} in {}", count(permits.count, "permit"), name(semaphore))
+    });
     let has_system_length = |queue: &Queue| {
-        let own = draft.queues.get(&queue.name);
-        queue.capacity.is_none() && own.is_none_or(|own| own.bufferlen.is_none())
+        let settings = draft.queues.get(&queue.name);
+        queue.capacity.is_none() && settings.is_none_or(|queue| queue.bufferlen.is_none())
     };
     let uses_system =
         what_if::limits_matter(process) || process.queues().iter().any(has_system_length);

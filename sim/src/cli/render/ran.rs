@@ -177,8 +177,8 @@ fn meters(told: &mut Diagnostic, process: &Process, meters: &Meters, plan: &Plan
         } else {
             "queue"
         };
-        let (own, rows) = (name(&queue.name), number(stats.high_water as u64));
-        told.continued(&format!("the fullest {kind} was {own}, with {rows}"));
+        let (queue_name, rows) = (name(&queue.name), number(stats.high_water as u64));
+        told.continued(&format!("the fullest {kind} was {queue_name}, with {rows}"));
     }
 }
 

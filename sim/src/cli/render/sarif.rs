@@ -88,7 +88,7 @@ fn rank(result: &Value) -> (bool, Option<usize>) {
     let fails = ["hangs", "may-hang", "unknown", "doubt", "bad-input"];
     let level = ["error", "warning", "note"]
         .iter()
-        .position(|own| result["level"] == *own);
+        .position(|level| result["level"] == *level);
     (fails.iter().all(|rule| result["ruleId"] != *rule), level)
 }
 
@@ -167,9 +167,12 @@ fn verdict(report: &Report) -> Value {
         waits.unwrap_or_default(),
         details,
     );
-    if let Some(place) =
-        doubts.and_then(|own| own.doubts.iter().find_map(|doubt| doubt.place.as_ref()))
-    {
+    if let Some(place) = doubts.and_then(|withheld| {
+        withheld
+            .doubts
+            .iter()
+            .find_map(|doubt| doubt.place.as_ref())
+    }) {
         result["locations"] = json!([location(&report.file, Some(place))]);
     }
     if let Some(fix) = fix(report) {
@@ -289,7 +292,8 @@ fn region(start: (usize, usize), end: (usize, usize)) -> Value {
 
 /// A place or, without one, the start of the file.
 fn location(file: &Path, place: Option<&Place>) -> Value {
-    let (line, column, width) = place.map_or((1, 1, 0), |own| (own.line, own.column, own.width));
+    let (line, column, width) =
+        place.map_or((1, 1, 0), |place| (place.line, place.column, place.width));
     let region = region((line, column), (line, column + width));
     let uri = uri(place.map_or(file, |place| &place.file));
     json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}})

@@ -63,11 +63,11 @@ fn event(process: &Process, node: usize, thread: usize, effect: &Effect) -> Stri
 }
 
 fn who(process: &Process, node: usize, thread: usize) -> String {
-    let own = &process.nodes()[node];
-    match (process.wiring(node).launch, own.threads) {
-        (Launch::Spawned, _) => format!("{} (task {})", name(&own.name), thread + 1),
-        (_, 1) => name(&own.name),
-        _ => format!("{} (thread {})", name(&own.name), thread + 1),
+    let wired = &process.nodes()[node];
+    match (process.wiring(node).launch, wired.threads) {
+        (Launch::Spawned, _) => format!("{} (task {})", name(&wired.name), thread + 1),
+        (_, 1) => name(&wired.name),
+        _ => format!("{} (thread {})", name(&wired.name), thread + 1),
     }
 }
 

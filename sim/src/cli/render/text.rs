@@ -203,7 +203,10 @@ pub fn one_line(checked: &Checked) -> String {
                 .filter(|remark| remark.level == read::Level::Warning);
             let mut line = format!("{}: {}", file.display(), prose::title(report));
             if report.finding.verdict == Verdict::Safe
-                && report.assumptions.iter().any(|own| own.turned_by.is_some())
+                && report
+                    .assumptions
+                    .iter()
+                    .any(|relevant| relevant.turned_by.is_some())
             {
                 line += "; rests on an assumption";
             }
@@ -247,7 +250,10 @@ pub fn tally(checked: &[Checked]) -> [(&'static str, usize); 5] {
     ["safe", "hangs", "may-hang", "unknown", "error"].map(|word| {
         (
             word,
-            checked.iter().filter(|own| answer(own) == word).count(),
+            checked
+                .iter()
+                .filter(|checked| answer(checked) == word)
+                .count(),
         )
     })
 }

@@ -80,18 +80,19 @@ impl Scene {
     /// Whether a thread that is not in the scene might yet end a wait: a runtime's, or that of a
     /// stranger who opens a FIFO.
     pub(in crate::probe) fn needs_time(&self) -> bool {
-        let mut waits = self.threads.values().flat_map(|own| &own.waits);
+        let mut waits = self.threads.values().flat_map(|thread| &thread.waits);
         self.has_housekeepers
-            || waits.any(|own| matches!(own.kind, WaitKind::OpenToRead | WaitKind::OpenToWrite))
+            || waits.any(|wait| matches!(wait.kind, WaitKind::OpenToRead | WaitKind::OpenToWrite))
     }
 
     /// The threads that have not run since `before`, and wait only for others of which that is true.
     /// One look may miss a thread that another wakes meanwhile. Two that agree cannot.
     pub(in crate::probe) fn stuck_since(&self, before: &Self) -> BTreeSet<u32> {
-        let is_still = |(id, own): &(&u32, &Thread)| {
-            !own.can_move_alone() && before.threads.get(id) == Some(own)
+        let is_still = |(id, thread): &(&u32, &Thread)| {
+            !thread.can_move_alone() && before.threads.get(id) == Some(thread)
         };
-        let mut stuck = BTreeSet::from_iter(self.threads.iter().filter(is_still).map(|own| *own.0));
+        let mut stuck =
+            BTreeSet::from_iter(self.threads.iter().filter(is_still).map(|entry| *entry.0));
         loop {
             let is_free = |id: &u32| self.threads.contains_key(id) && !stuck.contains(id);
             let may_wake = |id: &u32| {

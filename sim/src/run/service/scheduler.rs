@@ -62,7 +62,7 @@ impl<'a> Scheduler<'a> {
         let tasks = |node| {
             machine
                 .threads_of(node)
-                .filter(|&own| is_task(own))
+                .filter(|&thread| is_task(thread))
                 .collect()
         };
         let mut scheduler = Self {

@@ -77,13 +77,13 @@ impl<'a> Waitlist<'a> {
 
     /// Puts a thread at the back of its group.
     pub fn put_to_sleep(&mut self, thread: usize) {
-        let (node, own) = (self.machine.node_of(thread), self.waiter(thread));
+        let (node, waiter) = (self.machine.node_of(thread), self.waiter(thread));
         // Two threads that are both in two lines may stand in a different order in each.
         let is_alike = |group: &Group| {
             let first = self.waiter(group[0]);
-            first.call.request == own.call.request
-                && first.lines == own.lines
-                && own.lines.len() < 2
+            first.call.request == waiter.call.request
+                && first.lines == waiter.lines
+                && waiter.lines.len() < 2
         };
         match self.groups[node].iter().position(is_alike) {
             Some(group) => self.groups[node][group].push_back(thread),
@@ -128,7 +128,10 @@ impl<'a> Waitlist<'a> {
             groups.iter().enumerate().find_map(|(index, group)| {
                 Some((
                     index,
-                    group.iter().take(depth).position(|&own| own == thread)?,
+                    group
+                        .iter()
+                        .take(depth)
+                        .position(|&member| member == thread)?,
                 ))
             })
         };

@@ -64,7 +64,7 @@ impl Lock {
         let position = self
             .verbs()
             .iter()
-            .position(|own| (*own, self.name) == (verb, name));
+            .position(|known| (*known, self.name) == (verb, name));
         position.map_or(0, |position| [1, -1][position] * count as i64)
     }
 }
@@ -140,7 +140,10 @@ fn walk(lock: Lock, steps: &[Step], held: BTreeSet<i64>, changes: &mut u64, abou
     for step in steps {
         let held = std::mem::take(&mut exits.ends);
         let after = |verb: &str, name: &str, count: u64| {
-            BTreeSet::from_iter(held.iter().map(|own| own + lock.effect(verb, name, count)))
+            BTreeSet::from_iter(
+                held.iter()
+                    .map(|before| before + lock.effect(verb, name, count)),
+            )
         };
         let mut branch = |steps: &[Step], held: BTreeSet<i64>| {
             let inner = walk(lock, steps, held, changes, about);
@@ -158,7 +161,7 @@ fn walk(lock: Lock, steps: &[Step], held: BTreeSet<i64>, changes: &mut u64, abou
                 BTreeSet::new()
             }
             Step::Choose(lists) => {
-                (lists.iter().flat_map(|own| branch(own, held.clone()))).collect()
+                (lists.iter().flat_map(|list| branch(list, held.clone()))).collect()
             }
             Step::Select { arms, .. } => BTreeSet::from_iter(arms.iter().flat_map(|arm| {
                 let held = match &arm.on {
@@ -190,7 +193,7 @@ fn walk(lock: Lock, steps: &[Step], held: BTreeSet<i64>, changes: &mut u64, abou
             }
             Step::Set { variable, .. } if variable == lock.guarded => {
                 assert!(
-                    held.iter().all(|&own| own > 0),
+                    held.iter().all(|&count| count > 0),
                     "{variable} is unguarded: {about}"
                 );
                 *changes += 1;

@@ -131,8 +131,8 @@ impl Judge {
         };
         for (queue, limit) in limits.iter().filter(|(_, limit)| *limit > 0) {
             let mut lowered = draft.clone();
-            let own = lowered.queues.get_mut(queue).unwrap();
-            assert_eq!(own.queuelimit.replace(limit - 1), Some(*limit));
+            let queue = lowered.queues.get_mut(queue).unwrap();
+            assert_eq!(queue.queuelimit.replace(limit - 1), Some(*limit));
             // An open size may hang only past what the interpreter can reach.
             if remedy.process.open_sources().next().is_none() {
                 self.confirm("a single limit hangs when lowered", &lowered, false);

@@ -87,9 +87,13 @@ fn set_up(draft: &Draft) -> (World<'_>, Ends) {
         permits: (draft
             .permits
             .iter()
-            .map(|(name, own)| (name, Permits::new(own.count))))
+            .map(|(name, permits)| (name, Permits::new(permits.count))))
         .collect(),
-        variables: (draft.variables.iter().map(|(name, own)| (name, own.first))).collect(),
+        variables: (draft
+            .variables
+            .iter()
+            .map(|(name, variable)| (name, variable.first)))
+        .collect(),
         unstarted: launched(Launch::Started).map(|node| &node.name).collect(),
         alive: Default::default(),
         timed: Default::default(),

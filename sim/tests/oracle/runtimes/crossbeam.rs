@@ -160,7 +160,7 @@ impl<'a, 'w> Thread<'a, 'w> {
             Step::Stop => return Err(Exit::Stop),
             Step::Break => return Err(Exit::Break),
             Step::Repeat { times: None, body } => {
-                self.a_loop(body, |own| own.take_turn().map(|()| true))?
+                self.a_loop(body, |thread| thread.take_turn().map(|()| true))?
             }
             Step::Repeat {
                 times: Some(times),
@@ -170,7 +170,7 @@ impl<'a, 'w> Thread<'a, 'w> {
                 self.a_loop(body, |_| Ok(rounds.next().is_some()))?
             }
             Step::Each { queue, rows, body } => {
-                self.a_loop(body, |own| own.receive(queue, *rows))?
+                self.a_loop(body, |thread| thread.receive(queue, *rows))?
             }
             Step::Select { priority, arms } => match self.select(*priority, arms)? {
                 Some(arm) => self.steps(&arms[arm].then)?,

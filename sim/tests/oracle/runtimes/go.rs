@@ -33,8 +33,8 @@ impl Programs {
 
     /// One run for each schedule. A service that was not built, such as a shrunk one, is built now.
     pub fn run(&self, draft: &Draft, schedules: Range<u64>, steps: u64) -> Vec<Run> {
-        let own = function(draft);
-        let Some(index) = self.functions.iter().position(|other| *other == own) else {
+        let source = function(draft);
+        let Some(index) = self.functions.iter().position(|other| *other == source) else {
             return Self::build([draft.clone()]).run(draft, schedules, steps);
         };
         let program = self.folders[index / SERVICES_IN_A_PROGRAM]

@@ -14,9 +14,15 @@ pub fn function(draft: &Draft) -> String {
     let draft = source.0;
     let channels = list(draft.channels.keys().map(|name| source.new_channel(name)));
     let permits = list(
-        (draft.permits.values()).map(|own| format!("{{declared: {0}, free: {0}}}", own.count)),
+        (draft.permits.values())
+            .map(|permits| format!("{{declared: {0}, free: {0}}}", permits.count)),
     );
-    let variables = list(draft.variables.values().map(|own| own.first.to_string()));
+    let variables = list(
+        draft
+            .variables
+            .values()
+            .map(|variable| variable.first.to_string()),
+    );
     let nodes = list(draft.nodes.iter().map(|node| source.new_node(node)));
     let at_work = match draft.variables.contains_key(AT_WORK) {
         true => format!("&{}", source.variable(AT_WORK)),
@@ -38,7 +44,10 @@ fn list(items: impl Iterator<Item = String>) -> String {
 }
 
 fn element<'a>(slice: &str, mut names: impl Iterator<Item = &'a String>, name: &str) -> String {
-    format!("{slice}[{}]", names.position(|own| own == name).unwrap())
+    format!(
+        "{slice}[{}]",
+        names.position(|declared| declared == name).unwrap()
+    )
 }
 
 struct Source<'a>(&'a Draft);
@@ -154,9 +163,9 @@ impl Source<'_> {
     /// Go refuses a label that nothing uses.
     fn a_loop(&self, header: &str, body: &[Step], loops: &mut u32) -> String {
         *loops += 1;
-        let own = *loops;
-        let body = self.steps(body, own, loops);
-        format!("loop{own}: for {header} {{\nif false {{ break loop{own} }}\n{body}}}")
+        let this_loop = *loops;
+        let body = self.steps(body, this_loop, loops);
+        format!("loop{this_loop}: for {header} {{\nif false {{ break loop{this_loop} }}\n{body}}}")
     }
 
     fn switch<'a>(
@@ -195,9 +204,9 @@ impl Source<'_> {
                 }
                 Event::Timeout => waits += &format!("case <-t.timeout(): return {index}\n"),
                 Event::Acquire { permits, count } => {
-                    let own = self.permits(permits);
+                    let semaphore = self.permits(permits);
                     conditions += &format!(
-                        "case <-onlyIf({own}.fits({count})): {own}.free -= {count}; return {index}\n"
+                        "case <-onlyIf({semaphore}.fits({count})): {semaphore}.free -= {count}; return {index}\n"
                     )
                 }
                 Event::When {

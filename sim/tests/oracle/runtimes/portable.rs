@@ -43,7 +43,11 @@ fn can_select(draft: &Draft, priority: bool, arms: &[Arm]) -> bool {
             Some(_) => sends_to(node, name),
             None => node.outputs.contains(name),
         };
-        draft.channels.get(name).is_none_or(|own| own.initial > 0) || draft.nodes.iter().any(sends)
+        draft
+            .channels
+            .get(name)
+            .is_none_or(|channel| channel.initial > 0)
+            || draft.nodes.iter().any(sends)
     };
     let is_go = draft.like == Some(Like::Go);
     let can_wait = |arm: &Arm| match &arm.on {

@@ -80,7 +80,11 @@ impl Permits {
 
     /// Whether some waiter asks for no more than is free, and only arms ask for more.
     pub fn has_arm_in_the_way(&self) -> bool {
-        let fits = |own: &Pending| own.count <= self.declared - self.held;
-        self.pending.values().any(fits) && self.pending.values().all(|own| fits(own) || own.is_arm)
+        let fits = |pending: &Pending| pending.count <= self.declared - self.held;
+        self.pending.values().any(fits)
+            && self
+                .pending
+                .values()
+                .all(|pending| fits(pending) || pending.is_arm)
     }
 }

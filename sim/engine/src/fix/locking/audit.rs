@@ -18,7 +18,7 @@ pub(in crate::fix) fn on_loan(process: &Process, bound: Bound) -> Option<Lock<'_
     let mut readers = queue.copies.iter().flat_map(|&copy| process.readers(copy));
     let lock = Lock::new(name, Means::Slots);
     let writes = |output: &String| {
-        (queue.writers.iter()).any(|&own| process.nodes()[own].outputs.contains(output))
+        (queue.writers.iter()).any(|&writer| process.nodes()[writer].outputs.contains(output))
     };
     let gives_back = |&reader: &usize| {
         let (node, wiring) = (&process.nodes()[reader], process.wiring(reader));
@@ -31,7 +31,7 @@ pub(in crate::fix) fn on_loan(process: &Process, bound: Bound) -> Option<Lock<'_
             _ => {}
         });
         let is_senders_task = wiring.launch == Launch::Spawned
-            && (wiring.launchers.iter()).any(|own| queue.writers.contains(own));
+            && (wiring.launchers.iter()).any(|launcher| queue.writers.contains(launcher));
         !reads_all && (is_senders_task || is_per_row)
     };
     let may_be_one = queue.capacity.is_some() && queue.initial == 0;

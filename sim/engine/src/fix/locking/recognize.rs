@@ -37,7 +37,7 @@ impl<'a> Locks<'a> {
         let queues = process
             .queues()
             .iter()
-            .filter(|own| may_be_one(own))
+            .filter(|queue| may_be_one(queue))
             .flat_map(|queue| {
                 let tokens = (queue.initial > 0).then_some(Means::Tokens);
                 let slots = (queue.can_block() && queue.limit > 0).then_some(Means::Slots);
@@ -87,7 +87,8 @@ impl<'a> Locks<'a> {
             for mention in now.flat_map(|at| lock.trace(&changed.nodes[at]).guarded) {
                 (missing.entry(mention)).and_modify(|left| *left = left.saturating_sub(1));
             }
-            (missing.iter()).all(|(own, &left)| left == 0 || !is_code(own) || may_leave(own))
+            (missing.iter())
+                .all(|(mention, &left)| left == 0 || !is_code(mention) || may_leave(mention))
         })
     }
 }
@@ -125,7 +126,7 @@ fn of_queue<'a>(process: &'a Process, queue: &'a Queue, means: Means) -> Option<
     let overdraws = traces.iter().any(|trace| trace.overdraws);
     let is_one_for_one = !overdraws && !traces.iter().any(|trace| trace.piles_up);
     let handed_on = BTreeSet::from_iter(traces.into_iter().flat_map(|trace| trace.handed_on));
-    let count = lock.handover.as_ref().map(|own| own.count);
+    let count = lock.handover.as_ref().map(|handover| handover.count);
     lock.is_exclusive = match means {
         Means::Tokens => queue.initial == 1,
         _ => queue.limit == 1,
@@ -161,11 +162,11 @@ fn pairs(lock: &Lock, script: &[Step], is_contended: bool) -> bool {
     let Some((Op::Take(count), taken_in)) = ops.first() else {
         return false;
     };
-    let is_among = |step: &&Step| taken_in.iter().any(|own| std::ptr::eq(*own, *step));
+    let is_among = |step: &&Step| taken_in.iter().any(|taken| std::ptr::eq(*taken, *step));
     let is_counted = |step: &&Step| matches!(step, Step::Repeat { times: Some(_), .. });
     ops.iter().any(|(op, loops)| match op {
         Op::Take(_) => false,
-        Op::Give(_) if is_contended => loops.iter().all(|own| is_among(own) || is_counted(own)),
+        Op::Give(_) if is_contended => loops.iter().all(|step| is_among(step) || is_counted(step)),
         Op::Give(given) => {
             given == count && loops.len() == taken_in.len() && loops.iter().all(is_among)
         }
@@ -217,14 +218,14 @@ fn follow<'a>(
         is_dropped |= node.keep != Keep::All || node.skip > 0 || node.most.is_some();
         let wiring = process.wiring(heir);
         let carriers = match wiring.launch == Launch::Spawned
-            && wiring.launchers.iter().any(|&own| takes(own))
+            && wiring.launchers.iter().any(|&launcher| takes(launcher))
         {
             true => Vec::new(),
             false => read_before(node, passed_to),
         };
         let mut givers = Vec::new();
         if carriers.is_empty() && handover.tasks.insert(&node.name) {
-            givers.extend((wiring.launchers.iter()).map(|&own| (own, &node.name)));
+            givers.extend((wiring.launchers.iter()).map(|&launcher| (launcher, &node.name)));
         }
         for carrier in carriers {
             if handover.carriers.insert(carrier) {

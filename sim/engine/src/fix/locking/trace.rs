@@ -98,11 +98,14 @@ impl<'s> Tracer<'_, 's> {
     fn gives_first(&self, step: &Step) -> Option<bool> {
         let mut first = None;
         walk(std::slice::from_ref(step), 0, &mut |step, _| {
-            let own = match self.lock.ops(std::slice::from_ref(step)).first() {
+            let effect = match self.lock.ops(std::slice::from_ref(step)).first() {
                 Some(op) => Some(matches!(op, Op::Give(_))),
-                None => (mentions_of(step).iter().any(|own| self.hands_on(own))).then_some(true),
+                None => (mentions_of(step)
+                    .iter()
+                    .any(|mention| self.hands_on(mention)))
+                .then_some(true),
             };
-            first = first.or(own);
+            first = first.or(effect);
         });
         first
     }
@@ -202,7 +205,7 @@ impl<'s> Tracer<'_, 's> {
             Some(end) if gives_next => {
                 self.trace.piles_up |= mentions(std::slice::from_ref(step))
                     .iter()
-                    .any(|own| matches!(own, Mention::Reads(queue) if self.handover.carriers.contains(queue)));
+                    .any(|mention| matches!(mention, Mention::Reads(queue) if self.handover.carriers.contains(queue)));
                 held.saturating_add(end.held.abs_diff(held).saturating_mul(times.unwrap_or(1)))
             }
             Some(end) => {

@@ -114,7 +114,7 @@ fn close_behind(process: &Process, channel: &Queue) -> Option<Edited> {
         let script = draft.nodes[node].script.as_ref().filter(|_| is_single)?;
         let last =
             (0..script.len()).rfind(|&at| mentions(&script[at..=at]).iter().any(has_a_part))?;
-        let waits = |own: &Mention| matches!(own, Mention::Reads(_) | Mention::Awaits(_));
+        let waits = |mention: &Mention| matches!(mention, Mention::Reads(_) | Mention::Awaits(_));
         (mentions(&script[last + 1..]).iter().any(waits)).then_some((position, last + 1))
     });
     if let Some((position, at)) = starter {

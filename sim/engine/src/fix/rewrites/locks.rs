@@ -40,7 +40,7 @@ impl<'a> Hold<'a> {
                         until: None,
                     }),
                     Some(Op::Give(count)) => {
-                        let is_open = |own: &&mut Self| (own.count, own.until) == (count, None);
+                        let is_open = |hold: &&mut Self| (hold.count, hold.until) == (count, None);
                         if let Some(latest) = holds[first..].iter_mut().rfind(is_open) {
                             latest.until = at;
                         }
@@ -84,7 +84,7 @@ pub(super) fn suggest(suspect: &Suspect<'_>, edits: &mut Vec<Edited>) {
     let is_awaited = |lock: &&Lock| {
         let take = [lock.step(Op::Take(1))];
         let takes = |node: usize| process.nodes()[node].script.as_deref().unwrap_or_default();
-        (hang.blocked.iter()).any(|own| is_wait(process, &own.on, &mentions(&take)[0]))
+        (hang.blocked.iter()).any(|blocked| is_wait(process, &blocked.on, &mentions(&take)[0]))
             || (hang.circling.iter()).any(|&node| !lock.ops(takes(node)).is_empty())
     };
     for lock in locks.filter(is_awaited) {
@@ -188,8 +188,12 @@ fn release_around(
     edits: &mut Vec<Edited>,
 ) {
     let guarded = mentions(&hold.steps[hold.span()]);
-    let changes = (guarded.iter()).filter(|own| matches!(own, Mention::Changes(_)));
-    if changes.count() > 1 || guarded.iter().any(|own| matches!(own, Mention::Tests(_))) {
+    let changes = (guarded.iter()).filter(|mention| matches!(mention, Mention::Changes(_)));
+    if changes.count() > 1
+        || guarded
+            .iter()
+            .any(|mention| matches!(mention, Mention::Tests(_)))
+    {
         return;
     }
     let is_locking = |step: &Step| suspect.locks.all.iter().any(|lock| lock.op(step).is_some());

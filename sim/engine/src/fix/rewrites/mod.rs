@@ -27,17 +27,18 @@ pub(super) fn of(process: &Process, hang: &Hang, locks: &Locks<'_>) -> Vec<Edite
     edits.retain(|edited| {
         let is_edited = |blocked: &&Blocked| {
             let name = &process.nodes()[blocked.node].name;
-            edited.rewrites.iter().any(|own| own.node == *name)
+            edited.rewrites.iter().any(|rewrite| rewrite.node == *name)
         };
         let may_leave = |mention: &Mention| match (edited.kind(), mention) {
             // What ran under the outer hold is under that of the new pool.
             (Kind::OwnPool, _) => true,
-            (Kind::DrainApart, Mention::Reads(queue)) => {
-                edited.rewrites.iter().any(|own| own.subject == **queue)
-            }
+            (Kind::DrainApart, Mention::Reads(queue)) => edited
+                .rewrites
+                .iter()
+                .any(|rewrite| rewrite.subject == **queue),
             (_, Mention::Tests(_)) => false,
             _ => (hang.blocked.iter().filter(is_edited))
-                .any(|own| is_wait(process, &own.on, mention)),
+                .any(|blocked| is_wait(process, &blocked.on, mention)),
         };
         locks.still_guard(&edited.draft, may_leave)
     });

@@ -49,7 +49,7 @@ pub(super) fn of_the_process(process: &Process, hang: &Hang, locks: &Locks<'_>) 
             .chain([(Kind::Unbounded, Capacity::Unbounded)])
         {
             let mut draft = process.to_draft();
-            (draft.channels.entry(name.clone())).and_modify(|own| own.capacity = capacity);
+            (draft.channels.entry(name.clone())).and_modify(|channel| channel.capacity = capacity);
             let writer = &process.nodes()[writers[0]].name;
             edits.push(Edited::new(kind, writer, name, draft));
         }
@@ -139,8 +139,8 @@ fn move_reading(
     // The reader must not overtake an earlier step that uses the same variable or output.
     let used = Vec::from_iter(mentions(&moved).into_iter().filter_map(ordered));
     let conflicts = |&at: &usize| {
-        let mut own = mentions(&script[at..=at]).into_iter().filter_map(ordered);
-        own.any(|name| used.contains(&name))
+        let mut taken = mentions(&script[at..=at]).into_iter().filter_map(ordered);
+        taken.any(|name| used.contains(&name))
     };
     let is_started = suspect.process.wiring(suspect.index).launch == Launch::Started;
     let start = ((0..span.start).rfind(conflicts).map(|at| at + 1)).or(is_started.then_some(0));
@@ -167,7 +167,9 @@ fn ordered(mention: Mention<'_>) -> Option<&String> {
 fn with_its_locks(suspect: &Suspect<'_>, script: &[Step], at: usize) -> Range<usize> {
     let is_change = |step: &Step| matches!(step, Step::Set { .. } | Step::Add { .. });
     let mut span = at..at + 1;
-    while let Some(from) = script[..span.start].iter().rposition(|own| !is_change(own))
+    while let Some(from) = script[..span.start]
+        .iter()
+        .rposition(|step| !is_change(step))
         && let Some(until) = (span.end..script.len()).find(|&at| !is_change(&script[at]))
         && suspect.locks.all.iter().any(|lock| {
             let ops = (lock.op(&script[from]), lock.op(&script[until]));

@@ -71,8 +71,10 @@ impl<'a> Suspect<'a> {
     /// Whether the step, or one within it, is of the kind at which the node waits for ever.
     pub fn may_wait_at(&self, step: &Step) -> bool {
         let mentions = mentions(std::slice::from_ref(step));
-        let mut waits = (self.hang.blocked.iter()).filter(|own| own.node == self.index);
-        waits.any(|own| (mentions.iter()).any(|mention| is_wait(self.process, &own.on, mention)))
+        let mut waits = (self.hang.blocked.iter()).filter(|blocked| blocked.node == self.index);
+        waits.any(|blocked| {
+            (mentions.iter()).any(|mention| is_wait(self.process, &blocked.on, mention))
+        })
     }
 
     /// Every list of steps in the script, the outer ones first.

@@ -32,17 +32,17 @@ impl<'m> Flow<'m> {
         let mut launches = vec![Vec::new(); machine.programs.len()];
         let mut edges = Vec::new();
         for (node, program) in machine.programs.iter().enumerate() {
-            let mut own = Vec::new();
+            let mut leaving = Vec::new();
             for (pc, op) in program.ops.iter().enumerate() {
-                own.extend(edges_of(pc, op));
+                leaving.extend(edges_of(pc, op));
                 if let Op::Act(Act::Start(launched) | Act::Spawn(launched)) = *op {
                     launches[launched].push((node, pc));
                 }
             }
-            edges.push(own);
+            edges.push(leaving);
         }
         let mut entering = edges.clone();
-        (entering.iter_mut()).for_each(|own| own.sort_by_key(|edge| edge.to));
+        (entering.iter_mut()).for_each(|edges| edges.sort_by_key(|edge| edge.to));
         Self {
             machine,
             edges,

@@ -119,12 +119,12 @@ impl Machine<'_> {
             };
             stand.needs = needs.into_iter().filter_map(number).collect();
             stand.is_busy = is_busy;
-            let (own, unwatched) = (self.thread(thread), &mut ());
+            let (stepper, unwatched) = (self.thread(thread), &mut ());
             let at = &mut Counters::new(state, unwatched);
-            let written = own.open_queues(at).into_iter();
+            let written = stepper.open_queues(at).into_iter();
             let written = written.flat_map(|queue| &self.process.queues()[queue].copies);
             let kept = written.flat_map(|&copy| [Need::Rows(copy), Need::End(copy)]);
-            let kept = kept.chain(own.shares(at).into_iter().map(Need::Room));
+            let kept = kept.chain(stepper.shares(at).into_iter().map(Need::Room));
             stand.keeps_open = kept.filter_map(number).collect();
         }
         // One that was served is past its `acquire`, and an arm can leave the line to the next.

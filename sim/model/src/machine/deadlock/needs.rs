@@ -37,7 +37,7 @@ impl Need {
             Op::Deliver { outputs, .. } => {
                 let copies = program.outputs[outputs.clone()]
                     .iter()
-                    .flat_map(|own| &own.copies);
+                    .flat_map(|output| &output.copies);
                 copies.map(|&copy| Self::Room(copy)).collect()
             }
             Op::Await(nodes) => nodes.iter().map(|&node| Self::Finish(node)).collect(),
@@ -108,7 +108,7 @@ impl Need {
             (stakes.values_mut()).for_each(|stake| stake.owes.clone_from(&stake.could_meet));
             let takers = &machine.process.permits()[permits].waiters;
             // Where a node releases what others took, to have taken some is not to hold them.
-            let is_held = (other_side.iter()).all(|own| takers.binary_search(own).is_ok());
+            let is_held = (other_side.iter()).all(|user| takers.binary_search(user).is_ok());
             for &node in takers.iter().filter(|_| is_held) {
                 let stake = stakes.entry(node).or_insert_with(|| empty(node));
                 let held = most_held(flow, node, permits);

@@ -120,7 +120,7 @@ impl Sample {
         let first_turn = self
             .copies
             .iter()
-            .take_while(|own| queue.copies.contains(own));
+            .take_while(|sibling| queue.copies.contains(sibling));
         let chunk = (first_turn.count() as u64).strict_div(of_one).max(1);
         let mut writes = vec![(Write::All, copies.iter().sum())];
         writes.extend((copies.len() > 1).then_some((Write::RoundRobin { chunk }, of_one)));

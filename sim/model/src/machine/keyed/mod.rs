@@ -95,8 +95,8 @@ impl Keyed {
         let keyed = draft.build().ok()?;
         let copies = copies_as_written(&keyed, process);
         // Single rows form a line only where a script sends them.
-        let is_alike = |(own, &written): (usize, &usize)| {
-            keyed.queue_of(own).has_line == process.queue_of(written).has_line
+        let is_alike = |(copy, &written): (usize, &usize)| {
+            keyed.queue_of(copy).has_line == process.queue_of(written).has_line
         };
         copies.iter().enumerate().all(is_alike).then_some(Self {
             process: keyed,

@@ -203,7 +203,7 @@ impl Rowwise {
             };
             let mut theirs = theirs.chunk_by(|one, other| one.0 == other.0);
             for mine in mine.chunk_by(|one, other| one.0 == other.0) {
-                let Some([(call, their)]) = theirs.next().filter(|own| own[0].0 == mine[0].0)
+                let Some([(call, their)]) = theirs.next().filter(|calls| calls[0].0 == mine[0].0)
                 else {
                     return false;
                 };
@@ -219,8 +219,8 @@ impl Rowwise {
                 allowance.0 = left;
                 for from in rows.iter().copied().map(Some).chain([None]) {
                     let their = other.answer(their.clone(), from);
-                    let mine = mine.iter().map(|own| self.answer(own.1.clone(), from));
-                    open.extend(mine.map(|own| (own, their.clone())));
+                    let mine = mine.iter().map(|entry| self.answer(entry.1.clone(), from));
+                    open.extend(mine.map(|standing| (standing, their.clone())));
                 }
             }
             if theirs.next().is_some() {

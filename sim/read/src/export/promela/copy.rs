@@ -35,7 +35,7 @@ fn looks_at(node: &Node, queue: &str) -> bool {
         Step::CloseInput(name) => name == queue,
         Step::Select { arms, .. } => arms
             .iter()
-            .any(|arm| arm.on.queue().is_some_and(|own| own == queue)),
+            .any(|arm| arm.on.queue().is_some_and(|named| named == queue)),
         _ => false,
     })
 }

@@ -28,8 +28,8 @@ pub(super) fn declaration(process: &Process, node: usize) -> Option<String> {
 
 /// What `init` does for the node.
 pub(super) fn run(process: &Process, node: usize) -> String {
-    let own = &process.nodes()[node];
-    let name = proctype_name(node, own);
+    let wired = &process.nodes()[node];
+    let name = proctype_name(node, wired);
     match process.wiring(node).launch {
         Launch::Spawned => sequence([
             repeat_while("slot < TASKS", format!("run {name}(slot); slot++")),
@@ -37,7 +37,7 @@ pub(super) fn run(process: &Process, node: usize) -> String {
         ]),
         _ => sequence(std::iter::repeat_n(
             format!("run {name}()"),
-            own.threads as usize,
+            wired.threads as usize,
         )),
     }
 }

@@ -101,11 +101,11 @@ fn globals(process: &Process, links: &Links) -> String {
         }
     }
     lines.extend(permits(process).map(|permits| permits.declaration()));
-    lines.extend(process.draft().variables.iter().map(|(name, own)| {
+    lines.extend(process.draft().variables.iter().map(|(name, declared)| {
         format!(
             "int {} = {}; /* {} */",
             variable(process, name),
-            own.first,
+            declared.first,
             comment_text(name)
         )
     }));

@@ -32,7 +32,10 @@ impl<'a> Permits<'a> {
     }
 
     pub fn named(process: &'a Process, name: &str) -> Self {
-        let id = process.permits().iter().position(|own| own.name == name);
+        let id = process
+            .permits()
+            .iter()
+            .position(|shared| shared.name == name);
         Self::new(process, id.expect("a script names only declared permits"))
     }
 

@@ -57,6 +57,6 @@ pub(super) fn most_threads(process: &Process, node: usize) -> u64 {
 pub(super) fn variable(process: &Process, name: &str) -> String {
     let index = process
         .variables()
-        .partition_point(|own| own.name.as_str() < name);
+        .partition_point(|shared| shared.name.as_str() < name);
     format!("variable{index}")
 }

@@ -123,9 +123,9 @@ impl Thread<'_> {
                 variable: name,
                 amount,
             } => {
-                let own = variable(self.process, name);
+                let declared = variable(self.process, name);
                 atomic(format!(
-                    "{own} = {own} + ({amount}); assert({own} <= {LARGEST_COUNT} && {own} >= -{LARGEST_COUNT})"
+                    "{declared} = {declared} + ({amount}); assert({declared} <= {LARGEST_COUNT} && {declared} >= -{LARGEST_COUNT})"
                 ))
             }
             other => unreachable!("{other:?} has no Promela"),

@@ -159,20 +159,20 @@ impl Thread<'_> {
         let Some(&stage) = self.routine.stages.get(first) else {
             return sequence([format!("todo = {rows}; {rows} = 0"), self.hold()]);
         };
-        let own = format!("stage{first}");
+        let label = format!("stage{first}");
         let at_once =
             |code: String| sequence([code, "stretch = 0".into(), self.stages(first + 1, rows)]);
         // This keeps the counts within an `int`, and the choices apart.
         let row_by_row = |code: String| {
-            let round = sequence([format!("{rows}--"), code, self.stages(first + 1, &own)]);
+            let round = sequence([format!("{rows}--"), code, self.stages(first + 1, &label)]);
             repeat_while(&format!("{rows} > 0"), round)
         };
         match stage {
             Stage::Skip(most) => at_once(format!(
-                "stretch = MIN({rows}, {most} - {own}); {own} = {own} + stretch; {rows} = {rows} - stretch"
+                "stretch = MIN({rows}, {most} - {label}); {label} = {label} + stretch; {rows} = {rows} - stretch"
             )),
             Stage::Take(most) => at_once(format!(
-                "{rows} = MIN({rows}, {most} - {own}); {own} = {own} + {rows}"
+                "{rows} = MIN({rows}, {most} - {label}); {label} = {label} + {rows}"
             )),
             Stage::Pick(Window { start, len, period }) => {
                 let within = |position: String| {
@@ -181,15 +181,16 @@ impl Thread<'_> {
                         start + len
                     )
                 };
-                let (before, after) = (within(own.clone()), within(format!("stretch % {period}")));
+                let (before, after) =
+                    (within(label.clone()), within(format!("stretch % {period}")));
                 at_once(sequence([
-                    format!("stretch = {own} + {rows}"),
+                    format!("stretch = {label} + {rows}"),
                     format!("{rows} = stretch / {period} * {len} + {after} - ({before})"),
-                    format!("{own} = stretch % {period}"),
+                    format!("{label} = stretch % {period}"),
                 ]))
             }
-            Stage::Sift => row_by_row(one_of([format!("{own} = 1"), "skip".into()])),
-            Stage::Times(factor) => row_by_row(format!("{own} = {factor}")),
+            Stage::Sift => row_by_row(one_of([format!("{label} = 1"), "skip".into()])),
+            Stage::Times(factor) => row_by_row(format!("{label} = {factor}")),
         }
     }
 

@@ -12,7 +12,7 @@ use crate::tree::At;
 pub(crate) fn write(steps: &[Step], node: &Node) -> Steps {
     steps
         .iter()
-        .map(|own| At::nowhere(step(own, node)))
+        .map(|written| At::nowhere(step(written, node)))
         .collect()
 }
 
@@ -62,7 +62,7 @@ fn step(step: &Step, node: &Node) -> Either<Jump, Box<StepKeys>> {
             } else {
                 &mut keys.select
             };
-            *key = Some(arms.iter().map(|own| arm(own, node)).collect());
+            *key = Some(arms.iter().map(|each_arm| arm(each_arm, node)).collect());
         }
         Step::Choose(lists) => {
             keys.choose = Some(lists.iter().map(|steps| write(steps, node)).collect())

@@ -102,7 +102,7 @@ impl<'a> Line<'a> {
             _ => return None,
         };
         let swapped = [(&first, &second), (&second, &first)]
-            .map(|(own, other)| (own.clone(), self.text_at(other).to_owned()));
+            .map(|(this, other)| (this.clone(), self.text_at(other).to_owned()));
         Some(swapped.into_iter().chain(side).collect())
     }
 
@@ -122,9 +122,9 @@ impl<'a> Line<'a> {
             .0
             .iter()
             .filter_map(|part| part.as_ident())
-            .chain(alias.as_ref().map(|own| &own.name));
+            .chain(alias.as_ref().map(|alias| &alias.name));
         let is_plain =
-            with_hints.is_empty() && alias.as_ref().is_none_or(|own| own.columns.is_empty());
+            with_hints.is_empty() && alias.as_ref().is_none_or(|alias| alias.columns.is_empty());
         is_plain.then(|| self.bytes_of(parts.map(|part| part.span)))
     }
 }

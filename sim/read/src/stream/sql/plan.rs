@@ -107,8 +107,8 @@ impl Plan {
     fn join(&mut self, other: Self) -> Result<(), Fault> {
         // A table of one row, such as a total, matches each row at most once.
         self.grows |= other.most.is_none_or(|most| most > 1);
-        self.combine_most(other.most, |own, other| {
-            own.max(1).checked_mul(other.max(1))
+        self.combine_most(other.most, |this, other| {
+            this.max(1).checked_mul(other.max(1))
         });
         self.semi_join(other)
     }
@@ -125,7 +125,7 @@ impl Plan {
         let most = self
             .most
             .zip(other)
-            .and_then(|(own, other)| combine(own, other));
+            .and_then(|(most, other)| combine(most, other));
         self.most = most.filter(|&most| most <= process::limits::ROWS);
     }
 

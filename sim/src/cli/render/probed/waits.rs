@@ -16,16 +16,16 @@ const MOST_SHOWN: usize = 20;
 pub fn point_at(told: &mut Diagnostic, all: &[Blocked]) {
     let cycle = Blocked::cycle(all);
     let others = (0..all.len()).filter(|index| !cycle.contains(index));
-    for own in cycle
+    for blocked in cycle
         .iter()
         .copied()
         .chain(others)
         .take(MOST_SHOWN)
         .map(|index| &all[index])
     {
-        match &own.place {
-            Some(place) => told.point(Some(place), &own.to_string()),
-            None => told.line("wait", &own.to_string()),
+        match &blocked.place {
+            Some(place) => told.point(Some(place), &blocked.to_string()),
+            None => told.line("wait", &blocked.to_string()),
         }
     }
     if all.len() > MOST_SHOWN {
@@ -35,21 +35,21 @@ pub fn point_at(told: &mut Diagnostic, all: &[Blocked]) {
 
 /// The keys `blocked` and `cycle`.
 pub fn keys(all: &[Blocked]) -> Value {
-    let entry = |own: &Blocked| {
-        let mut keys = json!({"node": own.node, "on": own.on.as_str()});
-        if let Some(object) = &own.object {
-            let is_lock = matches!(own.on, WaitKind::Lock | WaitKind::Permits);
+    let entry = |blocked: &Blocked| {
+        let mut keys = json!({"node": blocked.node, "on": blocked.on.as_str()});
+        if let Some(object) = &blocked.object {
+            let is_lock = matches!(blocked.on, WaitKind::Lock | WaitKind::Permits);
             keys[if is_lock { "permits" } else { "queue" }] = object.replace('`', "").into();
         }
-        if let Some((waiting, limit)) = own.level {
+        if let Some((waiting, limit)) = blocked.level {
             extend(&mut keys, json!({"waiting": waiting, "limit": limit}));
         }
         let rest = json!({
-            "nodes": own.nodes,
-            "threads": own.threads,
-            "place": json::place(own.place.as_ref()),
-            "pids": own.processes,
-            "message": own.to_string(),
+            "nodes": blocked.nodes,
+            "threads": blocked.threads,
+            "place": json::place(blocked.place.as_ref()),
+            "pids": blocked.processes,
+            "message": blocked.to_string(),
         });
         extend(&mut keys, rest);
         keys

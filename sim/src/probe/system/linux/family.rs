@@ -78,7 +78,7 @@ impl Family {
     /// A process with its descendants, the ancestors that work with it, and their partners in a
     /// pipeline. Whatever started the caller is left out.
     pub(in crate::probe) fn around(id: u32) -> Result<Self, String> {
-        let status = process(id).and_then(|own| own.status().ok());
+        let status = process(id).and_then(|process| process.status().ok());
         let mut top = status
             .ok_or("there is no such process")?
             .tgid
@@ -86,11 +86,16 @@ impl Family {
         let callers = BTreeSet::from_iter(std::iter::successors(Some(std::process::id()), |&id| {
             parent(id)
         }));
-        let group = |id: u32| stat(id).map(|own| own.pgrp);
-        let ends = |id: u32| process(id).map(|own| files::ends(&own)).unwrap_or_default();
-        let meet = |own: &[End], other: &[End]| {
-            own.iter()
-                .any(|own| other.iter().any(|other| own.faces(other)))
+        let group = |id: u32| stat(id).map(|stat| stat.pgrp);
+        let ends = |id: u32| {
+            process(id)
+                .map(|process| files::ends(&process))
+                .unwrap_or_default()
+        };
+        let meet = |these: &[End], other: &[End]| {
+            these
+                .iter()
+                .any(|end| other.iter().any(|other| end.faces(other)))
         };
         while let Some(above) = parent(top).filter(|above| !callers.contains(above) && *above > 1) {
             if group(above) != group(top) && !meet(&ends(above), &ends(top)) {
@@ -105,19 +110,20 @@ impl Family {
             .unwrap_or_default();
         // The children of init are no kin for that alone.
         let is_kin = |id: u32| family.host > 1 || group(id) == group(top);
-        siblings.retain(|&own| own != top && !callers.contains(&own) && is_kin(own));
+        siblings
+            .retain(|&sibling| sibling != top && !callers.contains(&sibling) && is_kin(sibling));
         loop {
             family.refresh();
-            let held = Vec::from_iter(family.members.iter().flat_map(|own| ends(own.id)));
+            let held = Vec::from_iter(family.members.iter().flat_map(|member| ends(member.id)));
             let before = family.roots.len();
             let with_its_own = |id: u32| {
                 let mut family = Self::new(vec![id], 0, None);
                 family.refresh();
-                Vec::from_iter(family.members.iter().flat_map(|own| ends(own.id)))
+                Vec::from_iter(family.members.iter().flat_map(|member| ends(member.id)))
             };
-            family
-                .roots
-                .extend(siblings.extract_if(.., |&mut own| meet(&held, &with_its_own(own))));
+            family.roots.extend(
+                siblings.extract_if(.., |&mut sibling| meet(&held, &with_its_own(sibling))),
+            );
             if family.roots.len() == before {
                 return Ok(family);
             }
@@ -131,19 +137,19 @@ impl Family {
         };
         let is_marked = |id: u32| {
             let variables = process(id)
-                .and_then(|own| own.environ().ok())
+                .and_then(|process| process.environ().ok())
                 .unwrap_or_default();
             variables
                 .get(OsStr::new(FOLDER_VARIABLE))
-                .is_some_and(|own| own == folder.as_os_str())
+                .is_some_and(|value| value == folder.as_os_str())
         };
         let is_ours = |&id: &u32| {
-            stat(id).is_some_and(|own| {
-                own.pgrp.cast_unsigned() == self.roots[0]
+            stat(id).is_some_and(|stat| {
+                stat.pgrp.cast_unsigned() == self.roots[0]
                     || self
                         .members
                         .iter()
-                        .any(|known| (known.id, known.stat.starttime) == (id, own.starttime))
+                        .any(|known| (known.id, known.stat.starttime) == (id, stat.starttime))
                     || is_marked(id)
             })
         };
@@ -166,7 +172,7 @@ impl Family {
         (self.members, self.is_partial) = (Vec::new(), false);
         let mut usage = Usage::default();
         while let Some(id) = to_visit.pop() {
-            let found = process(id).and_then(|own| Some((own.stat().ok()?, own)));
+            let found = process(id).and_then(|process| Some((process.stat().ok()?, process)));
             let Some((stat, process)) = found.filter(|_| id != std::process::id()) else {
                 continue;
             };
@@ -184,8 +190,8 @@ impl Family {
             }
             self.members.push(Member { id, stat });
         }
-        self.members.sort_by_key(|own| own.id);
-        self.members.dedup_by_key(|own| own.id);
+        self.members.sort_by_key(|member| member.id);
+        self.members.dedup_by_key(|member| member.id);
         self.refreshes = self.refreshes.wrapping_add(1);
         usage.has_pipes = self.has_pipes || self.members.len() > 1;
         Some(usage)
@@ -198,13 +204,16 @@ impl Family {
     /// Whether some thread is running. That is quick to tell, and usual.
     pub(in crate::probe) fn is_running(&self) -> bool {
         let runs = |stat: &Stat| matches!(stat.state, 'R' | 'D');
-        let threaded = self.members.iter().filter(|own| own.stat.num_threads > 1);
+        let threaded = self
+            .members
+            .iter()
+            .filter(|member| member.stat.num_threads > 1);
         let mut tasks = threaded
-            .filter_map(|own| process(own.id)?.tasks().ok())
+            .filter_map(|member| process(member.id)?.tasks().ok())
             .flatten()
             .flatten();
-        self.members.iter().any(|own| runs(&own.stat))
-            || tasks.any(|task| task.stat().is_ok_and(|own| runs(&own)))
+        self.members.iter().any(|member| runs(&member.stat))
+            || tasks.any(|task| task.stat().is_ok_and(|stat| runs(&stat)))
     }
 
     pub(in crate::probe) fn look(&self) -> Scene {
@@ -219,7 +228,7 @@ impl Family {
         loop {
             let mut orphans = self.orphans();
             orphans
-                .retain(|&id| pid(id).is_some_and(|own| kill_process(own, Signal::KILL).is_ok()));
+                .retain(|&id| pid(id).is_some_and(|pid| kill_process(pid, Signal::KILL).is_ok()));
             if orphans.is_empty() {
                 return;
             }
@@ -236,5 +245,5 @@ fn pid(id: u32) -> Option<Pid> {
 
 /// Whether a child had ended.
 fn reap(id: u32, options: WaitOptions) -> bool {
-    pid(id).is_some_and(|own| matches!(waitpid(Some(own), options), Ok(Some(_))))
+    pid(id).is_some_and(|pid| matches!(waitpid(Some(pid), options), Ok(Some(_))))
 }

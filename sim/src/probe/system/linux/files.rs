@@ -39,11 +39,11 @@ pub(super) fn ends(process: &Process) -> Vec<End> {
 /// The ends of pipes that `host` has no part in.
 pub(super) fn inner_pipes(process: &Process, host: u32) -> Vec<End> {
     let outer = Process::new(host.cast_signed())
-        .map(|own| ends(&own))
+        .map(|process| ends(&process))
         .unwrap_or_default();
-    let mut own = ends(process);
-    own.retain(|own| !own.is_socket && outer.iter().all(|other| other.identity != own.identity));
-    own
+    let mut held = ends(process);
+    held.retain(|end| !end.is_socket && outer.iter().all(|other| other.identity != end.identity));
+    held
 }
 
 impl End {

@@ -72,7 +72,7 @@ pub(super) fn look(members: &[Member], host: u32) -> Scene {
         }
     }
     for (&id, living) in &survey.living {
-        let mut kinds = Vec::from_iter(living.threads.iter().map(|own| kind_of(&own.0)));
+        let mut kinds = Vec::from_iter(living.threads.iter().map(|thread| kind_of(&thread.0)));
         kinds.sort_unstable();
         kinds.dedup();
         for (status, call) in &living.threads {
@@ -180,17 +180,17 @@ fn title(process: &Process, stat: &Stat, known: &mut Vec<(String, Vec<String>)>)
         .iter()
         .take(2)
         .filter_map(last_part)
-        .find(|own| own.starts_with(&stat.comm));
+        .find(|word| word.starts_with(&stat.comm));
     let script = words.get(1).filter(is_script).and_then(last_part);
     let name = script.or(whole).unwrap_or_else(|| stat.comm.clone());
-    let own = (name.clone(), words);
-    if !known.contains(&own) {
-        known.push(own.clone());
+    let key = (name.clone(), words);
+    if !known.contains(&key) {
+        known.push(key.clone());
     }
     match known
         .iter()
         .filter(|other| other.0 == name)
-        .position(|other| *other == own)
+        .position(|other| *other == key)
     {
         Some(before @ 1..) => format!("{name}#{}", before + 1),
         _ => name,
@@ -209,15 +209,18 @@ fn outside() -> Wait {
 
 impl Survey {
     fn threads_of(&self, is_wanted: impl Fn(u32, &Living) -> bool) -> Vec<u32> {
-        let wanted = self.living.iter().filter(|(id, own)| is_wanted(**id, own));
+        let wanted = self
+            .living
+            .iter()
+            .filter(|(id, living)| is_wanted(**id, living));
         wanted
-            .flat_map(|(_, own)| &own.threads)
-            .map(|own| own.0.pid.cast_unsigned())
+            .flat_map(|(_, living)| &living.threads)
+            .map(|thread| thread.0.pid.cast_unsigned())
             .collect()
     }
 
     fn on_own_threads(&self, id: u32) -> Wait {
-        Wait::new(WaitKind::Thread, self.threads_of(|own, _| own == id))
+        Wait::new(WaitKind::Thread, self.threads_of(|pid, _| pid == id))
     }
 
     /// With whether there is a time limit.
@@ -230,13 +233,14 @@ impl Survey {
                         .is_some_and(|end| end.is_socket && sockets::may_time_out(end, writes))
                 };
                 // In a copy between a pipe and a file, it is the pipe that holds it up.
-                let is_pipe =
-                    |own: &&(i32, bool)| wanted.len() == 1 || self.end(id, own.0).is_some();
+                let is_pipe = |descriptor: &&(i32, bool)| {
+                    wanted.len() == 1 || self.end(id, descriptor.0).is_some()
+                };
                 let waits = Vec::from_iter(
                     wanted
                         .iter()
                         .filter(is_pipe)
-                        .filter_map(|&own| self.on_descriptor(id, own)),
+                        .filter_map(|&descriptor| self.on_descriptor(id, descriptor)),
                 );
                 (
                     if waits.is_empty() { one(None) } else { waits },
@@ -244,8 +248,11 @@ impl Survey {
                 )
             }
             Call::Poll { wanted, is_timed } => {
-                let mut waits =
-                    Vec::from_iter(wanted.iter().filter_map(|&own| self.on_descriptor(id, own)));
+                let mut waits = Vec::from_iter(
+                    wanted
+                        .iter()
+                        .filter_map(|&descriptor| self.on_descriptor(id, descriptor)),
+                );
                 // A pipe to itself is how a process wakes its own loop.
                 let inner = self.on_own_threads(id);
                 waits.retain(|wait| wait.wakers != inner.wakers);
@@ -261,7 +268,7 @@ impl Survey {
             // That is how some shells wait for a child, and a thread that handles signals idles so.
             Call::Signal => {
                 let inner = Some(self.on_own_threads(id))
-                    .filter(|own| own.wakers.len() > 1 && self.has_other_work(id));
+                    .filter(|wait| wait.wakers.len() > 1 && self.has_other_work(id));
                 (one(self.on_children(id, None).or(inner)), false)
             }
             Call::Open { path, writes } => (one(self.on_fifo(id, path, *writes)), false),
@@ -295,8 +302,8 @@ impl Survey {
     }
 
     fn on_children(&self, id: u32, child: Option<u32>) -> Option<Wait> {
-        let children = self.threads_of(|own, living| {
-            living.parent == id && child.is_none_or(|child| child == own)
+        let children = self.threads_of(|pid, living| {
+            living.parent == id && child.is_none_or(|child| child == pid)
         });
         (!children.is_empty()).then(|| Wait::new(WaitKind::Child, children))
     }
@@ -321,7 +328,7 @@ impl Survey {
         let identity = |id: u32, descriptor: i32| {
             fs::metadata(files::link(id, descriptor))
                 .ok()
-                .map(|own| (own.dev(), own.ino()))
+                .map(|metadata| (metadata.dev(), metadata.ino()))
         };
         let wanted = identity(id, descriptor)?;
         let holders = self.threads_of(|id, living| {
@@ -333,7 +340,8 @@ impl Survey {
                 .flatten()
                 .any(|file| {
                     identity(id, file.fd) == Some(wanted)
-                        && files::details(id, file.fd).is_some_and(|own| own.contains("\nlock:"))
+                        && files::details(id, file.fd)
+                            .is_some_and(|details| details.contains("\nlock:"))
                 })
         });
         let object = Some(name(
@@ -350,7 +358,11 @@ impl Survey {
     fn ends(&self) -> &[End] {
         self.ends.get_or_init(|| {
             let host = Process::new(self.host.cast_signed()).ok();
-            let all = self.living.values().map(|own| &own.process).chain(&host);
+            let all = self
+                .living
+                .values()
+                .map(|living| &living.process)
+                .chain(&host);
             all.flat_map(files::ends).collect()
         })
     }
@@ -406,7 +418,7 @@ impl Survey {
                 .lines()
                 .find_map(|line| Some(line.strip_prefix(key)?.trim()))
         };
-        if let Some(child) = field("Pid:").and_then(|own| own.parse().ok()) {
+        if let Some(child) = field("Pid:").and_then(|pid| pid.parse().ok()) {
             return self
                 .on_children(id, Some(child))
                 .or_else(|| Some(outside()));
@@ -432,7 +444,7 @@ impl Survey {
         let twins = self
             .ends()
             .iter()
-            .filter(|own| (own.process, own.identity) == (end.process, end.identity));
+            .filter(|other| (other.process, other.identity) == (end.process, end.identity));
         let mut all = [end].into_iter().chain(twins).chain(others.iter().copied());
         all.find_map(stream).unwrap_or_else(|| {
             let kind = if end.is_socket { "socket" } else { "pipe" };

@@ -31,7 +31,7 @@ impl Shrinker {
     pub(in crate::probe) fn shrink(&mut self, family: &Family) -> bool {
         let ends = |id: u32| {
             Process::new(id.cast_signed())
-                .map(|own| files::ends(&own))
+                .map(|process| files::ends(&process))
                 .unwrap_or_default()
         };
         if self.pipes.is_empty() {
@@ -39,7 +39,7 @@ impl Shrinker {
                 .extend(ends(family.host()).iter().map(|end| (end.identity, true)));
         }
         let before = self.pipes.len();
-        for end in family.members.iter().flat_map(|own| ends(own.id)) {
+        for end in family.members.iter().flat_map(|member| ends(member.id)) {
             let is_done = self.pipes.entry(end.identity).or_insert(end.is_socket);
             if let Some(pipe) = (!*is_done).then(|| end.open()).flatten() {
                 *is_done = rustix::pipe::fcntl_setpipe_size(&pipe, self.bytes as usize).is_ok();
