@@ -18,10 +18,10 @@ use super::word::{Word, offset_bits};
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use crate::sync::atomic::{AtomicBool, AtomicU64};
 use crate::sync::once_box::OnceBox;
-use crate::sync::{Counter, MODEL};
+use crate::sync::{Counter, TINY};
 
 /// The longest kept ring has at least this many nodes, and at most that many.
-const KEPT_NODES: (u64, u64) = if MODEL { (4, 8) } else { (1 << 11, 1 << 15) };
+const KEPT_NODES: (u64, u64) = if TINY { (4, 8) } else { (1 << 11, 1 << 15) };
 
 /// The bits of [`LongRings::state`].
 const SECOND_TABLE: u64 = 1;

@@ -11,17 +11,17 @@ use super::arena::{Calm, View};
 use super::ring::Ring;
 use super::word::{Word, offset_bits};
 use super::{Last, List};
-use crate::sync::MODEL;
+use crate::sync::TINY;
 use crate::sync::atomic::Ordering::Relaxed;
 
 /// So many nodes in a row that are in use show a ring to be full, and not just threads to be frozen.
 const MOST_TRIES: u64 = 64;
 
 /// In a long ring, a sender looks at the list's length once in so many pushes.
-const PUSHES_BETWEEN_LOOKS: u64 = if MODEL { 1 } else { 64 };
+const PUSHES_BETWEEN_LOOKS: u64 = if TINY { 1 } else { 64 };
 
 /// The fewest pushes for which the list must have been short before it leaves the long rings.
-const LEAST_CALM: u64 = if MODEL { 1 } else { 256 };
+const LEAST_CALM: u64 = if TINY { 1 } else { 256 };
 
 /// A node that is not in the list, and has one owner.
 pub(super) struct Claimed<'a, T, B> {

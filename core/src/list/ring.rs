@@ -6,13 +6,13 @@ use std::ptr::{self, NonNull};
 
 use super::node::{Bulk, Node};
 use super::word::{RINGS, Word, offset_bits};
-use crate::sync::MODEL;
+use crate::sync::TINY;
 use crate::sync::atomic::AtomicPtr;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::sync::prefetch::{self, LINE};
 
 /// An entry for each number of five bits, so that a look-up by such a number needs no check.
-const TABLE: usize = if MODEL { RINGS } else { 32 };
+const TABLE: usize = if TINY { RINGS } else { 32 };
 
 /// Each ring's length less one, which is quicker to look up than to work out.
 const MASKS: [u64; TABLE] = {

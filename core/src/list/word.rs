@@ -15,13 +15,13 @@
 //! A link is the next node's place. Where there is no next node, it is the node's own place, with a note
 //! instead of the ring that says why. The *mark* asks whoever replaces the word to wake the sleepers.
 
-use crate::sync::MODEL;
+use crate::sync::TINY;
 
 /// Ring 0 has `2^FIRST_BITS` nodes, and each further ring twice as many as the last.
-const FIRST_BITS: u32 = if MODEL { 1 } else { 2 };
+const FIRST_BITS: u32 = if TINY { 1 } else { 2 };
 
 /// The last ring has `2^29` nodes.
-pub(super) const RINGS: usize = if MODEL { 7 } else { 28 };
+pub(super) const RINGS: usize = if TINY { 7 } else { 28 };
 
 /// The bits that an offset in `ring` needs.
 #[inline(always)]

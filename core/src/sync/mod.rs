@@ -20,8 +20,11 @@ use std::sync::{PoisonError, TryLockError};
 /// A count on which no guarantee rests, and that a model therefore need not explore.
 pub(crate) type Counter = std::sync::atomic::AtomicU64;
 
-/// Whether this is a model's build, in which rings are tiny and nothing spins.
+/// Whether this is a model's build, in which nothing spins.
 pub(crate) const MODEL: bool = cfg!(forebay_model);
+
+/// Whether its rings and counts are tiny too, so that a few steps reach each case.
+pub(crate) const TINY: bool = MODEL && !cfg!(forebay_full_size);
 
 /// Keeps the fields before it and those after it off one cache line. Unlike an alignment, it does not
 /// slow the allocation of a queue.

@@ -1,9 +1,8 @@
 //! Programs that hang at production's limits, each with its cure. The benchmark runs them too.
 
-use forebay::{Fanout, Options, Receiver, Sender, queue};
-
+use super::forebay::{self, Fanout, Options, Receiver, Sender, queue};
 use super::sync::{Arc, Mutex};
-use super::{forebay, thread};
+use super::thread;
 
 pub struct Program {
     pub name: &'static str,

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use forebay::{Buffer, ByKey, Options, Reader, Receiver, Select, Sender, TryRecvError, Writer};
 use forebay_model::process::{Draft, Hold, Keep, Node, Passes, Read, Rows, Write};
 
-use super::{choose, forebay, thread};
+use super::forebay::{
+    self, Buffer, ByKey, Options, Reader, Receiver, Select, Sender, TryRecvError, Writer,
+};
+use super::{choose, thread};
 
 /// A row is the number of its group.
 type Row = u64;
