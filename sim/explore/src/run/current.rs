@@ -131,12 +131,11 @@ pub(crate) struct Waiting {
 impl Waiting {
     #[track_caller]
     pub(crate) fn new(reason: Reason) -> Self {
-        Self::at(std::panic::Location::caller(), reason, 0)
+        Self::at(std::panic::Location::caller(), reason)
     }
 
-    /// `lock` is the address of the lock, if it waits for one.
     #[track_caller]
-    pub(crate) fn at(site: Site, reason: Reason, lock: usize) -> Self {
+    pub(crate) fn at(site: Site, reason: Reason) -> Self {
         with(|run| {
             run.waits_begun += 1;
             let number = run.waits_begun;
@@ -146,7 +145,6 @@ impl Waiting {
                     site: Some(site),
                     reason,
                 },
-                lock,
                 number,
             ));
             Self {
@@ -164,7 +162,7 @@ impl Drop for Waiting {
             if run.id == self.run {
                 run.threads[self.thread]
                     .waits
-                    .retain(|wait| wait.2 != self.number);
+                    .retain(|wait| wait.1 != self.number);
             }
         });
     }

@@ -83,16 +83,18 @@ impl Run {
         let says_more = |wait: &Wait| {
             waits.is_empty() || !matches!(wait.reason, Reason::Future | Reason::Scope)
         };
-        if let Some(&(mut wait, lock, _)) = thread
+        if let Some((site, holder)) = self.holds.wait_of(number) {
+            let reason = Reason::Lock(holder.map(|hold| (hold.thread, hold.site)));
+            waits = vec![Wait {
+                site: Some(site),
+                reason,
+            }];
+        } else if let Some(last) = thread
             .waits
             .last()
             .filter(|last| is_blocked && says_more(&last.0))
         {
-            if let Reason::Lock(holder) = &mut wait.reason {
-                let held = self.holders.iter().find(|held| held.0 == lock);
-                *holder = held.map(|&(_, thread, site)| (thread, site));
-            }
-            waits.push(wait);
+            waits.push(last.0);
         }
         if waits.is_empty() {
             let (site, queue) = thread.last_call.unzip();

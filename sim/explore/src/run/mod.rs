@@ -7,6 +7,7 @@
 pub(crate) mod clock;
 pub(crate) mod current;
 mod ending;
+pub(crate) mod holds;
 mod panics;
 mod picking;
 mod queues;

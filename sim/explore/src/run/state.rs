@@ -8,6 +8,7 @@ use std::task::Waker;
 use forebay::explore::ThreadState;
 
 use super::clock::Clock;
+use super::holds::{Access, Hold, Holds};
 use super::queues::Queue;
 use crate::outcome::{Ending, Identity, Panic, Site, Wait};
 use crate::plan::Plan;
@@ -71,8 +72,7 @@ pub(crate) struct Run {
 
     pub(super) queues: Vec<Queue>,
     pub(super) queues_made_at: BTreeMap<Site, usize>,
-    /// The address of each lock that is held, with the thread that holds it and the line at which it took it.
-    pub(crate) holders: Vec<(usize, usize, Site)>,
+    pub(super) holds: Holds,
 
     pub(super) waits_begun: u64,
     pub(super) steps: u64,
@@ -124,9 +124,8 @@ pub(super) struct Thread {
     pub(super) habit: Option<u64>,
     pub(super) in_queues: ThreadState,
 
-    /// What it waits for if it is blocked, apart from queues, the innermost last. Each has the address of its lock
-    /// or zero, and a number of its own.
-    pub(super) waits: Vec<(Wait, usize, u64)>,
+    /// What it waits for if it is blocked, apart from queues and locks, the innermost last. Each has a number.
+    pub(super) waits: Vec<(Wait, u64)>,
     pub(super) queue_waits: Vec<Weak<QueueWait>>,
     /// Its latest call of each of a few queues, the very latest last.
     pub(super) calls: Vec<(usize, Site)>,
@@ -171,7 +170,7 @@ impl Run {
             pools: BTreeMap::new(),
             queues: Vec::new(),
             queues_made_at: BTreeMap::new(),
-            holders: Vec::new(),
+            holds: Holds::default(),
             waits_begun: 0,
             steps: 0,
             overhead: 0,
@@ -230,6 +229,32 @@ impl Run {
     /// Lets a thread that is parked be picked, or else makes its next park return at once.
     pub(crate) fn wake(&mut self, thread: usize) {
         self.threads[thread].is_woken = true;
+    }
+
+    /// Takes the lock at this address for the current thread, if it can be had.
+    #[inline]
+    pub(crate) fn acquire(
+        &mut self,
+        lock: usize,
+        access: Access,
+        site: Site,
+        waits: bool,
+    ) -> Option<Hold> {
+        self.thread().last_call = Some((site, None));
+        let hold = Hold {
+            lock,
+            access,
+            thread: self.current,
+            site,
+        };
+        self.holds.acquire(hold, waits).then_some(hold)
+    }
+
+    #[inline]
+    pub(crate) fn release(&mut self, hold: Hold) {
+        for thread in self.holds.release(hold) {
+            self.threads[thread].is_woken = true;
+        }
     }
 
     pub(crate) fn choose(&mut self, ways: usize) -> usize {

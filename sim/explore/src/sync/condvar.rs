@@ -9,8 +9,7 @@ use super::locks::{MutexGuard, map};
 use crate::outcome::Reason;
 use crate::run::current::{self, Waiting};
 
-/// As [`std::sync::Condvar`]. Shuttle's has no timeouts, so this one is the explorer's own. A wait ends only for a
-/// notification or its timeout.
+/// As [`std::sync::Condvar`]. A wait ends only for a notification or its timeout.
 #[derive(Debug, Default)]
 pub struct Condvar {
     /// The run and the thread of each that has not been notified. It is never held across a switch.

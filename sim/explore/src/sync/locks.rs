@@ -1,113 +1,66 @@
 //! Locks that know who holds them.
+//!
+//! The value, its guards and its poison are std's. A thread only ever tries that lock, and parks in the run while it
+//! cannot have it. Shuttle's own locks tell neither a line nor a holder, and cost several steps' time.
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::panic::Location;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::{LockResult, PoisonError, TryLockError, TryLockResult};
+use std::sync::{self as inner, LockResult, PoisonError, TryLockError, TryLockResult};
 
-use shuttle::sync as inner;
-
-use crate::outcome::{Ending, Reason, Site};
-use crate::run::current::{self, Waiting};
+use crate::outcome::Ending;
+use crate::run::current;
+use crate::run::holds::{Access, Hold};
 
 const SHARED: &str = "a lock is held by another run, of this test or of one beside it: make it inside the program, \
     or with `forebay_explore::lazy_static!`, and not in a `static`";
 
-/// The run in which a lock is held or wanted, or zero. A `static` one stays held after a run that hangs, and the
-/// next would then seem to hang too.
-#[derive(Debug, Default)]
-struct Owner(AtomicU64);
+/// It lets go when it is dropped, which is just before std's guard is.
+struct Holding(Hold);
 
-/// A thread's claim on a lock, from when it asks until it lets go.
-struct Claim<'a> {
-    owner: &'a Owner,
-    /// What the run has noted, once the lock is taken.
-    held: Option<(usize, usize, Site)>,
-}
-
-/// The lower bits of an [`Owner`] count the claims.
-const CLAIM_BITS: u32 = 20;
-
-impl Owner {
-    const fn new() -> Self {
-        Self(AtomicU64::new(0))
-    }
-
-    fn address(&self) -> usize {
-        std::ptr::from_ref(self).addr()
-    }
-
-    #[track_caller]
-    fn claim(&self) -> Claim<'_> {
-        let run = current::with(|run| run.id);
-        let add = |old: u64| match old % (1 << CLAIM_BITS) {
-            0 => Some(run << CLAIM_BITS | 1),
-            _ => (old >> CLAIM_BITS == run).then_some(old + 1),
-        };
-        // Ordering: pairs with the end of a claim, so that tests which take turns at a `static` see what each other did.
-        if self.0.fetch_update(Acquire, Relaxed, add).is_err() {
-            current::with(|run| run.end(Ending::Refused(SHARED)));
-            current::halt();
-        }
-        Claim {
-            owner: self,
-            held: None,
-        }
-    }
-
-    #[track_caller]
-    fn wait<'a, G, W>(
-        &'a self,
-        take: impl FnOnce() -> LockResult<G>,
-        wrap: impl FnOnce(G, Claim<'a>) -> W,
-    ) -> LockResult<W> {
-        let (claim, site) = (self.claim(), Location::caller());
-        let _waiting = Waiting::at(site, Reason::Lock(None), self.address());
-        map(take(), |guard| wrap(guard, claim.taken_at(site)))
-    }
-
-    #[track_caller]
-    fn attempt<'a, G, W>(
-        &'a self,
-        take: impl FnOnce() -> TryLockResult<G>,
-        wrap: impl FnOnce(G, Claim<'a>) -> W,
-    ) -> TryLockResult<W> {
-        let (claim, site) = (self.claim(), Location::caller());
-        let taken = match take() {
-            Ok(guard) => Ok(guard),
-            Err(TryLockError::Poisoned(poisoned)) => Err(poisoned),
-            Err(TryLockError::WouldBlock) => return Err(TryLockError::WouldBlock),
-        };
-        Ok(map(taken, |guard| wrap(guard, claim.taken_at(site)))?)
-    }
-}
-
-impl Claim<'_> {
-    fn taken_at(mut self, site: Site) -> Self {
-        current::with(|run| {
-            run.holders
-                .push(*self.held.insert((self.owner.address(), run.current, site)))
-        });
-        self
-    }
-}
-
-impl Drop for Claim<'_> {
+impl Drop for Holding {
     fn drop(&mut self) {
-        current::try_with(|run| {
-            let is_this = |held: &(usize, usize, Site)| {
-                self.held
-                    .is_some_and(|own| (own.0, own.1) == (held.0, held.1))
-            };
-            run.holders
-                .iter()
-                .rposition(is_this)
-                .map(|index| run.holders.remove(index))
-        });
-        // Ordering: see `Owner::claim`.
-        self.owner.0.fetch_sub(1, Release);
+        if current::try_with(|_| ()).is_some() {
+            current::step(None);
+            current::with(|run| run.release(self.0));
+        }
+    }
+}
+
+#[track_caller]
+fn attempt<L: ?Sized, G>(
+    lock: &L,
+    access: Access,
+    waits: bool,
+    take: impl Fn() -> TryLockResult<G>,
+) -> Option<LockResult<(Holding, G)>> {
+    let site = Location::caller();
+    let hold =
+        current::with(|run| run.acquire(std::ptr::from_ref(lock).addr(), access, site, waits))?;
+    let taken = match take() {
+        Ok(guard) => Ok(guard),
+        Err(TryLockError::Poisoned(poisoned)) => Err(poisoned),
+        // A `static` lock stays held after a run that hangs, and the next would then seem to hang too.
+        Err(TryLockError::WouldBlock) => {
+            current::with(|run| run.end(Ending::Refused(SHARED)));
+            current::halt()
+        }
+    };
+    Some(map(taken, |guard| (Holding(hold), guard)))
+}
+
+#[track_caller]
+fn wait<L: ?Sized, G>(
+    lock: &L,
+    access: Access,
+    take: impl Fn() -> TryLockResult<G>,
+) -> LockResult<(Holding, G)> {
+    current::step(None);
+    loop {
+        if let Some(taken) = attempt(lock, access, true, &take) {
+            return taken;
+        }
+        current::park(None);
     }
 }
 
@@ -120,18 +73,20 @@ pub(super) fn map<G, W>(result: LockResult<G>, wrap: impl FnOnce(G) -> W) -> Loc
 }
 
 macro_rules! lock {
-    ($lock:ident: $($guard:ident by $wait:ident or $attempt:ident),*) => {
+    ($lock:ident: $($guard:ident for $access:ident by $wait:ident or $attempt:ident),*) => {
         #[doc = concat!("As [`std::sync::", stringify!($lock), "`].")]
         #[derive(Default)]
+        // So a lock that is inside another has an address of its own.
+        #[repr(C)]
         pub struct $lock<T: ?Sized> {
-            owner: Owner,
+            _first: u8,
             inner: inner::$lock<T>,
         }
 
         impl<T> $lock<T> {
             /// A lock that nobody holds.
             pub const fn new(value: T) -> Self {
-                Self { owner: Owner::new(), inner: inner::$lock::new(value) }
+                Self { _first: 0, inner: inner::$lock::new(value) }
             }
 
             /// Its value.
@@ -145,13 +100,16 @@ macro_rules! lock {
                 /// Waits for the lock.
                 #[track_caller]
                 pub fn $wait(&self) -> LockResult<$guard<'_, T>> {
-                    self.owner.wait(|| self.inner.$wait(), |inner, _claim| $guard { inner, _claim, lock: self })
+                    let taken = wait(self, Access::$access, || self.inner.$attempt());
+                    map(taken, |(_holding, inner)| $guard { _holding, inner, lock: self })
                 }
 
                 /// Takes the lock if it can be had at once.
                 #[track_caller]
                 pub fn $attempt(&self) -> TryLockResult<$guard<'_, T>> {
-                    self.owner.attempt(|| self.inner.$attempt(), |inner, _claim| $guard { inner, _claim, lock: self })
+                    current::step(None);
+                    let taken = attempt(self, Access::$access, false, || self.inner.$attempt()).ok_or(TryLockError::WouldBlock)?;
+                    Ok(map(taken, |(_holding, inner)| $guard { _holding, inner, lock: self })?)
                 }
             )*
 
@@ -187,8 +145,8 @@ macro_rules! lock {
             #[doc = concat!("As [`std::sync::", stringify!($guard), "`].")]
             #[must_use = "the lock is let go when this is dropped"]
             pub struct $guard<'a, T: ?Sized> {
+                _holding: Holding,
                 inner: inner::$guard<'a, T>,
-                _claim: Claim<'a>,
                 #[allow(dead_code, reason = "a condition variable needs it of a mutex alone")]
                 pub(super) lock: &'a $lock<T>,
             }
@@ -216,8 +174,8 @@ macro_rules! lock {
     };
 }
 
-lock!(Mutex: MutexGuard by lock or try_lock);
-lock!(RwLock: RwLockReadGuard by read or try_read, RwLockWriteGuard by write or try_write);
+lock!(Mutex: MutexGuard for Alone by lock or try_lock);
+lock!(RwLock: RwLockReadGuard for Shared by read or try_read, RwLockWriteGuard for Alone by write or try_write);
 
 impl<T: ?Sized> DerefMut for MutexGuard<'_, T> {
     fn deref_mut(&mut self) -> &mut T {

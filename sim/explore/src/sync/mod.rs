@@ -1,5 +1,5 @@
-//! Stands in for [`std::sync`]. These are shuttle's locks and channels, which also tell where a thread waits and
-//! who holds what, and whose timeouts run out.
+//! Stands in for [`std::sync`]. It offers what shuttle's does, and also tells where a thread waits and
+//! who holds what. Its timeouts run out, on the [run's clock](crate::time).
 
 mod condvar;
 mod locks;

@@ -65,7 +65,7 @@ impl<T> Receiver<T> {
     }
 
     fn recv_at(&self, site: Site) -> Result<T, RecvError> {
-        let _waiting = Waiting::at(site, FOR_A_MESSAGE, 0);
+        let _waiting = Waiting::at(site, FOR_A_MESSAGE);
         noted(self.0.recv())
     }
 
