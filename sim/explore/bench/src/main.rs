@@ -1,6 +1,7 @@
 //! The explorer against plain shuttle, on the same source of the same programs.
 //!
 //! Times are the process's on the processor, so a busy machine changes them little. Name parts to run only those.
+//! The tables go to standard output, and shuttle's own words about each find to standard error.
 
 mod explored;
 #[path = "../../tests/explore/generated.rs"]
@@ -8,8 +9,8 @@ mod generated;
 mod plain;
 mod rival;
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use cpu_time::ProcessTime;
@@ -136,9 +137,33 @@ fn hanging(seed: u64, limit: u64) -> Option<Draft> {
     (generated::verdict(&draft)?.verdict != Verdict::Safe).then_some(draft)
 }
 
-/// Shuttle gets the time that the explorer took on that program, in which the explorer also made the size small.
+/// The time until the explorer's first run that does not return, as shuttle stops there too.
+fn time_to_find(draft: Arc<Draft>, most: Duration) -> Option<Duration> {
+    let start = ProcessTime::now();
+    let is_running = AtomicBool::new(false);
+    let found = Arc::new(OnceLock::new());
+    let theirs = Arc::clone(&found);
+    // Ordering: one run follows another.
+    let result = find_hang(move |rows| {
+        if is_running.swap(true, Relaxed) {
+            theirs.get_or_init(|| start.elapsed());
+        }
+        // Nothing stops a search, so the rest of it gets a program that fails at once.
+        assert!(theirs.get().is_none() && start.elapsed() <= most);
+        explored::written::run(&draft, rows);
+        is_running.store(false, Relaxed);
+    });
+    result.and(found.get().copied())
+}
+
 fn hangs() {
     const LIMITS: [u64; 3] = [1_000, 10_000, 100_000];
+    const TIMES: [Duration; 3] = [
+        Duration::from_millis(10),
+        Duration::from_millis(30),
+        Duration::from_millis(100),
+    ];
+    let most = TIMES[2];
     let rivals = [
         ("random, 200 rows", Strategy::Random, Some(200)),
         ("PCT, 200 rows", Strategy::Pct, Some(200)),
@@ -146,44 +171,36 @@ fn hangs() {
         ("PCT, doubling", Strategy::Pct, None),
     ];
     let drafts = (0..).filter_map(|seed| {
-        let limit = LIMITS[seed as usize % LIMITS.len()];
-        Some((seed, limit, Arc::new(hanging(seed, limit)?)))
+        Some((
+            seed,
+            Arc::new(hanging(seed, LIMITS[seed as usize % LIMITS.len()])?),
+        ))
     });
-    let (mut rows, mut spent) = (BTreeMap::<String, [u32; 6]>::new(), Duration::ZERO);
-    for (seed, limit, draft) in drafts.take(200) {
-        let own = Arc::clone(&draft);
-        let (found, time) = timed(|| find_hang(move |rows| explored::written::run(&own, rows)));
-        spent += time;
-        let mut finds = vec![true, found.is_some()];
-        for (_, strategy, size) in rivals {
+    let race = |(seed, draft): (u64, Arc<Draft>)| {
+        let theirs = rivals.map(|(_, strategy, size)| {
             let draft = Arc::clone(&draft);
-            finds.push(rival::search(strategy, seed, size, time, move |rows| {
-                plain::written::run(&draft, rows)
-            }));
-        }
-        for row in [limit.to_string(), "all".into()] {
-            let counts = rows.entry(row).or_default().iter_mut();
-            counts
-                .zip(&finds)
-                .for_each(|(count, &found)| *count += u32::from(found));
-        }
-    }
+            let run = move |rows| plain::written::run(&draft, rows);
+            let (is_found, time) = timed(|| rival::search(strategy, seed, size, most, run));
+            is_found.then_some(time)
+        });
+        (time_to_find(draft, most), theirs)
+    };
+    let races: Vec<_> = drafts.take(200).map(race).collect();
     println!(
-        "\n| largest limit | programs | explorer | {} |",
+        "\n| of 200 hangs, found in | explorer | {} |",
         rivals.map(|rival| rival.0).join(" | ")
     );
-    println!("|{}", " --- |".repeat(7));
-    for (row, counts) in &rows {
-        println!(
-            "| {row} | {} |",
-            counts.map(|count| count.to_string()).join(" | ")
-        );
+    println!("|{}", " --- |".repeat(6));
+    for time in TIMES {
+        let is_in_time = |found: Option<Duration>| found.is_some_and(|found| found <= time);
+        let own = races.iter().filter(|race| is_in_time(race.0)).count();
+        let theirs = [0, 1, 2, 3].map(|rival| {
+            let count = races
+                .iter()
+                .filter(|race| is_in_time(race.1[rival]))
+                .count();
+            format!("{count} (ratio {:.1})", own as f64 / count as f64)
+        });
+        println!("| {time:?} | {own} | {} |", theirs.join(" | "));
     }
-    let [_, own, theirs @ ..] = rows["all"];
-    let ratios = theirs.map(|count| format!("{:.2}", f64::from(own) / f64::from(count)));
-    println!(
-        "| ratio | | | {} |\n\nEach had {:.0} s in all.",
-        ratios.join(" | "),
-        spent.as_secs_f64()
-    );
 }

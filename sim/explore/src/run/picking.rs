@@ -94,12 +94,14 @@ impl Run {
     /// The queue and the rows of a send that a shrunk limit holds back.
     #[inline]
     fn held_send(&self, thread: usize) -> Option<(usize, u64)> {
+        // A little room spares a long run most of its switches, and hides only a need that is tiny beside its size.
+        let least = (self.plan.rows / 1_024).clamp(1, 32);
         let Move { queue, sends } = self.threads[thread]
             .next
             .filter(|_| self.schedule.shrinks())?;
         Some((
             queue,
-            sends.filter(|&rows| self.queues[queue].holds_back(rows))?,
+            sends.filter(|&rows| self.queues[queue].holds_back(rows, least))?,
         ))
     }
 

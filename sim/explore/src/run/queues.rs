@@ -56,11 +56,11 @@ impl Queue {
         admits(self.level.rows, rows, self.load.limit)
     }
 
-    /// Whether so many rows fit its own limit, and not the shrunk one. That starts at a single buffer.
+    /// Whether so many rows fit its own limit, and not the shrunk one. That starts at `least`.
     #[inline]
-    pub(super) fn holds_back(&self, rows: u64) -> bool {
+    pub(super) fn holds_back(&self, rows: u64, least: u64) -> bool {
         self.load.limit != 0
-            && !admits(self.level.rows, rows, self.load.needed.max(1))
+            && !admits(self.level.rows, rows, self.load.needed.max(least))
             && self.has_room_for(rows)
     }
 

@@ -5,6 +5,7 @@ use super::minimise::minimise;
 use super::sampler::{SMALL, Sample, Sampler, Stop};
 use crate::report::tried::Tried;
 use crate::run::runner::Runner;
+use crate::schedule::FIRST_DRAWN;
 
 /// The runs of one size: so many at most, and no more than fit the budget. Costs are in steps.
 const RUNS: u64 = 200;
@@ -12,6 +13,10 @@ const BUDGET: u64 = 60_000;
 /// Near a size that can fill a queue the budget is larger, and so many runs are made whatever they cost.
 const BUDGET_WHEN_FULL: u64 = 500_000;
 const RUNS_WHEN_FULL: u64 = 4;
+
+/// The scout's budget for a size, and the factor between its sizes.
+const SCOUTS_BUDGET: u64 = 5_000;
+const SCOUTS_STRIDE: u64 = 8;
 
 /// With no sign of a limit ahead, sizes grow until a run has so many rows or costs so much.
 const ROWS_ON_SPEC: u64 = 2_000_000;
@@ -43,14 +48,21 @@ pub(crate) fn search(runner: &Runner, scope: Scope) -> Result<Tried, Stop> {
         fills: Vec::new(),
         overflows: Vec::new(),
     };
-    let has_too_many_threads = match climb.climb() {
-        Ok(()) => false,
-        Err(Stop::TooManyThreads) => true,
-        Err(Stop::Found(found)) => {
-            let effort = (scope.scaled(RUNS), scope.scaled(BUDGET_WHEN_FULL));
-            return Err(Stop::Found(minimise(&mut climb.sampler, found, effort)));
-        }
-        Err(refused) => return Err(refused),
+    let scouted = climb.scout();
+    let scouted = match climb.minimise(scouted) {
+        Err(Stop::Found(found)) => Some(found),
+        Err(refused @ Stop::Refused(_)) => return Err(refused),
+        _ => None,
+    };
+    // A rarer hang may need far fewer rows than the scout's.
+    if let Some(found) = &scouted {
+        climb.scope.most_rows = found.plan.rows / 2;
+    }
+    let climbed = climb.climb();
+    let has_too_many_threads = match (climb.minimise(climbed), scouted) {
+        (Err(Stop::Found(found)), _) | (_, Some(found)) => return Err(Stop::Found(found)),
+        (Err(Stop::TooManyThreads), _) => true,
+        (climbed, _) => climbed.map(|()| false)?,
     };
     let loads = climb.sampler.loads.into_iter();
     Ok(Tried {
@@ -74,13 +86,53 @@ struct Climb<'a> {
 }
 
 impl Climb<'_> {
+    /// Most hangs show under a plain schedule once the size is right. This goes straight for those.
+    fn scout(&mut self) -> Result<(), Stop> {
+        let mut next = Some(SMALL);
+        while let Some(rows) = next
+            .map(|rows| rows.min(self.scope.most_rows))
+            .filter(|&rows| rows > self.last.rows)
+        {
+            self.sample(rows, FIRST_DRAWN, self.scope.scaled(SCOUTS_BUDGET))?;
+            let further = rows.saturating_mul(SCOUTS_STRIDE) | 1;
+            // A need that has only just begun to grow forecasts little, so a distant size is approached by strides.
+            let overflow = self
+                .overflows
+                .iter()
+                .min()
+                .filter(|&&rows| self.can_afford(rows, COST_TO_FILL));
+            next = match overflow {
+                Some(&overflow) => {
+                    Some(with_a_margin(overflow).clamp(2 * rows, further.saturating_mul(2)))
+                }
+                None => self.can_afford(further, BUDGET).then_some(further),
+            };
+        }
+        Ok(())
+    }
+
+    fn minimise(&mut self, result: Result<(), Stop>) -> Result<(), Stop> {
+        let effort = (self.scope.scaled(RUNS), self.scope.scaled(BUDGET_WHEN_FULL));
+        result.map_err(|stop| match stop {
+            Stop::Found(found) => Stop::Found(minimise(&mut self.sampler, found, effort)),
+            stop => stop,
+        })
+    }
+
+    fn sample(&mut self, rows: u64, count: u64, budget: u64) -> Result<(), Stop> {
+        let sample =
+            (self.sampler).sample(rows, self.at_size(self.last.steps, rows), count, budget)?;
+        self.fills = forecast::fills(&self.last, &sample);
+        self.overflows = forecast::overflows(&self.last, &sample);
+        self.last = sample;
+        Ok(())
+    }
+
     fn climb(&mut self) -> Result<(), Stop> {
+        (self.last, self.fills, self.overflows) = Default::default();
         let mut next = Some(0);
         while let Some(rows) = next {
-            let (steps, cost) = (
-                self.at_size(self.last.steps, rows),
-                self.at_size(self.last.cost, rows),
-            );
+            let cost = self.at_size(self.last.cost, rows);
             let fills_a_queue = self.goals().any(|goal| (rows / 4..=rows).contains(&goal));
             let (least_runs, budget) = match fills_a_queue {
                 true => (RUNS_WHEN_FULL, self.scope.scaled(BUDGET_WHEN_FULL)),
@@ -90,10 +142,7 @@ impl Climb<'_> {
                 true => (least_runs, u64::MAX),
                 false => (self.scope.scaled(RUNS).max(least_runs), budget),
             };
-            let sample = self.sampler.sample(rows, steps, count, budget)?;
-            self.fills = forecast::fills(&self.last, &sample);
-            self.overflows = forecast::overflows(&self.last, &sample);
-            self.last = sample;
+            self.sample(rows, count, budget)?;
             next = self
                 .next_size()
                 .map(|next| next.min(self.scope.most_rows))
@@ -134,11 +183,7 @@ impl Climb<'_> {
         }
         let overflows = (self.overflows.iter().copied())
             .filter(|&rows| self.can_afford(rows, COST_TO_OVERFLOW));
-        // A forecast is rough, and a hang may need a few buffers in hand besides.
-        let goals = self
-            .goals()
-            .chain(overflows)
-            .map(|goal| goal.saturating_add(goal / 8) | 1);
+        let goals = self.goals().chain(overflows).map(with_a_margin);
         let nearest = goals.filter(|&goal| goal > rows).min()?;
         Some(
             nearest
@@ -147,4 +192,9 @@ impl Climb<'_> {
                 | 1,
         )
     }
+}
+
+/// A forecast is rough, and a hang may need a few buffers in hand besides.
+fn with_a_margin(rows: u64) -> u64 {
+    rows.saturating_add(rows / 8) | 1
 }

@@ -24,6 +24,7 @@ pub(super) fn minimise(sampler: &mut Sampler<'_>, first: Found, effort: (u64, u6
         minimiser.bisect();
     }
     let Minimiser { sampler, best, .. } = minimiser;
+    sampler.patience = Patience::Full;
     if best.failure.cause != Cause::Endless || best.plan == first.plan {
         return best;
     }
