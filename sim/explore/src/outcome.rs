@@ -23,6 +23,7 @@ pub enum Cause {
 #[derive(Debug)]
 pub(crate) struct Outcome {
     pub(crate) ending: Ending,
+    /// About how many steps the program needs at this size.
     pub(crate) steps: u64,
     /// The work that it took, in steps or their like.
     pub(crate) cost: u64,

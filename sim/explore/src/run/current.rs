@@ -8,6 +8,9 @@ use super::state::Run;
 use crate::outcome::{Ending, Reason, Site, Wait};
 use crate::schedule::Move;
 
+const OUTSIDE: &str = "the threads, locks and clock of `forebay_explore` work only in a program that it is running: \
+    `forebay_explore::assert_schedule_finishes(&[], || ..)` runs one once";
+
 thread_local! {
     pub(super) static RUN: RefCell<Option<Run>> = const { RefCell::new(None) };
 }
@@ -22,7 +25,7 @@ pub(crate) fn try_with<R>(access: impl FnOnce(&mut Run) -> R) -> Option<R> {
 #[inline]
 #[track_caller]
 pub(crate) fn with<R>(access: impl FnOnce(&mut Run) -> R) -> R {
-    try_with(access).expect("the threads, locks and clock of `forebay_explore` work only in a program that it is running")
+    try_with(access).expect(OUTSIDE)
 }
 
 /// Asks shuttle, which asks the run. Returns whether the run goes on.

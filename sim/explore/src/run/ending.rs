@@ -124,7 +124,12 @@ impl Run {
         let rows = self.rows_sent.max(self.plan.rows);
         Outcome {
             ending: self.ending.unwrap_or(Ending::Finished),
-            steps: self.steps,
+            // A run that ends only once it is fair is as long as its unfair stretch was allowed to be. To count that
+            // would make the next one's longer still.
+            steps: match self.steps.checked_sub(self.fair_from) {
+                Some(fair_steps) => fair_steps.max(self.plan.steps),
+                None => self.steps,
+            },
             cost: COST_OF_A_RUN + self.steps + self.overhead + rows / ROWS_IN_A_STEP,
             loads,
         }

@@ -16,6 +16,11 @@ const TRIES_IN_A_SPIN: u64 = 4;
 const TICK: u64 = 256;
 /// So many threads take about as long to look through as a step takes.
 const THREADS_IN_A_STEP: u64 = 16;
+/// Once the program has returned, time passes only so often, since a thread that ticks would go on for ever.
+const WAITS_AFTER_RETURN: u64 = 32;
+/// A schedule keeps its aim until each row of the input has been sent so often, with so many steps between sends.
+const SENDS_OF_A_ROW: u64 = 8;
+const STEPS_TO_A_SEND: u64 = 1_000;
 
 impl Run {
     /// Counts a step of the current thread.
@@ -53,6 +58,18 @@ impl Run {
     pub(super) fn note_miss(&mut self) {
         self.spin(SPIN / TRIES_IN_A_SPIN);
         self.in_vain += 3;
+    }
+
+    /// A program that stops early has short runs, and the one that fills its queue must not be taken for overdue.
+    #[inline]
+    pub(super) fn note_sent(&mut self, rows: u64) {
+        self.rows_sent += rows;
+        if rows != 0
+            && self.steps < self.fair_from
+            && self.rows_sent / SENDS_OF_A_ROW < self.plan.rows
+        {
+            self.fair_from = self.fair_from.max(self.steps + STEPS_TO_A_SEND);
+        }
     }
 
     /// An unfair schedule can keep a right program from ending, so a run is only judged after a long fair stretch.
@@ -174,6 +191,11 @@ impl Run {
         let pollers: Vec<_> = pollers.map(|poller| Sleeper::Thread(*poller.0)).collect();
         if !pollers.is_empty() && self.errand == Errand::Idle {
             return pollers;
+        }
+        self.waits_after_return += u64::from(self.threads[MAIN].has_ended);
+        if self.waits_after_return > WAITS_AFTER_RETURN {
+            self.end(Ending::Finished);
+            return Vec::new();
         }
         // Ever faster, so that a short spin takes next to no time, and a long one outlasts any sleep.
         let creep = |rounds: u64| Duration::from_nanos(rounds.min(10_000).pow(3));

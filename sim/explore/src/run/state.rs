@@ -86,6 +86,8 @@ pub(crate) struct Run {
     pub(super) rounds_in_vain: u64,
     /// The step at which the schedule becomes fair.
     pub(super) fair_from: u64,
+    /// How often time has passed since the program returned.
+    pub(super) waits_after_return: u64,
 
     pub(super) panic: Option<Panic>,
     /// Whether a thread has run while another was unwinding, which std takes for its own panic.
@@ -179,6 +181,7 @@ impl Run {
             round: 0,
             rounds_in_vain: 0,
             fair_from: plan.steps.saturating_mul(16).saturating_add(20_000),
+            waits_after_return: 0,
             panic: None,
             shares_a_panic: false,
             ending: None,

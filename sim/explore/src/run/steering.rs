@@ -108,7 +108,8 @@ impl Steering for Steered {
 
     fn changed(&self, level: Level) {
         self.with(|run| {
-            run.rows_sent += run.queues[self.queue].set_level(level);
+            let sent = run.queues[self.queue].set_level(level);
+            run.note_sent(sent);
             run.note_progress();
         });
     }

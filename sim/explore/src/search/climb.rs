@@ -176,7 +176,7 @@ impl Climb<'_> {
         // An odd size ends on a partial buffer.
         let doubled = rows.saturating_mul(2).saturating_add(1);
         if rows < SMALL {
-            return Some(rows + 1);
+            return self.can_afford(rows + 1, COST_TO_FILL).then_some(rows + 1);
         }
         if doubled <= self.scope.scaled(ROWS_ON_SPEC) && self.can_afford(doubled, COST_ON_SPEC) {
             return Some(doubled);

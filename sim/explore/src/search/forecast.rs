@@ -26,8 +26,12 @@ pub(super) fn overflows(earlier: &Sample, later: &Sample) -> Vec<u64> {
 
 /// Where so many rows pass through a queue that some schedule may fill it.
 pub(super) fn fills(earlier: &Sample, later: &Sample) -> Vec<u64> {
-    let passed = later.loads.values().filter(|load| load.sent > load.limit);
-    let passed = passed.map(|load| {
+    // Where the rows have stopped at about the limit, every size would seem to be the first that fills it.
+    let passed = later.loads.iter().filter(|(key, load)| {
+        let before = earlier.loads.get(key).map_or(0, |load| load.sent);
+        load.sent > load.limit && (before <= load.limit || load.sent > before + before / 8)
+    });
+    let passed = passed.map(|(_, load)| {
         (u128::from(later.rows) * u128::from(load.limit) / u128::from(load.sent)) as u64
     });
     passed

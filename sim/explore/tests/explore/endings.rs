@@ -91,6 +91,33 @@ fn a_source_that_runs_until_it_is_told_to_stop_is_told() {
 }
 
 #[test]
+fn a_run_that_ends_only_once_it_is_fair_does_not_lengthen_the_next() {
+    let search = explorer().up_to(8).explore(|_| {
+        let (tx, rx) = bounded(1);
+        let theirs = rx.clone();
+        thread::spawn(move || (0..).try_for_each(|row: u64| tx.send_one(row)));
+        thread::spawn(move || theirs.iter().count());
+        rx.recv().unwrap();
+    });
+    assert_eq!(search.unwrap().rows(), 8);
+}
+
+#[test]
+fn a_thread_that_ticks_for_ever_is_no_hang_and_costs_no_reach() {
+    let search = explorer().up_to(5_000).explore(|rows| {
+        thread::spawn(|| {
+            loop {
+                thread::sleep(Duration::from_secs(1))
+            }
+        });
+        let (tx, rx) = unbounded();
+        (0..rows).for_each(|row| tx.send_one(row).unwrap());
+        assert_eq!(rx.len() as u64, rows);
+    });
+    assert_eq!(search.unwrap().rows(), 5_000);
+}
+
+#[test]
 fn a_thread_that_is_left_waiting_for_work_is_no_hang_but_one_that_is_stuck_is() {
     hangs_from(11, |rows, cured| {
         let (tx, rx) = bounded(10);

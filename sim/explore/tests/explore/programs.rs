@@ -10,7 +10,7 @@ pub struct Program {
     pub run: fn(u64, u64, bool),
     /// The limit that it would have in production.
     pub limit: u64,
-    /// The fewest rows with which it can hang under a limit, if any can. For the drift, it is a little fewer.
+    /// The fewest rows with which it can hang under a limit, if any can.
     pub least: fn(u64) -> Option<u64>,
 }
 
@@ -49,7 +49,8 @@ pub const PROGRAMS: [Program; 6] = [
         name: "slow drift",
         run: slow_drift,
         limit: 1_000,
-        least: |limit| Some(100 * limit - 500),
+        // It is stuck once the lost rows and the nine in the writer of `kept` come to the limit.
+        least: |limit| Some(100 * (limit - 9) + 1),
     },
 ];
 

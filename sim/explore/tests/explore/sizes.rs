@@ -49,6 +49,12 @@ fn the_size_is_exact_where_one_row_too_many_hangs() {
 fn a_drift_is_followed_far_beyond_the_sizes_that_are_tried_on_spec() {
     let drift = |rows, cured| (PROGRAMS[5].run)(rows, 2_000, cured);
     let explorer = Explorer::new().effort(0.01);
+    let least = (PROGRAMS[5].least)(2_000).unwrap();
+    let hangs_with = |rows| {
+        let replay = explorer.clone().replay(format!("{rows}:0:{rows}"));
+        replay.explore(move |rows| drift(rows, false)).is_err()
+    };
+    assert!(hangs_with(least) && !hangs_with(least - 1));
     let on_spec = explorer
         .explore(move |rows| drift(rows, true))
         .unwrap()
@@ -58,7 +64,7 @@ fn a_drift_is_followed_far_beyond_the_sizes_that_are_tried_on_spec() {
         .unwrap_err()
         .rows();
     assert!(
-        on_spec < 40_000 && (199_500..=399_000).contains(&found),
+        on_spec < 40_000 && (least..=2 * least).contains(&found),
         "{on_spec}, {found}"
     );
 }
@@ -145,4 +151,23 @@ fn a_thread_for_each_row_stops_the_sizes_and_not_the_process() {
         tried.unwrap(),
         &["up to 2 rows", "more threads than can be explored"],
     );
+}
+
+#[test]
+fn a_writer_that_is_told_to_stop_too_late_is_found_though_most_runs_are_short() {
+    use forebay_explore::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+    let program = |rows, cured: bool| {
+        let ((tx, rx), stop) = (bounded(12_000), AtomicBool::new(false));
+        thread::scope(|scope| {
+            let wanted = (0..=rows).take_while(|_| !stop.load(SeqCst));
+            scope.spawn(move || wanted.for_each(|row| tx.send_one(row).unwrap()));
+            rx.recv().unwrap();
+            stop.store(true, SeqCst);
+            cured.then(|| rx.iter().count());
+        });
+    };
+    assert_eq!(hang(move |rows| program(rows, false)).rows(), 12_001);
+    let tried = explorer().explore(move |rows| program(rows, true));
+    assert!((12_001..1_000_000).contains(&tried.unwrap().rows()));
 }
