@@ -39,3 +39,7 @@ pub use outcome::Cause;
 pub use report::hang::Hang;
 pub use report::tried::Tried;
 pub use shuttle::{hint, lazy_static, thread_local};
+
+#[cfg(doctest)]
+#[doc = include_str!("../GUIDE.md")]
+struct Guide;

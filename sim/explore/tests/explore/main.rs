@@ -4,6 +4,7 @@ mod campaign;
 mod clock;
 mod endings;
 mod generated;
+mod manual;
 mod misuse;
 mod programs;
 mod reports;
