@@ -6,8 +6,10 @@
 use fastrand::Rng;
 use forebay_model::graph::Shape;
 use forebay_model::machine::Machine;
+use forebay_model::process::QueueCopy;
 use forebay_model::routine::{Holding, Spread, Stage, Use};
 use forebay_model::{Process, overrun};
+use hashbrown::HashSet;
 
 use crate::counting::{Role, Suspect};
 use crate::policy::{Later, Policy};
@@ -45,17 +47,15 @@ pub(super) fn against(
         Pace::Together => vec![false; parts.feeds.len()],
         Pace::Staged => parts.must_finish.clone(),
         Pace::Ahead => {
-            let hung = parts.hung();
-            let may_be_overrun = overrun::may_be_overrun(process, shape, |node| !hung[node]);
-            let drains = |copy: usize| {
-                !machine.readers(copy).iter().any(|&reader| hung[reader])
-                    || parts.read_to_the_end[copy]
-            };
+            let (stopped, unread) = parts.stopped();
+            let may_be_overrun = overrun::may_be_overrun(process, shape, |node| {
+                !stopped[node] || machine.routine(node).holding == Holding::All
+            });
             policy.overrun = (0..may_be_overrun.len())
-                .filter(|&copy| may_be_overrun[copy] && drains(copy))
+                .filter(|&copy| may_be_overrun[copy] && !unread[copy])
                 .collect();
             policy.overrun.iter().for_each(|&copy| blocks[copy] = false);
-            hung.iter().map(|hung| !hung).collect()
+            stopped.iter().map(|stopped| !stopped).collect()
         }
     };
     let (ranks, feeds) = (parts.ranks(shape, &staged, &blocks), &parts.feeds);
@@ -93,11 +93,22 @@ pub(super) fn against(
     policy
 }
 
+/// What a hang does to a node or a copy.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Harm {
+    Unstarted(usize),
+    Stopped(usize),
+    Unfinished(usize),
+    Unread(usize),
+}
+
 /// What each node has to do with a suspected hang.
 struct Parts<'a> {
     machine: &'a Machine<'a>,
     on_cycle: Vec<usize>,
     feeds: Vec<bool>,
+    /// The nodes on the cycle, and those that its rows reach.
+    downstream: Vec<bool>,
     /// The hang cannot come before these have finished.
     must_finish: Vec<bool>,
     /// Nor before these copies have ended.
@@ -142,26 +153,79 @@ impl<'a> Parts<'a> {
             machine,
             on_cycle,
             feeds,
+            downstream,
             must_finish,
             read_to_the_end,
         }
     }
 
-    /// The nodes that the hang would keep from finishing.
-    fn hung(&self) -> Vec<bool> {
+    /// The nodes that the hang would stop, and the copies that it would leave unread. A node that only
+    /// lacks the end of one input goes on with the others, unless they come after that one.
+    fn stopped(&self) -> (Vec<bool>, Vec<bool>) {
         let (machine, process) = (self.machine, self.machine.process);
-        closure(process, self.on_cycle.iter().copied(), |node| {
-            let inputs = process.wiring(node).inputs.iter();
-            let held_up = inputs
-                .filter(|&&copy| process.queue_of(copy).can_block())
-                .flat_map(|&copy| machine.writers(copy).iter().copied())
-                .filter(|&writer| !self.must_finish[writer]);
-            copies_written(process, node)
-                .flat_map(|copy| process.readers(copy).iter().copied())
-                .chain(machine.awaited_by[node].iter().copied())
-                .chain(held_up)
-                .collect()
-        })
+        let mut stopped = vec![false; process.nodes().len()];
+        let mut unread = vec![false; process.copies().len()];
+        let mut open = Vec::from_iter(self.on_cycle.iter().map(|&node| Harm::Unstarted(node)));
+        let mut seen = HashSet::new();
+        while let Some(harm) = open.pop() {
+            if !seen.insert(harm) {
+                continue;
+            }
+            match harm {
+                Harm::Stopped(node) => {
+                    stopped[node] = true;
+                    open.push(Harm::Unfinished(node));
+                    let is_left = |input| !machine.routine(node).reads_first(input);
+                    open.extend(inputs(process, node, is_left).map(Harm::Unread));
+                }
+                Harm::Unstarted(node) => {
+                    open.push(Harm::Stopped(node));
+                    open.extend(inputs(process, node, |_| true).map(Harm::Unread));
+                }
+                Harm::Unfinished(node) => {
+                    open.extend(
+                        machine.awaited_by[node]
+                            .iter()
+                            .copied()
+                            .map(Harm::Unstarted),
+                    );
+                    for copy in copies_written(process, node) {
+                        let QueueCopy { reader, input, .. } = process.copies()[copy];
+                        let intake = &machine.routine(reader).intake;
+                        open.extend(process.readers(copy).iter().copied().map(Harm::Unfinished));
+                        if intake.refuses_an_input() {
+                            let is_later =
+                                |other| other != input && intake.may_precede(input, other);
+                            // Branches that both lie below the cycle run dry together.
+                            let may_fill = |&copy: &usize| {
+                                machine
+                                    .writers(copy)
+                                    .iter()
+                                    .any(|&node| !self.downstream[node])
+                            };
+                            open.extend(
+                                inputs(process, reader, is_later)
+                                    .filter(may_fill)
+                                    .map(Harm::Unread),
+                            );
+                        }
+                    }
+                }
+                Harm::Unread(copy) if self.read_to_the_end[copy] => {}
+                Harm::Unread(copy) => {
+                    unread[copy] = true;
+                    if process.queue_of(copy).can_block() {
+                        let writers = machine.writers(copy).iter().copied();
+                        open.extend(
+                            writers
+                                .filter(|&node| !self.must_finish[node])
+                                .map(Harm::Stopped),
+                        );
+                    }
+                }
+            }
+        }
+        (stopped, unread)
     }
 
     /// Nodes of a lower rank move first. Those that the hang can do without come last, and the

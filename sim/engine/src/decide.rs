@@ -174,6 +174,11 @@ impl<'a> Decider<'a> {
                     .all(|(guided, size)| guided <= size)
         };
         let guides: Vec<&Guide> = self.guides.iter().filter(fits).collect();
+        if most > SCHEDULES_IN_FIRST_ROUND * GROWTH
+            && let Some(run) = account.part(4, |account| self.run_ahead(sizes, account))
+        {
+            return Some(run);
+        }
         for turn in 0..most {
             let run = if turn == 0 {
                 account.share(steps / if self.determinate { 2 } else { 4 }, |account| {
@@ -204,6 +209,16 @@ impl<'a> Decider<'a> {
             }
         }
         None
+    }
+
+    /// Two rounds have failed, so the rows are slow to reach any suspect. A run that goes ahead gets there soonest.
+    fn run_ahead(&self, sizes: &Sizes, account: &mut Account) -> Option<Run> {
+        self.suspects.iter().find_map(|suspect| {
+            account.charge(overrun::cost(self.machine.process)).ok()?;
+            let policy = aim::against(self.machine, self.shape, suspect, Pace::Ahead, 0);
+            let run = account.part(3, |account| self.run(sizes, &policy, None, account));
+            run.filter(|run| run.end != End::Finished)
+        })
     }
 
     /// A run that is told out of order is harder to read, so the first round has none.

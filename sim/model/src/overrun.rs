@@ -9,17 +9,19 @@
 //! came earlier in the first run, so the cycle has a writer waiting at one of those copies. Where no
 //! chain of waits leads from that full copy back to it, the second run reaches the same state.
 //!
-//! A node with `read: any` that has finished, with one thread taking every buffer, need not keep
-//! the order of its takes: what it sends follows from the count of rows alone. Such a *pliant* node
-//! never waits on one input while another is full. But a take may now wait for a send that came
-//! later, so none of its inputs may have a way back either.
+//! Some orders need not be kept. Take a node that has rows of only one input in hand at a time, so not a
+//! zip or a merge. Say that by the end one of its threads has taken every buffer, and dealt with it. What
+//! it sent, and where it stands, then follow from the counts of rows alone. Such a *pliant* node may
+//! take buffers as they come. So with `read: any` it never waits on one input while another is full, and
+//! the writers of a queue that only pliant nodes read need not keep their turns. But a send may now wait
+//! behind one that came later, so no input whose order is *loose* in either way may have a way back.
 
 use crate::graph::Shape;
 use crate::machine::{Fit, Keyed, Machine};
 use crate::period::Player;
 use crate::process::soundness::Method;
 use crate::process::{Process, QueueCopy};
-use crate::routine::Routine;
+use crate::routine::{Intake, Routine};
 
 /// Each copy takes a search of the graph, so a larger process overruns none.
 const MOST_COPIES: usize = 1_024;
@@ -34,7 +36,7 @@ pub fn cost(process: &Process) -> u64 {
 pub fn rightly_overrun(machine: &Machine, player: &Player, overrun: &[usize]) -> Vec<usize> {
     let of = |process: &Process| {
         may_be_overrun(process, &Shape::new(process), |node| {
-            player.has_finished_alone(node)
+            player.has_caught_up_alone(node)
         })
     };
     // A script waits just where its keys would, and one that is pliant can take its buffers as they do.
@@ -52,21 +54,28 @@ pub fn rightly_overrun(machine: &Machine, player: &Player, overrun: &[usize]) ->
     overrun.iter().copied().filter(is_right).collect()
 }
 
-/// For each copy, whether it has such a limit, in a run where these nodes have `finished_alone`.
+/// For each copy, whether it has such a limit, in a run at whose end these nodes have
+/// [`caught_up_alone`](Player::has_caught_up_alone).
 pub fn may_be_overrun(
     process: &Process,
     shape: &Shape,
-    finished_alone: impl Fn(usize) -> bool,
+    caught_up_alone: impl Fn(usize) -> bool,
 ) -> Vec<bool> {
     let (nodes, copies) = (process.nodes(), process.copies().len());
     if !shape.always_stops || !process.suits(Method::Overrun) || copies > MOST_COPIES {
         return vec![false; copies];
     }
     let routines: Vec<Routine> = nodes.iter().map(Routine::of).collect();
+    let loose_inputs = |node: usize| {
+        let inputs = &process.wiring(node).inputs;
+        let is_union = inputs.len() > 1 && !routines[node].intake.refuses_an_input();
+        let is_loose = move |&copy: &usize| is_union || process.queue_of(copy).writers.len() > 1;
+        inputs.iter().copied().filter(is_loose)
+    };
     let is_pliant = |node: usize| {
-        !routines[node].intake.refuses_an_input()
-            && process.wiring(node).inputs.len() > 1
-            && finished_alone(node)
+        matches!(routines[node].intake, Intake::Phases(_))
+            && loose_inputs(node).next().is_some()
+            && caught_up_alone(node)
     };
     let mut waits = Waits {
         process,
@@ -77,8 +86,8 @@ pub fn may_be_overrun(
     loop {
         let before = waits.pliant.clone();
         for node in (0..nodes.len()).filter(|&node| before[node]) {
-            let mut inputs = process.wiring(node).inputs.iter();
-            waits.pliant[node] = !inputs.any(|&copy| can_block(copy) && waits.lead_back_to(copy));
+            waits.pliant[node] =
+                !loose_inputs(node).any(|copy| can_block(copy) && waits.lead_back_to(copy));
         }
         if waits.pliant == before {
             break;
@@ -143,8 +152,9 @@ impl Waits<'_> {
     fn add_obstacles_to_take(&self, copy: usize, open: &mut Vec<Awaited>) {
         let QueueCopy { reader, input, .. } = self.process.copies()[copy];
         let (routine, wiring) = (&self.routines[reader], self.process.wiring(reader));
+        let takes_any = self.pliant[reader] && !routine.intake.refuses_an_input();
         let comes_first = |&other: &usize| {
-            other != input && !self.pliant[reader] && routine.intake.may_precede(other, input)
+            other != input && !takes_any && routine.intake.may_precede(other, input)
         };
         let earlier = (0..wiring.inputs.len()).filter(comes_first);
         open.extend(earlier.map(|other| Awaited::Rows(wiring.inputs[other])));
@@ -168,8 +178,11 @@ impl Waits<'_> {
             let may_be_full = |&&copy: &&usize| queue.can_block() && Some(copy) != empty;
             let copies = queue.copies.iter().filter(may_be_full);
             open.extend(copies.map(|&copy| Awaited::Room(copy)));
-            let others = queue.writers.iter().filter(|&&writer| writer != node);
-            open.extend(others.map(|&writer| Awaited::Node(writer)));
+            let is_pliant = |&copy: &usize| self.pliant[self.process.copies()[copy].reader];
+            if !queue.copies.iter().all(is_pliant) {
+                let others = queue.writers.iter().filter(|&&writer| writer != node);
+                open.extend(others.map(|&writer| Awaited::Node(writer)));
+            }
         }
     }
 }

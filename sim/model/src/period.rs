@@ -7,7 +7,8 @@
 
 use std::sync::Arc;
 
-use crate::machine::{CEILING, Effect, Machine, Move, Slot, State, Watch};
+use crate::machine::{CEILING, Effect, Machine, Move, Request, Slot, State, Watch};
+use crate::routine::Holding;
 
 /// A part of a run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -199,9 +200,19 @@ impl<'m> Player<'m> {
         }
     }
 
-    /// Whether a node has finished, with its first thread taking every buffer.
-    pub fn has_finished_alone(&self, node: usize) -> bool {
-        self.machine.has_finished(&self.state, node) && !self.shared_its_rows[node]
+    /// Whether a node's first thread has taken every buffer that was sent to the node, and has no row
+    /// of them in hand.
+    pub fn has_caught_up_alone(&self, node: usize) -> bool {
+        let (machine, state) = (self.machine, &self.state);
+        let is_through = |thread: usize| match machine.request(state, thread) {
+            Request::Receive(_) | Request::Select { .. } => !machine.can_move(state, thread),
+            Request::Send { .. } => machine.routine(node).holding == Holding::All,
+            _ => false,
+        };
+        let mut inputs = machine.process.wiring(node).inputs.iter();
+        let is_idle = inputs.all(|&copy| machine.waiting(state, copy) == 0)
+            && machine.threads_of(node).take(1).all(is_through);
+        !self.shared_its_rows[node] && (is_idle || machine.has_finished(state, node))
     }
 
     /// The steps owed since the last call.

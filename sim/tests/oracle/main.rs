@@ -8,6 +8,7 @@ mod cases;
 mod engine;
 mod gallery;
 mod methods;
+mod overruns;
 mod reach;
 mod reference_itself;
 #[path = "../../src/run/mod.rs"]

@@ -1,8 +1,9 @@
 //! Each of the engine's methods alone, so that one cannot cover for another's fault.
 
 use forebay_engine::methods;
-use forebay_reference::threshold::{any_small, near_threshold, resized, truth};
-use forebay_sim::process::{Draft, Read, Rows};
+use forebay_reference::threshold::{any_small, resized, truth};
+use forebay_sim::process::{Draft, Rows};
+use forebay_sim::read::from_yaml;
 use forebay_sim::{Activity, Frame, Verdict};
 
 use crate::campaign::{Outcome, campaign};
@@ -90,44 +91,6 @@ fn a_single_run_never_contradicts_the_search() {
     });
 }
 
-fn compare_overruns(draft: &Draft) -> Outcome {
-    let process = draft.clone().build().unwrap();
-    let (ahead, overrun): (Vec<Frame>, Vec<Vec<usize>>) = (0..6)
-        .filter_map(|schedule| methods::run_ahead(&process, schedule, 20_000))
-        .filter(|(_, overrun)| !overrun.is_empty())
-        .unzip();
-    let Some(truth) = (!ahead.is_empty()).then(|| truth(draft)).flatten() else {
-        return Ok("other".into());
-    };
-    for end in ahead.iter().map(ending) {
-        let is_possible = match end.finished.contains(&false) {
-            true => truth.hung.contains(&end),
-            false => truth.verdict != Verdict::Hangs,
-        };
-        require!(is_possible, "no run ends in {end:?}");
-    }
-    let enters_a_union = |&copy: &usize| {
-        let reader = &process.nodes()[process.copies()[copy].reader];
-        reader.read == Read::Any && reader.inputs.len() > 1
-    };
-    Ok(match overrun.concat().iter().any(enters_a_union) {
-        true => format!("{}-with-a-union", truth.verdict.as_str()),
-        false => truth.verdict.as_str().into(),
-    })
-}
-
-#[test]
-fn a_run_that_overruns_copies_ends_where_some_real_run_does() {
-    let tally = campaign(400, near_threshold, compare_overruns);
-    tally.assert_common(&["safe", "hangs", "may-hang"], 2.0);
-}
-
-#[test]
-fn a_run_that_overruns_the_inputs_of_a_union_ends_where_some_real_run_does() {
-    let tally = campaign(400, united, compare_overruns);
-    tally.assert_common(&["safe-with-a-union", "may-hang-with-a-union"], 1.0);
-}
-
 fn is_proved(draft: &Draft) -> bool {
     draft
         .clone()
@@ -144,10 +107,7 @@ nodes:
   unite: {in: [parts, right], out: [probe, build]}
   join:  {in: [probe, build], read: join}
 ";
-    let draft = forebay_sim::read::from_yaml(text)
-        .unwrap()
-        .process
-        .to_draft();
+    let draft = from_yaml(text).unwrap().process.to_draft();
     assert!(is_proved(&with_rows(&draft, 1_000)));
     assert!(!is_proved(&with_rows(&draft, 1_001)));
 }
@@ -281,6 +241,58 @@ fn what_counting_proves_survives_unfair_runs_of_larger_processes() {
     let generate = |dice: &mut Dice| barely_proved(dice, tangled, 300);
     let tally = campaign(100, generate, |draft| survives_if_proved(draft, 300));
     tally.assert_common(&["survived"], 100.0);
+}
+
+/// Rows that are dealt in turn and zipped again, through buffers of unlike lengths. At the least limit
+/// that is safe for all sizes, its cycle gains less than a straight line loses.
+fn dealt(dice: &mut Dice) -> Draft {
+    let mut queue = || {
+        let groups = dice.pick(&["", "", "", ", groups: [3, 1]", ", groups: [5, 2, 2]"]);
+        format!("{{bufferlen: {}{groups}}}", dice.between(1, 6))
+    };
+    let [a, b, c, d] = [queue(), queue(), queue(), queue()];
+    let (chunk, hold) = (dice.between(1, 4), dice.pick(&[0, 0, 1, 4]));
+    let stage = dice.pick(&["", "", ", keep: 1/2, copies: 2", ", skip: 2"]);
+    let text = format!(
+        "queues: {{a: {a}, b: {b}, c: {c}, d: {d}}}
+nodes:
+  deal: {{out: [a, b], write: round-robin, chunk: {chunk}}}
+  left: {{in: a, out: c, hold: {hold}}}
+  right: {{in: b, out: d{stage}}}
+  pair: {{in: [c, d], read: zip}}"
+    );
+    from_yaml(&text).unwrap().process.to_draft()
+}
+
+#[test]
+fn what_counting_proves_of_dealt_rows_has_no_hang() {
+    let generate = |dice: &mut Dice| {
+        let draft = dealt(dice);
+        edge(64, 1, |limit| draft.clone().system(1, limit)).unwrap_or(draft.system(1, 1))
+    };
+    let tally = campaign(300, generate, |draft| {
+        let ends = |rows| run_once(&with_rows(draft, rows), u64::MAX).unwrap();
+        let hung = (0..40)
+            .chain([600])
+            .find(|&rows| ends(rows).finished.contains(&false));
+        require!(is_proved(draft) && hung.is_none(), "it hangs at {hung:?}");
+        Ok("safe".into())
+    });
+    tally.assert_common(&["safe"], 100.0);
+}
+
+#[test]
+fn counting_sees_a_rise_that_is_too_slow_for_a_leap() {
+    let text = "system: {bufferlen: 50, queuelimit: 100}
+queues: {e: {bufferlen: 250}, f: {bufferlen: 128, queuelimit: 0}}
+nodes:
+  deal: {out: [a, b, c, d], write: round-robin, chunk: 50}
+  first: {in: a, out: e}
+  second: {in: b, out: f}
+  third: {in: c, out: g}
+  fourth: {in: d, out: h}
+  pair: {in: [e, f, g, h], read: zip}";
+    assert!(methods::counting(&from_yaml(text).unwrap().process));
 }
 
 /// Diamonds in a row inside a larger one, which is where cycles are taken apart into cases.

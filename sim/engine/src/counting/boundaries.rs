@@ -33,10 +33,15 @@ impl Boundaries {
         }
     }
 
+    /// The count from which the boundaries repeat, and their period.
+    pub fn period(&self) -> (i128, i128) {
+        let start = self.ends[self.period_start];
+        (start, self.ends[self.ends.len() - 1].strict_sub(start))
+    }
+
     /// Splits `rows` into whole periods and a rest that lies below the last of `ends`.
     fn split(&self, rows: i128) -> (i128, i128) {
-        let start = self.ends[self.period_start];
-        let period = self.ends[self.ends.len() - 1].strict_sub(start);
+        let (start, period) = self.period();
         let skipped = rows
             .strict_sub(start)
             .max(0)

@@ -10,6 +10,9 @@ use super::wait::{Edge, Kind, Wait};
 use super::{abandoned, cases, raise, scripts, wait_graph};
 use crate::account::{Account, Exhausted};
 
+/// How long the bounds of a part without an anchor may go on rising, in passes over its edges.
+const PASSES_BEFORE_AN_ANCHOR: u64 = 2_000;
+
 /// A cycle of waits that counting could not rule out.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Suspect {
@@ -157,12 +160,20 @@ impl<'a> Counting<'a> {
             let share = account
                 .left()
                 .strict_div(if open.is_empty() { 1 } else { 2 });
-            let possible = account.share(share, |account| raise::raise(&mut part, &most, account));
+            // Bounds that creep may be those of cycles that cannot happen, which an anchor removes.
+            let patience = match part.anchor {
+                None => part.size().saturating_mul(PASSES_BEFORE_AN_ANCHOR),
+                Some(_) => u64::MAX,
+            };
+            let (possible, creeps) = account.share(share.min(patience), |account| {
+                let possible = raise::raise(&mut part, &most, account);
+                (possible, account.left() == 0 && patience < share)
+            });
             if possible.contains(&false) {
                 _ = account.charge(part.size());
                 open.extend(part.split(|wait| possible[wait]));
             } else if account.spent.steps < cases_until
-                && let Ok(Some(cases)) = cases::cases(&part, &self.depth, account)
+                && let Ok(Some(cases)) = cases::cases(&part, creeps, &self.depth, account)
             {
                 open.extend(cases);
             } else {

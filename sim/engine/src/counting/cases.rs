@@ -41,18 +41,18 @@ pub(super) fn clash(part: &Part, cycle: &[Hop]) -> Option<[usize; 2]> {
 
 /// Smaller parts that between them hold each cycle of `part` that can happen. `None` if a cycle that
 /// keeps the bounds low has no clash: it would be in one of the cases too, so they would prove nothing.
+/// That does not follow while the bounds still rise, so a part that `creeps` gets an anchor in any case.
 pub(super) fn cases<'c>(
     part: &Part<'c>,
+    creeps: bool,
     depth: &[usize],
     account: &mut Account,
 ) -> Result<Option<Vec<Part<'c>>>, Exhausted> {
     account.charge(part.size().strict_mul(3))?;
     let cycles = part.binding_cycles();
     let clashes: Option<Vec<_>> = cycles.iter().map(|cycle| clash(part, cycle)).collect();
-    let Some(&[[one, other], ..]) = clashes.as_deref() else {
-        return Ok(None);
-    };
-    let mut cases = if part.anchor.is_none() {
+    let clash = clashes.and_then(|clashes| clashes.first().copied());
+    let mut cases = if part.anchor.is_none() && (creeps || clash.is_some()) {
         // A cycle goes through the anchor or it does not. The wait nearest the sources is the one
         // without which the rest falls apart soonest.
         let top = (0..part.waits.len()).min_by_key(|&wait| depth[part.waits[wait].node]);
@@ -63,6 +63,9 @@ pub(super) fn cases<'c>(
         });
         cases
     } else {
+        let Some([one, other]) = clash else {
+            return Ok(None);
+        };
         // If one is a send and the other is not, all of the node's sends clash with all its other waits.
         let apart = sends(part.waits[one]) != sends(part.waits[other]);
         let like = |wait: usize, gone: usize| {

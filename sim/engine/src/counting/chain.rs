@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use forebay_model::routine::Stage;
+use num_integer::Integer;
 
 use super::boundaries::Boundaries;
 use super::line::Line;
@@ -75,6 +76,26 @@ impl Link {
             Self::Above(line) => line.ceiling_at(rows),
         }
     }
+
+    /// A period and a gain: from `rows` on, a period more gives that much more, unless the result is zero.
+    fn period_from(&self, rows: i128) -> Option<(i128, i128)> {
+        match *self {
+            Self::Zero | Self::Through(Stage::Take(_) | Stage::Sift) => None,
+            Self::Add(_)
+            | Self::Through(Stage::Skip(_))
+            | Self::Back(Stage::Skip(_) | Stage::Take(_) | Stage::Sift) => Some((1, 1)),
+            Self::Through(Stage::Times(factor)) => Some((1, factor.into())),
+            Self::Back(Stage::Times(factor)) => Some((factor.max(1).into(), 1)),
+            Self::Through(Stage::Pick(window)) => Some((window.period, window.len)),
+            Self::Back(Stage::Pick(window)) => Some((window.len, window.period)),
+            Self::DownTo(len) | Self::UpTo(len) => Some((len, len)),
+            Self::DownToCut(ref cuts) | Self::Overfill { ref cuts, .. } => {
+                let (start, period) = cuts.period();
+                (rows >= start).then_some((period, period))
+            }
+            Self::Above(line) => Some((line.divisor, line.slope)),
+        }
+    }
 }
 
 /// Most counts fit 64 bits, where a division is several times quicker.
@@ -123,6 +144,27 @@ impl Chain {
             !is_idle
         };
         Cow::Owned(Self(self.0.iter().filter(matters).cloned().collect()))
+    }
+
+    /// A line through zero, such that from `rows` on, `divisor` more gives `slope` more, which is positive.
+    pub fn period_from(&self, mut rows: i128) -> Option<Line> {
+        let (mut period, mut gain) = (1_i128, 1_i128);
+        for link in &self.0 {
+            let (takes, gives) = link.period_from(rows)?;
+            rows = link.apply(rows);
+            // A result that was raised to zero may stay there.
+            if !(1..HUGE).contains(&rows) || gives <= 0 {
+                return None;
+            }
+            let common = gain.gcd(&takes);
+            period = period.checked_mul(takes.strict_div(common))?;
+            gain = gain.strict_div(common).checked_mul(gives)?;
+        }
+        Some(Line {
+            slope: gain,
+            offset: 0,
+            divisor: period,
+        })
     }
 
     pub fn add(self, amount: impl Into<i128>) -> Self {

@@ -114,19 +114,22 @@ fn no_cycle_loses_rows(lines: &Lines, account: &mut Account) -> Result<bool, Exh
     {
         return Ok(true);
     }
+    Ok(rates(lines, account)?.is_some())
+}
+
+/// A positive rate for each wait, which is at most what each of its edges makes of the rate that it leads
+/// to. There are none if some cycle loses rows.
+pub(super) fn rates(
+    lines: &Lines,
+    account: &mut Account,
+) -> Result<Option<Vec<Ratio<i128>>>, Exhausted> {
     let ask = |line: Line, rate: &Ratio<i128>| match line.slope {
         0 => None,
         slope if slope == line.divisor => Some(*rate),
         slope => Ratio::new(slope, line.divisor).checked_mul(rate),
     };
-    Ok(descend(
-        lines,
-        vec![Ratio::from_integer(1); lines.len()],
-        ask,
-        |_, _| None,
-        account,
-    )?
-    .is_some())
+    let ones = vec![Ratio::from_integer(1); lines.len()];
+    descend(lines, ones, ask, |_, _| None, account)
 }
 
 /// Lowers each value to what its edges `ask` for, until none asks for less (Bellman and Ford).

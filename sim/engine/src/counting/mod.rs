@@ -26,7 +26,8 @@
 //!    ask `scripts` about a node that has one. `abandoned` adds the sends to a script that has finished.
 //! 2. `totals` says the most that each count can be.
 //! 3. `raise` goes round the edges and raises the lower bounds. A wait whose bound passes its most
-//!    cannot happen, so it is removed. Where the bounds rise too slowly, `leap` jumps to their end.
+//!    cannot happen, so it is removed. Where the bounds rise too slowly, `leap` jumps to their end,
+//!    or `endless` sees that they have none.
 //! 4. `cases` splits a part whose cycles would need one node in two waits at once.
 //! 5. `bounds` repeats 3 and 4. If no part is left, the process is safe.
 
@@ -35,6 +36,7 @@ mod boundaries;
 mod bounds;
 mod cases;
 mod chain;
+mod endless;
 mod leap;
 mod line;
 mod part;

@@ -4,12 +4,16 @@
 //! smallest that any edge asks for. Each rise lets the edges that lead to it ask for more in their turn.
 
 use super::chain::HUGE;
+use super::endless::rises_for_ever;
 use super::leap::{self, Leap, Lines};
 use super::line::Line;
 use super::part::Part;
 use super::totals::Most;
 use super::wait::Edge;
 use crate::account::{Account, Exhausted};
+
+/// Fewer passes seldom cover a whole period of the chains, and a leap is tried first.
+const PASSES_IN_A_PERIOD: u64 = 8;
 
 /// Says for each wait whether it is still possible, given the `most` that its count can be.
 pub(super) fn raise(part: &mut Part, most: &[Most], account: &mut Account) -> Vec<bool> {
@@ -35,7 +39,7 @@ impl Raising<'_, '_> {
         let mut passes = 2_u64;
         let mut lines = None;
         loop {
-            let mut risen = true;
+            let (before, mut risen) = (self.part.lower.clone(), true);
             for _ in 0..passes {
                 risen = self.pass(account)?;
                 if !risen {
@@ -43,6 +47,11 @@ impl Raising<'_, '_> {
                 }
             }
             if self.possible.contains(&false) {
+                return Ok(());
+            }
+            if risen && passes >= PASSES_IN_A_PERIOD && rises_for_ever(self.part, &before, account)?
+            {
+                self.possible.fill(false);
                 return Ok(());
             }
             // Bounds also stop at `HUGE`, where only a leap can say that they would go on.

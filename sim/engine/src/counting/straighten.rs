@@ -157,9 +157,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn lines_stay_under_their_chains() {
+    fn chains_stay_above_their_lines_and_keep_their_periods() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let mut touching = 0;
+        let (mut touching, mut periodic) = (0, 0);
         for _ in 0..20_000 {
             let mut link = || {
                 let (n, outputs) = (rng.i128(1..7), rng.usize(1..4));
@@ -190,8 +190,16 @@ mod tests {
                 gaps.iter().all(|&gap| gap >= 0),
                 "{chain:?} at multiples of {step} dips under {line:?}"
             );
+            let from = rng.i128(0..40);
+            if let Some(Line { slope, divisor, .. }) = chain.period_from(from) {
+                let mut gains =
+                    (from..from + 60).map(|x| chain.apply(x + divisor) - chain.apply(x));
+                assert!(gains.all(|gain| gain == slope), "{chain:?} from {from}");
+                periodic += 1;
+            }
             touching += usize::from(gaps.contains(&0));
         }
         assert!(touching > 10_000, "only {touching} lines were tight");
+        assert!(periodic > 10_000, "only {periodic} chains had a period");
     }
 }
