@@ -322,7 +322,7 @@ impl<T> Batcher<T> {
     pub(super) fn flush(&mut self, patience: Patience<'_, '_>) -> Poll<Result<(), SendError<T>>> {
         match self.flush_at_a_glance() {
             true => Poll::Ready(Ok(())),
-            false => self.flush_with_care(patience).map(SendError::rebuilt),
+            false => self.flush_with_care(patience),
         }
     }
 

@@ -52,7 +52,9 @@ impl<T> Batcher<T> {
             Poll::Ready(Ok(())) => {
                 self.has_told_of_cut = false;
                 self.clear_deadline();
-                self.keep_spare(rows);
+                if let Held::Many(spare) = rows.0 {
+                    self.keep_spare(spare.into_inner());
+                }
                 self.fetch_ahead();
                 Poll::Ready(Ok(()))
             }
@@ -170,13 +172,13 @@ impl<T> Batcher<T> {
         self.due = rows.len();
         match rows.0 {
             Held::One(row) if self.rows.vec.is_empty() => self.rows.vec.push(row),
-            Held::Many(spare) if spare.vec.is_empty() => {}
+            _ if rows.is_empty() => {}
             _ => {
                 let mut later = mem::replace(&mut self.rows, rows.into_rows());
                 if !later.vec.is_empty() {
                     self.rows.append(&mut later);
                 }
-                self.keep_spare(Buffer::many(later));
+                self.keep_spare(later);
             }
         }
     }
@@ -188,10 +190,8 @@ impl<T> Batcher<T> {
 
     /// Uses the memory that a send has left.
     #[inline(always)]
-    fn keep_spare(&mut self, spare: Buffer<T>) {
-        if let Held::Many(spare) = spare.0
-            && self.suits(&spare)
-        {
+    fn keep_spare(&mut self, spare: Rows<T>) {
+        if self.suits(&spare) {
             self.next = spare;
         }
     }

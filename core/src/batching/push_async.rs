@@ -208,9 +208,7 @@ impl<T, G: Grouping<T>, R: BorrowMut<Option<T>>, const STEP: u8> Future
             }
             return Poll::Ready(Ok(()));
         }
-        let polled =
-            cursor.with_batcher(|batcher| poll_with_care(batcher, slot, (STEP, *site), context));
-        polled.map(SendError::rebuilt)
+        cursor.with_batcher(|batcher| poll_with_care(batcher, slot, (STEP, *site), context))
     }
 }
 

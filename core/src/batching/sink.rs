@@ -48,7 +48,7 @@ impl<T, G: Grouping<T>> Sink<T> for WriterSink<T, G> {
         match &mut self.writer {
             Some(writer) if !writer.cursor.is_settled() => {
                 let patience = Patience::Poll(context, Kind::Poller);
-                (writer.cursor.batcher_mut().push(&mut None, patience)).map(SendError::rebuilt)
+                writer.cursor.batcher_mut().push(&mut None, patience)
             }
             Some(writer) if writer.cursor.is_at_a_buffers_start() => {
                 if writer.cursor.is_on() {

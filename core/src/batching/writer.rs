@@ -144,10 +144,8 @@ impl<T, G: Grouping<T>> Writer<T, G> {
         {
             return Ok(());
         }
-        SendError::rebuilt(
-            self.cursor
-                .with_batcher(|batcher| push(batcher, slot, site)),
-        )
+        self.cursor
+            .with_batcher(|batcher| push(batcher, slot, site))
     }
 
     /// Adds many rows, as [`push`](Self::push) would one by one. An error also hands back those
@@ -217,10 +215,8 @@ impl<T, G: Grouping<T>> Writer<T, G> {
         {
             return Ok(());
         }
-        SendError::rebuilt(
-            self.cursor
-                .with_batcher(|batcher| accept(batcher, slot, site)),
-        )
+        self.cursor
+            .with_batcher(|batcher| accept(batcher, slot, site))
     }
 
     #[inline(always)]

@@ -1,5 +1,7 @@
 //! The rows that travel together.
 
+#[allow(unsafe_code)]
+mod boxed;
 pub(crate) mod groups;
 #[allow(unsafe_code)]
 pub(crate) mod into_rows;
@@ -12,6 +14,7 @@ use std::ops::{Deref, DerefMut};
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::{fmt, mem, slice};
 
+use boxed::Boxed;
 use groups::{Groups, GroupsMut, Starts};
 use into_rows::IntoRows;
 use rows::Rows;
@@ -35,7 +38,8 @@ pub struct Buffer<T>(pub(crate) Held<T>);
 pub(crate) enum Held<T> {
     /// A lone row needs no allocation.
     One(T),
-    Many(Rows<T>),
+    Many(Boxed<T>),
+    None,
 }
 
 static UNGROUPED: Starts = Starts::NONE;
@@ -48,19 +52,7 @@ impl<T> Buffer<T> {
 
     #[inline(always)]
     pub(crate) fn many(rows: Rows<T>) -> Self {
-        Self(Held::Many(rows))
-    }
-
-    /// The same buffer, put together field by field. Apply it to what a call that is not inlined returns.
-    ///
-    /// Otherwise that call writes to the place where the quick way's buffer goes too. That then stays in memory, and each
-    /// copy of it waits for the stores that have just made it, at several times the cost of the receive.
-    #[inline(always)]
-    pub(crate) fn rebuilt(self) -> Self {
-        match self.0 {
-            Held::One(row) => Self::one(row),
-            Held::Many(rows) => Self::many(rows),
-        }
+        Self(Held::Many(Boxed::new(rows)))
     }
 
     /// Its row, if it is one that needs no allocation.
@@ -68,7 +60,7 @@ impl<T> Buffer<T> {
     pub(crate) fn into_lone_row(self) -> Result<T, Self> {
         match self.0 {
             Held::One(row) => Ok(row),
-            Held::Many(rows) => Err(Self::many(rows)),
+            others => Err(Self(others)),
         }
     }
 
@@ -76,7 +68,8 @@ impl<T> Buffer<T> {
     pub(crate) fn into_rows(self) -> Rows<T> {
         match self.0 {
             Held::One(row) => Rows::ungrouped(vec![row]),
-            Held::Many(rows) => rows,
+            Held::Many(rows) => rows.into_inner(),
+            Held::None => Rows::default(),
         }
     }
 
@@ -107,7 +100,8 @@ impl<T> Buffer<T> {
     pub(crate) fn append_to(self, rows: &mut Rows<T>) {
         match self.0 {
             Held::One(row) => rows.push_alone(row),
-            Held::Many(many) => rows.append(&mut { many }),
+            Held::Many(many) => rows.append(&mut many.into_inner()),
+            Held::None => {}
         }
     }
 
@@ -138,7 +132,8 @@ impl<T> Buffer<T> {
     pub fn groups(&self) -> Groups<'_, T> {
         let (rows, starts) = match &self.0 {
             Held::One(row) => (slice::from_ref(row), &UNGROUPED),
-            Held::Many(Rows { vec, starts }) => (&vec[..], starts),
+            Held::Many(rows) => (&rows.vec[..], &rows.starts),
+            Held::None => (&[][..], &UNGROUPED),
         };
         let lengths = starts.lengths(rows.len());
         Groups { rows, lengths }
@@ -149,7 +144,11 @@ impl<T> Buffer<T> {
     pub fn groups_mut(&mut self) -> GroupsMut<'_, T> {
         let (rows, starts) = match &mut self.0 {
             Held::One(row) => (slice::from_mut(row), &UNGROUPED),
-            Held::Many(Rows { vec, starts }) => (&mut vec[..], &*starts),
+            Held::Many(rows) => {
+                let Rows { vec, starts } = &mut **rows;
+                (&mut vec[..], &*starts)
+            }
+            Held::None => (&mut [][..], &UNGROUPED),
         };
         let lengths = starts.lengths(rows.len());
         GroupsMut { rows, lengths }
@@ -170,6 +169,7 @@ impl<T> Deref for Buffer<T> {
         match &self.0 {
             Held::One(row) => slice::from_ref(row),
             Held::Many(rows) => &rows.vec,
+            Held::None => &[],
         }
     }
 }
@@ -180,6 +180,7 @@ impl<T> DerefMut for Buffer<T> {
         match &mut self.0 {
             Held::One(row) => slice::from_mut(row),
             Held::Many(rows) => &mut rows.vec,
+            Held::None => &mut [],
         }
     }
 }
@@ -193,7 +194,7 @@ impl<T> AsRef<[T]> for Buffer<T> {
 impl<T> Default for Buffer<T> {
     #[inline(always)]
     fn default() -> Self {
-        Self::many(Rows::default())
+        Self(Held::None)
     }
 }
 
@@ -272,7 +273,8 @@ impl<T> IntoIterator for Buffer<T> {
     fn into_iter(self) -> IntoRows<T> {
         match self.0 {
             Held::One(row) => IntoRows::new(Some(row), Rows::default()),
-            Held::Many(rows) => IntoRows::new(None, rows),
+            Held::Many(rows) => IntoRows::new(None, rows.into_inner()),
+            Held::None => IntoRows::default(),
         }
     }
 }

@@ -7,12 +7,12 @@
 
 use std::alloc::{self, Layout};
 use std::cell::{Cell, RefCell};
-use std::mem::{self, ManuallyDrop};
+use std::mem::{self, ManuallyDrop, MaybeUninit};
 use std::ptr::NonNull;
 
 use super::groups::{Starts, Words};
 
-/// A thread keeps one spare of each of the last so many sizes that it has received.
+/// A thread keeps one spare of each of the last so many sizes that it has received, and as many boxes.
 const SIZES: usize = 4;
 
 /// The memory of an empty `Vec`, whatever its rows were.
@@ -29,15 +29,19 @@ impl Drop for Spare {
     }
 }
 
+/// What lies in the box of [some rows](super::boxed) while they are not there.
+pub(super) type EmptyBox = MaybeUninit<(Vec<()>, Starts)>;
+
 #[derive(Default)]
 struct Spares {
     wanted: [Option<(Layout, Option<Spare>)>; SIZES],
     oldest: usize,
+    boxes: [Option<Box<EmptyBox>>; SIZES],
 }
 
 thread_local! {
     static SPARES: RefCell<Spares> = const {
-        RefCell::new(Spares { wanted: [const { None }; SIZES], oldest: 0 })
+        RefCell::new(Spares { wanted: [const { None }; SIZES], oldest: 0, boxes: [const { None }; SIZES] })
     };
     /// Spares a thread that receives no buffers the cost of registering a destructor.
     static WANTS_ANY: Cell<bool> = const { Cell::new(false) };
@@ -126,6 +130,27 @@ fn take_memory(layout: Layout) -> (Option<NonNull<u8>>, Words) {
     (spare.map(ManuallyDrop::new)).map_or((None, None), |mut spare| {
         (Some(spare.memory), spare.starts.take())
     })
+}
+
+#[inline]
+pub(super) fn take_box() -> Box<EmptyBox> {
+    with_spares(|spares| spares.boxes.iter_mut().find_map(Option::take)).unwrap_or_else(|| {
+        WANTS_ANY.set(true);
+        Box::new_uninit()
+    })
+}
+
+#[inline]
+pub(super) fn recycle_box(empty: Box<EmptyBox>) {
+    if WANTS_ANY.get() {
+        with_spares(|spares| {
+            spares
+                .boxes
+                .iter_mut()
+                .find(|place| place.is_none())?
+                .replace(empty)
+        });
+    }
 }
 
 /// Frees this thread's spares. Each end of a queue does so as it goes, so none outlasts the queues.

@@ -215,7 +215,7 @@ impl<'a, T> Block<'a, T> {
         while self.room() != 0 {
             let at_most = Some(self.room());
             match (self.queue.take_at_a_glance(at_most))
-                .map_or_else(|| self.queue.take(at_most).map(Buffer::rebuilt), Ok)
+                .map_or_else(|| self.queue.take(at_most), Ok)
             {
                 Ok(next) => self.append(next),
                 Err(miss) => return miss == Miss::Empty,
@@ -227,7 +227,7 @@ impl<'a, T> Block<'a, T> {
     #[inline(always)]
     fn append(&mut self, buffer: Buffer<T>) {
         if self.rows.vec.is_empty() {
-            return self.append_early(buffer.rebuilt());
+            return self.append_early(buffer);
         }
         buffer.append_to(&mut self.rows);
     }

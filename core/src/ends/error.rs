@@ -85,16 +85,6 @@ send_error! {
 }
 
 impl<T> SendError<T> {
-    /// The same result, for the reason given at [`Buffer::rebuilt`].
-    #[inline(always)]
-    pub(crate) fn rebuilt(result: Result<(), Self>) -> Result<(), Self> {
-        match result {
-            Ok(()) => Ok(()),
-            Err(Self::Disconnected(rows)) => Err(Self::Disconnected(rows)),
-            Err(Self::TooLarge(rows)) => Err(Self::TooLarge(rows)),
-        }
-    }
-
     /// Hands `rows` back too, after the others.
     pub(crate) fn and(mut self, rows: Buffer<T>) -> Self {
         let (Self::Disconnected(unsent) | Self::TooLarge(unsent)) = &mut self;

@@ -98,7 +98,7 @@ impl UntilEnd {
             None => {
                 let received = receiver.receive_with_care(wait, self.site);
                 self.has_ended = matches!(received, Err(Some(_)));
-                receiver.item_of(received).map(Buffer::rebuilt)
+                receiver.item_of(received)
             }
         }
     }

@@ -115,13 +115,8 @@ impl<T> Reader<T> {
         if let Some(row) = self.rows.next() {
             return Ok(row);
         }
-        match self.receiver.take_at_a_glance() {
-            Some(buffer) => Ok(first_row(buffer, &mut self.rows)),
-            None => Ok(first_row(
-                self.receiver.receive_with_care(wait, site)?,
-                &mut self.rows,
-            )),
-        }
+        let buffer = self.receiver.receive(wait, site)?;
+        Ok(first_row(buffer, &mut self.rows))
     }
 }
 
@@ -155,7 +150,7 @@ fn first_row<T>(buffer: Buffer<T>, rest: &mut IntoRows<T>) -> T {
     }
     buffer
         .into_lone_row()
-        .unwrap_or_else(|many| of_many(many.rebuilt(), rest))
+        .unwrap_or_else(|many| of_many(many, rest))
 }
 
 impl<T> Iterator for Reader<T> {

@@ -94,7 +94,7 @@ impl<T> Receiver<T> {
     pub(super) fn receive(&self, wait: Wait, site: Site) -> Received<T> {
         match self.take_at_a_glance() {
             Some(buffer) => Ok(buffer),
-            None => self.receive_with_care(wait, site).map(Buffer::rebuilt),
+            None => self.receive_with_care(wait, site),
         }
     }
 

@@ -61,7 +61,7 @@ impl<T> Receiver<T> {
             }
             return Poll::Ready(Ok(buffer));
         }
-        (self.poll_with_care((wait, kind), call, context)).map_ok(Buffer::rebuilt)
+        self.poll_with_care((wait, kind), call, context)
     }
 
     #[inline(never)]

@@ -221,8 +221,7 @@ impl<T, H: Holder<T>> Future for SendFuture<'_, T, H> {
                 Err(rows) => this.holder.put_back(rows),
             }
         }
-        let polled = coop::budgeted(context, |context| this.poll_with_care(context));
-        polled.map(SendError::rebuilt)
+        coop::budgeted(context, |context| this.poll_with_care(context))
     }
 }
 

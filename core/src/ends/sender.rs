@@ -153,7 +153,7 @@ impl<T> Sender<T> {
         if self.queue.offer_unmeasured(&mut rows) {
             return Ok(());
         }
-        self.send_buffer(rows.rebuilt(), patience, site)
+        self.send_buffer(rows, patience, site)
     }
 
     /// Sends a buffer of one row in the usual case, and otherwise hands it back.

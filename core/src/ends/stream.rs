@@ -98,13 +98,8 @@ impl<T> futures_core::Stream for RecvStream<T> {
         context: &mut Context<'_>,
     ) -> Poll<Option<Buffer<T>>> {
         let Self { polling, receiver } = self.get_mut();
-        match std::task::ready!(polling.poll(receiver, context)) {
-            Ok(buffer) => Poll::Ready(Some(buffer.rebuilt())),
-            Err(ending) => {
-                receiver.item_of::<()>(Err(ending));
-                Poll::Ready(None)
-            }
-        }
+        let received = std::task::ready!(polling.poll(receiver, context));
+        Poll::Ready(receiver.item_of(received))
     }
 }
 

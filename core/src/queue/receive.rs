@@ -73,7 +73,7 @@ impl<T> Queue<T> {
             #[inline(always)]
             |cargo, ring_len| {
                 if cargo.parcel.is_some() {
-                    return self.open_parcel(cargo, was_marked).map(Buffer::rebuilt);
+                    return self.open_parcel(cargo, was_marked);
                 }
                 self.wake_if(was_marked, Side::Senders);
                 // Each node of a ring may keep an equal share of the spare bytes.

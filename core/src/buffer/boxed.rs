@@ -1,0 +1,78 @@
+//! Rows behind one pointer.
+//!
+//! So a buffer of small rows is two words, and travels in registers. A wider one is copied through memory from each
+//! `Result` or `Poll` to the next, and each copy waits for the stores before it, at twice the cost of the receive.
+
+use std::mem::{ManuallyDrop, MaybeUninit};
+use std::ops::{Deref, DerefMut};
+
+use super::rows::Rows;
+use super::spare::{self, EmptyBox};
+
+/// The box is one of this thread's spares, and becomes one again.
+pub(crate) struct Boxed<T>(ManuallyDrop<Box<Rows<T>>>);
+
+impl<T> Boxed<T> {
+    #[inline(always)]
+    pub(super) fn new(rows: Rows<T>) -> Self {
+        const {
+            assert!(size_of::<Rows<T>>() == size_of::<EmptyBox>());
+            assert!(align_of::<Rows<T>>() == align_of::<EmptyBox>());
+        }
+        // SAFETY: the layouts are the same, and the memory need not be initialised.
+        let memory = unsafe {
+            Box::<MaybeUninit<Rows<T>>>::from_raw(Box::into_raw(spare::take_box()).cast())
+        };
+        Self(ManuallyDrop::new(Box::write(memory, rows)))
+    }
+
+    #[inline(always)]
+    pub(crate) fn into_inner(self) -> Rows<T> {
+        // SAFETY: it is not dropped.
+        unsafe { ManuallyDrop::new(self).take() }
+    }
+
+    /// # Safety
+    ///
+    /// It must not be used or dropped afterwards.
+    #[inline(always)]
+    unsafe fn take(&mut self) -> Rows<T> {
+        // SAFETY: by the caller's promise this is the last use of the box. Its layout is that of an empty one.
+        unsafe {
+            let memory = Box::into_raw(ManuallyDrop::take(&mut self.0));
+            let rows = memory.read();
+            spare::recycle_box(Box::from_raw(memory.cast()));
+            rows
+        }
+    }
+}
+
+impl<T> Drop for Boxed<T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: nothing follows a drop.
+        drop(unsafe { self.take() });
+    }
+}
+
+impl<T: Clone> Clone for Boxed<T> {
+    fn clone(&self) -> Self {
+        Self::new(Rows::clone(self))
+    }
+}
+
+impl<T> Deref for Boxed<T> {
+    type Target = Rows<T>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Rows<T> {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Boxed<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Rows<T> {
+        &mut self.0
+    }
+}
