@@ -173,9 +173,10 @@ impl<T> Batcher<T> {
 
     /// The same where each row is a buffer.
     #[inline(never)]
-    pub(super) fn send_single(&self, row: T) -> Result<(), T> {
+    pub(super) fn send_single(&mut self, row: T) -> Result<(), T> {
+        let company = self.sender.company();
         match self.is_simple {
-            true => self.queue().offer_row(row, false),
+            true => self.queue().offer_row(row, false, company),
             false => Err(row),
         }
     }
@@ -336,7 +337,8 @@ impl<T> Batcher<T> {
         let Some(row) = self.rows.vec.pop() else {
             return true;
         };
-        match self.sender.queue.offer_row(row, true) {
+        let company = self.sender.company();
+        match self.sender.queue.offer_row(row, true, company) {
             Ok(()) => self.pledges = 0,
             Err(row) => self.rows.vec.push(row),
         }
@@ -390,7 +392,8 @@ impl<T> Batcher<T> {
     #[inline(always)]
     pub(super) fn make_pledges(&mut self, number: u32) {
         while self.pledges < number {
-            self.queue().pledge();
+            let company = self.sender.company();
+            self.queue().pledge(company);
             self.pledges += 1;
         }
     }

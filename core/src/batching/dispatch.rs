@@ -38,11 +38,12 @@ impl<T> Batcher<T> {
             return Poll::Ready(Ok(()));
         }
         let (mut rows, load) = self.take_due();
-        let queue = &*self.sender.queue;
+        let (company, queue) = (self.sender.company(), &*self.sender.queue);
         if queue.observers.see_calls() && !mem::replace(&mut self.has_told_of_cut, true) {
             queue.observers.each(|each| each.cut(load.rows));
         }
-        let sent = if !self.sending.has_begun() && queue.offer_at_a_glance(&mut rows, load) {
+        let sent = if !self.sending.has_begun() && queue.offer_at_a_glance(&mut rows, load, company)
+        {
             self.pledges -= u32::from(load.is_pledged);
             Poll::Ready(Ok(()))
         } else {
@@ -111,8 +112,9 @@ impl<T> Batcher<T> {
     /// Sends all its rows, which are pledged and not measured, if there is plainly room. Returns whether it did.
     #[inline(always)]
     pub(super) fn send_all_at_a_glance(&mut self) -> bool {
+        let company = self.sender.company();
         let is_sent = !self.rows.is_sparse_with(self.rows.vec.len())
-            && self.sender.queue.offer_rows(&mut self.rows, true);
+            && self.sender.queue.offer_rows(&mut self.rows, true, company);
         if is_sent {
             if !self.suits(&self.rows) {
                 self.rows = Rows::default();

@@ -53,7 +53,11 @@ impl<T: Clone, G: Grouping<T>> Fanout<T, G> {
     #[cfg_attr(feature = "_sites", track_caller)]
     pub fn push(&mut self, row: T) -> Result<(), FanoutError<T>> {
         let site = here();
-        self.give(row, |writer, row| writer.push_at(row, site));
+        self.give(
+            row,
+            #[inline(always)]
+            |writer, row| writer.push_at(row, site),
+        );
         self.outcome()
     }
 

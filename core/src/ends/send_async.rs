@@ -9,6 +9,7 @@ use std::task::{Context, Poll};
 use super::error::SendError;
 use super::sender::Sender;
 use crate::buffer::Buffer;
+use crate::list::Company;
 use crate::queue::send::Load;
 use crate::queue::sending::{Closed, Patience, Sending};
 use crate::waiting::coop;
@@ -175,7 +176,9 @@ impl<'a, T, H: Holder<T>> SendFuture<'a, T, H> {
         self.call.begin();
         let mut rows = self.holder.take();
         rows.compact();
-        let sent = if !sending.has_begun() && queue.offer_at_a_glance(&mut rows, *load) {
+        let sent = if !sending.has_begun()
+            && queue.offer_at_a_glance(&mut rows, *load, Company::POSSIBLE)
+        {
             Poll::Ready(Ok(()))
         } else if H::GOES_WITH_FUTURE {
             sending.step(queue, &mut rows, load, &mut Patience::PollAndKeep(context))

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::error::{SendError, SendTimeoutError, TrySendError};
 use crate::buffer::Buffer;
+use crate::list::Company;
 use crate::queue::abandoned::{BoxedError, Cause};
 use crate::queue::send::Load;
 use crate::queue::sending::{Closed, Patience, Sending};
@@ -159,7 +160,10 @@ impl<T> Sender<T> {
     /// Sends a buffer of one row in the usual case, and otherwise hands it back.
     #[inline(always)]
     pub(super) fn send_lone_row(&self, rows: Buffer<T>) -> Result<(), Buffer<T>> {
-        (self.queue.offer_row(rows.into_lone_row()?, false)).map_err(Buffer::one)
+        (self
+            .queue
+            .offer_row(rows.into_lone_row()?, false, Company::POSSIBLE))
+        .map_err(Buffer::one)
     }
 
     #[inline(never)]
@@ -177,7 +181,7 @@ impl<T> Sender<T> {
             }
         };
         rows.compact();
-        if queue.offer_at_a_glance(&mut rows, load) {
+        if queue.offer_at_a_glance(&mut rows, load, Company::POSSIBLE) {
             return Ok(());
         }
         let (mut call, mut sending) = (queue.observers.begin(Act::Send, site), Sending::new(false));
@@ -200,6 +204,14 @@ impl<T> Sender<T> {
             Poll::Pending => return Err(Failure::Full(rows)),
         }
         Ok(())
+    }
+
+    /// The company of its next push, before which it must not be shared.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub(crate) fn company(&mut self) -> Company {
+        // SAFETY: each push is made through a sender. If this is the only one, nobody else can use it or clone it.
+        unsafe { Company::new(self.queue.has_several_senders()) }
     }
 
     /// The load of rows that are to be offered to the queue. For others, it gives their error, if they have one.

@@ -10,7 +10,7 @@
 use super::arena::{Calm, View};
 use super::ring::Ring;
 use super::word::{Word, offset_bits};
-use super::{Last, List};
+use super::{Company, Last, List};
 use crate::sync::TINY;
 use crate::sync::atomic::Ordering::Relaxed;
 
@@ -34,8 +34,9 @@ pub(super) fn try_claim<T, B>(
     ring: Ring<'_, T, B>,
     number: usize,
     position: u64,
+    company: Company,
 ) -> Option<Claimed<'_, T, B>> {
-    let place = ring.node(position).try_claim(number, ring.len())?;
+    let place = ring.node(position).try_claim(number, ring.len(), company)?;
     Some(Claimed { place, ring })
 }
 
@@ -62,7 +63,9 @@ impl<T, B: Default> List<T, B> {
                 .inspect(|long| long.are_in_use.store(1, Relaxed));
             }
             let mut tries = start..start + (ring.len() / 2).min(MOST_TRIES);
-            if let Some(claimed) = tries.find_map(|position| try_claim(ring, number, position)) {
+            if let Some(claimed) =
+                tries.find_map(|position| try_claim(ring, number, position, Company::POSSIBLE))
+            {
                 return Some(claimed);
             }
             // To a sender that others have passed, any ring seems full.

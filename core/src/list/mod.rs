@@ -60,6 +60,7 @@ use crate::sync::atomic::AtomicU64;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use crate::sync::{Counter, Gap, MODEL, prefetch, spin_loop};
 use arena::{Arena, End, View};
+pub(crate) use node::Company;
 use node::Node;
 pub(crate) use word::Ending;
 use word::{MARK, Word};

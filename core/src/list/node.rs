@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use super::word::Word;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use crate::sync::atomic::{AtomicU32, AtomicU64};
+use crate::sync::atomic::{AtomicU32, AtomicU64, fence};
 use crate::sync::prefetch::Lines;
 use crate::sync::{Counter, UnsafeCell};
 
@@ -12,6 +12,27 @@ use crate::sync::{Counter, UnsafeCell};
 const VACANT: u32 = 0;
 const ROW: u32 = 1;
 const BULK: u32 = 2;
+
+/// Whether other threads may push during a push. If not, it takes one compare-and-swap, and not two.
+#[derive(Clone, Copy)]
+pub(crate) struct Company(bool);
+
+impl Company {
+    pub(crate) const POSSIBLE: Self = Self(true);
+
+    /// # Safety
+    ///
+    /// Unless it `is_possible`, each other push to the list must happen before or after one that is given this.
+    #[inline(always)]
+    pub(crate) unsafe fn new(is_possible: bool) -> Self {
+        Self(is_possible)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_possible(self) -> bool {
+        self.0
+    }
+}
 
 /// Late threads may read the atomics of a node at any time. Only its owner touches `row`, or its [`Bulk`].
 #[repr(C)]
@@ -48,17 +69,24 @@ impl<T> Node<T> {
 
     /// Makes the caller the node's only owner if it is free, and gives its place in its next life.
     #[inline(always)]
-    pub(super) fn try_claim(&self, ring: usize, ring_len: u64) -> Option<Word> {
-        // Ordering: only a guess for the compare-and-swap.
+    pub(super) fn try_claim(&self, ring: usize, ring_len: u64, company: Company) -> Option<Word> {
+        // Ordering: only a guess, until the claim.
         let free = Word(self.link.load(Relaxed));
         if !free.is_free() {
             return None;
         }
         let place = free.next_life(ring, ring_len);
-        // Ordering: pairs with `unlist`, so the claimer comes after the pop that passed the node.
-        self.link
-            .compare_exchange(free.0, place.open().0, Acquire, Relaxed)
-            .ok()?;
+        if company.is_possible() {
+            // Ordering: pairs with `unlist`, so the claimer comes after the pop that passed the node, and
+            // after any push that has had it since and left the same word.
+            self.link
+                .compare_exchange(free.0, place.open().0, Acquire, Relaxed)
+                .ok()?;
+        } else {
+            // Ordering: the two do what the compare-and-swap does. They acquire the `unlist`, and hand it on.
+            fence(Acquire);
+            self.link.store(place.open().0, Release);
+        }
         // Ordering: pairs with `vacate`, so the last item is out before the next goes in.
         if self.holds.load(Acquire) != VACANT {
             self.unlist(free);

@@ -7,7 +7,7 @@
 use super::arena::{End, View};
 use super::claim::{Claimed, try_claim};
 use super::limit::Limit;
-use super::{Last, List, Totals, give_way};
+use super::{Company, Last, List, Totals, give_way};
 use crate::sync::MODEL;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use crate::sync::atomic::fence;
@@ -45,7 +45,11 @@ pub(crate) struct Reserved<'a, T, B> {
 impl<T, B: Default> List<T, B> {
     /// Reserves a push in the usual case, in which the tail is up to date and the senders know of room.
     #[inline(always)]
-    pub(crate) fn reserve_at_a_glance(&self, weight: u64) -> Option<Reserved<'_, T, B>> {
+    pub(crate) fn reserve_at_a_glance(
+        &self,
+        weight: u64,
+        company: Company,
+    ) -> Option<Reserved<'_, T, B>> {
         let place = self.tail();
         let ring = self.nodes.kept(place)?;
         let node = ring.node(place.position());
@@ -60,7 +64,7 @@ impl<T, B: Default> List<T, B> {
             last: Last { place, node, link },
             total,
             weight,
-            claimed: try_claim(ring, place.ring(), place.position() + 1)?,
+            claimed: try_claim(ring, place.ring(), place.position() + 1, company)?,
         })
     }
 

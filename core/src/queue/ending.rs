@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::abandoned::{Abandoned, Cause};
 use super::shared::Queue;
 use crate::buffer::spare;
-use crate::list::Ending;
+use crate::list::{Company, Ending};
 use crate::sync::atomic::AtomicUsize;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use crate::sync::{lock, try_lock};
@@ -63,6 +63,12 @@ impl<T> Queue<T> {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn has_several_senders(&self) -> bool {
+        // Ordering: pairs with `remove_end`, so all that the others did came before.
+        self.senders.load(Acquire) != 1
+    }
+
     pub(crate) fn has_receivers(&self) -> bool {
         // Ordering: if the last receiver closed the queue, the caller has seen that close.
         self.receivers.load(Relaxed) != 0
@@ -93,9 +99,13 @@ impl<T> Queue<T> {
 
     /// A writer begins to hold rows.
     #[inline(always)]
-    pub(crate) fn pledge(&self) {
+    pub(crate) fn pledge(&self, company: Company) {
+        let made = &self.pledges.made;
         // Ordering: whatever then moves the rows on, a link or a tray's state, publishes this too.
-        self.pledges.made.fetch_add(1, Relaxed);
+        match company.is_possible() {
+            true => _ = made.fetch_add(1, Relaxed),
+            false => made.store(made.load(Relaxed).wrapping_add(1), Relaxed),
+        }
     }
 
     /// Its rows have left it by another way than a tallied push.

@@ -8,7 +8,7 @@ use super::shared::Queue;
 use crate::buffer::rows::Rows;
 use crate::buffer::{Buffer, Held};
 use crate::list::push::{Linked, Refusal, Reserved};
-use crate::list::{Ending, Totals};
+use crate::list::{Company, Ending, Totals};
 use crate::sync::atomic::Ordering::Relaxed;
 use crate::sync::clock::Moment;
 use crate::sync::prefetch::Lines;
@@ -57,8 +57,10 @@ impl<T> Queue<T> {
 
     /// Sends a lone row in the usual case, and otherwise hands it back for [`offer`](Self::offer).
     #[inline(always)]
-    pub(crate) fn offer_row(&self, row: T, is_pledged: bool) -> Result<(), T> {
-        let reserved = self.takes_any_row.then(|| self.list.reserve_at_a_glance(1));
+    pub(crate) fn offer_row(&self, row: T, is_pledged: bool, company: Company) -> Result<(), T> {
+        let reserved = self
+            .takes_any_row
+            .then(|| self.list.reserve_at_a_glance(1, company));
         let Some(reserved) = reserved.flatten() else {
             return Err(row);
         };
@@ -78,24 +80,36 @@ impl<T> Queue<T> {
             && len != 0
             && size_of_val(&rows.vec[..]) <= self.options.size_cap
             && !rows.is_sparse_with(len)
-            && self.offer_rows(rows, false)
+            && self.offer_rows(rows, false, Company::POSSIBLE)
     }
 
     /// The same for rows that need no look at their size.
     #[inline(always)]
-    pub(crate) fn offer_rows(&self, rows: &mut Rows<T>, is_pledged: bool) -> bool {
-        let reserved = self.list.reserve_at_a_glance(rows.vec.len() as u64);
+    pub(crate) fn offer_rows(
+        &self,
+        rows: &mut Rows<T>,
+        is_pledged: bool,
+        company: Company,
+    ) -> bool {
+        let reserved = self
+            .list
+            .reserve_at_a_glance(rows.vec.len() as u64, company);
         let linked = reserved.and_then(|reserved| link_rows(reserved, rows, is_pledged));
         (linked.inspect(|linked| self.wake_if(linked.was_marked, Side::Receivers))).is_some()
     }
 
     /// Sends the `rows` in the usual case, and returns whether it did. Otherwise [`offer`](Self::offer) has the answer.
     #[inline(always)]
-    pub(crate) fn offer_at_a_glance(&self, rows: &mut Buffer<T>, load: Load) -> bool {
+    pub(crate) fn offer_at_a_glance(
+        &self,
+        rows: &mut Buffer<T>,
+        load: Load,
+        company: Company,
+    ) -> bool {
         if self.observers.see_calls() || self.limit.counts_bytes() {
             return false;
         }
-        let reserved = self.list.reserve_at_a_glance(load.weight);
+        let reserved = self.list.reserve_at_a_glance(load.weight, company);
         let linked = reserved.and_then(|reserved| link(reserved, rows, load));
         (linked.inspect(|linked| self.wake_if(linked.was_marked, Side::Receivers))).is_some()
     }

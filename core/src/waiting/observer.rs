@@ -88,7 +88,7 @@ pub(crate) trait Observer: Any + Send + Sync {
         None
     }
     /// The calling thread sleeps, with no deadline, until one of these queues can serve it. This is the first's observer.
-    fn thread_sleeps(&self, waits: &[(&Observers, Want)]) {}
+    fn thread_sleeps(&self, waits: &mut dyn Iterator<Item = (&Observers, Want)>) {}
     fn thread_wakes(&self) {}
     /// A waiter has gone and left others asleep, who could not count as stuck while it might wake them.
     fn waiter_left(&self, side: Side) {}

@@ -196,8 +196,7 @@ impl<'a> Sleeper<'a> {
             first(self.interests).filter(|first| deadline.is_none() && !first.is_empty());
         if let Some(observers) = observers {
             let waits = (self.interests.iter()).map(|each| (each.queue.observers(), each.want));
-            let waits: Vec<_> = waits.collect();
-            observers.each(|each| each.thread_sleeps(&waits));
+            observers.each(|each| each.thread_sleeps(&mut waits.clone()));
         }
         // Ordering: pairs with `Parker::wake`.
         while !self.parker.is_woken.swap(false, Acquire) {

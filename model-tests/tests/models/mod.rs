@@ -8,6 +8,7 @@ mod closing;
 mod crowds;
 mod fair;
 mod flow;
+mod lone_writer;
 mod monitor;
 mod ordered;
 mod returned;

@@ -251,8 +251,8 @@ impl Observer for Watch {
     }
 
     /// The sleep counts only if this monitor watches all the queues.
-    fn thread_sleeps(&self, waits: &[(&Observers, Want)]) {
-        let watched = waits.iter().map(|&(observers, want)| {
+    fn thread_sleeps(&self, waits: &mut dyn Iterator<Item = (&Observers, Want)>) {
+        let watched = waits.map(|(observers, want)| {
             Some((self.monitor.watch_among(observers)?.side(want.side()), want))
         });
         if let Some(waits) = watched.collect::<Option<Vec<_>>>() {

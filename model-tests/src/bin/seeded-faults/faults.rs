@@ -52,6 +52,7 @@ pub const LOGIC: &[Logic] = faults! {
         "a node is reused with its item inside": "if «self.holds.load(Acquire) != VACANT» {" => "false",
         "a node's life never ends": "next_life(ring, «ring_len»)" => "0",
         "a node that was stepped over is never freed": "«self.unlist(free)»" => "",
+        "a claim in company takes no compare-and-swap": "if «company.is_possible()»" => "false",
         "a node that is in the list is claimed": "if «!free.is_free()»" => "false",
     }
     "list/claim.rs" {
@@ -109,6 +110,8 @@ pub const LOGIC: &[Logic] = faults! {
         "a sleeper overlooks rows that were returned": "|| «self.has_returned_rows()»" => "false",
     }
     "queue/ending.rs" {
+        "a writer with one other counts as alone": "load(Acquire) != «1»" => "2",
+        "a pledge in company is a plain store": "match «company.is_possible()»" => "false",
         "a close wakes nobody": "«self.wake_if(true, side)»" => "",
         "a close does not meet a sender on its way to sleep": "«self.list.mark_head()»" => "",
         "any end closes as it goes": "«self.count(side).fetch_sub(1, AcqRel) == 1»" => "true",
