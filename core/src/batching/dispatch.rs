@@ -254,11 +254,9 @@ fn rows_in<T>(bytes: usize) -> usize {
 impl<T> Drop for Batcher<T> {
     /// Unless it has finished, it sends all but the open group, and tells the receivers that rows may be missing.
     fn drop(&mut self) {
-        if !self.sender.is_finished {
-            self.queue().abandon(Cause::of_this_thread());
-        }
         self.queue().remove_writer(self.state == State::Finished);
         if !self.sender.is_finished {
+            self.queue().abandon(Cause::of_this_thread());
             self.recall();
             let first = self.take_due();
             self.cut();

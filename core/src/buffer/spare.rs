@@ -43,7 +43,7 @@ thread_local! {
     static SPARES: RefCell<Spares> = const {
         RefCell::new(Spares { wanted: [const { None }; SIZES], oldest: 0, boxes: [const { None }; SIZES] })
     };
-    /// Spares a thread that receives no buffers the cost of registering a destructor.
+    /// Whether it may have any, so that a drop need not register the destructor of the above.
     static WANTS_ANY: Cell<bool> = const { Cell::new(false) };
 }
 

@@ -97,8 +97,11 @@ impl UntilEnd {
             None if self.has_ended => None,
             None => {
                 let received = receiver.receive_with_care(wait, self.site);
-                self.has_ended = matches!(received, Err(Some(_)));
-                receiver.item_of(received)
+                let is_end = matches!(received, Err(Some(_)));
+                // An abandoned end panics here, and so does again at the next call.
+                let item = receiver.item_of(received);
+                self.has_ended = is_end;
+                item
             }
         }
     }

@@ -4,7 +4,7 @@ use std::borrow::BorrowMut;
 use std::future::poll_fn;
 use std::mem;
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
 use super::error::SendError;
 use super::sender::Sender;
@@ -133,6 +133,16 @@ impl<T, R: BorrowMut<Option<T>>, const IS_OWNED: bool> Holder<T> for One<R, IS_O
     }
 }
 
+/// Rows that go back to their holder if the send must wait, or a waker or an observer panics.
+struct Lent<'a, T, H: Holder<T>>(Buffer<T>, &'a mut H);
+
+impl<T, H: Holder<T>> Drop for Lent<'_, T, H> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.1.put_back(mem::take(&mut self.0));
+    }
+}
+
 /// Unlike that of an `async` block, its `poll` can be inlined, so neither rows nor result are copied about.
 struct SendFuture<'a, T, H: Holder<T>> {
     sender: &'a Sender<T>,
@@ -174,26 +184,21 @@ impl<'a, T, H: Holder<T>> SendFuture<'a, T, H> {
             },
         };
         self.call.begin();
-        let mut rows = self.holder.take();
+        let mut lent = Lent(self.holder.take(), &mut self.holder);
+        let rows = &mut lent.0;
         rows.compact();
-        let sent = if !sending.has_begun()
-            && queue.offer_at_a_glance(&mut rows, *load, Company::POSSIBLE)
-        {
-            Poll::Ready(Ok(()))
-        } else if H::GOES_WITH_FUTURE {
-            sending.step(queue, &mut rows, load, &mut Patience::PollAndKeep(context))
-        } else {
-            sending.step(
-                queue,
-                &mut rows,
-                load,
-                &mut Patience::Poll(context, Kind::Future),
-            )
+        let mut patience = match H::GOES_WITH_FUTURE {
+            true => Patience::PollAndKeep(context),
+            false => Patience::Poll(context, Kind::Future),
         };
-        let (count, Poll::Ready(sent)) = (load.rows, sent) else {
-            self.holder.put_back(rows);
-            return Poll::Pending;
-        };
+        let sent =
+            if !sending.has_begun() && queue.offer_at_a_glance(rows, *load, Company::POSSIBLE) {
+                Ok(())
+            } else {
+                ready!(sending.step(queue, rows, load, &mut patience))
+            };
+        let (count, rows) = (load.rows, mem::take(rows));
+        mem::forget(lent);
         self.begun = None;
         self.call.end(
             sent.as_ref()

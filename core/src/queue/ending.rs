@@ -77,18 +77,14 @@ impl<T> Queue<T> {
     pub(crate) fn add_writer(&self) {
         // Ordering: see `may_have_missed_rows` and `allow_excess`.
         self.writers.unfinished.fetch_add(1, Relaxed);
-        // Ordering: pairs with `remove_writer`.
-        let alive = self.writers.alive.fetch_add(1, Acquire) + 1;
+        let alive = self.writers.alive.fetch_add(1, Relaxed) + 1;
         self.writers.most_alive.fetch_max(alive, Relaxed);
     }
 
-    /// One that has not finished must abandon the queue first. A later writer's rows may be dropped because this one
-    /// has passed the limit, and a close that has counted on those rows must then know of the cause.
     pub(crate) fn remove_writer(&self, has_sent_all: bool) {
         // Ordering: as in `add_writer`.
         (self.writers.unfinished).fetch_sub(has_sent_all.into(), Relaxed);
-        // Ordering: hands that cause to the next writer, whose link hands it to the close.
-        self.writers.alive.fetch_sub(1, Release);
+        self.writers.alive.fetch_sub(1, Relaxed);
     }
 
     pub(crate) fn may_have_missed_rows(&self) -> bool {
@@ -171,9 +167,13 @@ impl<T> Queue<T> {
             true => Ending::Abandoned,
             false => Ending::Clean,
         };
+        // A dropped writer takes its rows out of a fair queue's line only after it has had this lock, with the queue
+        // abandoned and still open. So no close counts on rows that then go.
+        let excess = self.mishaps.get().map(|mishaps| lock(&mishaps.excess));
         let Some(ending) = self.list.close(ending) else {
             return false;
         };
+        drop(excess);
         if has_senders {
             self.list.mark_head();
         }

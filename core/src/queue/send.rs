@@ -8,9 +8,8 @@ use super::shared::Queue;
 use crate::buffer::rows::Rows;
 use crate::buffer::{Buffer, Held};
 use crate::list::push::{Linked, Refusal, Reserved};
-use crate::list::{Company, Ending, Totals};
+use crate::list::{Company, Totals};
 use crate::sync::atomic::Ordering::Relaxed;
-use crate::sync::clock::Moment;
 use crate::sync::prefetch::Lines;
 use crate::sync::{MODEL, lock};
 use crate::waiting::want::{Side, Want};
@@ -165,15 +164,9 @@ impl<T> Queue<T> {
     pub(super) fn leave_behind(&self, in_line: Option<&Place<T>>, buffers: [(Buffer<T>, Load); 2]) {
         let mut may_pass = false;
         if let Some(place) = in_line {
-            // A close has counted on these rows.
-            may_pass = self.ending().is_some() || self.allow_excess(place.before, place.weight);
+            may_pass = self.allow_excess(place.before, place.weight);
             if !may_pass {
-                let withdrawn = self
-                    .withdraw(place)
-                    .filter(|_| self.ending() == Some(Ending::Clean));
-                return withdrawn
-                    .into_iter()
-                    .for_each(|rows| self.give_back(rows, Moment::NEVER));
+                return drop(self.withdraw(place));
             }
         }
         for (mut rows, load) in buffers.into_iter().filter(|(rows, _)| !rows.is_empty()) {
@@ -197,7 +190,8 @@ impl<T> Queue<T> {
         let (mut excess, totals) = (lock(&self.mishaps().excess), self.list.totals());
         let is_in =
             |&(before, weight): &(u64, u64)| self.is_in(totals, before, weight) == Some(true);
-        if is_in(&(before, weight)) {
+        // A close has counted on the rows that were in line.
+        if totals.ending.is_some() || is_in(&(before, weight)) {
             return true;
         }
         while excess.front().is_some_and(is_in) {

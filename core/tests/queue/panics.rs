@@ -137,12 +137,44 @@ fn a_waker_that_panics_loses_no_row_and_strands_no_sleeper() {
     assert_eq!(task.wakes(), 1);
 }
 
-#[test]
-fn a_writer_keeps_its_rows_through_a_panic_in_its_wait() {
+fn waker_that_panics_if_cloned() -> Waker {
     static PANICS_IF_CLONED: RawWakerVTable =
         RawWakerVTable::new(|_| quiet_panic(), drop, drop, drop);
     // SAFETY: none of its functions looks at the pointer.
-    let waker = unsafe { Waker::new(std::ptr::null(), &PANICS_IF_CLONED) };
+    unsafe { Waker::new(std::ptr::null(), &PANICS_IF_CLONED) }
+}
+
+#[test]
+fn a_task_keeps_its_rows_through_a_panic_in_its_send() {
+    let waker = waker_that_panics_if_cloned();
+    let context = || Context::from_waker(&waker);
+    for is_fair in [false, true] {
+        let (tx, rx) = forebay::queue(Options::new().buffer_len(1).limit(2).fair(is_fair));
+        tx.send([1, 2]).unwrap();
+        let mut rows = vec![3, 4];
+        assert!(panics(
+            || pin!(tx.send_async(&mut rows)).poll(&mut context())
+        ));
+        assert_eq!(rows, [3, 4]);
+        let mut sending = pin!(tx.send_one_async(5));
+        assert!(panics(|| sending.as_mut().poll(&mut context())));
+        assert_eq!(waiting(&rx), [[1, 2]]);
+        assert!(sending.poll(&mut context()).is_ready());
+        assert_eq!(waiting(&rx), [[5]]);
+    }
+}
+
+#[test]
+fn an_iterator_panics_each_time_that_it_meets_an_abandoned_end() {
+    let (tx, rx) = queue::<u32>(1, 0);
+    drop(tx.into_writer());
+    let mut buffers = rx.iter();
+    assert!(panics(|| buffers.next()) && panics(|| buffers.next()));
+}
+
+#[test]
+fn a_writer_keeps_its_rows_through_a_panic_in_its_wait() {
+    let waker = waker_that_panics_if_cloned();
     for is_fair in [false, true] {
         let (tx, rx) = forebay::queue(Options::new().buffer_len(4).limit(4).fair(is_fair));
         let mut out = tx.into_writer();

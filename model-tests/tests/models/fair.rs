@@ -1,7 +1,13 @@
 //! Senders that wait in a fair queue's line.
 
+use std::pin::pin;
+use std::task::{Context, Waker};
+
+use forebay::{Options, queue};
+
+use super::writers::read_all;
 use crate::harness::Op::*;
-use crate::harness::Script;
+use crate::harness::{Depth, Script, check, race};
 
 #[test]
 fn a_sender_in_line_is_woken_when_its_buffer_is_in() {
@@ -87,4 +93,34 @@ fn a_row_that_goes_with_its_future_is_never_received() {
         .thread(&[Recv, TryRecv])
         .stale_loads(0)
         .sees(&["full | a empty | empty", "ok | a b | empty"]);
+}
+
+/// Two dropped writers may pass the limit, so a third takes its row out of the line.
+#[test]
+fn no_close_is_clean_over_a_row_that_a_dropped_writer_takes_back() {
+    // The fault takes two preemptions and no stale load, and loom would take minutes over that.
+    let depth = match crate::CHECKER {
+        "steps" => Depth::Deep,
+        _ => Depth::Long,
+    };
+    check(3, depth, &["x 1 2 end", "x 1 c abandoned"], || {
+        let (sender, receiver) = queue(Options::new().buffer_len(1).limit(1).fair(true));
+        sender.send_one('x').unwrap();
+        let [first, second] = ['1', '2'].map(|row| {
+            let mut writer = sender.clone().into_writer();
+            writer.try_push(row).unwrap();
+            let context = &mut Context::from_waker(Waker::noop());
+            assert!(pin!(writer.flush_async()).poll(context).is_pending());
+            writer
+        });
+        let later = sender.clone();
+        let drop_two = move || {
+            drop(first);
+            let _ = later.into_writer().try_push('c');
+        };
+        race![_ = sender.close(), drop_two(), drop(second)];
+        let seen = read_all(&receiver);
+        assert!(seen.ends_with("abandoned") || seen == "x 1 2 end", "{seen}");
+        seen
+    });
 }

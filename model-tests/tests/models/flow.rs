@@ -166,6 +166,17 @@ fn a_retry_after_a_recycled_node_gets_further() {
         .sees(&["a | empty ok", "b | a ok", "empty | a ok"]);
 }
 
+/// A send that loses its link to a close leaves the node's word as it was.
+#[test]
+fn a_node_is_claimed_after_a_send_has_given_it_back() {
+    Script::limit(0)
+        .thread(&[TrySend("a")])
+        .thread(&[TrySend("b")])
+        .thread(&[Close])
+        .stale_loads(1)
+        .sees(&["closed | closed"]);
+}
+
 #[test]
 fn a_node_is_reused_by_a_thread_that_did_not_free_it() {
     Script::limit(0)

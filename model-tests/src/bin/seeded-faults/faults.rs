@@ -112,6 +112,7 @@ pub const LOGIC: &[Logic] = faults! {
     "queue/ending.rs" {
         "a writer with one other counts as alone": "load(Acquire) != «1»" => "2",
         "a pledge in company is a plain store": "match «company.is_possible()»" => "false",
+        "a close races a dropped writer's place in line": "let excess = «self.mishaps.get()»" => "self.mishaps.get().filter(|_| false)",
         "a close wakes nobody": "«self.wake_if(true, side)»" => "",
         "a close does not meet a sender on its way to sleep": "«self.list.mark_head()»" => "",
         "any end closes as it goes": "«self.count(side).fetch_sub(1, AcqRel) == 1»" => "true",
@@ -145,9 +146,9 @@ pub const LOGIC: &[Logic] = faults! {
         "a sender that times out leaves its rows in line": "match «sending.cancel(queue)»" => "Some(Buffer::default())",
     }
     "ends/send_async.rs" {
-        "a cancelled send loses its rows": "else { «self.holder.put_back(rows)»" => "",
+        "a cancelled send loses its rows": "«self.1.put_back(mem::take(&mut self.0))»" => "",
         "a send that is cancelled in line loses its rows": "|rows| «self.holder.put_back(rows)»" => "",
-        "a row that goes with its future waits in line": "if «H::GOES_WITH_FUTURE»" => "false",
+        "a row that goes with its future waits in line": "match «H::GOES_WITH_FUTURE»" => "false",
     }
     "ends/stream.rs" {
         "a stream keeps its turn": "«Kind::Poller»" => "Kind::Future",
@@ -229,14 +230,6 @@ pub const ARGUED: &[(&str, &str)] = &[
         "queue/ending.rs leaves_rows_behind: Acquire to Relaxed",
         FENCE_FOLLOWS,
     ),
-    (
-        "queue/ending.rs add_writer: Acquire to Relaxed",
-        PLAIN_COUNT,
-    ),
-    (
-        "queue/ending.rs remove_writer: Release to Relaxed",
-        PLAIN_COUNT,
-    ),
     ("queue/parcel.rs open: Acquire to Relaxed", EARLY_LOCK),
     ("queue/parcel.rs fill: Release to Relaxed", EARLY_LOCK),
     ("queue/tray.rs visit: Release to Relaxed", LATE_VISIT),
@@ -250,8 +243,6 @@ const LATE_TAIL: &str = "a pin has acquired all that was seen before the pins we
 
 const FENCE_FOLLOWS: &str =
     "the look at the unsorted trays that follows has a fence of its own, which acquires as well";
-
-const PLAIN_COUNT: &str = "the count of writers is one of std's atomics, which loom does not see";
 
 const EARLY_LOCK: &str = "the receiver would have to take the parcel's lock before the sender whose later \
      step it has read, which is load buffering, and loom has none";
