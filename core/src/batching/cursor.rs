@@ -8,13 +8,15 @@ use super::batcher::Batcher;
 use super::grouping::Grouping;
 use crate::sync::prefetch;
 
+/// `first` and `len` lie apart, or they are copied from the `Vec` in one wide load, which waits for its last push.
+#[repr(C)]
 pub(super) struct Cursor<T> {
-    /// The fast path is on while `end` is not zero. These two then stand in for the address and length
+    /// The fast path is on while `end` is not zero. This and `len` then stand in for the address and length
     /// of the batcher's rows, and nothing else changes those rows.
     first: Address,
-    len: usize,
     /// Rows below this need no check. It is within their capacity.
     end: usize,
+    len: usize,
     /// A group that starts below this row needs no check either.
     starts_end: usize,
     batcher: Box<Batcher<T>>,

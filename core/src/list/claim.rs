@@ -27,6 +27,8 @@ const LEAST_CALM: u64 = if TINY { 1 } else { 256 };
 pub(super) struct Claimed<'a, T, B> {
     pub(super) place: Word,
     pub(super) ring: Ring<'a, T, B>,
+    /// That of `place` but for the life. It is known before the node's link is, so stores to the node need not wait.
+    pub(super) position: u64,
 }
 
 #[inline(always)]
@@ -37,7 +39,11 @@ pub(super) fn try_claim<T, B>(
     company: Company,
 ) -> Option<Claimed<'_, T, B>> {
     let place = ring.node(position).try_claim(number, ring.len(), company)?;
-    Some(Claimed { place, ring })
+    Some(Claimed {
+        place,
+        ring,
+        position,
+    })
 }
 
 // Ordering: Relaxed throughout. These words only say where to look first, and when to try to free.

@@ -34,6 +34,8 @@ pub(crate) struct Popped<'a, T, B> {
     list: &'a List<T, B>,
     ring: Ring<'a, T, B>,
     place: Word,
+    /// As in [`Claimed`](super::claim::Claimed).
+    position: u64,
     /// Whether the pop replaced a marked head, and so must wake the senders.
     pub(crate) was_marked: bool,
 }
@@ -84,11 +86,11 @@ impl<T, B> List<T, B> {
         if !place.has_node() {
             return Some(Err(place.ending().map_or(Miss::Empty, Miss::Ended)));
         }
-        let ring = match place.ring() == head.ring() {
-            true => passed_ring,
-            false => ring_of(place)?,
+        let (ring, position) = match place.follows(head, passed_ring.len()) {
+            true => (passed_ring, head.position() + 1),
+            false => (ring_of(place)?, place.position()),
         };
-        let total = ring.node(place.position()).total();
+        let total = ring.node(position).total();
         if (fits.as_ref()).is_some_and(|fits| !fits(total.wrapping_sub(passed.total()))) {
             return self.head().is_like(head).then_some(Err(Miss::TooHeavy));
         }
@@ -106,6 +108,7 @@ impl<T, B> List<T, B> {
             list: self,
             ring,
             place,
+            position,
             was_marked: head.is_marked(),
         }))
     }
@@ -145,7 +148,7 @@ impl<T, B> List<T, B> {
 impl<T, B> Popped<'_, T, B> {
     #[inline(always)]
     pub(crate) fn is_row(&self) -> bool {
-        self.ring.node(self.place.position()).holds_row()
+        self.ring.node(self.position).holds_row()
     }
 
     /// Takes the item: a `row`, or what `bulk` makes of the node's bulk. That is also told the length of the
@@ -156,7 +159,7 @@ impl<T, B> Popped<'_, T, B> {
         row: impl FnOnce(T) -> R,
         bulk: impl FnOnce(&mut B, Option<u64>) -> R,
     ) -> R {
-        let (ring, position) = (self.ring, self.place.position());
+        let (ring, position) = (self.ring, self.position);
         let node = ring.node(position);
         if node.holds_row() {
             ring.fetch_row_after(position);

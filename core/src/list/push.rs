@@ -173,10 +173,9 @@ impl<T, B> Reserved<'_, T, B> {
     /// Links a lone row, or hands it back. `tallied` counts the push for [`List::close`].
     #[inline(always)]
     pub(crate) fn link_row(self, row: T, tallied: bool) -> Result<Linked, T> {
-        let node = self.claimed.ring.node(self.claimed.place.position());
-        self.claimed
-            .ring
-            .fetch_row_after(self.claimed.place.position());
+        let Claimed { ring, position, .. } = self.claimed;
+        let node = ring.node(position);
+        ring.fetch_row_after(position);
         // SAFETY: this thread has claimed the node.
         unsafe { node.put_row(row) };
         self.link(tallied).ok_or_else(|| {
@@ -196,7 +195,7 @@ impl<T, B> Reserved<'_, T, B> {
         tallied: bool,
         mut swap: impl FnMut(&mut B),
     ) -> Option<Linked> {
-        let (ring, position) = (self.claimed.ring, self.claimed.place.position());
+        let Claimed { ring, position, .. } = self.claimed;
         let (node, bulk) = (ring.node(position), ring.bulk(position));
         prefetch::to_write(ring.node(position + 6));
         prefetch::to_write(ring.bulk(position + 4));
@@ -216,9 +215,17 @@ impl<T, B> Reserved<'_, T, B> {
     /// Makes the claimed node the last one, unless the last link has changed.
     #[inline(always)]
     fn link(&self, tallied: bool) -> Option<Linked> {
-        let (Claimed { place, ring }, last) = (&self.claimed, &self.last);
+        let (
+            Claimed {
+                place,
+                ring,
+                position,
+            },
+            last,
+        ) = (&self.claimed, &self.last);
         let tally = last.node.tally().wrapping_add(tallied.into());
-        (ring.node(place.position())).set_totals(self.total.wrapping_add(self.weight), tally);
+        ring.node(*position)
+            .set_totals(self.total.wrapping_add(self.weight), tally);
         // Ordering: Release publishes the node to `Node::link`. Acquire pairs with `mark_last`,
         // so a push that finds the mark also finds the sleeper.
         (last.node.link)
@@ -234,8 +241,12 @@ impl<T, B> Reserved<'_, T, B> {
 
     #[inline(always)]
     fn release(&self) {
-        let Claimed { place, ring } = self.claimed;
+        let Claimed {
+            place,
+            ring,
+            position,
+        } = self.claimed;
         // A life that the list never saw is not used up.
-        ring.node(place.position()).unlist(place.last_life());
+        ring.node(position).unlist(place.last_life());
     }
 }

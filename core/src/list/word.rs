@@ -104,6 +104,13 @@ impl Word {
         ((self.0 & RING) >> 1) as usize
     }
 
+    /// Whether it is the node after `other` in their ring, which is so long.
+    #[inline]
+    pub(super) const fn follows(self, other: Self, ring_len: u64) -> bool {
+        let next = other.0.wrapping_add(1 << OFFSET_SHIFT);
+        (self.0 ^ next) & ((ring_len - 1) << OFFSET_SHIFT | RING) == 0
+    }
+
     pub(super) fn offset(self) -> u64 {
         self.position() % (1 << offset_bits(self.ring()))
     }

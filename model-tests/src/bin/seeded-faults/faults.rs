@@ -37,7 +37,7 @@ pub const LOGIC: &[Logic] = faults! {
         "a push ignores the mark": "was_marked: «last.link.is_marked()»" => "false",
         "the total does not wrap": "«self.total.wrapping_add(self.weight)»" => "self.total.saturating_add(self.weight)",
         "a pledge is never kept": "wrapping_add(«tallied.into()»)" => "0",
-        "a refused node is never freed": "«ring.node(place.position()).unlist(place.last_life())»" => "",
+        "a refused node is never freed": "«ring.node(position).unlist(place.last_life())»" => "",
         "a bulk that lost the race stays in its node": "unsafe { «bulk.with(swap)» }" => "",
     }
     "list/pop.rs" {
