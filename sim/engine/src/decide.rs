@@ -211,7 +211,7 @@ impl<'a> Decider<'a> {
         None
     }
 
-    /// Two rounds have failed, so the rows are slow to reach any suspect. A run that goes ahead gets there soonest.
+    /// After two rounds, the rows are taken to be slow to reach any suspect. A run that goes ahead is soonest.
     fn run_ahead(&self, sizes: &Sizes, account: &mut Account) -> Option<Run> {
         self.suspects.iter().find_map(|suspect| {
             account.charge(overrun::cost(self.machine.process)).ok()?;

@@ -9,7 +9,7 @@ use forebay_model::{Hang, Process};
 use super::answer::Change;
 use super::ladder::Ladder;
 use super::locking::{Locks, Means, audited, on_loan};
-use super::proposal::{Proposal, blamed};
+use super::proposal::{Proposal, blamed, refused_copy};
 use super::system;
 use crate::account::Account;
 use crate::finding::Verdict;
@@ -18,6 +18,8 @@ use crate::variants::Outcome;
 
 /// What the bounds are multiplied by in turn, where taking them off has led to no proof.
 const WIDENINGS: [u64; 8] = [2, 2, 2, 4, 4, 8, 16, 64];
+/// Past so many bounds, they are also lifted and lowered together, since a check for each may cost too much.
+const FEW: usize = 4;
 
 /// Why more room was not found to cure a hang.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,6 +89,8 @@ fn least_room(
         .any(|&bound| on_loan(process, bound).is_some());
     let kept = if has_loans { account.left() / 3 } else { 0 };
     let lowest = account.share(account.left().saturating_sub(kept), |account| {
+        let common = (lifted.len() > FEW)
+            .then(|| account.all_but_part(3, |account| one_size_for_all(process, &room, account)));
         restore(process, &mut room, &lifted, account);
         let mut lowest = lower_each(process, &mut room, account);
         // Without monotony, lowering one bound can let an earlier one go lower too.
@@ -96,6 +100,12 @@ fn least_room(
             if room == before {
                 break;
             }
+        }
+        // The budget did not reach each bound, and a number serves better than none.
+        if let Some(common) = common.flatten()
+            && room.values().any(Option::is_none)
+        {
+            (room, lowest) = (common, false);
         }
         lowest
     });
@@ -168,6 +178,12 @@ impl Raisable<'_> {
         loop {
             let is_new = |bound: &Bound| !room.contains_key(bound);
             let mut full = self.blamed(&hang, is_new);
+            if room.len() >= FEW {
+                let (waits, copies) = (hang.blocked.iter(), self.process.copies());
+                let refused = (waits.filter_map(refused_copy(self.process, &hang)))
+                    .map(|copy| Bound::Queue(copies[copy].queue));
+                full.extend(refused.filter(|bound| self.has(*bound) && is_new(bound)));
+            }
             // A full channel can also lead to a hang by way of a `default`, with nobody left to wait for it.
             if full.is_empty() {
                 full.extend(
@@ -218,6 +234,19 @@ fn restore(process: &Process, room: &mut Room, bounds: &[Bound], account: &mut A
         restore(process, room, first, account);
         restore(process, room, second, account);
     }
+}
+
+/// The `lifted` bounds with one size, or their own where that is larger, if some size is safe.
+fn one_size_for_all(process: &Process, lifted: &Room, account: &mut Account) -> Option<Room> {
+    let at = |size: u64| -> Room {
+        let raised = lifted.keys().filter(|bound| bound.now(process) < size);
+        raised.map(|&bound| (bound, Some(size))).collect()
+    };
+    let floor = lifted.keys().map(|bound| bound.now(process)).min()?;
+    let mut ladder = Ladder::new(floor.strict_add(1), 1, |size| with_room(process, &at(size)));
+    ladder.climb(system::top(process), account);
+    ladder.narrow(account);
+    ladder.safe.map(at)
 }
 
 /// Lowers each bound in turn, and tells whether each is proved to hang when lowered by one more.

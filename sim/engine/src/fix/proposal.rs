@@ -62,8 +62,13 @@ pub(super) fn blamed<T>(hang: &Hang, pick: impl Fn(&Blocked) -> Option<T>) -> Ve
     }
 }
 
-/// The full copies at which backpressure begins: their readers wait for something other than room.
+/// The blamed copies at which backpressure begins.
 pub(super) fn refused_copies(process: &Process, hang: &Hang) -> Vec<usize> {
+    blamed(hang, refused_copy(process, hang))
+}
+
+/// Gives the full copy that a wait is at, unless its reader waits for room too.
+pub(super) fn refused_copy(process: &Process, hang: &Hang) -> impl Fn(&Blocked) -> Option<usize> {
     let sends = |blocked: &&Blocked| matches!(blocked.on, Wait::Send { .. });
     let senders: HashSet<usize> = hang
         .blocked
@@ -71,10 +76,10 @@ pub(super) fn refused_copies(process: &Process, hang: &Hang) -> Vec<usize> {
         .filter(sends)
         .map(|blocked| blocked.node)
         .collect();
-    blamed(hang, |blocked| match blocked.on {
+    move |blocked| match blocked.on {
         Wait::Send { copy, .. } if !senders.contains(&process.copies()[copy].reader) => Some(copy),
         _ => None,
-    })
+    }
 }
 
 /// The names in use, in lower case, since a stream file ignores it.
