@@ -1,8 +1,10 @@
 //! Models as users write them are decided, and wide or long ones cost no more than their size.
 
-use forebay_reference::{Dice, chain, natural, parallel};
+use forebay_reference::{Dice, chain, natural, parallel, wide_select};
+use forebay_sim::fix::{self, Change};
+use forebay_sim::process::Capacity;
 use forebay_sim::read::from_yaml;
-use forebay_sim::{Finding, Verdict, check};
+use forebay_sim::{Budget, Finding, Verdict, check};
 
 use crate::campaign::seeds;
 use crate::engine::witness_holds;
@@ -16,11 +18,8 @@ pub fn checked(yaml: &str) -> Finding {
 
 #[test]
 fn natural_models_get_their_answers() {
-    // The state equation cannot tell that a waiter is always owed a signal.
-    let is_beyond_reach = |name: &str| name.contains("counts its waiters");
     for seed in seeds(1) {
-        let models = natural(&mut Dice::seeded(seed)).into_iter();
-        for model in models.filter(|natural| !is_beyond_reach(natural.name)) {
+        for model in natural(&mut Dice::seeded(seed)) {
             let verdict = checked(&model.yaml).verdict;
             let is_right = match model.is_safe {
                 true => verdict == Verdict::Safe,
@@ -38,6 +37,21 @@ fn a_long_chain_of_channels_hangs_from_the_sum_of_its_room() {
     let room: u64 = (0..200).map(|channel| channel % 4).sum();
     assert_eq!(finding.hangs_from, Some(room + 200));
     assert!(finding.spent.steps < 2_000_000, "{:?}", finding.spent);
+}
+
+/// A check for each channel would cost more than this budget.
+#[test]
+fn many_channels_that_each_need_room_get_one_size() {
+    let process = from_yaml(&wide_select(12)).unwrap().process;
+    let mut budget = Budget::default();
+    budget.steps = 3_000_000;
+    let remedies = fix::search(&process, budget).remedies;
+    let Some(Change::Capacities { capacities, .. }) = remedies.first().map(|first| &first.change)
+    else {
+        panic!("{remedies:?}");
+    };
+    let sizes = Vec::from_iter(capacities.iter().map(|(_, size)| *size));
+    assert_eq!(sizes, [Capacity::Items(3); 12]);
 }
 
 /// So many parallel queues share their waits, of which the lowest limit must still decide.

@@ -3,8 +3,8 @@
 use forebay_engine::methods;
 use forebay_reference::threshold::{near_threshold, truth};
 use forebay_reference::{
-    Dice, contended, misspelt, natural_in_miniature, opened, respelt, scripted, services, small,
-    with_pumps, with_rows, with_sizes,
+    Dice, contended, misspelt, natural_in_miniature, opened, respelt, scripted, services,
+    signalled, small, with_pumps, with_rows, with_sizes,
 };
 use forebay_sim::process::{Capacity, Like, Step};
 use forebay_sim::read::from_yaml;
@@ -181,6 +181,18 @@ fn what_taking_apart_proves_is_safe() {
 #[test]
 fn what_the_net_proves_of_natural_models_is_safe() {
     campaign(25, natural, |draft| hold_to_search(net, draft)).assert_common(&["proved"], 20.0);
+}
+
+#[test]
+fn what_the_net_proves_of_counted_waiters_is_safe() {
+    let generate = |dice: &mut Dice| {
+        let draft = from_yaml(&signalled(dice)).unwrap().process.to_draft();
+        match dice.percent(30) {
+            true => misspelt(dice, &draft),
+            false => draft,
+        }
+    };
+    campaign(60, generate, |draft| hold_to_search(net, draft)).assert_common(&["proved"], 15.0);
 }
 
 #[test]

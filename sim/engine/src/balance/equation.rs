@@ -119,14 +119,8 @@ impl<'n> Equation<'n> {
 
     /// That a counter lies in a range, once the stretch starts at the beginning.
     pub fn within(&self, counter: Counter, range: Range) -> impl Iterator<Item = Literal> + use<> {
-        let (gain, range) = (
-            self.gains[counter],
-            range.shifted(self.net.counters[counter].first.strict_neg()),
-        );
-        let lower = range.lower().map(|low| Literal::at_least(gain, low));
-        lower
-            .into_iter()
-            .chain(range.upper().map(|high| Literal::at_most(gain, high)))
+        let gained = range.shifted(self.net.counters[counter].first.strict_neg());
+        gained.holds_of(self.gains[counter])
     }
 
     pub fn enabled(&self, transition: &Transition) -> Vec<Literal> {

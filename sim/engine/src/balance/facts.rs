@@ -114,6 +114,37 @@ impl<'n> Facts<'n> {
         found
     }
 
+    /// Whether a counter is in a range, which has one bound, whenever some thread is at a place. That is
+    /// so if the place starts empty, and no move can be the first to break it.
+    pub fn holds_at(
+        &mut self,
+        place: Counter,
+        (counter, range): (Counter, Range),
+        account: &mut Account,
+    ) -> Result<bool, Exhausted> {
+        let net = self.equation.net;
+        if net.counters[place].first > 0 {
+            return Ok(false);
+        }
+        let outside = range.outside().next().expect("it has one bound");
+        let so_far = [(self.equation).all_within(&[(place, Range::up_to(0)), (counter, range)])];
+        account.charge_counters(4 * net.transitions.len())?;
+        for transition in &net.transitions {
+            let alters = |one| transition.change(one) != 0 || transition.overwrite(one).is_some();
+            if (alters(place) || alters(counter))
+                && let Some(threads) = transition.leading_to(place, Range::from(1))
+                && let Some(values) = transition.leading_to(counter, outside)
+            {
+                let mut breaks = self.equation.enabled(transition);
+                breaks.extend((self.equation).all_within(&[(place, threads), (counter, values)]));
+                if self.reach(&breaks, &so_far, SPLITS, account)?.is_some() {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    }
+
     /// Says whether any fact had to go.
     fn drop_rare(&mut self, account: &mut Account) -> Result<bool, Exhausted> {
         let (mut position, mut dropped) = (0, false);

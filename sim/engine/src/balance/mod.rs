@@ -37,6 +37,7 @@
 //! 3. `facts` proves by induction what the balance forgets about the order of moves.
 //! 4. `progress` chooses the helpful transitions, and shows claim 1.
 //! 5. `proof` shows claim 2, and claim 3 as `failures` states it, or finds the smallest size at which one fails.
+//!    If a stuck solution has a variable above its first value, `last_rise` adds what must have happened since.
 //! 6. If no choice of helpful transitions will do, `split` makes finer ones, and steps 2 to 5 are tried again.
 
 mod causes;
@@ -44,6 +45,7 @@ mod equation;
 mod extract;
 mod facts;
 mod failures;
+mod last_rise;
 mod net;
 mod places;
 mod progress;

@@ -2,6 +2,8 @@
 
 use forebay_model::machine::{Site, Stand};
 
+use crate::linear::{Literal, Unknown};
+
 /// The index of a counter.
 pub(super) type Counter = usize;
 
@@ -90,6 +92,13 @@ impl Range {
             .map(Self::from)
             .into_iter()
             .chain(self.upper().map(Self::up_to))
+    }
+
+    /// That an unknown lies in it.
+    pub fn holds_of(self, unknown: Unknown) -> impl Iterator<Item = Literal> {
+        let lower = self.lower().map(|low| Literal::at_least(unknown, low));
+        let upper = self.upper().map(|high| Literal::at_most(unknown, high));
+        lower.into_iter().chain(upper)
     }
 
     /// What lies below it, and what lies above.

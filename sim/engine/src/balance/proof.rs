@@ -12,7 +12,8 @@ use super::equation::Equation;
 use super::extract::extract;
 use super::facts::Facts;
 use super::failures::failures;
-use super::net::{Alternative, Net, Range};
+use super::last_rise;
+use super::net::{Alternative, Counter, Net, Range};
 use super::progress::helpful;
 use super::split::split;
 use crate::account::{Account, Exhausted};
@@ -114,6 +115,7 @@ impl Prover<'_> {
         let failing_from = self.rule_out_failures(&equal_sizes, account)?;
         // For each group, how often it was left out and would have got a solution unstuck.
         let mut missed: BTreeMap<usize, usize> = BTreeMap::new();
+        let mut counts = last_rise::counts(net);
         for _ in 0..ATTEMPTS {
             let worth = |transition: usize, helpful: &[bool]| {
                 let fired = &net.transitions[transition];
@@ -186,7 +188,13 @@ impl Prover<'_> {
                 // It is stuck whichever are helpful.
                 self.found.guides.insert(0, guide);
                 needs_more = false;
-                break;
+                let gains = &self.facts.equation.gains;
+                let is_raised = |&variable: &Counter| model.get(gains[variable]) > 0;
+                let Some(raised) = counts.iter().position(is_raised) else {
+                    break;
+                };
+                last_rise::add_tail(&mut self.facts, counts.remove(raised), account)?;
+                continue;
             };
             self.found.guides.push(guide);
             self.found.guides.sort_by_key(|guide| {
