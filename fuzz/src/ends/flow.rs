@@ -52,9 +52,11 @@ struct Row {
     group_len: u32,
 }
 
+type ByGroup = ByKey<fn(&Row) -> u32, u32>;
+
 enum Out {
     Plain(Writer<Row>),
-    Grouped(Writer<Row, ByKey<fn(&Row) -> u32, u32>>),
+    Grouped(Writer<Row, ByGroup>),
 }
 
 macro_rules! on_writer {
