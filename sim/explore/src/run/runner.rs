@@ -258,7 +258,9 @@ impl Scheduler for Driver {
                 }
             }
             let is_shuttles_step = !std::mem::take(&mut run.is_switching);
-            if run.threads.len() == 1 {
+            // Shuttle asks once more as the supervisor returns. To stop the run there would leak what is on its stack.
+            let is_over = run.ending.is_some() && run.alive == 0 && run.runnable.is_empty();
+            if run.threads.len() == 1 || is_over {
                 return Some(SUPERVISOR.into());
             }
             run.thread().is_in_shuttle = is_shuttles_step;
