@@ -6,6 +6,7 @@
 pub mod batching;
 pub mod crowds;
 pub mod ends;
+pub mod explored;
 mod flag;
 pub mod processes;
 pub mod queue;

@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use forebay_fuzz::{Met, batching, crowds, ends, processes, queue, readers, recordings, threads};
+use forebay_fuzz::{
+    Met, batching, crowds, ends, explored, processes, queue, readers, recordings, threads,
+};
 
 fn replay(target: &str, check: fn(&[u8]) -> Met, expected: &[&str]) {
     let corpora = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus");
@@ -58,6 +60,12 @@ fn ends() {
         "stage ended",
     ];
     replay("ends", ends::check, &cases);
+}
+
+#[test]
+fn explored() {
+    let cases = ["timed out", "many workers", "fair"];
+    replay("explored", explored::check, &cases);
 }
 
 #[test]

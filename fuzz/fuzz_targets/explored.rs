@@ -1,0 +1,4 @@
+//! See [`forebay_fuzz::explored`].
+#![cfg_attr(fuzzing, no_main)]
+
+forebay_fuzz::target!(explored);
