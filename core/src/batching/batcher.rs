@@ -6,7 +6,7 @@
 
 use std::task::{Poll, ready};
 
-use super::lending::Lending;
+use super::loan::Loan;
 use crate::buffer::Buffer;
 use crate::buffer::rows::Rows;
 use crate::ends::error::SendError;
@@ -39,7 +39,7 @@ pub(super) struct Batcher<T> {
     /// Whether observers have heard of the cut that is due.
     pub(super) has_told_of_cut: bool,
     pub(super) state: State,
-    pub(super) lending: Lending<T>,
+    pub(super) loan: Loan<T>,
     pub(super) sending: Sending<T>,
     /// The call of a future that is waiting. It is kept here so that the future of each row is small.
     pub(super) pending: Option<Call>,
@@ -93,7 +93,7 @@ impl<T> Batcher<T> {
             pledges: 0,
             has_told_of_cut: false,
             state: State::Open,
-            lending: Lending::default(),
+            loan: Loan::default(),
             sending: Sending::new(true),
             pending: None,
             sender,
@@ -114,11 +114,11 @@ impl<T> Batcher<T> {
     /// Its rows, with those that are lent, though receivers may have claimed some.
     #[inline(always)]
     pub(super) fn len(&self) -> usize {
-        self.lending.len() + self.rows.vec.len()
+        self.loan.len() + self.rows.vec.len()
     }
 
     pub(super) fn unsent_len(&self) -> usize {
-        self.len() - self.lending.claimed() + self.sending.rows_in_line()
+        self.len() - self.loan.claimed() + self.sending.rows_in_line()
     }
 
     /// The rows of the open group.
@@ -144,7 +144,7 @@ impl<T> Batcher<T> {
     /// up to which groups may then start.
     #[inline(always)]
     pub(super) fn make_room_to_start(&mut self, row: usize) -> usize {
-        match self.is_due(row) || self.lending.is_on() {
+        match self.is_due(row) || self.loan.is_on() {
             true => 0,
             false => self.rows.starts.try_to_cover(row).min(self.buffer_len),
         }
@@ -204,7 +204,7 @@ impl<T> Batcher<T> {
         if self.is_settled() && !self.rows.vec.is_empty() && !self.sending.has_begun() {
             self.unchecked_len = match self.last_group {
                 _ if !self.is_grouped => self.unmeasured_len.min(self.buffer_len - 1),
-                LastGroup::Open => self.unmeasured_len.saturating_sub(self.lending.len()),
+                LastGroup::Open => self.unmeasured_len.saturating_sub(self.loan.len()),
                 LastGroup::Complete | LastGroup::Refused => 0,
             };
         }
@@ -371,13 +371,13 @@ impl<T> Batcher<T> {
         if is_over {
             self.sending.pause(&self.sender.queue);
         }
-        if self.lending.is_on() {
+        if self.loan.is_on() {
             self.lend();
         }
         self.is_simple = !self.is_grouped
             && self.queue().observers.steering().is_none()
             && self.buffer_len <= self.unmeasured_len
-            && !self.lending.is_on()
+            && !self.loan.is_on()
             && self.is_settled()
             && !self.sending.has_begun();
         let pledges = u32::from(!self.rows.vec.is_empty());

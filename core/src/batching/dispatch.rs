@@ -220,7 +220,7 @@ impl<T> Batcher<T> {
     /// Asks for the memory that is to be filled next, which a receiver's core read last.
     #[inline(always)]
     pub(super) fn fetch_ahead(&self) {
-        let next = if self.lending.is_on() {
+        let next = if self.loan.is_on() {
             &self.rows
         } else {
             &self.next

@@ -4,52 +4,10 @@ use std::mem;
 use std::time::Duration;
 
 use super::batcher::Batcher;
+use super::loan::Loan;
 use crate::buffer::rows::Rows;
 use crate::queue::tray::Lender;
-use crate::sync::clock::{HAS_CLOCK, Moment};
-
-pub(super) struct Lending<T> {
-    /// The tray takes rows below this with no other check. It is zero for a grouped writer.
-    end: usize,
-    lender: Option<Lender<T>>,
-    max_wait: Option<Duration>,
-    /// That of the rows that are lent, or have been recalled and are still to be sent.
-    deadline: Option<Moment>,
-    /// Whether its last tray was filled before a receiver came.
-    is_fast: bool,
-}
-
-impl<T> Default for Lending<T> {
-    fn default() -> Self {
-        Self {
-            end: 0,
-            lender: None,
-            max_wait: None,
-            deadline: None,
-            is_fast: false,
-        }
-    }
-}
-
-impl<T> Lending<T> {
-    #[inline(always)]
-    pub(super) fn is_on(&self) -> bool {
-        self.max_wait.is_some()
-    }
-
-    #[inline(always)]
-    pub(super) fn len(&self) -> usize {
-        self.lender.as_ref().map_or(0, Lender::len)
-    }
-
-    pub(super) fn claimed(&self) -> usize {
-        self.lender.as_ref().map_or(0, Lender::claimed)
-    }
-
-    pub(super) fn deadline(&self) -> Option<Moment> {
-        self.deadline.filter(|_| self.len() > self.claimed())
-    }
-}
+use crate::sync::clock::HAS_CLOCK;
 
 impl<T> Batcher<T> {
     pub(super) fn set_max_wait(&mut self, max_wait: Duration) {
@@ -57,9 +15,9 @@ impl<T> Batcher<T> {
         let max_wait = if HAS_CLOCK { max_wait } else { Duration::ZERO };
         self.queue().outside().expect_waits_of(max_wait);
         self.recall();
-        self.lending = Lending {
+        self.loan = Loan {
             max_wait: Some(max_wait),
-            ..Lending::default()
+            ..Loan::default()
         };
         self.unchecked_len = 0;
         self.end_call(false);
@@ -68,8 +26,8 @@ impl<T> Batcher<T> {
     /// Adds a plain writer's row to its tray, or hands it back.
     #[inline(always)]
     pub(super) fn lend_at_a_glance(&mut self, row: T) -> Option<T> {
-        match &mut self.lending.lender {
-            Some(lender) if lender.len() < self.lending.end => {
+        match &mut self.loan.lender {
+            Some(lender) if lender.len() < self.loan.end => {
                 lender.write(row);
                 if !lender.publish() {
                     self.lend_anew();
@@ -92,25 +50,25 @@ impl<T> Batcher<T> {
     pub(super) fn lend(&mut self) {
         loop {
             let complete = self.rows.vec.len() - self.open_len();
-            let Some(max_wait) = self.lending.max_wait.filter(|_| complete > 0) else {
+            let Some(max_wait) = self.loan.max_wait.filter(|_| complete > 0) else {
                 return;
             };
-            let rows = self.lending.len() + complete;
-            if (self.lending.lender.as_ref()).is_some_and(|lender| lender.capacity() < rows) {
+            let rows = self.loan.len() + complete;
+            if (self.loan.lender.as_ref()).is_some_and(|lender| lender.capacity() < rows) {
                 self.recall();
-                self.lending.lender = None;
+                self.loan.lender = None;
                 continue;
             }
             let capacity = self.first_capacity().max(rows.saturating_add(rows / 2));
-            let (lending, queue) = (&mut self.lending, &*self.sender.queue);
+            let (loan, queue) = (&mut self.loan, &*self.sender.queue);
             let lender =
-                (lending.lender).get_or_insert_with(|| Lender::new(capacity, self.is_grouped));
+                (loan.lender).get_or_insert_with(|| Lender::new(capacity, self.is_grouped));
             let is_open = lender.len() != 0;
             move_rows(&mut self.rows, complete, self.is_grouped, lender);
             if !is_open {
-                let due = *(lending.deadline)
+                let due = *(loan.deadline)
                     .get_or_insert_with(|| queue.observers.moment().after(max_wait));
-                queue.open_tray(lender, due, !lending.is_fast);
+                queue.open_tray(lender, due, !loan.is_fast);
             } else if !lender.publish() {
                 self.recall();
                 continue;
@@ -120,7 +78,7 @@ impl<T> Batcher<T> {
                 .capacity()
                 .min(self.unmeasured_len)
                 .min(self.buffer_len - 1);
-            lending.end = if has_fast_path { end } else { 0 };
+            loan.end = if has_fast_path { end } else { 0 };
             return;
         }
     }
@@ -128,7 +86,7 @@ impl<T> Batcher<T> {
     /// The rows that receivers have taken must not count towards the next buffer.
     #[inline(always)]
     pub(super) fn recall_if_claimed(&mut self) {
-        if self.lending.is_on() && self.lending.claimed() != 0 {
+        if self.loan.is_on() && self.loan.claimed() != 0 {
             self.recall();
         }
     }
@@ -136,7 +94,7 @@ impl<T> Batcher<T> {
     /// Takes back the rows that are lent, and that no receiver has claimed.
     #[inline(always)]
     pub(super) fn recall(&mut self) {
-        if self.lending.len() != 0 {
+        if self.loan.len() != 0 {
             self.recall_lent_rows();
         }
     }
@@ -146,15 +104,15 @@ impl<T> Batcher<T> {
         self.make_pledges(1);
         let later = (!self.rows.vec.is_empty())
             .then(|| mem::replace(&mut self.rows, mem::take(&mut self.next)));
-        self.grow(self.lending.len() + later.as_ref().map_or(0, |later| later.vec.len()));
-        let lender = self.lending.lender.take().expect("rows are lent");
+        self.grow(self.loan.len() + later.as_ref().map_or(0, |later| later.vec.len()));
+        let lender = self.loan.lender.take().expect("rows are lent");
         let (claimed, lender) = lender.recall(&mut self.rows);
         if let Some(mut later) = later {
             self.rows.append(&mut later);
             self.next = later;
         }
-        (self.lending.lender, self.lending.end) = (lender, 0);
-        self.lending.is_fast = claimed == 0 && self.rows.vec.len() >= self.buffer_len;
+        (self.loan.lender, self.loan.end) = (lender, 0);
+        self.loan.is_fast = claimed == 0 && self.rows.vec.len() >= self.buffer_len;
         if claimed != 0 {
             self.forget_claimed(claimed);
         }
@@ -162,7 +120,7 @@ impl<T> Batcher<T> {
 
     #[cold]
     fn forget_claimed(&mut self, claimed: usize) {
-        self.lending.deadline = None;
+        self.loan.deadline = None;
         self.due = self.due.saturating_sub(claimed);
         let (due, later) = self.rows.vec.split_at(self.due);
         (self.bytes.due, self.bytes.later) =
@@ -172,7 +130,7 @@ impl<T> Batcher<T> {
     /// The complete rows have been sent.
     #[inline(always)]
     pub(super) fn clear_deadline(&mut self) {
-        self.lending.deadline = None;
+        self.loan.deadline = None;
     }
 }
 

@@ -7,7 +7,7 @@ mod dispatch;
 pub(crate) mod fanout;
 pub(crate) mod grouping;
 mod lending;
-
+mod loan;
 mod push_async;
 #[cfg(feature = "sink")]
 pub(crate) mod sink;

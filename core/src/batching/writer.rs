@@ -119,7 +119,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
 
     /// When the [`max_wait`](Self::max_wait) of its oldest complete row runs out. It is `None` while it has none.
     pub fn flush_deadline(&self) -> Option<Instant> {
-        self.cursor.batcher().lending.deadline()?.instant()
+        self.cursor.batcher().loan.deadline()?.instant()
     }
 
     /// Adds a row. If that makes a buffer due, sends it, and waits for room if need be.

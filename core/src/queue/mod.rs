@@ -5,6 +5,7 @@ mod ending;
 mod fair;
 pub(crate) mod options;
 mod outside;
+mod outside_lists;
 pub(crate) mod parcel;
 mod readiness;
 pub(crate) mod receive;

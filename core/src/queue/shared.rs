@@ -6,7 +6,7 @@ use crossbeam_utils::CachePadded;
 
 use super::abandoned::Cause;
 use super::options::Options;
-use super::outside::Outside;
+use super::outside_lists::Outside;
 use super::parcel::Cargo;
 use super::withdrawn::Withdrawn;
 use crate::list::List;

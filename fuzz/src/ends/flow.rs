@@ -8,7 +8,7 @@ use std::time::Duration;
 use arbitrary::{Arbitrary, Unstructured};
 use std_queue::{Buffer, ByKey, Options, Receiver, RecvStream, Writer};
 
-use super::{once, until_used_up};
+use super::calls::{once, until_used_up};
 use crate::Met;
 use crate::flag::Flag;
 

@@ -11,7 +11,7 @@ use std::task::{Poll, Waker};
 use arbitrary::{Arbitrary, Unstructured};
 use std_queue::{Buffer, Ordered, Receiver};
 
-use super::until_used_up;
+use super::calls::until_used_up;
 use crate::Met;
 use crate::flag::Flag;
 

@@ -139,8 +139,10 @@ pub const LOGIC: &[Logic] = faults! {
     "queue/outside.rs" {
         "a new deadline wakes nobody": "due.0 { «self.wake_to_set_alarms()»" => "",
         "a deadline that a visit finds wakes nobody": "if «is_earlier» {" => "false",
-        "a tray that found the lock held is forgotten": "«trays.count() != 0»" => "false",
         "rows that are returned wake nobody": "«self.wake_if(true, Side::Receivers)»" => "",
+    }
+    "queue/outside_lists.rs" {
+        "a tray that found the lock held is forgotten": "«trays.count() != 0»" => "false",
     }
     "ends/sender.rs" {
         "a sender that times out leaves its rows in line": "match «sending.cancel(queue)»" => "Some(Buffer::default())",

@@ -1,0 +1,49 @@
+//! What a writer with `max_wait` knows of the rows that it has lent.
+
+use std::time::Duration;
+
+use crate::queue::tray::Lender;
+use crate::sync::clock::Moment;
+
+pub(super) struct Loan<T> {
+    /// The tray takes rows below this with no other check. It is zero for a grouped writer.
+    pub(super) end: usize,
+    pub(super) lender: Option<Lender<T>>,
+    pub(super) max_wait: Option<Duration>,
+    /// That of the rows that are lent, or have been recalled and are still to be sent.
+    pub(super) deadline: Option<Moment>,
+    /// Whether its last tray was filled before a receiver came.
+    pub(super) is_fast: bool,
+}
+
+impl<T> Default for Loan<T> {
+    fn default() -> Self {
+        Self {
+            end: 0,
+            lender: None,
+            max_wait: None,
+            deadline: None,
+            is_fast: false,
+        }
+    }
+}
+
+impl<T> Loan<T> {
+    #[inline(always)]
+    pub(super) fn is_on(&self) -> bool {
+        self.max_wait.is_some()
+    }
+
+    #[inline(always)]
+    pub(super) fn len(&self) -> usize {
+        self.lender.as_ref().map_or(0, Lender::len)
+    }
+
+    pub(super) fn claimed(&self) -> usize {
+        self.lender.as_ref().map_or(0, Lender::claimed)
+    }
+
+    pub(super) fn deadline(&self) -> Option<Moment> {
+        self.deadline.filter(|_| self.len() > self.claimed())
+    }
+}
