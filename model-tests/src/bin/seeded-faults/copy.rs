@@ -12,8 +12,6 @@ use crate::seed::Seeded;
 /// features that it has under the README's test command, and so does not build it again.
 const FOLDERS: [&str; 4] = ["core", "fuzz", "model-tests", "sim"];
 
-const SLOW_TO_OPTIMISE: [&str; 3] = ["forebay-model-tests", "loom-actor", "loom-queue"];
-
 pub struct Workspace {
     pub root: PathBuf,
     /// The original's build folder, whose dependencies the copy reuses.
@@ -21,22 +19,14 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// Unless it is `optimised`, the copy is quick to build and slow to search.
-    pub fn make(seeded: &Seeded, optimised: bool) -> Result<Self> {
+    pub fn make(seeded: &Seeded) -> Result<Self> {
         let program = env::current_exe()?;
         let target = program.ancestors().nth(2).ok_or("no build folder")?;
         let copy = Self {
             root: target.join("seeded-faults"),
             target: target.into(),
         };
-        let mut manifest = one_folder_down(&read("Cargo.toml")?);
-        if !optimised {
-            for package in SLOW_TO_OPTIMISE {
-                let level = |level: u8| format!("\n{package} = {{ opt-level = {level}");
-                manifest = manifest.replace(&level(1), &level(0));
-            }
-        }
-        copy.write("Cargo.toml", &manifest)?;
+        copy.write("Cargo.toml", &one_folder_down(&read("Cargo.toml")?))?;
         copy.write("Cargo.lock", &read("Cargo.lock")?)?;
         for folder in FOLDERS {
             // A file that has since moved may clash with its successor.

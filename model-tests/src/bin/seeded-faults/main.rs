@@ -91,7 +91,7 @@ fn run() -> Result<bool> {
         chosen.iter().for_each(|fault| println!("{}", fault.name));
         return Ok(true);
     }
-    let mut checks = Checks::new(copy::Workspace::make(&seeded, arguments.sample.is_none())?);
+    let mut checks = Checks::new(copy::Workspace::make(&seeded)?);
     if let Some(key) = &arguments.sample {
         return sample::try_some(&mut checks, &chosen, key);
     }
