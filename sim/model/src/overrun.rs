@@ -7,14 +7,17 @@
 //! limits on, keeping the order of each thread's moves, each copy's sends and each copy's takes. If
 //! that gets stuck, some moves wait for each other in a cycle. They cannot all wait for a move that
 //! came earlier in the first run, so the cycle has a writer waiting at one of those copies. Where no
-//! chain of waits leads from that full copy back to it, the second run reaches the same state.
+//! chain of waits leads from that full copy back to it, which is a *way back*, the second run reaches the same state.
 //!
 //! Some orders need not be kept. Take a node that has rows of only one input in hand at a time, so not a
-//! zip or a merge. Say that by the end one of its threads has taken every buffer, and dealt with it. What
+//! zip or a merge. Say that by the end one of its threads has taken every buffer, and has caught up. What
 //! it sent, and where it stands, then follow from the counts of rows alone. Such a *pliant* node may
 //! take buffers as they come. So with `read: any` it never waits on one input while another is full, and
-//! the writers of a queue that only pliant nodes read need not keep their turns. But a send may now wait
-//! behind one that came later, so no input whose order is *loose* in either way may have a way back.
+//! the writers of a queue that only pliant nodes read may send in another order. Those inputs are *unordered*.
+//!
+//! The node's sends keep their times from the first run. If it lacks rows for one, then some send or end that
+//! came before it has yet to be made, so that wait still points to an earlier move. Only a wait for room at an
+//! overrun or unordered copy can point to a later one, and so none of those may have a way back.
 
 use crate::graph::Shape;
 use crate::machine::{Fit, Keyed, Machine};
@@ -66,15 +69,16 @@ pub fn may_be_overrun(
         return vec![false; copies];
     }
     let routines: Vec<Routine> = nodes.iter().map(Routine::of).collect();
-    let loose_inputs = |node: usize| {
+    let unordered_inputs = |node: usize| {
         let inputs = &process.wiring(node).inputs;
         let is_union = inputs.len() > 1 && !routines[node].intake.refuses_an_input();
-        let is_loose = move |&copy: &usize| is_union || process.queue_of(copy).writers.len() > 1;
-        inputs.iter().copied().filter(is_loose)
+        let is_unordered =
+            move |&copy: &usize| is_union || process.queue_of(copy).writers.len() > 1;
+        inputs.iter().copied().filter(is_unordered)
     };
     let is_pliant = |node: usize| {
         matches!(routines[node].intake, Intake::Phases(_))
-            && loose_inputs(node).next().is_some()
+            && unordered_inputs(node).next().is_some()
             && caught_up_alone(node)
     };
     let mut waits = Waits {
@@ -87,7 +91,7 @@ pub fn may_be_overrun(
         let before = waits.pliant.clone();
         for node in (0..nodes.len()).filter(|&node| before[node]) {
             waits.pliant[node] =
-                !loose_inputs(node).any(|copy| can_block(copy) && waits.lead_back_to(copy));
+                !unordered_inputs(node).any(|copy| can_block(copy) && waits.lead_back_to(copy));
         }
         if waits.pliant == before {
             break;

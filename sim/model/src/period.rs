@@ -201,7 +201,7 @@ impl<'m> Player<'m> {
     }
 
     /// Whether a node's first thread has taken every buffer that was sent to the node, and has no row
-    /// of them in hand.
+    /// of them in hand. One that holds all its rows may still be sending, since its inputs have ended.
     pub fn has_caught_up_alone(&self, node: usize) -> bool {
         let (machine, state) = (self.machine, &self.state);
         let is_through = |thread: usize| match machine.request(state, thread) {

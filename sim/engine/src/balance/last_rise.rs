@@ -4,15 +4,16 @@
 //! it began to wait. But it counted itself as a waiter while the condition was false, and since the last
 //! thread did so, nobody has seen that count at zero.
 //!
-//! So cut the run just before the last rise, and count the firings of its *tail* as well.
+//! So where the variable ends above its first value, cut the run just before its last rise,
+//! and count the firings of that *tail* as well.
 //!
 //! - The tail fires no transition more often than the run does, and has exactly one rise.
-//! - After that the variable only falls, so it stays above its first value. No transition fires that
-//!   needs it lower.
+//! - After that the variable only falls, and ends above its first value. So no transition fires that
+//!   needs it at that value or lower.
 //! - The state at the cut is the last one, less what the tail has added. A run reaches it, so its counters
 //!   are in their ranges. The rise is enabled there, and what always holds at the rise's place holds too.
 //!
-//! Where the variable is not above its first value, the tail is empty. So every run has a tail that meets
+//! In any other run, the tail is empty. So every run has a tail that meets
 //! all this, and no state that a run reaches is ruled out.
 
 use std::collections::BTreeSet;

@@ -60,3 +60,16 @@ impl Boundaries {
         skipped.strict_add(self.ends[self.ends.partition_point(|&end| end < rest)])
     }
 }
+
+#[cfg(test)]
+impl Boundaries {
+    /// Buffers of these lengths, which repeat from the one at `period_start`.
+    pub fn of_lengths(lengths: &[i128], period_start: usize) -> Self {
+        let ends = (0..=lengths.len()).map(|count| lengths[..count].iter().sum());
+        Self {
+            ends: ends.collect(),
+            period_start,
+            longest: lengths.iter().copied().max().unwrap_or(0),
+        }
+    }
+}

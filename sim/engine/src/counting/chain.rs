@@ -146,7 +146,8 @@ impl Chain {
         Cow::Owned(Self(self.0.iter().filter(matters).cloned().collect()))
     }
 
-    /// A line through zero, such that from `rows` on, `divisor` more gives `slope` more, which is positive.
+    /// A line through zero, such that from `rows` on, `divisor` more gives `slope` more, which is positive,
+    /// until a result is cut at `HUGE`.
     pub fn period_from(&self, mut rows: i128) -> Option<Line> {
         let (mut period, mut gain) = (1_i128, 1_i128);
         for link in &self.0 {

@@ -4,8 +4,9 @@
 //! that, only its exact chains rise, and slowly. But those are periodic: one that rounds down to 50 and
 //! then up to 20 gives exactly 100 more whenever it gets 100 more.
 //!
-//! Give each wait a *stride*, such that an edge asks for at least its wait's stride more, whenever the
-//! count that it leads to is one stride higher.
+//! Call the bounds before some passes the *first* ones. Give each wait a positive *stride*, such that an edge asks
+//! for at least its wait's stride more when the count that it leads to is one stride higher. That need hold only
+//! from the first bounds up, and of chains that are not cut at `HUGE`: the cut ones never ask for more.
 //!
 //! **Claim.** If passes over the edges have raised every bound by its stride, then there is no cycle.
 //!
@@ -49,7 +50,7 @@ pub(super) fn rises_for_ever(
 
 /// The least multiple of the `rates` that is whole periods of every edge. `None` on overflow.
 ///
-/// No edge's slope takes the rate that it leads to below its own wait's, so these are strides.
+/// Each edge has `rate[wait] ≤ slope / divisor × rate[to]`, so these are strides.
 fn strides(periods: &Lines, rates: &[Ratio<i128>]) -> Option<Vec<i128>> {
     let mut needs =
         rates

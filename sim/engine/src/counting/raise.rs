@@ -66,6 +66,8 @@ impl Raising<'_, '_> {
     }
 
     /// Raises each bound once, and says whether anything changed.
+    ///
+    /// Only the chains may raise one. `rises_for_ever` applies these passes to counts that no run has.
     fn pass(&mut self, account: &mut Account) -> Result<bool, Exhausted> {
         let mut changed = false;
         for wait in 0..self.part.edges.len() {

@@ -154,33 +154,37 @@ impl Line {
 
 #[cfg(test)]
 mod tests {
+    use fastrand::Rng;
+
     use super::*;
+    use crate::counting::boundaries::Boundaries;
+
+    fn link(rng: &mut Rng) -> Link {
+        let (n, outputs) = (rng.i128(1..7), rng.usize(1..4));
+        let window = if rng.bool() {
+            Window::keep(rng.u64(1..=n as u64), n as u64)
+        } else {
+            Window::turn(rng.usize(..outputs), outputs, n as u64)
+        };
+        let links = [
+            Link::Add(rng.i128(-9..9)),
+            Link::Through(Stage::Times(n as u64)),
+            Link::Back(Stage::Times(n as u64)),
+            Link::Through(Stage::Skip(n as u64)),
+            Link::DownTo(n),
+            Link::UpTo(n),
+            Link::Through(Stage::Pick(window)),
+            Link::Back(Stage::Pick(window)),
+        ];
+        rng.choice(links).unwrap()
+    }
 
     #[test]
-    fn chains_stay_above_their_lines_and_keep_their_periods() {
-        let mut rng = fastrand::Rng::with_seed(1);
-        let (mut touching, mut periodic) = (0, 0);
+    fn chains_stay_above_their_lines() {
+        let mut rng = Rng::with_seed(1);
+        let mut touching = 0;
         for _ in 0..20_000 {
-            let mut link = || {
-                let (n, outputs) = (rng.i128(1..7), rng.usize(1..4));
-                let window = if rng.bool() {
-                    Window::keep(rng.u64(1..=n as u64), n as u64)
-                } else {
-                    Window::turn(rng.usize(..outputs), outputs, n as u64)
-                };
-                let links = [
-                    Link::Add(rng.i128(-9..9)),
-                    Link::Through(Stage::Times(n as u64)),
-                    Link::Back(Stage::Times(n as u64)),
-                    Link::Through(Stage::Skip(n as u64)),
-                    Link::DownTo(n),
-                    Link::UpTo(n),
-                    Link::Through(Stage::Pick(window)),
-                    Link::Back(Stage::Pick(window)),
-                ];
-                rng.choice(links).unwrap()
-            };
-            let chain = Chain((0..4).map(|_| link()).collect());
+            let chain = Chain((0..4).map(|_| link(&mut rng)).collect());
             let step = rng.i128(1..13);
             let line = Line::under(&chain, step);
             let gaps: Vec<i128> = (0..60)
@@ -190,6 +194,36 @@ mod tests {
                 gaps.iter().all(|&gap| gap >= 0),
                 "{chain:?} at multiples of {step} dips under {line:?}"
             );
+            touching += usize::from(gaps.contains(&0));
+        }
+        assert!(touching > 10_000, "only {touching} lines were tight");
+    }
+
+    #[test]
+    fn chains_keep_their_periods() {
+        let mut rng = Rng::with_seed(1);
+        let mut periodic = 0;
+        for _ in 0..20_000 {
+            let lengths = Vec::from_iter((0..rng.usize(1..5)).map(|_| rng.i128(1..9)));
+            let cuts = Boundaries::of_lengths(&lengths, rng.usize(..lengths.len())).into();
+            let (limit, partial) = (rng.i128(1..20), rng.bool());
+            let line = Line {
+                slope: rng.i128(1..5),
+                offset: rng.i128(-9..9),
+                divisor: rng.i128(1..5),
+            };
+            let rare = match rng.u8(..4) {
+                0 => Link::DownToCut(cuts),
+                1 => Link::Overfill {
+                    cuts,
+                    limit,
+                    partial,
+                },
+                2 => Link::Above(line),
+                _ => Link::Back(Stage::Skip(rng.u64(1..7))),
+            };
+            let mut chain = Chain((0..3).map(|_| link(&mut rng)).collect());
+            chain.0.insert(rng.usize(..=3), rare);
             let from = rng.i128(0..40);
             if let Some(Line { slope, divisor, .. }) = chain.period_from(from) {
                 let mut gains =
@@ -197,9 +231,7 @@ mod tests {
                 assert!(gains.all(|gain| gain == slope), "{chain:?} from {from}");
                 periodic += 1;
             }
-            touching += usize::from(gaps.contains(&0));
         }
-        assert!(touching > 10_000, "only {touching} lines were tight");
         assert!(periodic > 10_000, "only {periodic} chains had a period");
     }
 }
