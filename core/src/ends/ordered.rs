@@ -211,6 +211,10 @@ impl<T, U> Stage<T, U> {
             Waits::AsTask => self.window.0.send_one_async(()).await.ok()?,
         }
         let mut room = Room(Some(&self.window.1));
+        self.window.0.queue.observers.steer(|_| {
+            let input = lock(&self.state).input.clone();
+            input.inspect(|input| input.queue.observers.step_to_receive());
+        });
         let taken = match self.try_take() {
             Some(taken) => taken,
             None => self.wait_to_take(waits).await,

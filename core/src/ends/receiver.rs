@@ -117,7 +117,7 @@ impl<T> Receiver<T> {
     /// Takes the next buffer, unless it has more than `at_most` rows.
     #[inline]
     pub(super) fn take(&self, at_most: Option<u64>, wait: Wait) -> Result<Buffer<T>, Miss> {
-        self.queue.observers.step();
+        self.queue.observers.step_to_receive();
         match self.queue.take(at_most) {
             Err(Miss::Empty) => self.wait_to_take(at_most, wait),
             taken => taken,

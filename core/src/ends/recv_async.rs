@@ -89,7 +89,7 @@ impl<T> Receiver<T> {
         (wait, kind): (&mut Wait, Kind),
         context: &mut Context<'_>,
     ) -> Poll<Result<Buffer<T>, Miss>> {
-        self.queue.observers.step();
+        self.queue.observers.step_to_receive();
         wait.poll(&*self.queue, kind, context, || {
             match self.queue.take(at_most) {
                 Err(Miss::Empty) => Err(Want::Buffer),

@@ -183,7 +183,7 @@ impl<'a> Select<'a> {
 
     fn begin_somewhere(&mut self) {
         if let Some(steering) = thread::steering(&self.interests) {
-            steering.step();
+            steering.step_to_receive();
             if self.first.is_none() && !self.biased {
                 self.first = Some(steering.choose(self.interests.len()));
             }

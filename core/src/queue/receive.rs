@@ -50,6 +50,7 @@ impl<T> Queue<T> {
     pub(crate) fn is_nearly_empty(&self, max_rows: usize) -> bool {
         const FEW: u64 = 16;
         !MODEL
+            && !self.observers.see_calls()
             && max_rows as u64 > FEW
             && self.limit.surely_held() > 4 * FEW
             && self.outside.get().is_none()

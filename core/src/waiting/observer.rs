@@ -111,6 +111,8 @@ pub trait Steering: Send + Sync {
     fn works_in_stage(&self, site: Site);
     /// It is about to do what others can see, or to see what they did. They may run first.
     fn step(&self);
+    /// The same for an attempt to receive.
+    fn step_to_receive(&self);
     /// The same for an attempt to send so many rows.
     fn step_to_send(&self, rows: usize);
     /// It did not get what it wanted, and will not wait.
@@ -209,6 +211,11 @@ impl Observers {
     #[inline(always)]
     pub(crate) fn step(&self) {
         self.steer(|steering| steering.step());
+    }
+
+    #[inline(always)]
+    pub(crate) fn step_to_receive(&self) {
+        self.steer(|steering| steering.step_to_receive());
     }
 
     /// The time of this queue's deadlines.

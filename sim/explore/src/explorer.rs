@@ -1,5 +1,6 @@
 //! The ways in.
 
+use std::io::Write;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -23,6 +24,8 @@ const LONGEST_STEP: Duration = Duration::from_secs(60);
 #[track_caller]
 pub fn assert_finishes(program: impl Fn(u64) + Send + Sync + 'static) {
     match Explorer::new().explore(program) {
+        // The test harness hides what `println!` gives it in a test that passes.
+        Ok(tried) if tried.suspect.is_some() => _ = writeln!(std::io::stderr(), "{tried}"),
         Ok(tried) => println!("{tried}"),
         Err(hang) => panic!("{hang}"),
     }
@@ -71,7 +74,7 @@ pub fn assert_schedule_finishes(schedule: &[u8], program: impl FnOnce() + Send +
         schedule: Schedule::of_bytes(schedule, STEPS),
         patience: Patience::Full,
     };
-    if let Err(stop) = Stop::check(plan, runner.run(trial)) {
+    if let Err(stop) = Stop::check_the_only(plan, runner.run(trial)) {
         let failure = found(&runner, stop).failure;
         panic!("{}{}", hang::headline(&failure), hang::details(&failure));
     }
@@ -171,12 +174,14 @@ impl Explorer {
         let result = match self.replay.as_deref().map(str::parse) {
             None => search(&runner, self.scope),
             Some(Ok(plan)) => {
-                Stop::check(plan, runner.run(Trial::new(plan, Patience::Full))).map(|_| Tried {
-                    runs: 1,
-                    rows: plan.rows,
-                    limited: Vec::new(),
-                    suspect: None,
-                    has_too_many_threads: false,
+                Stop::check_the_only(plan, runner.run(Trial::new(plan, Patience::Full))).map(|_| {
+                    Tried {
+                        runs: 1,
+                        rows: plan.rows,
+                        limited: Vec::new(),
+                        suspect: None,
+                        has_too_many_threads: false,
+                    }
                 })
             }
             Some(Err(error)) => panic!("{error}"),

@@ -97,17 +97,33 @@ pub fn sleep(time: Duration) -> Sleep {
 
 /// The result of `work`, unless so much time passes first.
 #[track_caller]
-pub fn timeout<F: Future>(time: Duration, work: F) -> impl Future<Output = Option<F::Output>> {
+pub fn timeout<F: Future>(
+    time: Duration,
+    work: F,
+) -> impl Future<Output = Result<F::Output, Elapsed>> {
     let mut sleep = sleep(time);
     async move {
         let mut work = pin!(work);
         poll_fn(|context| match work.as_mut().poll(context) {
-            Poll::Ready(result) => Poll::Ready(Some(result)),
-            Poll::Pending => sleep.poll_timer(context).map(|()| None),
+            Poll::Ready(result) => Poll::Ready(Ok(result)),
+            Poll::Pending => sleep.poll_timer(context).map(|()| Err(Elapsed)),
         })
         .await
     }
 }
+
+/// The error of a [`timeout`] that has run out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Elapsed;
+
+impl std::fmt::Display for Elapsed {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("the time has run out")
+    }
+}
+
+impl std::error::Error for Elapsed {}
 
 /// The future of [`sleep`].
 #[derive(Debug)]

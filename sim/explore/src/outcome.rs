@@ -74,7 +74,7 @@ pub(crate) struct Failure {
     /// Each thread that has not ended, with all that it waits for.
     pub(crate) waits: Vec<(usize, Vec<Wait>)>,
     pub(crate) panic: Option<Panic>,
-    /// Whether a timeout ran out while a thread could have moved.
+    /// Whether time passed while a thread could have moved.
     pub(crate) has_stalled: bool,
 }
 

@@ -5,6 +5,9 @@
 //! the races in that state: a few changes in a run are PCT (Burckhardt and others, 2010), and one at each step is
 //! close to partial order sampling (Yuan and others, 2018).
 //!
+//! A large queue is full for only a tiny part of such a run. So the *brink* schedules fill it first, and keep their
+//! races and timeouts for then.
+//!
 //! A schedule only ever delays a thread. So each run is one that the program can make with its own limits.
 
 use fastrand::Rng;
@@ -13,6 +16,9 @@ use fastrand::Rng;
 pub(crate) const SHRINKING: u64 = 0;
 /// The numbers below this one name the schedules that most often find a hang. The others are drawn.
 pub(crate) const FIRST_DRAWN: u64 = 5;
+
+/// One number in so many names a brink schedule.
+const BRINK_EVERY: u64 = 4;
 
 const MIDDLE_PRIORITY: u64 = 1 << 62;
 
@@ -34,6 +40,10 @@ enum Aim {
     Shrink,
     /// A receive waits until nothing else can happen.
     FillAll,
+    /// The same, but only until its queue is nearly full, so that the queue stays there.
+    Hover,
+    /// As `FillAll`, until a send is refused. So many steps later the running thread falls behind all others.
+    Overtake(u64),
     /// Some queues are filled, and some starved.
     Queues,
     /// Some threads are slow, and some fast.
@@ -49,6 +59,17 @@ enum Order {
     Drawn,
 }
 
+/// What a schedule does at each change.
+#[derive(Clone, Copy, Debug)]
+enum Reorder {
+    /// The running thread draws a priority. The others keep theirs, so one that drew badly waits ever longer.
+    Redraw,
+    /// It becomes the very last.
+    Demote,
+    /// Any thread becomes the very first.
+    Promote,
+}
+
 /// What becomes of the running thread's priority at a change.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Change {
@@ -57,7 +78,7 @@ pub(crate) enum Change {
     Other(usize, u64),
 }
 
-/// A call of a queue that a thread is about to make.
+/// A send or a receive that a thread is about to make.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Move {
     pub(crate) queue: usize,
@@ -73,12 +94,13 @@ pub(crate) struct Schedule {
     order: Order,
     /// Whether a thread gives way at once to one of higher priority, and not only when it must wait.
     pub(crate) preempts: bool,
-    /// Whether a short timeout may run out while threads could still move.
-    pub(crate) stalls: bool,
+    /// Whether time may pass while threads could still move.
+    stalls: bool,
+    /// Whether that waits for a queue to be nearly full.
+    awaits_the_brink: bool,
     /// The mean number of steps between changes.
     period: Option<u64>,
-    /// Whether a change makes the thread the very last.
-    demotes: bool,
+    reorder: Reorder,
     steps_to_change: u64,
     changes: u64,
     /// A fuzzer's changes, the next one last: the steps before each, and the thread that it prefers.
@@ -90,7 +112,7 @@ pub(crate) struct Schedule {
 impl Schedule {
     /// The schedule with this number, for a run of about so many `steps`.
     pub(crate) fn new(number: u64, steps: u64) -> Self {
-        use {Aim::*, Order::*};
+        use {Aim::*, Order::*, Reorder::*};
         let mut rng = Rng::with_seed(mix(number));
         let (aim, order, preempts, stalls, period) = match number {
             SHRINKING => (Shrink, OldestFirst, false, false, None),
@@ -98,6 +120,19 @@ impl Schedule {
             2 => (FillAll, OldestFirst, true, true, None),
             3 => (FillAll, Drawn, true, false, Some(2)),
             4 => (Nothing, Drawn, true, true, Some(1)),
+            _ if number.is_multiple_of(BRINK_EVERY) => {
+                // In turn, since a large size has time for only a few.
+                let kinds = [
+                    (Hover, Some(2)),
+                    (Overtake(1), None),
+                    (Hover, None),
+                    (Hover, Some(8)),
+                    (Overtake(rng.u64(2..=4)), None),
+                    (Hover, None),
+                ];
+                let (aim, period) = kinds[(number / BRINK_EVERY % kinds.len() as u64) as usize];
+                (aim, Drawn, true, true, period)
+            }
             _ => {
                 let aims = [
                     Nothing, Nothing, Shrink, FillAll, Queues, Queues, Threads, Pools,
@@ -120,14 +155,21 @@ impl Schedule {
                 )
             }
         };
+        let reorder = match (number, aim) {
+            (4, _) | (_, Hover) => Promote,
+            (_, Overtake(_)) => Demote,
+            _ if period > Some(2) => pick(&mut rng, [Redraw, Demote, Demote, Promote]),
+            _ => pick(&mut rng, [Redraw, Redraw, Promote]),
+        };
         let mut schedule = Self {
             salt: rng.u64(..),
             aim,
             order,
             preempts,
             stalls,
+            awaits_the_brink: matches!(aim, Hover | Overtake(_)),
             period,
-            demotes: period > Some(2) && rng.bool(),
+            reorder,
             steps_to_change: 0,
             changes: 0,
             script: Vec::new(),
@@ -136,6 +178,11 @@ impl Schedule {
         };
         schedule.set_next_change();
         schedule
+    }
+
+    /// The first number after this one that names a brink schedule.
+    pub(crate) fn next_at_the_brink(number: u64) -> u64 {
+        (number + 1).next_multiple_of(BRINK_EVERY)
     }
 
     /// The first two bytes are the number of a schedule, and each further two a change that replaces its own.
@@ -151,8 +198,25 @@ impl Schedule {
     /// From now on, each thread that can move soon does.
     pub(crate) fn become_fair(&mut self) {
         (self.aim, self.preempts, self.stalls) = (Aim::Nothing, true, false);
-        (self.period, self.demotes, self.script) = (Some(8), true, Vec::new());
+        (self.period, self.reorder, self.script) = (Some(8), Reorder::Demote, Vec::new());
         self.set_next_change();
+    }
+
+    pub(crate) fn stalls(&self) -> bool {
+        self.stalls && !self.awaits_the_brink
+    }
+
+    /// The running thread is about to send to a queue that is nearly full, or that `is_full`.
+    #[inline]
+    pub(crate) fn reach_the_brink(&mut self, is_full: bool) {
+        match self.aim {
+            Aim::Hover => self.awaits_the_brink = false,
+            Aim::Overtake(steps) if is_full => {
+                // The first step is that send's own.
+                (self.awaits_the_brink, self.steps_to_change) = (false, steps + 1);
+            }
+            _ => {}
+        }
     }
 
     pub(crate) fn shrinks(&self) -> bool {
@@ -173,12 +237,19 @@ impl Schedule {
 
     /// The tier of a thread from this `pool`, apart from spinning and shrunk limits.
     #[inline]
-    pub(crate) fn tier(&self, thread: usize, pool: usize, next: Option<Move>) -> Tier {
+    pub(crate) fn tier(
+        &self,
+        thread: usize,
+        pool: usize,
+        next: Option<Move>,
+        is_nearly_full: impl FnOnce(usize) -> bool,
+    ) -> Tier {
         let drawn = |of: usize| {
             [Tier::Slow, Tier::Normal, Tier::Fast][(mix(self.salt ^ of as u64) % 3) as usize]
         };
         match (self.aim, next) {
-            (Aim::FillAll, Some(Move { sends: None, .. })) => Tier::Slow,
+            (Aim::FillAll | Aim::Overtake(_), Some(Move { sends: None, .. })) => Tier::Slow,
+            (Aim::Hover, Some(Move { queue, sends: None })) if !is_nearly_full(queue) => Tier::Slow,
             (Aim::Queues, Some(Move { queue, sends })) => {
                 drawn(2 * queue + usize::from(sends.is_some())).min(Tier::Normal)
             }
@@ -196,10 +267,15 @@ impl Schedule {
             return None;
         }
         self.changes += 1;
-        let change = match self.script.pop() {
-            Some([_, thread]) => Change::Other(thread.into(), 2 * MIDDLE_PRIORITY + self.changes),
-            None if self.demotes => Change::To(MIDDLE_PRIORITY / 2 - self.changes),
-            None => Change::To(self.draw_priority()),
+        if matches!(self.aim, Aim::Overtake(_)) && !self.awaits_the_brink {
+            self.aim = Aim::Nothing;
+        }
+        let highest = 2 * MIDDLE_PRIORITY + self.changes;
+        let change = match (self.script.pop(), self.reorder) {
+            (Some([_, thread]), _) => Change::Other(thread.into(), highest),
+            (None, Reorder::Promote) => Change::Other(self.rng.u32(..) as usize, highest),
+            (None, Reorder::Demote) => Change::To(MIDDLE_PRIORITY / 2 - self.changes),
+            (None, Reorder::Redraw) => Change::To(self.draw_priority()),
         };
         self.set_next_change();
         Some(change)

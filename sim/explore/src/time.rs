@@ -1,4 +1,5 @@
 //! The clock of a run. It jumps to the next timeout when no thread can move, so that to wait costs no real time.
+//! Under some schedules the threads' work takes time as well.
 
 use std::time::Instant;
 
@@ -20,5 +21,5 @@ use crate::run::current;
 pub fn now() -> Instant {
     // A caller may ask again and again until some time has come.
     current::step(None);
-    current::with(|run| run.clock.now())
+    current::with(|run| run.read_clock())
 }

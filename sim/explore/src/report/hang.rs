@@ -108,7 +108,7 @@ pub(crate) fn details(failure: &Failure) -> String {
         lines.push(format!("{thread} {tense} at {}: {message}", panic.place));
     }
     if failure.has_stalled {
-        lines.push("on the way, a short timeout ran out while another thread was slow".into());
+        lines.push("on the way, time ran on while a thread was slow".into());
     }
     lines.iter().fold(String::new(), |mut text, line| {
         let _ = write!(text, "\n  {line}");

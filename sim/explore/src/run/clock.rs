@@ -94,8 +94,15 @@ impl Clock {
         (self.timers.first_key_value()).is_some_and(|(_, (_, stall))| *stall == Stall::Short)
     }
 
-    /// Returns those whose time has come.
-    pub(super) fn advance(&mut self, time: Duration, others_can_move: bool) -> Vec<Sleeper> {
+    /// Lets so much time pass, or less, so that no timer runs out.
+    pub(super) fn advance_short_of_timers(&mut self, time: Duration) {
+        let most = self.until_next().unwrap_or(Duration::MAX);
+        self.elapsed += time.min(most.saturating_sub(Duration::from_nanos(1)));
+        self.stall = self.stall.max(Stall::Short);
+    }
+
+    /// Returns those whose time has come. That counts as a stall of their timer's kind, up to the `worst`.
+    pub(super) fn advance(&mut self, time: Duration, worst: Stall) -> Vec<Sleeper> {
         self.elapsed += time;
         let mut due = Vec::new();
         while let Some(timer) = self
@@ -104,9 +111,7 @@ impl Clock {
             .filter(|timer| timer.key().0 <= self.elapsed)
         {
             let (sleeper, stall) = timer.remove();
-            if others_can_move {
-                self.stall = self.stall.max(stall);
-            }
+            self.stall = self.stall.max(stall.min(worst));
             due.push(sleeper);
         }
         due

@@ -17,11 +17,13 @@ impl Run {
     /// Nothing can move, and no timer is set. Once the program has returned, a thread that only waits for work is no
     /// hang, since it would end with the process. One that waits for room or a lock is stuck in the middle of some.
     pub(super) fn come_to_rest(&mut self) {
-        let is_stuck = |wait: &Wait| {
-            matches!(
-                wait.reason,
-                Reason::Queue(_, Awaited::Room(_)) | Reason::Lock(_)
-            )
+        let is_stuck = |wait: &Wait| match wait.reason {
+            // Idle workers that share a receiver take turns to wait at it, under a lock.
+            Reason::Lock(Some((holder, site))) if wait.site == Some(site) => {
+                self.threads[holder].has_ended || self.holds.wait_of(holder).is_some()
+            }
+            Reason::Queue(_, Awaited::Room(_)) | Reason::Lock(_) => true,
+            _ => false,
         };
         if !self.threads[MAIN].has_ended
             || self

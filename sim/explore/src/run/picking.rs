@@ -1,9 +1,9 @@
 //! Whose turn it is, and how time passes.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::clock::Sleeper;
+use super::clock::{Sleeper, Stall};
 use super::state::{Errand, MAIN, Patience, Run, SUPERVISOR};
 use crate::outcome::{Cause, Ending};
 use crate::schedule::{Change, Move, Tier};
@@ -16,6 +16,12 @@ const TRIES_IN_A_SPIN: u64 = 4;
 const TICK: u64 = 256;
 /// So many threads take about as long to look through as a step takes.
 const THREADS_IN_A_STEP: u64 = 16;
+/// Threads that only poll do so on time about a hundred times as often as this, and then ever more seldom.
+const POLLS_IN_A_ROUND: u64 = 64;
+/// After so many, no answer is taken to be on its way, and a long timer may run out.
+const POLLS_TO_AN_ANSWER: u64 = 1_000;
+/// The most that the work between two steps is taken to last.
+const SLOWEST_STEP: Duration = Duration::from_millis(500);
 /// Once the program has returned, time passes only so often, since a thread that ticks would go on for ever.
 const WAITS_AFTER_RETURN: u64 = 32;
 /// A schedule keeps its aim until each row of the input has been sent so often, with so many steps between sends.
@@ -77,6 +83,7 @@ impl Run {
     fn go_on_fairly(&mut self) {
         if self.steps == self.fair_from {
             self.schedule.become_fair();
+            self.in_vain = 0;
         }
         let usual = self.plan.steps.saturating_add(self.plan.rows);
         let allowed = |least: u64, times: u64| {
@@ -104,7 +111,8 @@ impl Run {
         } else if self.held_send(number).is_some() {
             Tier::Held
         } else {
-            self.schedule.tier(number, thread.pool, thread.next)
+            let is_nearly_full = |queue: usize| self.queues[queue].is_nearly_full();
+            (self.schedule).tier(number, thread.pool, thread.next, is_nearly_full)
         }
     }
 
@@ -157,7 +165,7 @@ impl Run {
         let supervisor = || (self.tier(SUPERVISOR), self.threads[SUPERVISOR].priority);
         if tier == Tier::Spinning {
             Err(Errand::Round)
-        } else if self.schedule.stalls
+        } else if self.schedule.stalls()
             && self.clock.next_is_short()
             && supervisor() > (tier, priority)
         {
@@ -185,6 +193,17 @@ impl Run {
         number
     }
 
+    /// A program that reads the clock may have a budget of time, so under some schedules its work uses that up.
+    pub(crate) fn read_clock(&mut self) -> Instant {
+        let steps = self.steps - std::mem::replace(&mut self.clock_read_at, self.steps);
+        if self.schedule.stalls() {
+            let steps = u32::try_from(steps).unwrap_or(u32::MAX);
+            let each = creep(self.steps).min(SLOWEST_STEP);
+            self.clock.advance_short_of_timers(each * steps);
+        }
+        self.clock.now()
+    }
+
     /// Does the supervisor's errand, and returns those whose time has come.
     pub(super) fn pass_time(&mut self) -> Vec<Sleeper> {
         let pollers = self.pollers.iter().filter(|poller| *poller.1);
@@ -197,8 +216,6 @@ impl Run {
             self.end(Ending::Finished);
             return Vec::new();
         }
-        // Ever faster, so that a short spin takes next to no time, and a long one outlasts any sleep.
-        let creep = |rounds: u64| Duration::from_nanos(rounds.min(10_000).pow(3));
         let time = match (self.errand, self.clock.until_next()) {
             (Errand::Idle, None) => {
                 self.come_to_rest();
@@ -206,8 +223,10 @@ impl Run {
             }
             (Errand::Idle, Some(time)) => {
                 self.round += 1;
+                self.polls_in_vain += 1;
                 // Those that only poll would take an age to reach a distant timer.
-                time.max(creep(self.steps.saturating_sub(self.fair_from) / TICK))
+                let rounds = self.steps.saturating_sub(self.fair_from) / TICK;
+                time.max(creep(rounds.max(self.polls_in_vain / POLLS_IN_A_ROUND)))
             }
             (Errand::Stall, time) => {
                 self.spin(SPIN / TRIES_IN_A_SPIN);
@@ -220,11 +239,20 @@ impl Run {
             }
             (Errand::Tick, _) => creep((self.steps - self.fair_from) / TICK),
         };
-        let is_on_time = self.errand == Errand::Idle && Some(time) == self.clock.until_next();
+        let worst = match self.errand {
+            Errand::Idle if Some(time) == self.clock.until_next() => Stall::None,
+            Errand::Idle if self.polls_in_vain > POLLS_TO_AN_ANSWER => Stall::Short,
+            _ => Stall::Long,
+        };
         self.clock
-            .advance(time, !is_on_time)
+            .advance(time, worst)
             .into_iter()
             .chain(pollers)
             .collect()
     }
+}
+
+/// Ever faster, so that a short spin takes next to no time, and a long one outlasts any sleep.
+fn creep(rounds: u64) -> Duration {
+    Duration::from_nanos(rounds.min(10_000).pow(3))
 }

@@ -15,6 +15,8 @@ pub(super) struct Queue {
     pub(super) is_window: bool,
     /// The most rows that it has held.
     peak: u64,
+    /// The rows of the last send that was tried.
+    pub(super) last_send: u64,
 }
 
 impl Queue {
@@ -30,6 +32,7 @@ impl Queue {
             load: Load::default(),
             is_window: false,
             peak: 0,
+            last_send: 0,
         }
     }
 
@@ -54,6 +57,13 @@ impl Queue {
     #[inline]
     pub(super) fn has_room_for(&self, rows: u64) -> bool {
         admits(self.level.rows, rows, self.load.limit)
+    }
+
+    /// Whether only a few more sends like the last would fit.
+    #[inline]
+    pub(super) fn is_nearly_full(&self) -> bool {
+        const FEW: u64 = 4;
+        !self.has_room_for(FEW.saturating_mul(self.last_send))
     }
 
     /// Whether so many rows fit its own limit, and not the shrunk one. That starts at `least`.

@@ -73,7 +73,7 @@ impl Runner {
         self.run_all(vec![trial], u64::MAX).remove(0).1
     }
 
-    /// Makes the runs in order, until one neither finishes nor is excused, or they have cost the `budget`.
+    /// Makes the runs in order, until one fails or is refused, or they have cost the `budget`.
     pub(crate) fn run_all(&self, trials: Vec<Trial>, budget: u64) -> Vec<(Plan, Outcome)> {
         let mut batch = Batch {
             trials: trials.into(),
@@ -175,7 +175,8 @@ impl Batch {
         if let Some(run) = RUN.take() {
             let (plan, outcome) = (run.plan, run.into_outcome());
             self.budget = self.budget.saturating_sub(outcome.cost);
-            if self.budget == 0 || !matches!(outcome.ending, Ending::Finished | Ending::Excused) {
+            if self.budget == 0 || matches!(outcome.ending, Ending::Failed(_) | Ending::Refused(_))
+            {
                 self.trials.clear();
             }
             self.outcomes.push((plan, outcome));

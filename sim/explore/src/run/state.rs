@@ -84,6 +84,10 @@ pub(crate) struct Run {
     /// It changes whenever those that spin deserve another try.
     pub(super) round: u64,
     pub(super) rounds_in_vain: u64,
+    /// How often all threads have waited for a timer since anything was last got done.
+    pub(super) polls_in_vain: u64,
+    /// The step at which the program last read the clock.
+    pub(super) clock_read_at: u64,
     /// The step at which the schedule becomes fair.
     pub(super) fair_from: u64,
     /// How often time has passed since the program returned.
@@ -180,6 +184,8 @@ impl Run {
             in_vain: 0,
             round: 0,
             rounds_in_vain: 0,
+            polls_in_vain: 0,
+            clock_read_at: 0,
             fair_from: plan.steps.saturating_mul(16).saturating_add(20_000),
             waits_after_return: 0,
             panic: None,
@@ -225,7 +231,7 @@ impl Run {
     /// Something has been got done: a buffer has moved, say, or a thread has ended.
     #[inline]
     pub(crate) fn note_progress(&mut self) {
-        (self.in_vain, self.rounds_in_vain) = (0, 0);
+        (self.in_vain, self.rounds_in_vain, self.polls_in_vain) = (0, 0, 0);
         self.round += 1;
     }
 

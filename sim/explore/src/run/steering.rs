@@ -53,8 +53,15 @@ impl Steered {
     fn step_to(&self, sends: Option<u64>) {
         let queue = self.queue;
         let note = |run: &mut Run| {
-            let queue = &mut run.queues[queue];
-            queue.load.was_full |= sends.is_some_and(|rows| !queue.has_room_for(rows));
+            let (queue, Some(rows)) = (&mut run.queues[queue], sends) else {
+                return;
+            };
+            queue.last_send = rows;
+            if queue.is_nearly_full() {
+                let is_full = !queue.has_room_for(rows);
+                queue.load.was_full |= is_full;
+                run.schedule.reach_the_brink(is_full);
+            }
         };
         if self.with(note).is_some() {
             current::step(Some(Move { queue, sends }));
@@ -95,6 +102,12 @@ impl Steering for Steered {
     }
 
     fn step(&self) {
+        if self.with(|_| ()).is_some() {
+            current::step(None);
+        }
+    }
+
+    fn step_to_receive(&self) {
         self.step_to(None);
     }
 

@@ -14,6 +14,10 @@ const BUDGET: u64 = 60_000;
 const BUDGET_WHEN_FULL: u64 = 500_000;
 const RUNS_WHEN_FULL: u64 = 4;
 
+/// The first size that fills a queue also gets runs under brink schedules: as many as fit this budget, in this range.
+const BUDGET_AT_THE_BRINK: u64 = 8_000_000;
+const RUNS_AT_THE_BRINK: (u64, u64) = (6, 48);
+
 /// The scout's budget for a size, and the factor between its sizes.
 const SCOUTS_BUDGET: u64 = 5_000;
 const SCOUTS_STRIDE: u64 = 8;
@@ -130,7 +134,7 @@ impl Climb<'_> {
 
     fn climb(&mut self) -> Result<(), Stop> {
         (self.last, self.fills, self.overflows) = Default::default();
-        let mut next = Some(0);
+        let (mut next, mut raced) = (Some(0), 0);
         while let Some(rows) = next {
             let cost = self.at_size(self.last.cost, rows);
             let fills_a_queue = self.goals().any(|goal| (rows / 4..=rows).contains(&goal));
@@ -143,6 +147,13 @@ impl Climb<'_> {
                 false => (self.scope.scaled(RUNS).max(least_runs), budget),
             };
             self.sample(rows, count, budget)?;
+            if (self.goals()).any(|goal| (raced..rows).contains(&goal.saturating_add(goal / 16))) {
+                let (least, most) = RUNS_AT_THE_BRINK;
+                let runs = self.scope.scaled(BUDGET_AT_THE_BRINK) / self.last.cost;
+                let runs = runs.min(self.scope.scaled(most)).max(least);
+                (self.sampler).race_at_the_brink(rows, self.last.steps, runs)?;
+                raced = rows;
+            }
             next = self
                 .next_size()
                 .map(|next| next.min(self.scope.most_rows))

@@ -6,7 +6,7 @@ use crate::outcome::{Ending, Failure, Loads, Outcome};
 use crate::plan::Plan;
 use crate::run::runner::{Runner, Trial};
 use crate::run::state::Patience;
-use crate::schedule::{FIRST_DRAWN, SHRINKING};
+use crate::schedule::{FIRST_DRAWN, SHRINKING, Schedule};
 
 /// Up to here, every size is tried.
 pub(super) const SMALL: u64 = 8;
@@ -28,17 +28,23 @@ pub(crate) enum Stop {
 }
 
 impl Stop {
-    pub(crate) fn check(plan: Plan, outcome: Outcome) -> Result<Outcome, Self> {
+    /// Gives no outcome for a run with too many threads, since under another schedule they may end sooner.
+    pub(crate) fn check(plan: Plan, outcome: Outcome) -> Result<Option<Outcome>, Self> {
         match outcome.ending {
-            Ending::Finished | Ending::Excused => Ok(outcome),
+            Ending::Finished | Ending::Excused => Ok(Some(outcome)),
             Ending::Failed(failure) => Err(Self::Found(Found {
                 plan,
                 failure,
                 cost: outcome.cost,
             })),
-            Ending::TooManyThreads => Err(Self::TooManyThreads),
+            Ending::TooManyThreads => Ok(None),
             Ending::Refused(reason) => Err(Self::Refused(reason)),
         }
+    }
+
+    /// For a run that no other follows.
+    pub(crate) fn check_the_only(plan: Plan, outcome: Outcome) -> Result<Outcome, Self> {
+        Self::check(plan, outcome)?.ok_or(Self::TooManyThreads)
     }
 }
 
@@ -48,7 +54,7 @@ pub(super) struct Sample {
     pub(super) rows: u64,
     /// Those of the shortest run.
     pub(super) steps: u64,
-    /// That of the gauge's run.
+    /// That of the gauge's run, or else of the first that had room for its threads.
     pub(super) cost: u64,
     pub(super) loads: Loads,
 }
@@ -116,10 +122,13 @@ impl<'a> Sampler<'a> {
         let mut most_needed = 0.0;
         for (plan, outcome) in self.runner.run_all(trials.collect(), budget) {
             self.runs += 1;
-            let outcome = Stop::check(plan, outcome)?;
+            let Some(outcome) = Stop::check(plan, outcome)? else {
+                continue;
+            };
             merge(&mut self.loads, &outcome.loads);
-            if plan.schedule == gauge {
-                sample.cost = outcome.cost;
+            // The gauge's run comes first.
+            if sample.cost == 0 {
+                (sample.cost, self.gauge) = (outcome.cost, plan.schedule);
             }
             if plan.rows == rows && matches!(outcome.ending, Ending::Finished) {
                 sample.steps = sample.steps.min(outcome.steps);
@@ -135,10 +144,44 @@ impl<'a> Sampler<'a> {
                 }
             }
         }
+        if sample.cost == 0 {
+            return match count < FIRST_DRAWN {
+                true => self.sample(rows, steps, FIRST_DRAWN, budget),
+                false => Err(Stop::TooManyThreads),
+            };
+        }
         if sample.steps == u64::MAX {
             sample.steps = steps;
         }
         Ok(sample)
+    }
+
+    /// Makes so many runs under brink schedules, at a size that fills a queue.
+    pub(super) fn race_at_the_brink(
+        &mut self,
+        rows: u64,
+        steps: u64,
+        count: u64,
+    ) -> Result<(), Stop> {
+        let trials = (0..count).map(|_| {
+            self.next_schedule = Schedule::next_at_the_brink(self.next_schedule);
+            let schedule = self.next_schedule;
+            Trial::new(
+                Plan {
+                    rows,
+                    schedule,
+                    steps,
+                },
+                self.patience,
+            )
+        });
+        for (plan, outcome) in self.runner.run_all(trials.collect(), u64::MAX) {
+            self.runs += 1;
+            if let Some(outcome) = Stop::check(plan, outcome)? {
+                merge(&mut self.loads, &outcome.loads);
+            }
+        }
+        Ok(())
     }
 
     /// Some hangs need a last buffer of the right length, or just a little more than a queue can hold.

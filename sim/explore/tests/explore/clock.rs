@@ -32,7 +32,7 @@ fn each_timeout_takes_just_its_time() {
                     && future::block_on(short_rx.recv_block_within_using(5, HOUR, future::sleep))
                         .is_ok()
             },
-            &|| future::block_on(future::timeout(HOUR, empty.recv_async())).is_none(),
+            &|| future::block_on(future::timeout(HOUR, empty.recv_async())).is_err(),
             &|| {
                 changed
                     .wait_timeout(lock.lock().unwrap(), HOUR)
@@ -95,10 +95,7 @@ fn a_short_timeout_can_lose_to_a_slow_thread() {
         let _kept = (!cured).then_some(rx);
         let _ = writer.join().unwrap();
     });
-    assert_says(
-        found,
-        &["a short timeout ran out while another thread was slow"],
-    );
+    assert_says(found, &["time ran on while a thread was slow"]);
 }
 
 #[test]

@@ -184,3 +184,50 @@ fn a_destructor_that_waits_in_a_panic_does_not_stop_the_explorer() {
         ],
     );
 }
+
+#[test]
+fn idle_workers_that_share_a_receiver_under_a_lock_are_no_hang() {
+    passes(|rows| {
+        let (jobs, rx) = bounded(4);
+        for rx in vec![Arc::new(Mutex::new(rx)); 3] {
+            thread::spawn(move || while rx.lock().unwrap().recv().is_ok() {});
+        }
+        (0..rows).for_each(|row| jobs.send_one(row).unwrap());
+        std::mem::forget(jobs);
+    });
+}
+
+#[test]
+fn threads_left_waiting_for_each_others_locks_at_one_line_are_a_hang() {
+    let found = hang(|_| {
+        let locks = Arc::new([Mutex::new(()), Mutex::new(())]);
+        for (order, locks) in [([0, 1], Arc::clone(&locks)), ([1, 0], locks)] {
+            thread::spawn(move || drop(order.map(|index| locks[index].lock())));
+        }
+    });
+    assert_eq!(found.cause(), Cause::Deadlock);
+}
+
+#[test]
+fn a_long_sleep_ends_beside_a_quick_poller_and_hides_no_hang() {
+    let program = |rows| {
+        let ((start, started), (tx, _unread)) = (bounded(1), bounded(1));
+        let poller = thread::spawn(move || {
+            while started.try_recv().is_err() {
+                thread::sleep(Duration::from_millis(1));
+            }
+            (0..rows).for_each(|row| tx.send_one(row).unwrap());
+        });
+        thread::sleep(Duration::from_secs(900));
+        start.send_one(()).unwrap();
+        poller.join().unwrap();
+    };
+    // These runs are expected to be long, so they are not yet fair as the sleep ends.
+    let run = |rows: u64| {
+        explorer()
+            .replay(format!("{rows}:0:1000000"))
+            .explore(program)
+    };
+    run(1).unwrap();
+    assert_eq!(run(2).unwrap_err().cause(), Cause::Deadlock);
+}

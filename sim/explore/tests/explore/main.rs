@@ -1,5 +1,6 @@
 //! The explorer, as users call it.
 
+mod brink;
 mod campaign;
 mod clock;
 mod endings;

@@ -171,3 +171,19 @@ fn a_writer_that_is_told_to_stop_too_late_is_found_though_most_runs_are_short() 
     let tried = explorer().explore(move |rows| program(rows, true));
     assert!((12_001..1_000_000).contains(&tried.unwrap().rows()));
 }
+
+#[test]
+#[ignore = "it spawns twelve thousand tasks"]
+fn a_task_for_each_row_is_run_under_a_schedule_that_ends_them_early() {
+    let found = forebay_explore::find_hang(|rows| {
+        let (tx, _unread) = bounded(12_000);
+        let spawn = |row| {
+            let tx = tx.clone();
+            forebay_explore::future::spawn(async move { tx.send_one_async(row).await.unwrap() })
+        };
+        for task in Vec::from_iter((0..rows).map(spawn)) {
+            forebay_explore::future::block_on(task).unwrap();
+        }
+    });
+    assert_eq!(found.unwrap().rows(), 12_001);
+}
