@@ -97,8 +97,11 @@ impl UntilEnd {
             None if self.has_ended => None,
             None => {
                 let received = receiver.receive_with_care(wait, self.site);
-                let is_end = matches!(received, Err(Some(_)));
-                // An abandoned end panics here, and so does again at the next call.
+                let is_end = match received {
+                    // It panics below, unless the thread is unwinding already, and must again at the next call.
+                    Err(Some(Ending::Abandoned)) => !std::thread::panicking(),
+                    ref other => matches!(other, Err(Some(_))),
+                };
                 let item = receiver.item_of(received);
                 self.has_ended = is_end;
                 item

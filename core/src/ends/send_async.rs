@@ -133,7 +133,7 @@ impl<T, R: BorrowMut<Option<T>>, const IS_OWNED: bool> Holder<T> for One<R, IS_O
     }
 }
 
-/// Rows that go back to their holder if the send must wait, or a waker or an observer panics.
+/// Rows that go back to their holder if the send must wait, or a waker panics as it is cloned.
 struct Lent<'a, T, H: Holder<T>>(Buffer<T>, &'a mut H);
 
 impl<T, H: Holder<T>> Drop for Lent<'_, T, H> {

@@ -168,7 +168,8 @@ impl<T> Queue<T> {
             false => Ending::Clean,
         };
         // A dropped writer takes its rows out of a fair queue's line only after it has had this lock, with the queue
-        // abandoned and still open. So no close counts on rows that then go.
+        // abandoned and still open. So no close counts on rows that then go. A close that finds no `mishaps` needs no
+        // lock: one on purpose has made them, the last sender follows every writer, and the last receiver leaves no reader.
         let excess = self.mishaps.get().map(|mishaps| lock(&mishaps.excess));
         let Some(ending) = self.list.close(ending) else {
             return false;

@@ -6,6 +6,7 @@
 pub(crate) mod backoff;
 mod blocked;
 mod classes;
+pub(crate) mod contain;
 pub(crate) mod coop;
 pub(crate) mod observer;
 pub(crate) mod task;

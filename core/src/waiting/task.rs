@@ -113,6 +113,7 @@ impl Wait {
     fn leave(&mut self, queue: &impl Waitable, gives_up: bool) {
         if let Some(begun) = &mut *self.0 {
             begun.waiter.leave(queue);
+            begun.timer.clear();
             if gives_up {
                 queue.gave_up(begun.side);
             }

@@ -36,6 +36,9 @@ impl Timer {
     #[inline(always)]
     pub(super) fn clear(&mut self) {
         #[cfg(feature = "tokio")]
-        (self.sleep = None);
+        if let Some(sleep) = self.sleep.take() {
+            // It holds the task's waker.
+            super::contain::contain(|| drop(sleep));
+        }
     }
 }

@@ -14,13 +14,13 @@
 //! Waiters take the lock. A call that must not wait leaves a count of what it owes and only tries
 //! the lock, and whoever holds it pays on the way out.
 
-use std::panic::catch_unwind;
 use std::task::Waker;
 use std::time::Duration;
 
 use super::backoff::Backoff;
 use super::blocked::Blocked;
 use super::classes::{Classes, State, Ticket};
+use super::contain::contain;
 use super::want::{Readiness, Side, Want};
 use crate::sync::atomic::AtomicU64;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
@@ -126,7 +126,7 @@ impl Waitlist {
         waiters.futures += usize::from(kind == Kind::Future);
         let ticket = waiters.classes(kind).join(want, waker);
         self.unlock(queue, waiters, woken);
-        drop(unwoken);
+        contain(|| drop(unwoken));
         Seat { ticket, kind }
     }
 
@@ -138,7 +138,7 @@ impl Waitlist {
         waiters.blocked.change(-1);
         let others_sleep = waiters.occupancy() != NOBODY;
         self.unlock(queue, waiters, woken);
-        drop(unwoken);
+        contain(|| drop(unwoken));
         others_sleep
     }
 
@@ -228,11 +228,9 @@ impl Waitlist {
     }
 }
 
-/// A waker's panic has been through the panic hook. To unwind further would strand the later sleepers,
-/// and drop the buffer that the caller has taken.
 #[inline]
 fn wake(waker: Waker) {
-    drop(catch_unwind(|| waker.wake()));
+    contain(|| waker.wake());
 }
 
 impl Waiters {

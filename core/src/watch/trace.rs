@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::list::Ending;
+use crate::waiting::contain::contain;
 use crate::waiting::observer::Observer;
 use crate::waiting::want::Want;
 
@@ -14,31 +15,31 @@ impl Observer for Tracer {
     }
 
     fn stalled(&self, queue: &str, want: Want) {
-        match want {
+        contain(|| match want {
             Want::Buffer => tracing::trace!(target: "forebay", queue, "receiver stalled"),
             Want::Room { rows, .. } => {
                 tracing::debug!(target: "forebay", queue, rows, "sender stalled")
             }
             Want::End => {}
-        }
+        });
     }
 
     fn resumed(&self, queue: &str, want: Want, blocked: Duration) {
-        match want {
+        contain(|| match want {
             Want::Buffer => tracing::trace!(target: "forebay", queue, ?blocked, "receiver resumed"),
             Want::Room { .. } => {
                 tracing::debug!(target: "forebay", queue, ?blocked, "sender resumed")
             }
             Want::End => {}
-        }
+        });
     }
 
     fn closed(&self, queue: &str, ending: Ending) {
-        match ending {
+        contain(|| match ending {
             Ending::Clean => tracing::debug!(target: "forebay", queue, "closed"),
             Ending::Abandoned => {
                 tracing::warn!(target: "forebay", queue, "closed after a writer was abandoned")
             }
-        }
+        });
     }
 }

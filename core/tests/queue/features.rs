@@ -42,6 +42,8 @@ impl Subscriber for Log {
             _ => write!(line, " {value:?}").unwrap(),
         });
         self.0.lock().unwrap().push(line);
+        // A subscriber's panic must not cut the queue's call short.
+        std::panic::resume_unwind(Box::new(()));
     }
 
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {

@@ -1,11 +1,12 @@
 //! A panic in a destructor, a key function or a size function drops no row twice and leaks none
 //! (mgeier/rtrb#185).
 
+use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::task::{Context, RawWakerVTable, Wake, Waker};
+use std::task::{Context, Poll, RawWaker, RawWakerVTable, Wake, Waker};
 
 use forebay::{Builder, Options, Receiver, RecvError, Sender};
 
@@ -250,4 +251,47 @@ fn a_conversion_that_panics_costs_the_queue_no_memory() {
     let fail = || assert!(panics(|| task.poll(pin!(tx.send_async(&mut Awkward([0]))))));
     let failures = allocation_counter::measure(|| (0..100).for_each(|_| fail()));
     assert_eq!(failures.bytes_current, 0);
+}
+
+#[test]
+fn a_waker_that_panics_as_it_is_dropped_loses_no_row() {
+    static PANICS_IF_DROPPED: RawWakerVTable = RawWakerVTable::new(
+        |data| RawWaker::new(data, &PANICS_IF_DROPPED),
+        drop,
+        drop,
+        |_| quiet_panic(),
+    );
+    // SAFETY: none of its functions looks at the pointer.
+    let waker = ManuallyDrop::new(unsafe { Waker::new(std::ptr::null(), &PANICS_IF_DROPPED) });
+    let ((tx, rx), task) = (queue(1, 1), Task::new());
+    // In a crowd only the first is woken, so the last still has its waker in the queue when it gets the row.
+    let mut crowd = Vec::from_iter((0..12).map(|_| Box::pin(rx.recv_async())));
+    assert!(
+        crowd
+            .iter_mut()
+            .all(|each| task.poll(each.as_mut()).is_pending())
+    );
+    let mut last = pin!(rx.recv_async());
+    let mut poll = || last.as_mut().poll(&mut Context::from_waker(&waker));
+    assert!(poll().is_pending() && poll().is_pending());
+    tx.send_one(7).unwrap();
+    assert!(matches!(poll(), Poll::Ready(Ok(rows)) if rows == [7]));
+}
+
+#[test]
+fn an_abandoned_end_that_was_met_in_an_unwinding_still_panics_afterwards() {
+    struct Drains<'a>(&'a mut dyn Iterator<Item = forebay::Buffer<u32>>);
+    impl Drop for Drains<'_> {
+        fn drop(&mut self) {
+            self.0.for_each(drop);
+        }
+    }
+    let (tx, rx) = queue::<u32>(1, 0);
+    drop(tx.into_writer());
+    let mut buffers = rx.iter();
+    assert!(panics(|| {
+        let _drains = Drains(&mut buffers);
+        quiet_panic()
+    }));
+    assert!(panics(|| buffers.next()));
 }
