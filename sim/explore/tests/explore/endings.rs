@@ -189,7 +189,8 @@ fn a_destructor_that_waits_in_a_panic_does_not_stop_the_explorer() {
 fn idle_workers_that_share_a_receiver_under_a_lock_are_no_hang() {
     passes(|rows| {
         let (jobs, rx) = bounded(4);
-        for rx in vec![Arc::new(Mutex::new(rx)); 3] {
+        let shared = Arc::new(Mutex::new(rx));
+        for rx in vec![shared; 3] {
             thread::spawn(move || while rx.lock().unwrap().recv().is_ok() {});
         }
         (0..rows).for_each(|row| jobs.send_one(row).unwrap());
