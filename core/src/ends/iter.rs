@@ -100,7 +100,8 @@ impl UntilEnd {
                 let is_end = match received {
                     // It panics below, unless the thread is unwinding already, and must again at the next call.
                     Err(Some(Ending::Abandoned)) => !std::thread::panicking(),
-                    ref other => matches!(other, Err(Some(_))),
+                    Err(Some(Ending::Clean)) => true,
+                    Ok(_) | Err(None) => false,
                 };
                 let item = receiver.item_of(received);
                 self.has_ended = is_end;

@@ -25,7 +25,9 @@ impl Timer {
         }
         #[cfg(feature = "tokio")]
         if crate::sync::clock::HAS_CLOCK && tokio::runtime::Handle::try_current().is_ok() {
-            self.sleep.take_if(|(set, _)| set.due != alarm.due);
+            if (self.sleep.as_ref()).is_some_and(|(set, _)| set.due != alarm.due) {
+                self.clear();
+            }
             let new = || (alarm, Box::pin(tokio::time::sleep(alarm.left)));
             std::task::ready!(self.sleep.get_or_insert_with(new).1.as_mut().poll(context));
             self.clear();

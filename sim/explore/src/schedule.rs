@@ -114,12 +114,12 @@ impl Schedule {
     pub(crate) fn new(number: u64, steps: u64) -> Self {
         use {Aim::*, Order::*, Reorder::*};
         let mut rng = Rng::with_seed(mix(number));
-        let (aim, order, preempts, stalls, period) = match number {
-            SHRINKING => (Shrink, OldestFirst, false, false, None),
-            1 => (Nothing, NewestFirst, true, false, None),
-            2 => (FillAll, OldestFirst, true, true, None),
-            3 => (FillAll, Drawn, true, false, Some(2)),
-            4 => (Nothing, Drawn, true, true, Some(1)),
+        let (aim, order, preempts, stalls, period, reorder) = match number {
+            SHRINKING => (Shrink, OldestFirst, false, false, None, None),
+            1 => (Nothing, NewestFirst, true, false, None, None),
+            2 => (FillAll, OldestFirst, true, true, None, None),
+            3 => (FillAll, Drawn, true, false, Some(2), None),
+            4 => (Nothing, Drawn, true, true, Some(1), Some(Promote)),
             _ if number.is_multiple_of(BRINK_EVERY) => {
                 // In turn, since a large size has time for only a few.
                 let kinds = [
@@ -131,7 +131,12 @@ impl Schedule {
                     (Hover, None),
                 ];
                 let (aim, period) = kinds[(number / BRINK_EVERY % kinds.len() as u64) as usize];
-                (aim, Drawn, true, true, period)
+                let reorder = if matches!(aim, Hover) {
+                    Promote
+                } else {
+                    Demote
+                };
+                (aim, Drawn, true, true, period, Some(reorder))
             }
             _ => {
                 let aims = [
@@ -152,15 +157,14 @@ impl Schedule {
                     rng.u8(..4) != 0,
                     rng.u8(..3) == 0,
                     pick(&mut rng, periods),
+                    None,
                 )
             }
         };
-        let reorder = match (number, aim) {
-            (4, _) | (_, Hover) => Promote,
-            (_, Overtake(_)) => Demote,
-            _ if period > Some(2) => pick(&mut rng, [Redraw, Demote, Demote, Promote]),
-            _ => pick(&mut rng, [Redraw, Redraw, Promote]),
-        };
+        let reorder = reorder.unwrap_or_else(|| match period > Some(2) {
+            true => pick(&mut rng, [Redraw, Demote, Demote, Promote]),
+            false => pick(&mut rng, [Redraw, Redraw, Promote]),
+        });
         let mut schedule = Self {
             salt: rng.u64(..),
             aim,

@@ -111,25 +111,23 @@ impl<'a> Sampler<'a> {
                 steps,
             }
         });
-        let trials = plans
-            .into_iter()
-            .map(|plan| Trial::new(plan, self.patience));
+        let runs = self.run(plans, budget)?;
+        // The gauge's run comes first.
+        let Some((first, outcome)) = runs.first() else {
+            return match count < FIRST_DRAWN {
+                true => self.sample(rows, steps, FIRST_DRAWN, budget),
+                false => Err(Stop::TooManyThreads),
+            };
+        };
+        self.gauge = first.schedule;
         let mut sample = Sample {
             rows,
             steps: u64::MAX,
-            ..Sample::default()
+            cost: outcome.cost,
+            loads: Loads::new(),
         };
         let mut most_needed = 0.0;
-        for (plan, outcome) in self.runner.run_all(trials.collect(), budget) {
-            self.runs += 1;
-            let Some(outcome) = Stop::check(plan, outcome)? else {
-                continue;
-            };
-            merge(&mut self.loads, &outcome.loads);
-            // The gauge's run comes first.
-            if sample.cost == 0 {
-                (sample.cost, self.gauge) = (outcome.cost, plan.schedule);
-            }
+        for (plan, outcome) in runs {
             if plan.rows == rows && matches!(outcome.ending, Ending::Finished) {
                 sample.steps = sample.steps.min(outcome.steps);
                 merge(&mut sample.loads, &outcome.loads);
@@ -144,12 +142,6 @@ impl<'a> Sampler<'a> {
                 }
             }
         }
-        if sample.cost == 0 {
-            return match count < FIRST_DRAWN {
-                true => self.sample(rows, steps, FIRST_DRAWN, budget),
-                false => Err(Stop::TooManyThreads),
-            };
-        }
         if sample.steps == u64::MAX {
             sample.steps = steps;
         }
@@ -163,25 +155,29 @@ impl<'a> Sampler<'a> {
         steps: u64,
         count: u64,
     ) -> Result<(), Stop> {
-        let trials = (0..count).map(|_| {
+        let plans = Vec::from_iter((0..count).map(|_| {
             self.next_schedule = Schedule::next_at_the_brink(self.next_schedule);
-            let schedule = self.next_schedule;
-            Trial::new(
-                Plan {
-                    rows,
-                    schedule,
-                    steps,
-                },
-                self.patience,
-            )
-        });
-        for (plan, outcome) in self.runner.run_all(trials.collect(), u64::MAX) {
+            Plan {
+                rows,
+                schedule: self.next_schedule,
+                steps,
+            }
+        }));
+        self.run(plans, u64::MAX).map(drop)
+    }
+
+    /// Gives the runs that had room for their threads, unless one failed.
+    fn run(&mut self, plans: Vec<Plan>, budget: u64) -> Result<Vec<(Plan, Outcome)>, Stop> {
+        let trials = (plans.into_iter()).map(|plan| Trial::new(plan, self.patience));
+        let mut runs = Vec::new();
+        for (plan, outcome) in self.runner.run_all(trials.collect(), budget) {
             self.runs += 1;
             if let Some(outcome) = Stop::check(plan, outcome)? {
                 merge(&mut self.loads, &outcome.loads);
+                runs.push((plan, outcome));
             }
         }
-        Ok(())
+        Ok(runs)
     }
 
     /// Some hangs need a last buffer of the right length, or just a little more than a queue can hold.
