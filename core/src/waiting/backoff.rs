@@ -1,9 +1,12 @@
 //! What a thread does before it sleeps.
 //!
 //! Each look at the queue takes a cache line from the other side. So in a fast stream it is best to *linger* before
-//! the first, and let that side get far ahead. It lingers by yielding, in case the awaited thread needs this very
-//! core. Between a request and its reply nothing gets ahead, and it is best to spin and look at once. That pays
-//! only while the awaited thread has a core of its own. The threads of a waitlist learn which case they are in.
+//! the first, and let that side get far ahead. Between a request and its reply nothing gets ahead, and it is best
+//! to look at once.
+//!
+//! It spins while the awaited thread is running, and otherwise yields, as that thread may need this very core. So
+//! of many threads on few cores, a sender and a receiver that meet stay on until their time is up. The threads of
+//! a waitlist learn which case they are in.
 
 use std::time::{Duration, Instant};
 
@@ -66,43 +69,64 @@ pub(super) struct Backoff {
 }
 
 impl Backoff {
-    /// Calls `look` until it says yes, for some microseconds. Returns whether it did.
-    #[inline]
+    /// Calls `attempt` after each pause, for some microseconds. Returns whether it succeeded.
+    #[inline(always)]
     pub(super) fn retry(
         &self,
-        mut look: impl FnMut() -> bool,
+        is_ready: impl Fn() -> bool,
         lead: impl FnOnce() -> Lead,
+        mut attempt: impl FnMut() -> bool,
     ) -> bool {
         let (start, mut spent) = (Instant::now(), 0);
         let mut tick = || {
             spent = nanos(start.elapsed());
             spent
         };
-        let is_done = if self.lingering.is_due() {
-            self.linger(lead, &mut tick);
-            look()
-        } else {
-            self.spinning.is_due() && self.spin(&mut look, &mut tick)
+        let linger = (self.lingering.is_due()).then(|| self.linger.load(Relaxed));
+        let keeps_core = self.spinning.is_due() && self.spin(linger, &is_ready, &mut tick);
+        let lingers = keeps_core || {
+            thread::yield_now();
+            Some(tick()) < linger
         };
-        let is_done = is_done
+        if let Some(linger) = linger.filter(|_| lingers) {
+            while tick() < linger {
+                match keeps_core {
+                    true => spin_loop(),
+                    false => thread::yield_now(),
+                }
+            }
+            self.learn(linger, lead());
+        }
+        let is_done = attempt()
             || (0..YIELDS).any(|_| {
                 thread::yield_now();
                 tick();
-                look()
+                is_ready() && attempt()
             });
         self.nanos_spent.fetch_add(spent, Relaxed);
         is_done
     }
 
-    fn linger(&self, lead: impl FnOnce() -> Lead, tick: &mut impl FnMut() -> u64) {
-        let linger = Some(self.linger.load(Relaxed))
-            .filter(|&linger| linger != 0)
-            .unwrap_or(FIRST_LINGER);
-        thread::yield_now();
-        while tick() < linger {
-            thread::yield_now();
+    /// Returns whether the queue came to be ready, which shows that the awaited thread is running.
+    fn spin(
+        &self,
+        linger: Option<u64>,
+        is_ready: &impl Fn() -> bool,
+        tick: &mut impl FnMut() -> u64,
+    ) -> bool {
+        while linger.is_some_and(|linger| tick() < linger.min(LONGEST_SPIN)) {
+            spin_loop();
         }
-        let lead = lead();
+        let looks = || (0..4).inspect(|_| spin_loop()).any(|_| is_ready());
+        let mut has_paid = looks();
+        while !has_paid && tick() < LONGEST_SPIN {
+            has_paid = looks();
+        }
+        self.spinning.has_paid(has_paid);
+        has_paid
+    }
+
+    fn learn(&self, linger: u64, lead: Lead) {
         self.lingering.has_paid(lead != Lead::None);
         let linger = match lead {
             Lead::None => FIRST_LINGER,
@@ -110,18 +134,6 @@ impl Backoff {
             Lead::Plenty => linger - linger / 4,
         };
         self.linger.store(linger, Relaxed);
-    }
-
-    fn spin(&self, look: &mut impl FnMut() -> bool, tick: &mut impl FnMut() -> u64) -> bool {
-        let mut has_paid = false;
-        while !has_paid && tick() < LONGEST_SPIN {
-            has_paid = (0..4).any(|_| {
-                spin_loop();
-                look()
-            });
-        }
-        self.spinning.has_paid(has_paid);
-        has_paid
     }
 
     pub(super) fn time_spent(&self) -> Duration {

@@ -64,7 +64,7 @@ fn block_until(
     let is_late = || deadline.is_some_and(|deadline| now(interests) >= deadline);
     let backs_off = !MODEL && steering.is_none();
     if let Some(Interest { queue, want }) = interests.first().filter(|_| backs_off && !is_late()) {
-        let look = || interests.iter().any(|each| each.queue.is_ready(each.want)) && attempt();
+        let is_ready = || interests.iter().any(|each| each.queue.is_ready(each.want));
         let lead = || {
             interests
                 .iter()
@@ -73,7 +73,7 @@ fn block_until(
                 .unwrap_or(Lead::None)
         };
         let backoff = &queue.waitlist_or_new(want.side()).backoff;
-        if backoff.retry(look, lead) {
+        if backoff.retry(is_ready, lead, &mut *attempt) {
             return;
         }
     }
