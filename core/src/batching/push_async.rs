@@ -156,16 +156,16 @@ const PUSH_AND_KEEP: u8 = 1;
 const FLUSH: u8 = 2;
 
 /// Unlike that of an `async` block, its `poll` can be inlined, so that a row costs next to nothing.
-struct Writing<'a, T, G, R, const STEP: u8> {
+struct Writing<'a, T, G, R: BorrowMut<Option<T>>, const STEP: u8> {
     writer: &'a mut Writer<T, G>,
     row: R,
     site: Site,
 }
 
 // Nothing in it is ever pinned.
-impl<T, G, R, const STEP: u8> Unpin for Writing<'_, T, G, R, STEP> {}
+impl<T, G, R: BorrowMut<Option<T>>, const STEP: u8> Unpin for Writing<'_, T, G, R, STEP> {}
 
-impl<'a, T, G, R, const STEP: u8> Writing<'a, T, G, R, STEP> {
+impl<'a, T, G, R: BorrowMut<Option<T>>, const STEP: u8> Writing<'a, T, G, R, STEP> {
     #[inline(always)]
     fn new(writer: &'a mut Writer<T, G>, row: R, site: Site) -> Self {
         Self { writer, row, site }
@@ -193,7 +193,11 @@ impl<T, G: Grouping<T>, R: BorrowMut<Option<T>>, const STEP: u8> Future
         }
         if let Some(row) = slot.take() {
             match cursor.write(row, grouping) {
-                None => return Poll::Ready(Ok(())),
+                None => {
+                    // It is empty already. To say so after the write lets the compiler leave out the destructor.
+                    std::mem::forget(slot.take());
+                    return Poll::Ready(Ok(()));
+                }
                 unwritten => *slot = unwritten,
             }
         }
@@ -235,7 +239,7 @@ fn poll_with_care<T>(
     polled
 }
 
-impl<T, G, R, const STEP: u8> Drop for Writing<'_, T, G, R, STEP> {
+impl<T, G, R: BorrowMut<Option<T>>, const STEP: u8> Drop for Writing<'_, T, G, R, STEP> {
     #[inline(always)]
     fn drop(&mut self) {
         #[cold]
@@ -245,7 +249,8 @@ impl<T, G, R, const STEP: u8> Drop for Writing<'_, T, G, R, STEP> {
             batcher.pending = None;
             batcher.end_call(true);
         }
-        if self.writer.cursor.batcher().pending.is_some() {
+        let may_wait = STEP != PUSH_AND_KEEP || self.row.borrow().is_some();
+        if may_wait && self.writer.cursor.batcher().pending.is_some() {
             cancel(&mut self.writer.cursor);
         }
     }

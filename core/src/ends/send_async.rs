@@ -229,7 +229,12 @@ impl<T, H: Holder<T>> Future for SendFuture<'_, T, H> {
                 Err(rows) => this.holder.put_back(rows),
             }
         }
-        coop::budgeted(context, |context| this.poll_with_care(context))
+        let polled = coop::budgeted(context, |context| this.poll_with_care(context));
+        if polled.is_pending() {
+            // The task may go on on another thread.
+            this.sender.queue.give_up_ring();
+        }
+        polled
     }
 }
 

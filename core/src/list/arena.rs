@@ -33,6 +33,8 @@ pub(super) struct Arena<T, B> {
     pub(super) first_long: usize,
     /// The ring of the tail, or of a recent one. A spare that is left in another would be stranded.
     pub(super) current: Counter,
+    /// Not zero once a thread has met a ring that is private to another.
+    pub(super) is_contested: Counter,
     long: OnceBox<LongRings<T, B>>,
 }
 
@@ -76,13 +78,15 @@ impl<T, B: Default> Arena<T, B> {
     pub(super) fn new(usual_items: u64, first_total: u64) -> (Self, Word) {
         let (kept, first) = Table::with_first_node(first_total);
         let nodes = match usual_items < KEPT_NODES.1 {
-            true => (usual_items + 1).max(KEPT_NODES.0).next_power_of_two(),
+            // One ring more than they need, for when that is private to another thread.
+            true => (2 * (usual_items + 1).next_power_of_two()).clamp(KEPT_NODES.0, KEPT_NODES.1),
             false => KEPT_NODES.0,
         };
         let arena = Self {
             kept,
             first_long: (nodes.ilog2() + 1 - offset_bits(0)) as usize,
             current: Counter::new(0),
+            is_contested: Counter::new(0),
             long: OnceBox::new(),
         };
         (arena, first)

@@ -9,6 +9,7 @@
 
 use super::arena::{Calm, View};
 use super::ring::Ring;
+use super::tenure::Tenure;
 use super::word::{Word, offset_bits};
 use super::{Company, Last, List};
 use crate::sync::TINY;
@@ -54,13 +55,15 @@ impl<T, B: Default> List<T, B> {
         &self,
         view: &'v View<'_, T, B>,
         last: &Last<'_, T>,
+        is_only_sender: bool,
     ) -> Option<Claimed<'v, T, B>> {
         let (mut number, mut start) = match last.place.ring() < self.nodes.first_long {
             true => (last.place.ring(), last.place.position() + 1),
             false => self.step_in_long_rings(view, last.place),
         };
         loop {
-            let ring = view.table(number).ring_or_new(number);
+            let tenure = || self.tenure_of_new_ring(number, is_only_sender);
+            let ring = view.table(number).ring_or_new(number, tenure);
             if number >= self.nodes.first_long {
                 (self
                     .nodes
@@ -69,8 +72,13 @@ impl<T, B: Default> List<T, B> {
                 .inspect(|long| long.are_in_use.store(1, Relaxed));
             }
             let mut tries = start..start + (ring.len() / 2).min(MOST_TRIES);
+            let Some(company) = ring.tenure().enter() else {
+                self.nodes.is_contested.store(1, Relaxed);
+                (number, start) = (number + 1, 0);
+                continue;
+            };
             if let Some(claimed) =
-                tries.find_map(|position| try_claim(ring, number, position, Company::POSSIBLE))
+                tries.find_map(|position| try_claim(ring, number, position, company))
             {
                 return Some(claimed);
             }
@@ -79,6 +87,15 @@ impl<T, B: Default> List<T, B> {
                 return None;
             }
             (number, start) = (number + 1, 0);
+        }
+    }
+
+    /// The last kept ring is common, or other threads would have only the long ones.
+    fn tenure_of_new_ring(&self, number: usize, is_only_sender: bool) -> Tenure {
+        let is_contested = self.nodes.is_contested.load(Relaxed) != 0;
+        match is_only_sender && !is_contested && number + 1 < self.nodes.first_long {
+            true => Tenure::private(),
+            false => Tenure::common(),
         }
     }
 

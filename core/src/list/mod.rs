@@ -54,6 +54,7 @@ mod node;
 pub(crate) mod pop;
 pub(crate) mod push;
 mod ring;
+mod tenure;
 mod word;
 
 use crate::sync::atomic::AtomicU64;
@@ -199,6 +200,12 @@ impl<T, B> List<T, B> {
         // Ordering: Release publishes a sleeper to the next pop or closer, and a close to the next
         // sleeper. Acquire is the other half of those last two.
         self.front.head.fetch_or(MARK, AcqRel);
+    }
+
+    /// Lets another thread go on in the ring that this one has had to itself.
+    #[inline]
+    pub(crate) fn give_up_ring(&self) {
+        (self.nodes.kept(self.tail())).inspect(|ring| ring.tenure().give_up());
     }
 
     /// Unlike "full" and "empty", it may lag behind unsynchronised calls.

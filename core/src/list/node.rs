@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use super::word::Word;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::sync::atomic::{AtomicU32, AtomicU64, fence};
-use crate::sync::prefetch::Lines;
+use crate::sync::prefetch::{self, Lines};
 use crate::sync::{Counter, UnsafeCell};
 
 /// What a node holds.
@@ -13,7 +13,7 @@ const VACANT: u32 = 0;
 const ROW: u32 = 1;
 const BULK: u32 = 2;
 
-/// Whether other threads may push during a push. If not, it takes one compare-and-swap, and not two.
+/// Whether other threads may claim a node during a push. If not, it takes one compare-and-swap, and not two.
 #[derive(Clone, Copy)]
 pub(crate) struct Company(bool);
 
@@ -22,7 +22,7 @@ impl Company {
 
     /// # Safety
     ///
-    /// Unless it `is_possible`, each other push to the list must happen before or after one that is given this.
+    /// Unless it `is_possible`, each other claim in the same ring must happen before or after one that is given this.
     #[inline(always)]
     pub(crate) unsafe fn new(is_possible: bool) -> Self {
         Self(is_possible)
@@ -93,6 +93,14 @@ impl<T> Node<T> {
             return None;
         }
         Some(place)
+    }
+
+    /// Asks for the memory of a lone row that is some way after this one. To go round the ring's end costs more than it saves.
+    #[inline(always)]
+    pub(super) fn fetch_later_row(&self) {
+        /// Time enough for it to come from another core.
+        const AHEAD: usize = 32;
+        prefetch::rows_to_write(std::ptr::from_ref(self).wrapping_add(AHEAD), 1);
     }
 
     /// Frees the link. The node's next life is the one after that of `place`.

@@ -162,7 +162,7 @@ impl<T, B> Popped<'_, T, B> {
         let (ring, position) = (self.ring, self.position);
         let node = ring.node(position);
         if node.holds_row() {
-            ring.fetch_row_after(position);
+            node.fetch_later_row();
             // SAFETY: only this thread moved the head to the node, so it alone owns the row, which
             // `link_at` saw published.
             return row(unsafe { node.take_row() });

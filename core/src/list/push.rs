@@ -56,9 +56,13 @@ impl<T, B: Default> List<T, B> {
         let (link, total) = (node.link(), node.total());
         // Ordering: it is stored after a link. So a push that relies on it, and succeeds, has seen that link.
         let room = self.back.room_until.load(Relaxed).wrapping_sub(total);
-        if !link.is_like(place.open()) || room > MOST_ROOM || weight > room {
+        if !link.is_like(place.open()) || room.cast_signed() < 0 || weight > room {
             return None;
         }
+        let company = match company.is_possible() {
+            true => ring.tenure().company()?,
+            false => company,
+        };
         Some(Reserved {
             list: self,
             last: Last { place, node, link },
@@ -70,12 +74,14 @@ impl<T, B: Default> List<T, B> {
 
     /// Appends an item by `link`, which is called until it succeeds. A `weight` that the `limit` does not
     /// let in at once is put to `admits`, which gives the rows that count as waiting if it may join them.
+    /// A thread that `is_only_sender` keeps any ring that it adds to itself.
     #[inline]
     pub(crate) fn push(
         &self,
         weight: u64,
         limit: &Limit,
         admits: impl Fn(Totals) -> Option<u64>,
+        is_only_sender: bool,
         mut link: impl FnMut(Reserved<'_, T, B>) -> Option<Linked>,
     ) -> Result<Linked, Refusal> {
         let view = self.nodes.view(End::Back);
@@ -84,7 +90,7 @@ impl<T, B: Default> List<T, B> {
         }
         let (linked, ring, totals, depth) = loop {
             let (last, totals, depth) = self.admit(&view, weight, limit, &admits)?;
-            let Some(claimed) = self.claim(&view, &last) else {
+            let Some(claimed) = self.claim(&view, &last, is_only_sender) else {
                 continue;
             };
             let ring = claimed.place.ring();
@@ -175,7 +181,7 @@ impl<T, B> Reserved<'_, T, B> {
     pub(crate) fn link_row(self, row: T, tallied: bool) -> Result<Linked, T> {
         let Claimed { ring, position, .. } = self.claimed;
         let node = ring.node(position);
-        ring.fetch_row_after(position);
+        node.fetch_later_row();
         // SAFETY: this thread has claimed the node.
         unsafe { node.put_row(row) };
         self.link(tallied).ok_or_else(|| {

@@ -5,11 +5,11 @@ use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 
 use super::node::{Bulk, Node};
+use super::tenure::Tenure;
 use super::word::{RINGS, Word, offset_bits};
 use crate::sync::TINY;
 use crate::sync::atomic::AtomicPtr;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use crate::sync::prefetch::{self, LINE};
 
 /// An entry for each number of five bits, so that a look-up by such a number needs no check.
 const TABLE: usize = if TINY { RINGS } else { 32 };
@@ -27,7 +27,7 @@ const MASKS: [u64; TABLE] = {
 /// The lives start just short of their wrap, so that every test and model crosses it.
 const FIRST_LIFE: u64 = u64::MAX - 1;
 
-/// Nodes of which the last is followed by the first. One allocation holds them, and then their bulks.
+/// Nodes of which the last is followed by the first. One allocation holds their tenure, them, and their bulks.
 pub(super) struct Ring<'a, T, B> {
     nodes: NonNull<Node<T>>,
     mask: u64,
@@ -43,6 +43,21 @@ impl<T, B> Clone for Ring<'_, T, B> {
 impl<T, B> Copy for Ring<'_, T, B> {}
 
 impl<'a, T, B> Ring<'a, T, B> {
+    /// Where `layout` puts the nodes.
+    const NODES_OFFSET: usize = size_of::<Tenure>().next_multiple_of(align_of::<Node<T>>());
+
+    #[inline(always)]
+    pub(super) fn tenure(self) -> &'a Tenure {
+        // SAFETY: the ring outlives `'a`.
+        unsafe { self.start().as_ref() }
+    }
+
+    #[inline(always)]
+    fn start(self) -> NonNull<Tenure> {
+        // SAFETY: that is the start of the nodes' allocation.
+        unsafe { self.nodes.byte_sub(Self::NODES_OFFSET).cast() }
+    }
+
     #[inline(always)]
     pub(super) fn len(self) -> u64 {
         self.mask + 1
@@ -60,22 +75,12 @@ impl<'a, T, B> Ring<'a, T, B> {
         unsafe { self.bulks().add((position & self.mask) as usize).as_ref() }
     }
 
-    /// Asks for the memory of a lone row that is some way after this `position`.
-    #[inline(always)]
-    pub(super) fn fetch_row_after(self, position: u64) {
-        /// Time enough for it to come from another core.
-        const AHEAD: u64 = 32;
-        if size_of::<Node<T>>() > LINE / 2 || position.is_multiple_of(2) {
-            prefetch::rows_to_write(self.node(position + AHEAD), 1);
-        }
-    }
-
     #[inline(always)]
     fn bulks(self) -> NonNull<Bulk<B>> {
         let nodes = self.len() as usize * size_of::<Node<T>>();
-        let offset = nodes.next_multiple_of(align_of::<Bulk<B>>());
+        let offset = (Self::NODES_OFFSET + nodes).next_multiple_of(align_of::<Bulk<B>>());
         // SAFETY: that is where `layout` puts the bulks.
-        unsafe { self.nodes.cast::<u8>().add(offset).cast() }
+        unsafe { self.start().byte_add(offset).cast() }
     }
 
     #[inline(always)]
@@ -89,8 +94,11 @@ impl<'a, T, B> Ring<'a, T, B> {
 
     #[inline(always)]
     fn layout(len: usize) -> Layout {
-        let both = || Layout::array::<Node<T>>(len)?.extend(Layout::array::<Bulk<B>>(len)?);
-        both().expect("a queue cannot hold more buffers").0
+        let all = || {
+            let (start, _) = Layout::new::<Tenure>().extend(Layout::array::<Node<T>>(len)?)?;
+            start.extend(Layout::array::<Bulk<B>>(len)?)
+        };
+        all().expect("a queue cannot hold more buffers").0
     }
 
     /// # Safety
@@ -103,7 +111,8 @@ impl<'a, T, B> Ring<'a, T, B> {
         unsafe {
             NonNull::slice_from_raw_parts(self.nodes, len).drop_in_place();
             NonNull::slice_from_raw_parts(self.bulks(), len).drop_in_place();
-            alloc::dealloc(self.nodes.as_ptr().cast(), Self::layout(len));
+            self.start().drop_in_place();
+            alloc::dealloc(self.start().as_ptr().cast(), Self::layout(len));
         }
     }
 }
@@ -111,17 +120,21 @@ impl<'a, T, B> Ring<'a, T, B> {
 impl<T, B: Default> Ring<'_, T, B> {
     /// `node` is given each offset's place.
     #[inline(always)]
-    fn allocate(number: usize, node: impl Fn(Word) -> Node<T>) -> Self {
+    fn allocate(number: usize, tenure: Tenure, node: impl Fn(Word) -> Node<T>) -> Self {
         assert!(number < RINGS, "a queue cannot hold more buffers");
         let len = MASKS[number] as usize + 1;
         let layout = Self::layout(len);
         // SAFETY: a node is never of size zero.
         let memory = NonNull::new(unsafe { alloc::alloc(layout) });
         let memory = memory.unwrap_or_else(|| alloc::handle_alloc_error(layout));
-        let ring = Self::at(memory.cast(), number);
+        // SAFETY: both are within the new allocation.
+        let ring = unsafe {
+            memory.cast().write(tenure);
+            Self::at(memory.add(Self::NODES_OFFSET).cast(), number)
+        };
         for offset in 0..len {
             let node = node(Word::place(number, offset as u64, FIRST_LIFE));
-            // SAFETY: both are within the new allocation.
+            // SAFETY: so are these.
             unsafe {
                 ring.nodes.add(offset).write(node);
                 ring.bulks().add(offset).write(Bulk::new(B::default()));
@@ -176,7 +189,7 @@ impl<T, B: Default> Table<T, B> {
     #[inline(always)]
     pub(super) fn with_first_node(total: u64) -> (Self, Word) {
         let first = Word::place(0, 0, FIRST_LIFE);
-        let ring = Ring::<T, B>::allocate(0, |place| match place == first {
+        let ring = Ring::<T, B>::allocate(0, Tenure::common(), |place| match place == first {
             true => Node::new(place.open(), total),
             false => Node::new(place.free(), 0),
         });
@@ -186,13 +199,18 @@ impl<T, B: Default> Table<T, B> {
     }
 
     /// The ring of this `number`, which is added unless another thread already has.
-    pub(super) fn ring_or_new(&self, number: usize) -> Ring<'_, T, B> {
-        self.ring(number).unwrap_or_else(|| self.grow(number))
+    pub(super) fn ring_or_new(
+        &self,
+        number: usize,
+        tenure: impl FnOnce() -> Tenure,
+    ) -> Ring<'_, T, B> {
+        self.ring(number)
+            .unwrap_or_else(|| self.grow(number, tenure()))
     }
 
     #[cold]
-    fn grow(&self, number: usize) -> Ring<'_, T, B> {
-        let ring = Ring::<T, B>::allocate(number, |place| Node::new(place.free(), 0));
+    fn grow(&self, number: usize, tenure: Tenure) -> Ring<'_, T, B> {
+        let ring = Ring::<T, B>::allocate(number, tenure, |place| Node::new(place.free(), 0));
         let (entry, nodes) = (&self.rings[number], ring.nodes.as_ptr());
         // Ordering: pairs with the Acquire in `ring`, through which the loser reaches the nodes too.
         if (entry.compare_exchange(ptr::null_mut(), nodes, Release, Relaxed)).is_err() {

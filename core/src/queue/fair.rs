@@ -50,7 +50,7 @@ impl<T> Queue<T> {
                 std::mem::swap(&mut cargo.parcel, &mut listed)
             })
         };
-        let Ok(linked) = self.list.push(weight, &self.limit, admits, link) else {
+        let Ok(linked) = self.list.push(weight, &self.limit, admits, false, link) else {
             *rows = parcel.withdraw().expect("nobody else has had the parcel");
             return None;
         };

@@ -44,6 +44,7 @@ impl<T> Queue<T> {
                     1,
                     &Limit::NONE,
                     |_| Some(0),
+                    false,
                     |reserved| {
                         let linked = reserved
                             .link_row(tray.take().expect("a failed link gives it back"), false);
@@ -79,6 +80,7 @@ impl<T> Queue<T> {
                 buffer.len() as u64,
                 &Limit::NONE,
                 |_| Some(0),
+                false,
                 |reserved| {
                     reserved.link_bulk(Lines::NONE, false, |bulk| std::mem::swap(bulk, &mut buffer))
                 },

@@ -113,6 +113,12 @@ impl<T> Queue<T> {
         (linked.inspect(|linked| self.wake_if(linked.was_marked, Side::Receivers))).is_some()
     }
 
+    /// Lets another thread send as cheaply as this one has.
+    #[inline]
+    pub(crate) fn give_up_ring(&self) {
+        self.list.give_up_ring();
+    }
+
     /// Whether a thread had better back off before it sends. One that takes each bit of room as it comes must look at
     /// the receivers' end for every few rows, which slows both sides.
     #[inline]
@@ -154,7 +160,11 @@ impl<T> Queue<T> {
         admits: impl Fn(Totals) -> Option<u64>,
     ) -> Result<Linked, Refusal> {
         let link = |reserved: Reserved<'_, T, Cargo<T>>| link(reserved, rows, load);
-        let linked = self.list.push(load.weight, &self.limit, admits, link)?;
+        // A writer that is alone needs no ring of its own. Ordering: any answer is sound.
+        let is_only_sender = !self.has_several_senders() && self.writers.alive.load(Relaxed) == 0;
+        let linked = self
+            .list
+            .push(load.weight, &self.limit, admits, is_only_sender, link)?;
         self.wake_if(linked.was_marked, Side::Receivers);
         Ok(linked)
     }

@@ -7,6 +7,7 @@ pub(crate) mod clock;
 pub(crate) mod once_box;
 #[allow(unsafe_code)]
 pub(crate) mod prefetch;
+pub(crate) mod thread_number;
 
 #[cfg(forebay_model)]
 pub(crate) use model_sync::{

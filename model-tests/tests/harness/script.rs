@@ -104,7 +104,13 @@ impl Script {
         );
         let mut main = Actor::new(self.threads.len(), &stage);
         (main.sender, main.receiver) = (Some(sender), Some(receiver));
+        // With a second sender the rings are common, so the threads go on in them and use their nodes again.
+        let second = main
+            .sender
+            .clone()
+            .filter(|_| !self.before.contains(&Op::DropSender));
         self.before.iter().for_each(|&op| main.perform(op));
+        drop(second);
 
         let mut actors = self.cast(&mut main, &stage);
         let mut queue = Sequential::new(self.limit);

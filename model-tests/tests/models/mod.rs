@@ -11,6 +11,7 @@ mod flow;
 mod lone_writer;
 mod monitor;
 mod ordered;
+mod private_rings;
 mod returned;
 mod rings;
 mod select;

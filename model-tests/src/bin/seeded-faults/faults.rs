@@ -60,6 +60,11 @@ pub const LOGIC: &[Logic] = faults! {
         "a sender that others have passed adds a ring": "if «!last.node.link().is_like(last.link)»" => "false",
         "the long rings are freed with the list in them": "try_free(|| «self.is_within_kept_rings()»)" => "true",
     }
+    "list/tenure.rs" {
+        "any thread claims in a private ring": "_ => «None»," => "Some(Company::POSSIBLE)",
+        "a common ring counts as private": "holder if «holder == thread_number::or_zero()»" => "holder == thread_number::or_zero() || holder == COMMON",
+        "any thread gives a ring up": "if «self.0.load(Relaxed) == thread_number::or_zero()»" => "self.0.load(Relaxed) != COMMON",
+    }
     "list/arena.rs" {
         "the long rings are freed under a pin": "= «is_unpinned» &&" => "true",
         "a pin does not take a proposal back": "if «state & PROPOSED != 0»" => "false",
