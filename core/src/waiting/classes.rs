@@ -59,8 +59,10 @@ impl Class {
 
     #[inline]
     fn remove(&mut self, number: u64) -> State {
-        let index = match self.entries[0].0 == number {
-            true => 0,
+        // Mostly the numbers have no gaps.
+        let guess = (number - self.entries[0].0) as usize;
+        let index = match (self.entries.get(guess)).is_some_and(|entry| entry.0 == number) {
+            true => guess,
             false => self.entries.partition_point(|entry| entry.0 < number),
         };
         let state = std::mem::replace(&mut self.entries[index].1, State::Gone);
