@@ -4,6 +4,8 @@
 //! The rest is in a box, and only that box is handed to a call that is not inlined. So the compiler
 //! knows that nothing else can change the cursor, and keeps it in registers through the caller's loop.
 
+use std::mem::ManuallyDrop;
+
 use super::batcher::Batcher;
 use super::grouping::Grouping;
 use crate::sync::prefetch;
@@ -19,7 +21,7 @@ pub(super) struct Cursor<T> {
     len: usize,
     /// A group that starts below this row needs no check either.
     starts_end: usize,
-    batcher: Box<Batcher<T>>,
+    batcher: ManuallyDrop<Box<Batcher<T>>>,
 }
 
 /// It has no type, so that the batcher alone decides whether a writer may cross threads.
@@ -38,7 +40,7 @@ impl<T> Cursor<T> {
             len: 0,
             end: 0,
             starts_end: 0,
-            batcher,
+            batcher: ManuallyDrop::new(batcher),
         }
     }
 
@@ -140,8 +142,23 @@ impl<T> Cursor<T> {
 }
 
 impl<T> Drop for Cursor<T> {
+    /// It is one call that takes values. A longer one is not inlined where a panic drops the writer, and would
+    /// take the cursor's address.
     #[inline(always)]
     fn drop(&mut self) {
-        self.batcher_mut();
+        #[inline(never)]
+        fn drop_parts<T>(batcher: Box<Batcher<T>>, end: usize, len: usize) {
+            let mut cursor = ManuallyDrop::new(Cursor::new(batcher));
+            (cursor.end, cursor.len) = (end, len);
+            cursor.batcher_mut();
+            // SAFETY: the cursor is not used or dropped afterwards.
+            unsafe { ManuallyDrop::drop(&mut cursor.batcher) };
+        }
+        // SAFETY: nothing follows a drop.
+        drop_parts(
+            unsafe { ManuallyDrop::take(&mut self.batcher) },
+            self.end,
+            self.len,
+        );
     }
 }

@@ -226,7 +226,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
 
     /// Declares the open group complete, so that a flush sends it. The next row starts a new
     /// group, whatever its key.
-    #[inline]
+    #[inline(always)]
     pub fn end_group(&mut self) {
         let batcher = self.cursor.batcher_mut();
         batcher.end_group();
@@ -243,7 +243,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     /// assert_eq!(rx.recv().unwrap(), [11, 12]);
     /// assert_eq!(out.len(), 1);
     /// ```
-    #[inline]
+    #[inline(always)]
     #[cfg_attr(feature = "_sites", track_caller)]
     pub fn flush(&mut self) -> Result<(), SendError<T>> {
         self.flush_at(here())

@@ -154,10 +154,10 @@ impl<T> Receiver<T> {
     #[cfg_attr(feature = "_sites", track_caller)]
     fn receive_block(&self, max_rows: usize, wait: Wait, linger: Duration) -> Received<T> {
         let mut call = self.queue.observers.begin(Act::Receive, here());
-        let first = match wait {
-            Wait::ForEver if self.queue.is_nearly_empty(max_rows) => self.wait_to_take(None, wait),
-            _ => self.take(None, wait),
-        };
+        if matches!(wait, Wait::ForEver) {
+            self.queue.pause_if_nearly_empty(max_rows);
+        }
+        let first = self.take(None, wait);
         let received = first.map_err(Miss::ending).map(|first| {
             let mut block = Block::new(&self.queue, max_rows);
             if block.add(first) && !linger.is_zero() {

@@ -108,6 +108,9 @@ impl<T> Receiver<T> {
 
     #[inline(never)]
     pub(super) fn receive_with_care(&self, wait: Wait, site: Site) -> Received<T> {
+        if matches!(wait, Wait::ForEver) {
+            self.queue.pause_if_nearly_empty(1);
+        }
         let mut call = self.queue.observers.begin(Act::Receive, site);
         let taken = self.take(None, wait).map_err(Miss::ending);
         observe(&mut call, &taken);
@@ -124,9 +127,8 @@ impl<T> Receiver<T> {
         }
     }
 
-    /// The same, after it has backed off.
-    #[inline]
-    pub(super) fn wait_to_take(&self, at_most: Option<u64>, wait: Wait) -> Result<Buffer<T>, Miss> {
+    #[inline(never)]
+    fn wait_to_take(&self, at_most: Option<u64>, wait: Wait) -> Result<Buffer<T>, Miss> {
         let deadline = match wait {
             Wait::Not => {
                 self.queue.gave_up(Side::Receivers);

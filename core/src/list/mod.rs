@@ -234,6 +234,7 @@ impl<T, B> List<T, B> {
     }
 
     /// A running total that is no earlier than that of the caller's last push. It keeps off the receivers' end.
+    #[inline]
     pub(crate) fn total(&self) -> u64 {
         let view = self.nodes.view(End::Back);
         loop {
@@ -245,13 +246,12 @@ impl<T, B> List<T, B> {
         }
     }
 
-    /// Whether more than the `least` weight seems to be waiting, and to add this `weight` would set no record.
+    /// About the weight that waits. It reads one word at the receivers' end.
     #[inline]
-    pub(crate) fn seems_as_full_as_before(&self, least: u64, weight: u64) -> bool {
-        // Ordering: any value will do.
-        let waiting = || self.total().wrapping_sub(self.front.taken.load(Relaxed));
-        let most = self.high_water().saturating_sub(weight);
-        least < most && (least..=most).contains(&waiting())
+    pub(crate) fn seems_waiting(&self) -> u64 {
+        // Ordering: a guess. Read first, it is seldom later than the total.
+        let taken = self.front.taken.load(Relaxed);
+        self.total().wrapping_sub(taken)
     }
 
     #[inline]
@@ -268,7 +268,7 @@ impl<T, B> List<T, B> {
     }
 
     #[inline]
-    fn high_water(&self) -> u64 {
+    pub(crate) fn high_water(&self) -> u64 {
         // Ordering: a statistic. An old value only causes a fresh look at the head.
         self.back.high_water.load(Relaxed)
     }

@@ -5,7 +5,6 @@ use super::shared::Queue;
 use crate::buffer::Buffer;
 use crate::list::Ending;
 use crate::list::pop::{ANY_WEIGHT, Miss, Popped};
-use crate::sync::MODEL;
 use crate::waiting::want::Side;
 
 impl<T> Queue<T> {
@@ -42,19 +41,6 @@ impl<T> Queue<T> {
                 }
             }
         }
-    }
-
-    /// Whether a thread that wants a block of `max_rows` had better back off first. One that takes the rows as they
-    /// come is always at the senders' end, which slows both sides.
-    #[inline]
-    pub(crate) fn is_nearly_empty(&self, max_rows: usize) -> bool {
-        const FEW: u64 = 16;
-        !MODEL
-            && !self.observers.see_calls()
-            && max_rows as u64 > FEW
-            && self.limit.surely_held() > 4 * FEW
-            && self.outside.get().is_none()
-            && !self.list.seems_to_hold(FEW)
     }
 
     #[inline(always)]

@@ -10,8 +10,8 @@ use crate::buffer::{Buffer, Held};
 use crate::list::push::{Linked, Refusal, Reserved};
 use crate::list::{Company, Totals};
 use crate::sync::atomic::Ordering::Relaxed;
+use crate::sync::lock;
 use crate::sync::prefetch::Lines;
-use crate::sync::{MODEL, lock};
 use crate::waiting::want::{Side, Want};
 
 /// What a queue needs to know of a buffer to admit it.
@@ -117,18 +117,6 @@ impl<T> Queue<T> {
     #[inline]
     pub(crate) fn give_up_ring(&self) {
         self.list.give_up_ring();
-    }
-
-    /// Whether a thread had better back off before it sends. One that takes each bit of room as it comes must look at
-    /// the receivers' end for every few rows, which slows both sides.
-    #[inline]
-    pub(super) fn is_nearly_full(&self, load: Load) -> bool {
-        let little = self.limit.surely_held() / 4;
-        !(MODEL || self.options.fair || self.observers.see_calls())
-            && load.weight < little / 2
-            && self
-                .list
-                .seems_as_full_as_before(self.limit.surely_held() - little, load.weight)
     }
 
     /// Sends the `rows`, of which there are some, if they fit. In their place it leaves a spare, or nothing.

@@ -87,11 +87,10 @@ impl<T> Sending<T> {
             }
             Patience::Block(deadline) => {
                 wait.finish(queue);
-                let first = match deadline.is_none() && queue.is_nearly_full(load_at_first) {
-                    true => Err(load_at_first.want(None)),
-                    false => attempt(LinesUp::WithRows),
-                };
-                first.map_or_else(
+                if deadline.is_none() {
+                    queue.pause_if_nearly_full(load_at_first);
+                }
+                attempt(LinesUp::WithRows).map_or_else(
                     |want| {
                         let again = || attempt(LinesUp::No).ok();
                         thread::block(&[Interest { queue, want }], *deadline, again)

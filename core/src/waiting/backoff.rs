@@ -43,6 +43,7 @@ struct Trial {
 impl Trial {
     const MOST_SKIPPED: u64 = 255;
 
+    #[inline]
     fn is_due(&self) -> bool {
         let to_skip = self.to_skip.load(Relaxed).checked_sub(1);
         to_skip
@@ -61,7 +62,7 @@ impl Trial {
 }
 
 #[derive(Default)]
-pub(super) struct Backoff {
+pub(crate) struct Backoff {
     spinning: Trial,
     lingering: Trial,
     linger: Counter,
@@ -70,13 +71,29 @@ pub(super) struct Backoff {
 
 impl Backoff {
     /// Calls `attempt` after each pause, for some microseconds. Returns whether it succeeded.
-    #[inline(always)]
+    #[inline]
     pub(super) fn retry(
         &self,
         is_ready: impl Fn() -> bool,
         lead: impl FnOnce() -> Lead,
         mut attempt: impl FnMut() -> bool,
     ) -> bool {
+        self.pause(&is_ready, lead);
+        if attempt() {
+            return true;
+        }
+        let start = Instant::now();
+        let is_done = (0..YIELDS).any(|_| {
+            thread::yield_now();
+            is_ready() && attempt()
+        });
+        self.nanos_spent.fetch_add(nanos(start.elapsed()), Relaxed);
+        is_done
+    }
+
+    /// Gives the other side a moment.
+    #[inline(always)]
+    pub(crate) fn pause(&self, is_ready: impl Fn() -> bool, lead: impl FnOnce() -> Lead) {
         let (start, mut spent) = (Instant::now(), 0);
         let mut tick = || {
             spent = nanos(start.elapsed());
@@ -97,14 +114,7 @@ impl Backoff {
             }
             self.learn(linger, lead());
         }
-        let is_done = attempt()
-            || (0..YIELDS).any(|_| {
-                thread::yield_now();
-                tick();
-                is_ready() && attempt()
-            });
         self.nanos_spent.fetch_add(spent, Relaxed);
-        is_done
     }
 
     /// Returns whether the queue came to be ready, which shows that the awaited thread is running.

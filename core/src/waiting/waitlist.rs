@@ -64,7 +64,7 @@ pub(crate) struct Waitlist {
     /// The calls of the opposite side for which nobody has been woken yet.
     owed: AtomicU64,
     waiters: Mutex<Waiters>,
-    pub(super) backoff: Backoff,
+    pub(crate) backoff: Backoff,
 }
 
 struct Waiters {

@@ -1,0 +1,59 @@
+//! When a thread that may block had better pause before it even tries.
+//!
+//! One that takes each bit of room, or each row, as it comes is always at the other side's end, which slows both. And a
+//! try that is bound to fail is wasted. All of this is guesswork: the call goes on afterwards as if it had just begun.
+
+use super::send::Load;
+use super::shared::Queue;
+use crate::sync::MODEL;
+use crate::waiting::waitable::Waitable;
+use crate::waiting::want::{Readiness, Want};
+
+impl<T> Queue<T> {
+    /// A fair queue's sender does not pause, as it would lose its place.
+    #[inline(always)]
+    pub(super) fn pause_if_nearly_full(&self, load: Load) {
+        let limit = self.limit.surely_held();
+        if !self.may_pause() || self.options.fair || limit == 0 {
+            return;
+        }
+        let waiting = self.list.seems_waiting();
+        let wanted = waiting.saturating_add(load.weight);
+        let is_full = wanted > limit && waiting != 0;
+        // A queue that is filling for the first time may have no receiver at work.
+        let has_little_room = load.weight < limit / 8
+            && waiting >= limit - limit / 4
+            && wanted <= self.list.high_water();
+        if is_full || has_little_room {
+            self.pause(load.want(None));
+        }
+    }
+
+    /// For a thread that would take up to `max_rows` at once.
+    #[inline(always)]
+    pub(crate) fn pause_if_nearly_empty(&self, max_rows: usize) {
+        const FEW: u64 = 16;
+        if !self.may_pause() || self.outside.get().is_some() {
+            return;
+        }
+        let has_enough = match max_rows as u64 > FEW && self.limit.surely_held() > 4 * FEW {
+            true => self.list.seems_to_hold(FEW),
+            false => self.list.can_pop(),
+        };
+        if !has_enough {
+            self.pause(Want::Buffer);
+        }
+    }
+
+    #[inline(always)]
+    fn may_pause(&self) -> bool {
+        !MODEL && !self.observers.see_calls()
+    }
+
+    /// It is inlined, since each return that follows a switch of threads is mispredicted.
+    #[inline(always)]
+    fn pause(&self, want: Want) {
+        let backoff = &self.waitlist_or_new(want.side()).backoff;
+        backoff.pause(|| self.is_ready(want), || self.lead(want));
+    }
+}
