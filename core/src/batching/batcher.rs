@@ -159,15 +159,12 @@ impl<T> Batcher<T> {
             return;
         }
         let Some(row) = slot.take() else { return };
+        self.rows.vec.push(row);
         if len + 1 < self.buffer_len {
-            self.rows.vec.push(row);
             self.make_pledges(1);
             self.unchecked_len = self.buffer_len - 1;
         } else {
-            self.rows.vec.push(row);
-            if !self.send_all_at_a_glance() {
-                *slot = self.rows.vec.pop();
-            }
+            self.send_all_at_a_glance(slot);
         }
     }
 

@@ -213,6 +213,9 @@ impl<'a, T> Block<'a, T> {
 
     fn top_up(&mut self) -> bool {
         while self.room() != 0 {
+            if self.first.is_empty() && self.queue.take_lone_rows(self.room(), &mut self.rows) {
+                continue;
+            }
             let at_most = Some(self.room());
             match (self.queue.take_at_a_glance(at_most))
                 .map_or_else(|| self.queue.take(at_most), Ok)

@@ -94,16 +94,11 @@ impl<T, B> List<T, B> {
         if (fits.as_ref()).is_some_and(|fits| !fits(total.wrapping_sub(passed.total()))) {
             return self.head().is_like(head).then_some(Err(Miss::TooHeavy));
         }
-        // Ordering: Release hands what this thread saw of the node to `head`. Acquire pairs
-        // with `mark_head`, so a pop that finds the mark also finds the sleeper.
-        let race = (self.front.head).compare_exchange(head.0, place.0, AcqRel, Relaxed);
-        if race.is_err() {
-            give_way();
+        if !self.move_head(head, place) {
             return None;
         }
         passed.unlist(head);
-        // Ordering: hands this thread's move of the head to `admit`.
-        self.front.taken.store(total, Release);
+        self.announce_taken(total);
         Some(Ok(Popped {
             list: self,
             ring,
@@ -111,6 +106,59 @@ impl<T, B> List<T, B> {
             position,
             was_marked: head.is_marked(),
         }))
+    }
+
+    /// Removes some of the lone rows that come first, up to a `most`, in one step, and returns how many. It removes
+    /// none if a sender may be asleep, so it owes no wake-up.
+    #[inline(always)]
+    pub(crate) fn pop_rows(&self, most: u64, mut take: impl FnMut(T)) -> u64 {
+        /// A thread that is frozen holds so many nodes, which a sender must be able to step over.
+        const LONGEST_RUN: u64 = 16;
+        let head = self.head();
+        let Some(ring) = self.nodes.kept(head).filter(|_| !head.is_marked()) else {
+            return 0;
+        };
+        let node = |ahead: u64| ring.node(head.position() + ahead);
+        // If the head is still the same afterwards, none of these nodes has been recycled meanwhile.
+        let (mut last, mut rows) = (head, 0);
+        while rows < most.min(LONGEST_RUN) {
+            let next = node(rows).link();
+            if !next.follows(last, ring.len()) || !node(rows + 1).holds_row() {
+                break;
+            }
+            (last, rows) = (next, rows + 1);
+        }
+        let total = node(rows).total();
+        if rows == 0 || !self.move_head(head, last) {
+            return 0;
+        }
+        let mut passed = head;
+        for ahead in 0..rows {
+            let next = node(ahead).link();
+            node(ahead).unlist(passed);
+            node(ahead + 1).fetch_later_row();
+            // SAFETY: only this thread moved the head to the node or past it, so it alone owns the row, which `link`
+            // saw published.
+            take(unsafe { node(ahead + 1).take_row() });
+            passed = next;
+        }
+        self.announce_taken(total);
+        rows
+    }
+
+    /// Returns whether this thread was the one to move it.
+    #[inline(always)]
+    fn move_head(&self, head: Word, place: Word) -> bool {
+        // Ordering: Release hands what this thread saw of the node to `head`. Acquire pairs
+        // with `mark_head`, so a pop that finds the mark also finds the sleeper.
+        let race = (self.front.head).compare_exchange(head.0, place.0, AcqRel, Relaxed);
+        race.inspect_err(|_| give_way()).is_ok()
+    }
+
+    #[inline(always)]
+    fn announce_taken(&self, total: u64) {
+        // Ordering: hands this thread's move of the head to `admit`.
+        self.front.taken.store(total, Release);
     }
 
     /// Whether so many lone rows seem to be waiting, or else two items. It keeps off the senders' end of a longer list.

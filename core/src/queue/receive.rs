@@ -3,6 +3,7 @@
 use super::parcel::{Cargo, Opened};
 use super::shared::Queue;
 use crate::buffer::Buffer;
+use crate::buffer::rows::Rows;
 use crate::list::Ending;
 use crate::list::pop::{ANY_WEIGHT, Miss, Popped};
 use crate::waiting::want::Side;
@@ -16,6 +17,14 @@ impl<T> Queue<T> {
             return None;
         }
         self.unload(self.list.pop_at_a_glance(self.fits(at_most))?)
+    }
+
+    /// The same for lone rows, of which it adds several to a `block`. Returns whether it found any.
+    #[inline(always)]
+    pub(crate) fn take_lone_rows(&self, at_most: u64, block: &mut Rows<T>) -> bool {
+        self.outside.get().is_none()
+            && !self.observers.see_calls()
+            && self.list.pop_rows(at_most, |row| block.push_alone(row)) != 0
     }
 
     /// Takes the next buffer, unless it has more than `at_most` rows.

@@ -79,60 +79,53 @@ impl Backoff {
         mut attempt: impl FnMut() -> bool,
     ) -> bool {
         self.pause(&is_ready, lead);
-        if attempt() {
-            return true;
-        }
-        let start = Instant::now();
-        let is_done = (0..YIELDS).any(|_| {
-            thread::yield_now();
-            is_ready() && attempt()
-        });
-        self.nanos_spent.fetch_add(nanos(start.elapsed()), Relaxed);
-        is_done
+        attempt()
+            || (0..YIELDS).any(|_| {
+                self.yield_once();
+                is_ready() && attempt()
+            })
     }
 
     /// Gives the other side a moment.
     #[inline(always)]
     pub(crate) fn pause(&self, is_ready: impl Fn() -> bool, lead: impl FnOnce() -> Lead) {
-        let (start, mut spent) = (Instant::now(), 0);
-        let mut tick = || {
-            spent = nanos(start.elapsed());
-            spent
-        };
-        let linger = (self.lingering.is_due()).then(|| self.linger.load(Relaxed));
-        let keeps_core = self.spinning.is_due() && self.spin(linger, &is_ready, &mut tick);
-        let lingers = keeps_core || {
-            thread::yield_now();
-            Some(tick()) < linger
-        };
-        if let Some(linger) = linger.filter(|_| lingers) {
-            while tick() < linger {
-                match keeps_core {
-                    true => spin_loop(),
-                    false => thread::yield_now(),
-                }
-            }
-            self.learn(linger, lead());
+        if !(self.spinning.is_due() && self.spin(is_ready, lead)) {
+            self.yield_once();
         }
-        self.nanos_spent.fetch_add(spent, Relaxed);
+    }
+
+    #[inline(always)]
+    fn yield_once(&self) {
+        let start = Instant::now();
+        thread::yield_now();
+        self.nanos_spent.fetch_add(nanos(start.elapsed()), Relaxed);
     }
 
     /// Returns whether the queue came to be ready, which shows that the awaited thread is running.
-    fn spin(
-        &self,
-        linger: Option<u64>,
-        is_ready: &impl Fn() -> bool,
-        tick: &mut impl FnMut() -> u64,
-    ) -> bool {
-        while linger.is_some_and(|linger| tick() < linger.min(LONGEST_SPIN)) {
+    #[inline(never)]
+    fn spin(&self, is_ready: impl Fn() -> bool, lead: impl FnOnce() -> Lead) -> bool {
+        let (start, mut spent) = (Instant::now(), 0);
+        let mut is_before = |time: u64| {
+            spent = nanos(start.elapsed());
+            spent < time
+        };
+        let linger = (self.lingering.is_due()).then(|| self.linger.load(Relaxed));
+        while linger.is_some_and(|linger| is_before(linger.min(LONGEST_SPIN))) {
             spin_loop();
         }
         let looks = || (0..4).inspect(|_| spin_loop()).any(|_| is_ready());
         let mut has_paid = looks();
-        while !has_paid && tick() < LONGEST_SPIN {
+        while !has_paid && is_before(LONGEST_SPIN) {
             has_paid = looks();
         }
         self.spinning.has_paid(has_paid);
+        if let Some(linger) = linger.filter(|_| has_paid) {
+            while is_before(linger) {
+                spin_loop();
+            }
+            self.learn(linger, lead());
+        }
+        self.nanos_spent.fetch_add(spent, Relaxed);
         has_paid
     }
 

@@ -1,6 +1,6 @@
 //! Blocks, which are several receives in one call.
 
-use crate::harness::Op::*;
+use crate::harness::Op::{self, *};
 use crate::harness::Script;
 
 #[test]
@@ -50,4 +50,40 @@ fn the_room_that_a_block_leaves_wakes_a_sender() {
         .thread(&[Send("cc")])
         .thread(&[RecvBlock(2)])
         .sees(&["z ok | a b", "ok | a b"]);
+}
+
+/// A block takes its first two one by one. The others lie in a ring of four, and may go in one step.
+const LONE_ROWS: &[Op] = &[
+    SendOneAsync("1"),
+    SendOneAsync("2"),
+    SendOneAsync("a"),
+    SendOneAsync("b"),
+];
+
+#[test]
+fn lone_rows_go_to_a_block_or_to_another_receiver() {
+    Script::limit(0)
+        .before(LONE_ROWS)
+        .thread(&[RecvBlock(4)])
+        .thread(&[TryRecv, SendOneAsync("d"), Send("ee")])
+        .sees(&["1 2 a b", "1 2 b d", "1 2 b empty"]);
+}
+
+#[test]
+fn the_nodes_of_a_blocks_lone_rows_are_used_again() {
+    Script::limit(0)
+        .before(LONE_ROWS)
+        .thread(&[RecvBlock(4)])
+        .thread(&[SendOneAsync("d"), SendOneAsync("e"), SendOneAsync("f")])
+        .shallow()
+        .sees(&["1 2 a b | ok ok ok | d e f empty"]);
+}
+
+#[test]
+fn the_room_that_its_lone_rows_leave_wakes_a_sender() {
+    Script::limit(4)
+        .before(LONE_ROWS)
+        .thread(&[Send("cccc")])
+        .thread(&[RecvBlock(4)])
+        .sees(&["z ok | 1 2 a b", "ok | 1 2 a b"]);
 }

@@ -45,6 +45,10 @@ pub const LOGIC: &[Logic] = faults! {
         "a pop ignores the mark": "was_marked: «head.is_marked()»" => "false",
         "a pop tells senders of more room than it made": "taken.store(«total»" => "total.wrapping_add(1)",
         "a block stops one row short": "«total.wrapping_sub(passed.total())»" => "total.wrapping_sub(passed.total()).wrapping_add(1)",
+        "a run of rows takes the mark and wakes nobody": "filter(|_| «!head.is_marked()»)" => "true",
+        "a run of rows is one too long": "rows < «most.min(LONGEST_RUN)»" => "most + 1",
+        "a run of rows goes on into a bulk": "|| «!node(rows + 1).holds_row()»" => "false",
+        "a run of rows frees its nodes in an old life": "passed = «next»;" => "passed",
         "a passed node is never freed": "«passed.unlist(head)»" => "",
     }
     "list/node.rs" {
