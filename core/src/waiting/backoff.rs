@@ -1,4 +1,4 @@
-//! What a thread does before it sleeps.
+//! What a waiter does before it sleeps.
 //!
 //! Each look at the queue takes a cache line from the other side. So in a fast stream it is best to *linger* before
 //! the first, and let that side get far ahead. Between a request and its reply nothing gets ahead, and it is best
@@ -6,7 +6,7 @@
 //!
 //! It spins while the awaited thread is running, and otherwise yields, as that thread may need this very core. So
 //! of many threads on few cores, a sender and a receiver that meet stay on until their time is up. The threads of
-//! a waitlist learn which case they are in.
+//! a waitlist learn which case they are in. A task spins on the same terms, but never yields its thread.
 
 use std::time::{Duration, Instant};
 
@@ -21,6 +21,9 @@ const FIRST_LINGER: u64 = 2_000;
 const LONGEST_LINGER: u64 = 8_000;
 
 const YIELDS: u32 = 16;
+
+/// Tasks spin only after so many waits, since most short-lived queues are between tasks of one thread.
+const WAITS_BEFORE_A_TASK_SPINS: u64 = 64;
 
 /// How far the other side had got when a wait ended.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,6 +69,7 @@ pub(crate) struct Backoff {
     spinning: Trial,
     lingering: Trial,
     linger: Counter,
+    waits_of_tasks: Counter,
     nanos_spent: Counter,
 }
 
@@ -89,9 +93,24 @@ impl Backoff {
     /// Gives the other side a moment.
     #[inline(always)]
     pub(crate) fn pause(&self, is_ready: impl Fn() -> bool, lead: impl FnOnce() -> Lead) {
-        if !(self.spinning.is_due() && self.spin(is_ready, lead)) {
+        if !self.spin(is_ready, lead) {
             self.yield_once();
         }
+    }
+
+    /// The same for a task. Returns whether the queue came to be ready.
+    #[inline]
+    pub(super) fn pause_in_task(
+        &self,
+        is_ready: impl Fn() -> bool,
+        lead: impl FnOnce() -> Lead,
+    ) -> bool {
+        let waits = self.waits_of_tasks.load(Relaxed);
+        if waits < WAITS_BEFORE_A_TASK_SPINS {
+            self.waits_of_tasks.store(waits + 1, Relaxed);
+            return false;
+        }
+        self.spin(is_ready, lead)
     }
 
     #[inline(always)]
@@ -102,8 +121,13 @@ impl Backoff {
     }
 
     /// Returns whether the queue came to be ready, which shows that the awaited thread is running.
-    #[inline(never)]
+    #[inline(always)]
     fn spin(&self, is_ready: impl Fn() -> bool, lead: impl FnOnce() -> Lead) -> bool {
+        self.spinning.is_due() && self.spin_on_trial(is_ready, lead)
+    }
+
+    #[inline(never)]
+    fn spin_on_trial(&self, is_ready: impl Fn() -> bool, lead: impl FnOnce() -> Lead) -> bool {
         let (start, mut spent) = (Instant::now(), 0);
         let mut is_before = |time: u64| {
             spent = nanos(start.elapsed());

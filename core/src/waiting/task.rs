@@ -8,6 +8,8 @@ use super::waitable::Waitable;
 use super::waiter::Waiter;
 use super::waitlist::Kind;
 use super::want::{Side, Want};
+use crate::sync::MODEL;
+use crate::sync::clock::HAS_CLOCK;
 
 /// A task's wait on one queue. Its owner must call [`cancel`](Self::cancel) unless a poll has ended it. So it needs
 /// no destructor, which each future would have to call.
@@ -61,6 +63,12 @@ impl Wait {
         context: &mut Context<'_>,
     ) -> bool {
         let is_new = !self.has_begun();
+        if is_new && !MODEL && HAS_CLOCK && queue.observers().steering().is_none() {
+            let backoff = &queue.waitlist_or_new(want.side()).backoff;
+            if backoff.pause_in_task(|| queue.is_ready(want), || queue.lead(want)) {
+                return false;
+            }
+        }
         let Begun { waiter, timer, .. } = self.0.get_or_insert_with(|| Begun {
             side: want.side(),
             waiter: Waiter::default(),
