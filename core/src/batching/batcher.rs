@@ -152,7 +152,7 @@ impl<T> Batcher<T> {
 
     /// Does what [`push`](Self::push) would for a writer that [`is_simple`](Self::is_simple), where there is plainly
     /// room. Otherwise it leaves the row.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn push_at_a_glance(&mut self, slot: &mut Option<T>) {
         let len = self.rows.vec.len();
         if !self.is_simple || len == self.rows.vec.capacity() || self.buffer_len == 1 {
@@ -325,7 +325,7 @@ impl<T> Batcher<T> {
     }
 
     /// A flush after each row is common, and costs little more than to send the row.
-    #[inline]
+    #[inline(always)]
     fn flush_at_a_glance(&mut self) -> bool {
         if !self.is_simple || self.rows.vec.len() > 1 {
             return false;

@@ -28,18 +28,9 @@ impl<T> Boxed<T> {
 
     #[inline(always)]
     pub(crate) fn into_inner(self) -> Rows<T> {
-        // SAFETY: it is not dropped.
-        unsafe { ManuallyDrop::new(self).take() }
-    }
-
-    /// # Safety
-    ///
-    /// It must not be used or dropped afterwards.
-    #[inline(always)]
-    unsafe fn take(&mut self) -> Rows<T> {
-        // SAFETY: by the caller's promise this is the last use of the box. Its layout is that of an empty one.
+        // SAFETY: `self` is not dropped, so this is the last use of the box. Its layout is that of an empty one.
         unsafe {
-            let memory = Box::into_raw(ManuallyDrop::take(&mut self.0));
+            let memory = Box::into_raw(ManuallyDrop::take(&mut ManuallyDrop::new(self).0));
             let rows = memory.read();
             spare::recycle_box(Box::from_raw(memory.cast()));
             rows
@@ -50,8 +41,13 @@ impl<T> Boxed<T> {
 impl<T> Drop for Boxed<T> {
     #[inline(always)]
     fn drop(&mut self) {
+        /// Out of line, it leaves the drop of a lone row small enough to be inlined.
+        #[inline(never)]
+        fn recycle<T>(rows: Boxed<T>) {
+            drop(rows.into_inner());
+        }
         // SAFETY: nothing follows a drop.
-        drop(unsafe { self.take() });
+        recycle(unsafe { std::ptr::read(self) });
     }
 }
 

@@ -114,22 +114,14 @@ pub(super) fn recycle<T>(rows: Vec<T>, starts: Starts) {
 /// This thread's spare of this capacity. If it has none, it keeps the next that it drops.
 #[inline(always)]
 pub(super) fn take<T>(capacity: usize) -> Option<(Vec<T>, Starts)> {
-    let (memory, starts) = take_memory(layout_of::<T>(capacity)?);
-    // SAFETY: the memory was allocated with the layout of exactly so many `T`, and has no other owner.
-    let rows = unsafe { Vec::from_raw_parts(memory?.as_ptr().cast(), 0, capacity) };
-    Some((rows, Starts::with_memory(starts)))
-}
-
-/// Its result is two words, and so travels in registers.
-#[inline(never)]
-fn take_memory(layout: Layout) -> (Option<NonNull<u8>>, Words) {
-    let spare = with_spares(|spares| match spares.place_for(layout) {
+    let layout = layout_of::<T>(capacity)?;
+    let mut spare = ManuallyDrop::new(with_spares(|spares| match spares.place_for(layout) {
         Some(place) => place.take(),
         None => spares.want(layout),
-    });
-    (spare.map(ManuallyDrop::new)).map_or((None, None), |mut spare| {
-        (Some(spare.memory), spare.starts.take())
-    })
+    })?);
+    // SAFETY: the memory was allocated with the layout of exactly so many `T`, and has no other owner.
+    let rows = unsafe { Vec::from_raw_parts(spare.memory.as_ptr().cast(), 0, capacity) };
+    Some((rows, Starts::with_memory(spare.starts.take())))
 }
 
 #[inline]

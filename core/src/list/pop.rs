@@ -193,39 +193,54 @@ impl<T, B> List<T, B> {
     }
 }
 
-impl<T, B> Popped<'_, T, B> {
+impl<'a, T, B> Popped<'a, T, B> {
     #[inline(always)]
     pub(crate) fn is_row(&self) -> bool {
         self.ring.node(self.position).holds_row()
     }
 
-    /// Takes the item: a `row`, or what `bulk` makes of the node's bulk. That is also told the length of the
-    /// node's ring, if senders will come round to what it leaves there.
+    /// Takes the item if it is a row.
     #[inline(always)]
-    pub(crate) fn take<R>(
-        self,
-        row: impl FnOnce(T) -> R,
-        bulk: impl FnOnce(&mut B, Option<u64>) -> R,
-    ) -> R {
-        let (ring, position) = (self.ring, self.position);
-        let node = ring.node(position);
-        if node.holds_row() {
-            node.fetch_later_row();
-            // SAFETY: only this thread moved the head to the node, so it alone owns the row, which
-            // `link_at` saw published.
-            return row(unsafe { node.take_row() });
+    pub(crate) fn into_row(self) -> Result<T, PoppedBulk<'a, T, B>> {
+        if !self.is_row() {
+            return Err(PoppedBulk(self));
         }
+        let node = self.ring.node(self.position);
+        node.fetch_later_row();
+        // SAFETY: only this thread moved the head to the node, so it alone owns the row, which
+        // `link_at` saw published.
+        Ok(unsafe { node.take_row() })
+    }
+}
+
+/// One whose item is its bulk.
+#[must_use]
+pub(crate) struct PoppedBulk<'a, T, B>(Popped<'a, T, B>);
+
+impl<T, B> PoppedBulk<'_, T, B> {
+    /// Gives what `bulk` makes of it. That is also told the length of the node's ring, if senders will come round
+    /// to what it leaves there.
+    #[inline(always)]
+    pub(crate) fn take<R>(self, bulk: impl FnOnce(&mut B, Option<u64>) -> R) -> R {
+        let Popped {
+            list,
+            ring,
+            place,
+            position,
+            ..
+        } = self.0;
+        let node = ring.node(position);
         // Where the list ends here, this would take memory from a sender who is about to write it.
         if !MODEL && node.link().has_node() && ring.node(position + 1).link().has_node() {
             prefetch::to_write(ring.node(position + 6));
             prefetch::to_write(ring.bulk(position + 4));
             ring.bulk(position + 2).lines().fetch_to_read();
         }
-        let (nodes, number) = (&self.list.nodes, self.place.ring());
+        let (nodes, number) = (&list.nodes, place.ring());
         // Ordering: a guess. At worst a spare is freed, or lies unused.
         let comes_round = nodes.current.load(Relaxed) == number as u64 && number < nodes.first_long;
         let ring_len = comes_round.then(|| ring.len());
-        // SAFETY: as above, it alone owns the bulk until it vacates the node.
+        // SAFETY: only this thread moved the head to the node, so it owns the bulk until it vacates the node.
         let taken = unsafe { ring.bulk(position).with(|value| bulk(value, ring_len)) };
         node.vacate();
         taken

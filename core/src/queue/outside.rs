@@ -125,7 +125,11 @@ impl<T> Queue<T> {
         if outside.returned.can_pop() {
             let fits = at_most.map(|most| move |rows: u64| rows <= most);
             let take = |bulk: &mut Buffer<T>, _| std::mem::take(bulk);
-            match (outside.returned).pop(fits, |popped| popped.take(|()| Buffer::default(), take)) {
+            match (outside.returned).pop(fits, |popped| {
+                popped
+                    .into_row()
+                    .map_or_else(|bulk| bulk.take(take), |()| Buffer::default())
+            }) {
                 Err(Miss::Empty) => {}
                 taken => return Some(taken),
             }

@@ -144,7 +144,7 @@ impl<T> Trays<T> {
     pub(super) fn sort_in(&mut self, unsorted: &List<Arc<Tray<T>>, ()>) -> bool {
         let pop = || {
             unsorted
-                .pop(ANY_WEIGHT, |popped| popped.take(Some, |_, _| None))
+                .pop(ANY_WEIGHT, |popped| popped.into_row().ok())
                 .ok()?
         };
         let trays = std::iter::from_fn(pop).map(|tray| self.add(tray, Moment(0)));

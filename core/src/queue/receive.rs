@@ -5,7 +5,7 @@ use super::shared::Queue;
 use crate::buffer::Buffer;
 use crate::buffer::rows::Rows;
 use crate::list::Ending;
-use crate::list::pop::{ANY_WEIGHT, Miss, Popped};
+use crate::list::pop::{ANY_WEIGHT, Miss, Popped, PoppedBulk};
 use crate::waiting::want::Side;
 
 impl<T> Queue<T> {
@@ -63,21 +63,29 @@ impl<T> Queue<T> {
         // A wake-up comes while the item is in its node, since to hold it across a call would keep it out of registers.
         let was_marked = popped.was_marked;
         self.wake_if(was_marked && popped.is_row(), Side::Senders);
-        popped.take(
-            #[inline(always)]
-            |row| Some(Buffer::one(row)),
-            #[inline(always)]
-            |cargo, ring_len| {
-                if cargo.parcel.is_some() {
-                    return self.open_parcel(cargo, was_marked);
-                }
-                self.wake_if(was_marked, Side::Senders);
-                // Each node of a ring may keep an equal share of the spare bytes.
-                let most_bytes =
-                    ring_len.map_or(0, |len| self.options.spare_bytes >> len.trailing_zeros());
-                Some(Buffer::many(cargo.rows.exchange(most_bytes)))
-            },
-        )
+        match popped.into_row() {
+            Ok(row) => Some(Buffer::one(row)),
+            Err(bulk) => self.unload_bulk(bulk, was_marked),
+        }
+    }
+
+    /// Out of line, it leaves the registers to a lone row.
+    #[inline(never)]
+    fn unload_bulk(
+        &self,
+        bulk: PoppedBulk<'_, T, Cargo<T>>,
+        was_marked: bool,
+    ) -> Option<Buffer<T>> {
+        bulk.take(|cargo, ring_len| {
+            if cargo.parcel.is_some() {
+                return self.open_parcel(cargo, was_marked);
+            }
+            self.wake_if(was_marked, Side::Senders);
+            // Each node of a ring may keep an equal share of the spare bytes.
+            let most_bytes =
+                ring_len.map_or(0, |len| self.options.spare_bytes >> len.trailing_zeros());
+            Some(Buffer::many(cargo.rows.exchange(most_bytes)))
+        })
     }
 
     #[cold]
@@ -114,8 +122,10 @@ impl<T> Queue<T> {
     /// A parcel is not opened, so a sender that still waits keeps its rows. Returns whether there was a buffer.
     #[inline]
     fn discard_one(&self) -> bool {
-        let bulk = |cargo: &mut Cargo<T>, _| Some(std::mem::take(cargo));
-        let take = |popped: Popped<'_, T, Cargo<T>>| drop(popped.take(|_| None, bulk));
+        let bulk = |cargo: &mut Cargo<T>, _| std::mem::take(cargo);
+        let take = |popped: Popped<'_, T, Cargo<T>>| {
+            drop(popped.into_row().map_err(|popped| popped.take(bulk)))
+        };
         self.list.pop(ANY_WEIGHT, take).is_ok() || self.take_from_outside(None).is_some()
     }
 }
