@@ -3,10 +3,10 @@
 use std::mem::MaybeUninit;
 
 use super::word::Word;
+use crate::sync::UnsafeCell;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::sync::atomic::{AtomicU32, AtomicU64, fence};
-use crate::sync::prefetch::{self, Lines};
-use crate::sync::{Counter, UnsafeCell};
+use crate::sync::prefetch;
 
 /// What a node holds.
 const VACANT: u32 = 0;
@@ -49,11 +49,7 @@ pub(super) struct Node<T> {
 }
 
 /// A node's bulk. It lies apart, so that two nodes of small rows share a cache line.
-pub(super) struct Bulk<B> {
-    /// The [`Lines`] that whoever pops it will read.
-    lines: Counter,
-    value: UnsafeCell<B>,
-}
+pub(super) struct Bulk<B>(UnsafeCell<B>);
 
 impl<T> Node<T> {
     #[inline(always)]
@@ -206,10 +202,7 @@ impl<T> Drop for Node<T> {
 impl<B> Bulk<B> {
     #[inline(always)]
     pub(super) fn new(value: B) -> Self {
-        Self {
-            lines: Counter::new(Lines::NONE.0),
-            value: UnsafeCell::new(value),
-        }
+        Self(UnsafeCell::new(value))
     }
 
     /// # Safety
@@ -218,18 +211,6 @@ impl<B> Bulk<B> {
     #[inline(always)]
     pub(super) unsafe fn with<R>(&self, access: impl FnOnce(&mut B) -> R) -> R {
         // SAFETY: only the node's owner touches the cell.
-        self.value.with_mut(|cell| access(unsafe { &mut *cell }))
-    }
-
-    #[inline(always)]
-    pub(super) fn set_lines(&self, lines: Lines) {
-        // Ordering: only a hint for a prefetch.
-        self.lines.store(lines.0, Relaxed);
-    }
-
-    #[inline(always)]
-    pub(super) fn lines(&self) -> Lines {
-        // Ordering: as in `set_lines`.
-        Lines(self.lines.load(Relaxed))
+        self.0.with_mut(|cell| access(unsafe { &mut *cell }))
     }
 }

@@ -6,7 +6,6 @@ use super::word::Word;
 use super::{Ending, List, give_way};
 use crate::sync::atomic::Ordering::{AcqRel, Relaxed, Release, SeqCst};
 use crate::sync::atomic::fence;
-use crate::sync::{MODEL, prefetch};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Miss {
@@ -230,12 +229,6 @@ impl<T, B> PoppedBulk<'_, T, B> {
             ..
         } = self.0;
         let node = ring.node(position);
-        // Where the list ends here, this would take memory from a sender who is about to write it.
-        if !MODEL && node.link().has_node() && ring.node(position + 1).link().has_node() {
-            prefetch::to_write(ring.node(position + 6));
-            prefetch::to_write(ring.bulk(position + 4));
-            ring.bulk(position + 2).lines().fetch_to_read();
-        }
         let (nodes, number) = (&list.nodes, place.ring());
         // Ordering: a guess. At worst a spare is freed, or lies unused.
         let comes_round = nodes.current.load(Relaxed) == number as u64 && number < nodes.first_long;

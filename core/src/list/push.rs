@@ -11,7 +11,7 @@ use super::{Company, Last, List, Totals, give_way};
 use crate::sync::MODEL;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use crate::sync::atomic::fence;
-use crate::sync::prefetch::{self, Lines};
+use crate::sync::prefetch;
 
 /// The most room that is known ahead, so that a difference of totals has a sign.
 const MOST_ROOM: u64 = 1 << 62;
@@ -192,22 +192,16 @@ impl<T, B> Reserved<'_, T, B> {
         })
     }
 
-    /// Links a bulk, whose reader will want the `lines`. `swap` exchanges the caller's with the node's, and is
+    /// Links a bulk. `swap` exchanges the caller's with the node's, and is
     /// called a second time if the push fails.
     #[inline(always)]
-    pub(crate) fn link_bulk(
-        self,
-        lines: Lines,
-        tallied: bool,
-        mut swap: impl FnMut(&mut B),
-    ) -> Option<Linked> {
+    pub(crate) fn link_bulk(self, tallied: bool, mut swap: impl FnMut(&mut B)) -> Option<Linked> {
         let Claimed { ring, position, .. } = self.claimed;
         let (node, bulk) = (ring.node(position), ring.bulk(position));
-        prefetch::to_write(ring.node(position + 6));
-        prefetch::to_write(ring.bulk(position + 4));
+        prefetch::to_write(ring.node(position + 4));
+        prefetch::to_write(ring.bulk(position + 2));
         // SAFETY: this thread has claimed the node.
         unsafe { bulk.with(&mut swap) };
-        bulk.set_lines(lines);
         node.hold_bulk();
         self.link(tallied).or_else(|| {
             // SAFETY: the node was not linked, so it is still this thread's.

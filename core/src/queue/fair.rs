@@ -11,7 +11,6 @@ use crate::buffer::Buffer;
 use crate::list::Totals;
 use crate::list::push::Reserved;
 use crate::sync::Arc;
-use crate::sync::prefetch::Lines;
 use crate::waiting::want::Side;
 
 /// A sender's place in the line.
@@ -46,7 +45,7 @@ impl<T> Queue<T> {
             has_room.then(|| self.limit.rows_of(waiting()))
         };
         let link = |reserved: Reserved<'_, T, Cargo<T>>| {
-            reserved.link_bulk(Lines::NONE, tallied, |cargo| {
+            reserved.link_bulk(tallied, |cargo| {
                 std::mem::swap(&mut cargo.parcel, &mut listed)
             })
         };

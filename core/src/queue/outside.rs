@@ -14,7 +14,6 @@ use crate::list::limit::Limit;
 use crate::list::pop::Miss;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::sync::clock::{HAS_CLOCK, Moment};
-use crate::sync::prefetch::Lines;
 use crate::sync::{Arc, lock, try_lock};
 use crate::waiting::waitable::Waitable;
 use crate::waiting::want::Side;
@@ -81,9 +80,7 @@ impl<T> Queue<T> {
                 &Limit::NONE,
                 |_| Some(0),
                 false,
-                |reserved| {
-                    reserved.link_bulk(Lines::NONE, false, |bulk| std::mem::swap(bulk, &mut buffer))
-                },
+                |reserved| reserved.link_bulk(false, |bulk| std::mem::swap(bulk, &mut buffer)),
             );
             // A sleeper has marked the same word, so this finds the sleeper, or that finds the rows.
             self.list.mark_last();

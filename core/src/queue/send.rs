@@ -11,7 +11,6 @@ use crate::list::push::{Linked, Refusal, Reserved};
 use crate::list::{Company, Totals};
 use crate::sync::atomic::Ordering::Relaxed;
 use crate::sync::lock;
-use crate::sync::prefetch::Lines;
 use crate::waiting::want::{Side, Want};
 
 /// What a queue needs to know of a buffer to admit it.
@@ -224,9 +223,7 @@ fn link_rows<T>(
     rows: &mut Rows<T>,
     is_pledged: bool,
 ) -> Option<Linked> {
-    let lines = Lines::of(&rows.vec);
     reserved.link_bulk(
-        lines,
         is_pledged,
         #[inline(always)]
         |cargo| mem::swap(&mut cargo.rows, rows),

@@ -18,29 +18,6 @@ pub(crate) const LINE: usize = 64;
 /// The most bytes that are asked for at once.
 const MOST_BYTES: usize = 1024;
 
-/// The first cache lines of some memory, in one word: their address, and in its low bits their number.
-#[derive(Clone, Copy)]
-pub(crate) struct Lines(pub(crate) u64);
-
-impl Lines {
-    pub(crate) const NONE: Self = Self(0);
-
-    #[inline(always)]
-    pub(crate) fn of<T>(memory: &[T]) -> Self {
-        let (address, bytes) = (memory.as_ptr().addr(), size_of_val(memory).min(MOST_BYTES));
-        let lines = (address % LINE + bytes.max(1)).div_ceil(LINE);
-        Self((address - address % LINE + lines) as u64)
-    }
-
-    #[inline(always)]
-    pub(crate) fn fetch_to_read(self) {
-        let word = self.0 as usize;
-        for line in 0..word % LINE {
-            prefetch!("prefetcht0 [{}]", in(reg) word.wrapping_add(line * LINE));
-        }
-    }
-}
-
 /// Asks for the cache line at `item`.
 #[inline(always)]
 pub(crate) fn to_write<T>(item: *const T) {
