@@ -21,7 +21,7 @@ impl<T> Queue<T> {
         let wanted = waiting.saturating_add(load.weight);
         let is_full = wanted > limit && waiting != 0;
         // A queue that is filling for the first time may have no receiver at work.
-        let has_little_room = load.weight < limit / 8
+        let has_little_room = load.weight < limit / 64
             && waiting >= limit - limit / 4
             && wanted <= self.list.high_water();
         if is_full || has_little_room {

@@ -137,7 +137,14 @@ impl Backoff {
         while linger.is_some_and(|linger| is_before(linger.min(LONGEST_SPIN))) {
             spin_loop();
         }
-        let looks = || (0..4).inspect(|_| spin_loop()).any(|_| is_ready());
+        let looks = || {
+            (0..4).any(|_| {
+                is_ready() || {
+                    spin_loop();
+                    false
+                }
+            })
+        };
         let mut has_paid = looks();
         while !has_paid && is_before(LONGEST_SPIN) {
             has_paid = looks();
