@@ -10,6 +10,7 @@ use super::receiver::{Received, Receiver, Wait, observe};
 use crate::buffer::Buffer;
 use crate::buffer::rows::Rows;
 use crate::list::pop::Miss;
+use crate::queue::pacing::FEW_ROWS;
 use crate::queue::shared::Queue;
 use crate::sync::clock::Moment;
 use crate::waiting::coop;
@@ -154,8 +155,8 @@ impl<T> Receiver<T> {
     #[cfg_attr(feature = "_sites", track_caller)]
     fn receive_block(&self, max_rows: usize, wait: Wait, linger: Duration) -> Received<T> {
         let mut call = self.queue.observers.begin(Act::Receive, here());
-        if matches!(wait, Wait::ForEver) {
-            self.queue.pause_if_nearly_empty(max_rows);
+        if matches!(wait, Wait::ForEver) && max_rows as u64 > FEW_ROWS {
+            self.queue.pause_if_nearly_empty();
         }
         let first = self.take(None, wait);
         let received = first.map_err(Miss::ending).map(|first| {

@@ -109,7 +109,7 @@ impl<T> Receiver<T> {
     #[inline(never)]
     pub(super) fn receive_with_care(&self, wait: Wait, site: Site) -> Received<T> {
         if matches!(wait, Wait::ForEver) {
-            self.queue.pause_if_nearly_empty(1);
+            self.queue.pause_if_nearly_empty();
         }
         let mut call = self.queue.observers.begin(Act::Receive, site);
         let taken = self.take(None, wait).map_err(Miss::ending);

@@ -160,19 +160,16 @@ impl<T, B> List<T, B> {
         self.front.taken.store(total, Release);
     }
 
-    /// Whether so many lone rows seem to be waiting, or else two items. It keeps off the senders' end of a longer list.
+    /// Whether so many lone `rows` seem to be waiting, or else so many `bulks`. It keeps off the senders' end of
+    /// a longer list.
     #[inline]
-    pub(crate) fn seems_to_hold(&self, rows: u64) -> bool {
+    pub(crate) fn seems_to_hold(&self, rows: u64, bulks: u64) -> bool {
         let head = self.head();
         (self.nodes.kept(head)).is_none_or(|ring| {
             let is_linked = |ahead: u64| ring.node(head.position() + ahead).link().has_node();
             let are_rows = ring.node(head.position() + 1).holds_row();
-            is_linked(0)
-                && is_linked(if are_rows {
-                    rows.min(ring.len()) - 1
-                } else {
-                    1
-                })
+            let items = if are_rows { rows } else { bulks };
+            is_linked(0) && is_linked(items.min(ring.len()) - 1)
         })
     }
 

@@ -9,6 +9,8 @@ use crate::sync::MODEL;
 use crate::waiting::waitable::Waitable;
 use crate::waiting::want::{Readiness, Want};
 
+pub(crate) const FEW_ROWS: u64 = 16;
+
 impl<T> Queue<T> {
     /// A fair queue's sender does not pause, as it would lose its place.
     #[inline(always)]
@@ -19,29 +21,27 @@ impl<T> Queue<T> {
         }
         let waiting = self.list.seems_waiting();
         let wanted = waiting.saturating_add(load.weight);
-        let is_full = wanted > limit && waiting != 0;
         // A queue that is filling for the first time may have no receiver at work.
         let has_little_room = load.weight < limit / 64
             && waiting >= limit - limit / 4
             && wanted <= self.list.high_water();
-        if is_full || has_little_room {
+        if wanted > limit && waiting != 0 {
             self.pause(load.want(None));
+        } else if has_little_room {
+            self.linger(load.want(None));
         }
     }
 
-    /// For a thread that would take up to `max_rows` at once.
+    /// For a thread that has just found no buffer, or that wants many.
     #[inline(always)]
-    pub(crate) fn pause_if_nearly_empty(&self, max_rows: usize) {
-        const FEW: u64 = 16;
+    pub(crate) fn pause_if_nearly_empty(&self) {
         if !self.may_pause() || self.outside.get().is_some() {
             return;
         }
-        let has_enough = match max_rows as u64 > FEW && self.limit.surely_held() > 4 * FEW {
-            true => self.list.seems_to_hold(FEW),
-            false => self.list.can_pop(),
-        };
-        if !has_enough {
+        if !self.list.can_pop() {
             self.pause(Want::Buffer);
+        } else if self.limit.surely_held() > 4 * FEW_ROWS && !self.list.seems_to_hold(FEW_ROWS, 1) {
+            self.linger(Want::Buffer);
         }
     }
 
@@ -55,5 +55,11 @@ impl<T> Queue<T> {
     fn pause(&self, want: Want) {
         let backoff = &self.waitlist_or_new(want.side()).backoff;
         backoff.pause(|| self.is_ready(want), || self.lead(want));
+    }
+
+    /// For a call that could go ahead now, and so keeps its core.
+    #[inline(always)]
+    fn linger(&self, want: Want) {
+        (self.waitlist_or_new(want.side()).backoff).linger(|| self.lead(want));
     }
 }

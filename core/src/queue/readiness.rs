@@ -104,7 +104,7 @@ impl<T> Waitable for Queue<T> {
         let waiting = self.limit.rows_of(self.list.totals().waiting);
         let limit = self.limit.rows().unwrap_or(u64::MAX);
         let (ahead, has_several) = match want {
-            Want::Buffer => (waiting, self.list.seems_to_hold(2)),
+            Want::Buffer => (waiting, self.list.seems_to_hold(2, 2)),
             Want::Room { rows, .. } => {
                 let room = limit.saturating_sub(waiting);
                 (room, room > rows)

@@ -54,6 +54,10 @@ impl Trial {
             .is_none()
     }
 
+    fn is_paying(&self) -> bool {
+        self.skipped.load(Relaxed) == 0
+    }
+
     fn has_paid(&self, has_paid: bool) {
         let skipped = match has_paid {
             true => 0,
@@ -61,6 +65,34 @@ impl Trial {
         };
         self.skipped.store(skipped, Relaxed);
         self.to_skip.store(skipped / 2, Relaxed);
+    }
+}
+
+/// It keeps its last reading, since one more after a wait would delay the reply to a request.
+struct Stopwatch {
+    started: Instant,
+    last_read: u64,
+}
+
+impl Stopwatch {
+    #[inline]
+    fn start() -> Self {
+        Self {
+            started: Instant::now(),
+            last_read: 0,
+        }
+    }
+
+    #[inline]
+    fn read(&mut self) -> u64 {
+        self.last_read = nanos(self.started.elapsed());
+        self.last_read
+    }
+
+    fn spin_until(&mut self, time: u64) {
+        while self.last_read < time && self.read() < time {
+            spin_loop();
+        }
     }
 }
 
@@ -115,9 +147,9 @@ impl Backoff {
 
     #[inline(always)]
     fn yield_once(&self) {
-        let start = Instant::now();
+        let mut stopwatch = Stopwatch::start();
         thread::yield_now();
-        self.nanos_spent.fetch_add(nanos(start.elapsed()), Relaxed);
+        self.nanos_spent.fetch_add(stopwatch.read(), Relaxed);
     }
 
     /// Returns whether the queue came to be ready, which shows that the awaited thread is running.
@@ -128,15 +160,8 @@ impl Backoff {
 
     #[inline(never)]
     fn spin_on_trial(&self, is_ready: impl Fn() -> bool, lead: impl FnOnce() -> Lead) -> bool {
-        let (start, mut spent) = (Instant::now(), 0);
-        let mut is_before = |time: u64| {
-            spent = nanos(start.elapsed());
-            spent < time
-        };
-        let linger = (self.lingering.is_due()).then(|| self.linger.load(Relaxed));
-        while linger.is_some_and(|linger| is_before(linger.min(LONGEST_SPIN))) {
-            spin_loop();
-        }
+        let (mut stopwatch, linger) = (Stopwatch::start(), self.linger_if_due());
+        linger.inspect(|&linger| stopwatch.spin_until(linger.min(LONGEST_SPIN)));
         let looks = || {
             (0..4).any(|_| {
                 is_ready() || {
@@ -146,18 +171,31 @@ impl Backoff {
             })
         };
         let mut has_paid = looks();
-        while !has_paid && is_before(LONGEST_SPIN) {
+        while !has_paid && stopwatch.read() < LONGEST_SPIN {
             has_paid = looks();
         }
         self.spinning.has_paid(has_paid);
         if let Some(linger) = linger.filter(|_| has_paid) {
-            while is_before(linger) {
-                spin_loop();
-            }
+            stopwatch.spin_until(linger);
             self.learn(linger, lead());
         }
-        self.nanos_spent.fetch_add(spent, Relaxed);
+        self.nanos_spent.fetch_add(stopwatch.last_read, Relaxed);
         has_paid
+    }
+
+    /// Lets the other side get further ahead, if that has been paying.
+    #[inline(never)]
+    pub(crate) fn linger(&self, lead: impl FnOnce() -> Lead) {
+        if let Some(linger) = self.linger_if_due().filter(|_| self.spinning.is_paying()) {
+            let mut stopwatch = Stopwatch::start();
+            stopwatch.spin_until(linger);
+            self.learn(linger, lead());
+            self.nanos_spent.fetch_add(stopwatch.last_read, Relaxed);
+        }
+    }
+
+    fn linger_if_due(&self) -> Option<u64> {
+        (self.lingering.is_due()).then(|| self.linger.load(Relaxed))
     }
 
     fn learn(&self, linger: u64, lead: Lead) {
