@@ -90,7 +90,7 @@ struct Front {
 struct Back {
     /// The place of some node that was once the last.
     tail: AtomicU64,
-    /// A push that brings the total no further than this is within the limit, and sets no record.
+    /// A push that brings the total no further than this is within the limit. See [`List::room_left`].
     room_until: AtomicU64,
     /// The most rows that any push found waiting, its own included.
     high_water: Counter,
@@ -302,7 +302,7 @@ impl<T, B> List<T, B> {
 
     #[inline(always)]
     fn head(&self) -> Word {
-        // Ordering: pairs with the Release in `advance`, so the node is seen as it was published.
+        // Ordering: pairs with the Release in `move_head`, so the node is seen as it was published.
         Word(self.front.head.load(Acquire))
     }
 

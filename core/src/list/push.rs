@@ -112,17 +112,35 @@ impl<T, B: Default> List<T, B> {
             self.back.high_water.fetch_max(depth, Relaxed);
         }
         // Until the long rings are freed, each push comes this way and tries again.
-        let room = match self.tidy_after_push(ring) {
-            true => 0,
-            false => limit.surely_held().min(self.high_water()).min(MOST_ROOM),
-        };
+        let is_tidy = !self.tidy_after_push(ring);
         if !limit.counts_bytes() {
-            let left = room.saturating_sub(totals.waiting.saturating_add(weight));
+            let waiting = totals.waiting.saturating_add(weight);
+            let left = match is_tidy {
+                true => self.room_left(limit, waiting, totals.taken()),
+                false => 0,
+            };
             let until = totals.total.wrapping_add(weight).wrapping_add(left);
             // Ordering: see `reserve_at_a_glance`.
             self.back.room_until.store(until, Relaxed);
         }
         Ok(linked)
+    }
+
+    /// The weight that may join what is `waiting` with no look at the head, which had reached the total `taken`.
+    ///
+    /// That is what sets no record, so the high-water mark is exact. But a sender that is slowly gaining on a
+    /// receiver would look at each push, and both would run at a quarter of their speed. So if the head has moved
+    /// during this very push, a sixteenth more may go unrecorded, short of the limit's last quarter.
+    #[inline]
+    fn room_left(&self, limit: &Limit, waiting: u64, taken: u64) -> u64 {
+        let most = limit.surely_held().min(MOST_ROOM);
+        let left = most.min(self.high_water()).saturating_sub(waiting);
+        let leeway = (waiting / 16).min((most - most / 4).saturating_sub(waiting));
+        // Ordering: either answer is within the limit.
+        match left < leeway && self.front.taken.load(Relaxed) != taken {
+            true => leeway,
+            false => left,
+        }
     }
 
     /// Finds where a push may join. Also gives the list, or an earlier head's view of it, and a depth that
@@ -142,7 +160,7 @@ impl<T, B: Default> List<T, B> {
                 return Err(Refusal::Closed);
             }
             let total = last.node.total();
-            // Ordering: pairs with the store in `advance`. A sender that is admitted on this must not see an
+            // Ordering: pairs with the store in `announce_taken`. A sender that is admitted on this must not see an
             // older head afterwards.
             let at_most = total.wrapping_sub(self.front.taken.load(Acquire));
             let surely_held = limit.surely_held().min(self.high_water());

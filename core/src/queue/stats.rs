@@ -13,7 +13,8 @@ use crate::waiting::want::Side;
 pub struct Stats {
     /// The rows waiting.
     pub depth: usize,
-    /// The most rows that a send found waiting, its own included.
+    /// The most rows that a send found waiting, its own included. If sends and receives have run at the same
+    /// instant, it can be up to a sixteenth too low, though not in the last quarter below the limit.
     pub high_water: usize,
     /// The limit in force, in rows.
     pub limit: Option<usize>,
