@@ -246,12 +246,13 @@ impl<T, B> List<T, B> {
         }
     }
 
-    /// About the weight that waits. It reads one word at the receivers' end.
+    /// About the weight that waits, unless to tell would take a pin. It reads one word at the receivers' end.
     #[inline]
-    pub(crate) fn seems_waiting(&self) -> u64 {
-        // Ordering: a guess. Read first, it is seldom later than the total.
-        let taken = self.front.taken.load(Relaxed);
-        self.total().wrapping_sub(taken)
+    pub(crate) fn seems_waiting(&self) -> Option<u64> {
+        // Ordering: a guess.
+        let (taken, tail) = (self.front.taken.load(Relaxed), self.tail());
+        let total = self.nodes.kept(tail)?.node(tail.position()).total();
+        Some(total.wrapping_sub(taken)).filter(|waiting| waiting.cast_signed() >= 0)
     }
 
     #[inline]

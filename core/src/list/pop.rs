@@ -160,6 +160,14 @@ impl<T, B> List<T, B> {
         self.front.taken.store(total, Release);
     }
 
+    /// Whether it seems to be open and empty. Like the next, this takes no pin.
+    #[inline]
+    pub(crate) fn seems_empty(&self) -> bool {
+        let head = self.head();
+        (self.nodes.kept(head))
+            .is_some_and(|ring| ring.node(head.position()).link().is_like(head.open()))
+    }
+
     /// Whether so many lone `rows` seem to be waiting, or else so many `bulks`. It keeps off the senders' end of
     /// a longer list.
     #[inline]

@@ -16,10 +16,12 @@ impl<T> Queue<T> {
     #[inline(always)]
     pub(super) fn pause_if_nearly_full(&self, load: Load) {
         let limit = self.limit.surely_held();
-        if !self.may_pause() || self.options.fair || limit == 0 {
+        if !self.may_pause() || self.options.fair || limit == 0 || limit == u64::MAX {
             return;
         }
-        let waiting = self.list.seems_waiting();
+        let Some(waiting) = self.list.seems_waiting() else {
+            return;
+        };
         let wanted = waiting.saturating_add(load.weight);
         // A queue that is filling for the first time may have no receiver at work.
         let has_little_room = load.weight < limit / 64
@@ -38,7 +40,7 @@ impl<T> Queue<T> {
         if !self.may_pause() || self.outside.get().is_some() {
             return;
         }
-        if !self.list.can_pop() {
+        if self.list.seems_empty() {
             self.pause(Want::Buffer);
         } else if self.limit.surely_held() > 4 * FEW_ROWS && !self.list.seems_to_hold(FEW_ROWS, 1) {
             self.linger(Want::Buffer);
