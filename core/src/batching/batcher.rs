@@ -155,7 +155,7 @@ impl<T> Batcher<T> {
     #[inline(always)]
     pub(super) fn push_at_a_glance(&mut self, slot: &mut Option<T>) {
         let len = self.rows.vec.len();
-        if !self.is_simple || len == self.rows.vec.capacity() || self.buffer_len == 1 {
+        if len == self.rows.vec.capacity() {
             return;
         }
         let Some(row) = slot.take() else { return };

@@ -38,6 +38,28 @@ impl<T> Batcher<T> {
         }
     }
 
+    /// Does what a push would with the row that completes a lent buffer, where there is plainly room. Otherwise it
+    /// leaves the row.
+    #[inline(never)]
+    pub(super) fn complete_loan_at_a_glance(&mut self, slot: &mut Option<T>) {
+        let (len, is_heard) = (self.loan.len(), self.queue().observers.see_calls());
+        let is_last_row = self.loan.end != 0 && len + 1 == self.buffer_len;
+        let Some(lender) = (self.loan.lender.as_mut()).filter(|lender| {
+            is_last_row && !is_heard && len < lender.capacity().min(self.unmeasured_len)
+        }) else {
+            return;
+        };
+        slot.take().into_iter().for_each(|row| lender.write(row));
+        self.recall();
+        if self.rows.vec.len() == self.buffer_len {
+            self.send_all_at_a_glance(slot);
+        }
+        match self.rows.vec.is_empty() {
+            true => self.clear_deadline(),
+            false => self.end_call(false),
+        }
+    }
+
     #[cold]
     #[inline(never)]
     fn lend_anew(&mut self) {
@@ -105,13 +127,12 @@ impl<T> Batcher<T> {
         let later = (!self.rows.vec.is_empty())
             .then(|| mem::replace(&mut self.rows, mem::take(&mut self.next)));
         self.grow(self.loan.len() + later.as_ref().map_or(0, |later| later.vec.len()));
-        let lender = self.loan.lender.take().expect("rows are lent");
-        let (claimed, lender) = lender.recall(&mut self.rows);
+        let claimed = Lender::recall(&mut self.loan.lender, &mut self.rows);
         if let Some(mut later) = later {
             self.rows.append(&mut later);
             self.next = later;
         }
-        (self.loan.lender, self.loan.end) = (lender, 0);
+        self.loan.end = 0;
         self.loan.is_fast = claimed == 0 && self.rows.vec.len() >= self.buffer_len;
         if claimed != 0 {
             self.forget_claimed(claimed);

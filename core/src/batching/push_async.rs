@@ -201,12 +201,15 @@ impl<T, G: Grouping<T>, R: BorrowMut<Option<T>>, const STEP: u8> Future
                 unwritten => *slot = unwritten,
             }
         }
-        if cursor.with_batcher(|batcher| {
-            batcher.is_simple
-                && slot.is_some()
-                && coop::try_spend()
-                && push_at_a_glance(batcher, slot)
-        }) {
+        if cursor.with_batcher(
+            #[inline(always)]
+            |batcher| {
+                batcher.is_simple
+                    && slot.is_some()
+                    && coop::try_spend()
+                    && push_at_a_glance(batcher, slot)
+            },
+        ) {
             if cursor.is_on() {
                 coop::spend_the_rest();
             }

@@ -138,10 +138,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
         // The row goes in a slot of its own. A wide one would otherwise be passed by its address, and
         // the caller's loop would build every row on the stack, at a third of the speed.
         let slot = &mut Some(row);
-        if self
-            .cursor
-            .with_batcher(|batcher| push_at_a_glance(batcher, slot))
-        {
+        if self.push_at_a_glance(slot) {
             return Ok(());
         }
         self.cursor
@@ -209,14 +206,19 @@ impl<T, G: Grouping<T>> Writer<T, G> {
             return Ok(());
         };
         let slot = &mut Some(row);
-        if self
-            .cursor
-            .with_batcher(|batcher| push_at_a_glance(batcher, slot))
-        {
+        if self.push_at_a_glance(slot) {
             return Ok(());
         }
         self.cursor
             .with_batcher(|batcher| accept(batcher, slot, site))
+    }
+
+    #[inline(always)]
+    fn push_at_a_glance(&mut self, slot: &mut Option<T>) -> bool {
+        self.cursor.with_batcher(
+            #[inline(always)]
+            |batcher| push_at_a_glance(batcher, slot),
+        )
     }
 
     #[inline(always)]
@@ -319,7 +321,8 @@ impl<T, G: Grouping<T>> Writer<T, G> {
 pub(super) fn push_at_a_glance<T>(batcher: &mut Batcher<T>, slot: &mut Option<T>) -> bool {
     match batcher.buffer_len {
         1 => *slot = slot.take().and_then(|row| batcher.send_single(row).err()),
-        _ => batcher.push_at_a_glance(slot),
+        _ if batcher.is_simple => batcher.push_at_a_glance(slot),
+        _ => batcher.complete_loan_at_a_glance(slot),
     }
     slot.is_none()
 }

@@ -261,17 +261,20 @@ impl<T> Lender<T> {
     }
 
     /// Moves the rows that no receiver has claimed to the end of `rows`, and gives the number that were claimed.
-    /// It also gives itself back, empty, unless a receiver may still be at its cells.
+    /// The `lender` is then empty, or gone if a receiver may still be at its cells.
     #[inline]
-    pub(crate) fn recall(mut self, rows: &mut Rows<T>) -> (usize, Option<Self>) {
+    pub(crate) fn recall(lender: &mut Option<Self>, rows: &mut Rows<T>) -> usize {
+        let Some(Self { tray, len, .. }) = lender else {
+            return 0;
+        };
         // Ordering: Acquire pairs with the end of `visit`, and Release with `holds_rows`.
-        let state = self.tray.state.fetch_or(RECALLED, AcqRel);
-        let (claimed, len) = (
-            (state >> CLAIMED_SHIFT) as usize,
-            std::mem::take(&mut self.len),
-        );
-        // SAFETY: this thread wrote these cells, and from now on no claim succeeds.
-        unsafe { self.tray.read(claimed..len, rows) };
-        (claimed, (state & DISTURBED == 0).then_some(self))
+        let state = tray.state.fetch_or(RECALLED, AcqRel);
+        let (claimed, len) = ((state >> CLAIMED_SHIFT) as usize, std::mem::take(len));
+        let gone = lender.take_if(|_| state & DISTURBED != 0);
+        if let Some(Self { tray, .. }) = gone.as_ref().or(lender.as_ref()) {
+            // SAFETY: this thread wrote these cells, and from now on no claim succeeds.
+            unsafe { tray.read(claimed..len, rows) };
+        }
+        claimed
     }
 }
