@@ -32,6 +32,15 @@ fn main() {
     assert_eq!(select.try_ready(), Some(0));
     assert_eq!(rx.recv_block(100).unwrap(), [2, 3]);
 
+    let (tx, rx) = bounded(1_000);
+    for _ in 0..2 {
+        (0..900).for_each(|row| tx.send_one(row).unwrap());
+        assert_eq!(rx.recv_block(895).unwrap().len(), 895);
+        assert_eq!(rx.recv_block(100).unwrap().len(), 5);
+    }
+    drop(tx);
+    assert_eq!(rx.iter().count(), 0);
+
     let ((tx, rx), (next, last)) = (unbounded(), unbounded());
     (0..100_000_u64).for_each(|row| tx.send_one(row).unwrap());
     drop(tx);

@@ -20,7 +20,7 @@
 //! | --- | --- |
 //! | pushed | the compare-and-swap of the last link, from open to the new node |
 //! | closed by this call | the compare-and-swap of the last link, from open to closed |
-//! | popped | the compare-and-swap of the head, to the next node |
+//! | popped | the compare-and-swap of the head, to the next node or past a run of lone rows |
 //! | empty, or found closed | the load of a link without a node |
 //! | full | the load of the head, between two loads that find the same link open |
 //!
@@ -40,8 +40,8 @@
 //!    until that receiver has said that the item is out.
 //! 4. **It is lock-free.** A compare-and-swap fails, or a node turns out recycled, only because
 //!    another push, pop or close took effect, or because a sleeper marked the word, which happens
-//!    at most once between two of those. A frozen thread holds at most two nodes and no part of
-//!    the limit. A stale tail costs a walk along the links, from the head if need be.
+//!    at most once between two of those. A frozen thread holds at most two nodes, or 17 as it takes
+//!    a run of lone rows, and no part of the limit. A stale tail costs a walk along the links, from the head if need be.
 //! 5. **No wake-up is lost.** A sleeper marks the very word that the operation it awaits must
 //!    replace, and then looks once more. Both are read-modify-writes of one location, so either
 //!    the operation finds the mark, or the sleeper's last look sees the operation. A push or pop

@@ -24,6 +24,15 @@ impl Miss {
     }
 }
 
+/// A guess at an open list.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Glimpse {
+    Empty,
+    FewRows,
+    FewBulks,
+    Many,
+}
+
 /// For a pop that takes an item of any weight.
 pub(crate) const ANY_WEIGHT: Option<fn(u64) -> bool> = None;
 
@@ -111,7 +120,7 @@ impl<T, B> List<T, B> {
     /// none if a sender may be asleep, so it owes no wake-up.
     #[inline(always)]
     pub(crate) fn pop_rows(&self, most: u64, mut take: impl FnMut(T)) -> u64 {
-        /// A thread that is frozen holds so many nodes, which a sender must be able to step over.
+        /// A longer one saves nothing more, and a frozen thread keeps all its nodes from the senders.
         const LONGEST_RUN: u64 = 16;
         let head = self.head();
         let Some(ring) = self.nodes.kept(head).filter(|_| !head.is_marked()) else {
@@ -160,24 +169,21 @@ impl<T, B> List<T, B> {
         self.front.taken.store(total, Release);
     }
 
-    /// Whether it seems to be open and empty. Like the next, this takes no pin.
+    /// What seems to be first, unless to tell would take a pin. It keeps off the senders' end of a list that has
+    /// `many` items.
     #[inline]
-    pub(crate) fn seems_empty(&self) -> bool {
+    pub(crate) fn glimpse(&self, many: u64) -> Option<Glimpse> {
         let head = self.head();
-        (self.nodes.kept(head))
-            .is_some_and(|ring| ring.node(head.position()).link().is_like(head.open()))
-    }
-
-    /// Whether so many lone `rows` seem to be waiting, or else so many `bulks`. It keeps off the senders' end of
-    /// a longer list.
-    #[inline]
-    pub(crate) fn seems_to_hold(&self, rows: u64, bulks: u64) -> bool {
-        let head = self.head();
-        (self.nodes.kept(head)).is_none_or(|ring| {
-            let is_linked = |ahead: u64| ring.node(head.position() + ahead).link().has_node();
-            let are_rows = ring.node(head.position() + 1).holds_row();
-            let items = if are_rows { rows } else { bulks };
-            is_linked(0) && is_linked(items.min(ring.len()) - 1)
+        let ring = self.nodes.kept(head)?;
+        let node = |ahead: u64| ring.node(head.position() + ahead);
+        let first = node(0).link();
+        if !first.has_node() {
+            return first.is_like(head.open()).then_some(Glimpse::Empty);
+        }
+        Some(match node(many.min(ring.len()) - 1).link().has_node() {
+            true => Glimpse::Many,
+            false if node(1).holds_row() => Glimpse::FewRows,
+            false => Glimpse::FewBulks,
         })
     }
 

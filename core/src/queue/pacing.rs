@@ -5,10 +5,13 @@
 
 use super::send::Load;
 use super::shared::Queue;
+use crate::list::pop::Glimpse;
 use crate::sync::MODEL;
+use crate::sync::clock::HAS_CLOCK;
 use crate::waiting::waitable::Waitable;
 use crate::waiting::want::{Readiness, Want};
 
+/// A receiver that is fewer lone rows than this behind the sender shares its cache lines.
 pub(crate) const FEW_ROWS: u64 = 16;
 
 impl<T> Queue<T> {
@@ -40,16 +43,18 @@ impl<T> Queue<T> {
         if !self.may_pause() || self.outside.get().is_some() {
             return;
         }
-        if self.list.seems_empty() {
-            self.pause(Want::Buffer);
-        } else if self.limit.surely_held() > 4 * FEW_ROWS && !self.list.seems_to_hold(FEW_ROWS, 1) {
-            self.linger(Want::Buffer);
+        match self.list.glimpse(FEW_ROWS) {
+            Some(Glimpse::Empty) => self.pause(Want::Buffer),
+            Some(Glimpse::FewRows) if self.limit.surely_held() > 4 * FEW_ROWS => {
+                self.linger(Want::Buffer)
+            }
+            _ => {}
         }
     }
 
     #[inline(always)]
     fn may_pause(&self) -> bool {
-        !MODEL && !self.observers.see_calls()
+        !MODEL && HAS_CLOCK && !self.observers.see_calls()
     }
 
     /// It is inlined, since each return that follows a switch of threads is mispredicted.
@@ -62,6 +67,7 @@ impl<T> Queue<T> {
     /// For a call that could go ahead now, and so keeps its core.
     #[inline(always)]
     fn linger(&self, want: Want) {
-        (self.waitlist_or_new(want.side()).backoff).linger(|| self.lead(want));
+        (self.waitlist_or_new(want.side()).backoff)
+            .linger(|| self.list.seems_waiting(), || self.lead(want));
     }
 }

@@ -4,6 +4,7 @@ use crossbeam_utils::CachePadded;
 
 use super::shared::Queue;
 use crate::list::Totals;
+use crate::list::pop::Glimpse;
 use crate::waiting::backoff::Lead;
 use crate::waiting::observer::Observers;
 use crate::waiting::waitable::{Alarm, Waitable};
@@ -104,7 +105,12 @@ impl<T> Waitable for Queue<T> {
         let waiting = self.limit.rows_of(self.list.totals().waiting);
         let limit = self.limit.rows().unwrap_or(u64::MAX);
         let (ahead, has_several) = match want {
-            Want::Buffer => (waiting, self.list.seems_to_hold(2, 2)),
+            Want::Buffer => (
+                waiting,
+                self.list
+                    .glimpse(2)
+                    .is_none_or(|first| first == Glimpse::Many),
+            ),
             Want::Room { rows, .. } => {
                 let room = limit.saturating_sub(waiting);
                 (room, room > rows)

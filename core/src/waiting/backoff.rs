@@ -54,10 +54,6 @@ impl Trial {
             .is_none()
     }
 
-    fn is_paying(&self) -> bool {
-        self.skipped.load(Relaxed) == 0
-    }
-
     fn has_paid(&self, has_paid: bool) {
         let skipped = match has_paid {
             true => 0,
@@ -183,15 +179,19 @@ impl Backoff {
         has_paid
     }
 
-    /// Lets the other side get further ahead, if that has been paying.
+    /// Lets the other side get further ahead, if that has been paying. It is idle unless the queue's `level` changes.
     #[inline(never)]
-    pub(crate) fn linger(&self, lead: impl FnOnce() -> Lead) {
-        if let Some(linger) = self.linger_if_due().filter(|_| self.spinning.is_paying()) {
-            let mut stopwatch = Stopwatch::start();
-            stopwatch.spin_until(linger);
-            self.learn(linger, lead());
-            self.nanos_spent.fetch_add(stopwatch.last_read, Relaxed);
+    pub(crate) fn linger(&self, level: impl Fn() -> Option<u64>, lead: impl FnOnce() -> Lead) {
+        let Some(linger) = self.linger_if_due() else {
+            return;
+        };
+        let (before, mut stopwatch) = (level(), Stopwatch::start());
+        stopwatch.spin_until(linger);
+        if level() == before {
+            return self.learn(linger, Lead::None);
         }
+        self.learn(linger, lead());
+        self.nanos_spent.fetch_add(stopwatch.last_read, Relaxed);
     }
 
     fn linger_if_due(&self) -> Option<u64> {

@@ -6,5 +6,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// drop a buffer that has been taken, or make a send that is done look unfinished.
 #[inline]
 pub(crate) fn contain(call: impl FnOnce()) {
-    drop(catch_unwind(AssertUnwindSafe(call)));
+    if let Err(payload) = catch_unwind(AssertUnwindSafe(call)) {
+        // Its destructor is the user's code too.
+        std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
+    }
 }

@@ -11,7 +11,9 @@ pub(crate) struct Tracer;
 
 impl Observer for Tracer {
     fn times_waits(&self) -> bool {
-        tracing::enabled!(target: "forebay", tracing::Level::DEBUG)
+        let mut is_enabled = false;
+        contain(|| is_enabled = tracing::enabled!(target: "forebay", tracing::Level::DEBUG));
+        is_enabled
     }
 
     fn stalled(&self, queue: &str, want: Want) {

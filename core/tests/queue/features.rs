@@ -47,6 +47,9 @@ impl Subscriber for Log {
     }
 
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        if std::thread::current().name() == Some("asked") {
+            std::panic::resume_unwind(Box::new(()));
+        }
         metadata.target() == "forebay" && std::thread::current().name() == Some("traced")
     }
 
@@ -68,6 +71,14 @@ impl Subscriber for Log {
 fn stalls_and_closing_are_traced_and_plain_traffic_is_not() {
     let log = Arc::new(Log::default());
     tracing::subscriber::set_global_default(log.clone()).unwrap();
+    let asked = std::thread::Builder::new().name("asked".into()).spawn(|| {
+        let (tx, _rx) = forebay::bounded(1);
+        tx.send_one(1).unwrap();
+        let mut row = Some(2);
+        assert!(!crate::support::is_done(tx.send_one_from(&mut row)));
+        row
+    });
+    assert_eq!(asked.unwrap().join().unwrap(), Some(2));
     let traffic = || {
         let (tx, rx) = Builder::new(Options::new().buffer_len(1).limit(1))
             .name("q")

@@ -9,6 +9,7 @@ mod faults;
 mod features;
 mod feeding;
 mod limits;
+mod lone_rows;
 mod max_wait;
 mod memory;
 mod monitor;

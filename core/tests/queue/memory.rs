@@ -120,10 +120,24 @@ fn a_list_that_is_never_longer_grows_no_further() {
                 rx.try_iter().take(1 + round % depth).for_each(drop);
             }
         };
-        // At most four nodes of 88 bytes for each row, and as many for the head's.
-        assert!(measure(|| churn(1_000)).bytes_max <= 4 * 88 * (depth as u64 + 1));
+        // At most four nodes of 80 bytes for each row, and as many for the head's.
+        assert!(measure(|| churn(1_000)).bytes_max <= 4 * 80 * (depth as u64 + 1));
         assert_eq!(measure(|| churn(1_000)).count_total, 0);
     }
+}
+
+#[test]
+fn threads_that_take_turns_at_one_sender_cost_one_more_ring() {
+    let (tx, rx) = forebay::bounded(500);
+    let pass = || {
+        let passed = measure(|| (0..500_u64).for_each(|row| tx.send_one(row).unwrap()));
+        assert!(rx.try_iter().flatten().eq(0..500));
+        passed.bytes_total
+    };
+    (0..2).for_each(|_| _ = pass());
+    let on_a_thread = |_| std::thread::scope(|scope| scope.spawn(pass).join().unwrap());
+    let (others, first) = ((0..8).map(on_a_thread).sum::<u64>(), pass());
+    assert!((1_024 * 80..1_100 * 80).contains(&(others + first)));
 }
 
 const MIB: u64 = 1 << 20;

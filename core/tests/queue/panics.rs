@@ -117,6 +117,12 @@ fn a_waker_that_panics_loses_no_row_and_strands_no_sleeper() {
     struct Panics;
     impl Wake for Panics {
         fn wake(self: Arc<Self>) {
+            std::panic::resume_unwind(Box::new(Payload))
+        }
+    }
+    struct Payload;
+    impl Drop for Payload {
+        fn drop(&mut self) {
             quiet_panic()
         }
     }

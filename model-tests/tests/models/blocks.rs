@@ -70,6 +70,15 @@ fn lone_rows_go_to_a_block_or_to_another_receiver() {
 }
 
 #[test]
+fn a_run_of_lone_rows_ends_before_a_buffer() {
+    Script::limit(0)
+        .before(&LONE_ROWS[..3])
+        .thread(&[RecvBlock(4)])
+        .thread(&[Send("bb")])
+        .sees(&["1 2 a | ok | b empty"]);
+}
+
+#[test]
 fn the_nodes_of_a_blocks_lone_rows_are_used_again() {
     Script::limit(0)
         .before(LONE_ROWS)

@@ -90,6 +90,40 @@ fn a_buffer_that_falls_due_races_with_a_claim_of_its_first_row() {
     });
 }
 
+/// With one row lent, of a buffer of two. It knows of room for that, so it takes the quick way.
+fn under_way(max_wait: Duration) -> (Writer<char>, Receiver<char>) {
+    let (mut writer, receiver) = lending(2, max_wait, "");
+    for rows in ["wxyz", "z"] {
+        writer.sender().send(Vec::from_iter(rows.chars())).unwrap();
+        receive(&receiver, rows);
+    }
+    writer.push('a').unwrap();
+    (writer, receiver)
+}
+
+#[test]
+fn so_does_one_that_takes_the_quick_way() {
+    check(2, Depth::Usual, &["ab", "a b"], || {
+        let (writer, receiver) = under_way(Duration::ZERO);
+        idle_after(writer, 'b', receiver, "ab")
+    });
+}
+
+#[test]
+fn a_close_finds_its_rows_sent_or_left_behind() {
+    check(2, Depth::Usual, &["abandoned", "a.b end"], || {
+        let (mut writer, receiver) = under_way(SECOND);
+        let closer = receiver.clone();
+        let ends = race![
+            (writer.push('b').is_ok(), Some(writer)),
+            (closer.close(), None)
+        ];
+        let seen = read_all(&receiver);
+        assert_eq!(seen, if ends[0].0 { "a.b end" } else { "abandoned" });
+        seen
+    });
+}
+
 #[test]
 fn a_tray_is_filled_again_while_a_receiver_looks_at_it() {
     check(2, Depth::Usual, &["ab c"], || {

@@ -60,7 +60,7 @@ pub const LOGIC: &[Logic] = faults! {
         "a node that is in the list is claimed": "if «!free.is_free()»" => "false",
     }
     "list/claim.rs" {
-        "a sender waits for a held node": "(number, start) = («number + 1», 0);" => "number",
+        "a sender waits for a held node": "return None; } (number, start) = («number + 1», 0);" => "number",
         "a sender that others have passed adds a ring": "if «!last.node.link().is_like(last.link)»" => "false",
         "the long rings are freed with the list in them": "try_free(|| «self.is_within_kept_rings()»)" => "true",
     }
@@ -142,7 +142,7 @@ pub const LOGIC: &[Logic] = faults! {
     "queue/tray.rs" {
         "a claim passes the writer's earlier buffers": "«!has_reached(after)»" => "false",
         "a writer overlooks a claim": "«state & DISTURBED == 0» } ///" => "true",
-        "a tray is used again under a visit": "(claimed, («state & DISTURBED == 0»)" => "claimed == 0",
+        "a tray is used again under a visit": "take_if(|_| «state & DISTURBED != 0»)" => "claimed != 0",
         "a tray is not listed again": "(«state & LISTED == 0»)" => "state & LISTED == 0 && self.len == 0",
     }
     "queue/outside.rs" {
@@ -183,6 +183,7 @@ pub const LOGIC: &[Logic] = faults! {
     }
     "batching/lending.rs" {
         "rows that are recalled have no pledge": "«self.make_pledges(1)»" => "",
+        "what a claim has left of a full buffer is not lent anew": "false => «self.end_call(false)»," => "()",
     }
     "batching/cursor.rs" {
         "the rows that took no check are forgotten": "«self.batcher.rows.vec.set_len(self.len)»" => "",
@@ -229,6 +230,11 @@ pub const ARGUED: &[(&str, &str)] = &[
         "waiting/waitlist.rs pay: Acquire to Relaxed",
         "the mark that follows would have to come before the call that was just counted, which is \
          load buffering, and loom has none",
+    ),
+    (
+        "list/tenure.rs give_up: Release to Relaxed",
+        "a task of a model waits only after the fence of a full queue, which releases as well. \
+         Only tokio's budget makes one wait without it",
     ),
     ("list/arena.rs try_free: Release to Relaxed", LATE_TAIL),
     ("list/arena.rs pin: Acquire to Relaxed #2", LATE_TAIL),
