@@ -73,7 +73,10 @@ impl Job {
         for round in 1..=rounds {
             hops.0.extend(cores::hop());
             let (sizes, stretch) = (Load::draw(0), 0.75 + fastrand::f64() / 2.0);
-            for contender in &mut contenders {
+            // The system places new threads by what ran just before, so no contender always comes first.
+            let first = round % contenders.len();
+            let (later, sooner) = contenders.split_at_mut(first);
+            for contender in sooner.iter_mut().chain(later) {
                 let load = sizes.with_rows((contender.rows as f64 * stretch) as u64);
                 let time = (contender.run)(&load);
                 contender
