@@ -147,18 +147,14 @@ impl<T> Drop for Cursor<T> {
     #[inline(always)]
     fn drop(&mut self) {
         #[inline(never)]
-        fn drop_parts<T>(batcher: Box<Batcher<T>>, end: usize, len: usize) {
-            let mut cursor = ManuallyDrop::new(Cursor::new(batcher));
-            (cursor.end, cursor.len) = (end, len);
-            cursor.batcher_mut();
-            // SAFETY: the cursor is not used or dropped afterwards.
-            unsafe { ManuallyDrop::drop(&mut cursor.batcher) };
+        fn drop_parts<T>(mut batcher: Box<Batcher<T>>, end: usize, len: usize) {
+            if end != 0 {
+                // SAFETY: as in `batcher_mut`.
+                unsafe { batcher.rows.vec.set_len(len) };
+            }
         }
         // SAFETY: nothing follows a drop.
-        drop_parts(
-            unsafe { ManuallyDrop::take(&mut self.batcher) },
-            self.end,
-            self.len,
-        );
+        let batcher = unsafe { ManuallyDrop::take(&mut self.batcher) };
+        drop_parts(batcher, self.end, self.len);
     }
 }

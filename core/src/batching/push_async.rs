@@ -252,6 +252,7 @@ impl<T, G, R: BorrowMut<Option<T>>, const STEP: u8> Drop for Writing<'_, T, G, R
             batcher.pending = None;
             batcher.end_call(true);
         }
+        // One that keeps its row has it for as long as it waits.
         let may_wait = STEP != PUSH_AND_KEEP || self.row.borrow().is_some();
         if may_wait && self.writer.cursor.batcher().pending.is_some() {
             cancel(&mut self.writer.cursor);

@@ -41,7 +41,8 @@
 //! 4. **It is lock-free.** A compare-and-swap fails, or a node turns out recycled, only because
 //!    another push, pop or close took effect, or because a sleeper marked the word, which happens
 //!    at most once between two of those. A frozen thread holds at most two nodes, or 17 as it takes
-//!    a run of lone rows, and no part of the limit. A stale tail costs a walk along the links, from the head if need be.
+//!    a run of lone rows, and no part of the limit. A stale tail costs a walk along the links,
+//!    from the head if need be.
 //! 5. **No wake-up is lost.** A sleeper marks the very word that the operation it awaits must
 //!    replace, and then looks once more. Both are read-modify-writes of one location, so either
 //!    the operation finds the mark, or the sleeper's last look sees the operation. A push or pop

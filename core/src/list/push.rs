@@ -210,12 +210,12 @@ impl<T, B> Reserved<'_, T, B> {
         })
     }
 
-    /// Links a bulk. `swap` exchanges the caller's with the node's, and is
-    /// called a second time if the push fails.
+    /// Links a bulk. `swap` exchanges the caller's with the node's, and is called a second time if the push fails.
     #[inline(always)]
     pub(crate) fn link_bulk(self, tallied: bool, mut swap: impl FnMut(&mut B)) -> Option<Linked> {
         let Claimed { ring, position, .. } = self.claimed;
         let (node, bulk) = (ring.node(position), ring.bulk(position));
+        // A receiver asks for nothing ahead, since in a short list that would take these very lines.
         prefetch::to_write(ring.node(position + 4));
         prefetch::to_write(ring.bulk(position + 2));
         // SAFETY: this thread has claimed the node.

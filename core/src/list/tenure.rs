@@ -3,7 +3,8 @@
 //! To claim a node takes a compare-and-swap, which is a third of what a lone row costs. A thread that has a ring to
 //! itself needs none. So a ring that a queue's only sender adds is *private* to that sender's thread, and any other is
 //! *common*. That never changes, and nobody can take a private ring from its holder, who may be frozen in the middle
-//! of a claim. Other threads pass on to the next ring, and from then on new rings are common.
+//! of a claim. Other threads pass on to the next ring, and from then on new rings are common. A task gives its ring up
+//! whenever it waits to send, since it may go on on another thread.
 
 use super::node::Company;
 use crate::sync::atomic::AtomicU64;

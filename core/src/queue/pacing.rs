@@ -18,6 +18,7 @@ impl<T> Queue<T> {
     /// A fair queue's sender does not pause, as it would lose its place.
     #[inline(always)]
     pub(super) fn pause_if_nearly_full(&self, load: Load) {
+        // It is zero where bytes are measured.
         let limit = self.limit.surely_held();
         if !self.may_pause() || self.options.fair || limit == 0 || limit == u64::MAX {
             return;

@@ -96,6 +96,7 @@ impl Stopwatch {
 pub(crate) struct Backoff {
     spinning: Trial,
     lingering: Trial,
+    /// In nanoseconds.
     linger: Counter,
     waits_of_tasks: Counter,
     nanos_spent: Counter,
@@ -158,6 +159,7 @@ impl Backoff {
     fn spin_on_trial(&self, is_ready: impl Fn() -> bool, lead: impl FnOnce() -> Lead) -> bool {
         let (mut stopwatch, linger) = (Stopwatch::start(), self.linger_if_due());
         linger.inspect(|&linger| stopwatch.spin_until(linger.min(LONGEST_SPIN)));
+        // Several for each reading of the clock, which takes longer than a look.
         let looks = || {
             (0..4).any(|_| {
                 is_ready() || {

@@ -75,7 +75,7 @@ fn a_run_of_lone_rows_ends_before_a_buffer() {
         .before(&LONE_ROWS[..3])
         .thread(&[RecvBlock(4)])
         .thread(&[Send("bb")])
-        .sees(&["1 2 a | ok | b empty"]);
+        .sees(&["1 2 a empty | ok | b empty"]);
 }
 
 #[test]

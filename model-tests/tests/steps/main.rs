@@ -8,6 +8,7 @@ mod credits;
 mod freeze;
 #[path = "../harness/mod.rs"]
 mod harness;
+mod lone_rows;
 #[path = "../models/mod.rs"]
 mod models;
 mod progress;

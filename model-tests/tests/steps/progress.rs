@@ -260,7 +260,7 @@ fn nodes_are_used_again() {
 
 /// Freezes `call` after `point` steps, runs `meanwhile`, and lets the call finish. Gives its result,
 /// or none if it was over by that point.
-fn across_a_freeze<R: 'static>(
+pub fn across_a_freeze<R: 'static>(
     point: u32,
     call: impl FnOnce() -> R + 'static,
     meanwhile: impl FnOnce(),
