@@ -51,15 +51,15 @@ fn give_up(sender: &Sender<char>) {
     assert!(polled.is_pending());
 }
 
-#[test]
-fn one_thread_takes_it_over() {
-    check(2, Depth::Usual, &["xab", "xba"], || {
+/// Races the `first` thread's send of `a` against another's of `b`, in a ring that has been given up.
+fn race_for_it(depth: Depth, first: fn(&Sender<char>)) {
+    check(2, depth, &["xab", "xba"], move || {
         let (sender, receiver) = bounded(4);
         go_round(&sender, &receiver);
         sender.send_one('x').unwrap();
         give_up(&sender);
         let (other, _keeps_it_open) = (sender.clone(), sender.clone());
-        race![sender.send_one('a').unwrap(), other.send_one('b').unwrap()];
+        race![first(&sender), other.send_one('b').unwrap()];
         let seen = rows(&receiver);
         assert!(seen == "xab" || seen == "xba", "{seen}");
         seen
@@ -67,40 +67,23 @@ fn one_thread_takes_it_over() {
 }
 
 #[test]
+fn one_thread_takes_it_over() {
+    race_for_it(Depth::Usual, |sender| sender.send_one('a').unwrap());
+}
+
+#[test]
 fn only_its_holder_gives_it_up() {
-    check(2, Depth::Usual, &["xab", "xba"], || {
-        let (sender, receiver) = bounded(4);
-        go_round(&sender, &receiver);
-        sender.send_one('x').unwrap();
-        give_up(&sender);
-        let (other, _keeps_it_open) = (sender.clone(), sender.clone());
-        let send = |sender: Sender<char>, row| {
-            give_up(&sender);
-            sender.send_one(row).unwrap();
-        };
-        race![sender.send_one('a').unwrap(), send(other, 'b')];
-        let seen = rows(&receiver);
-        assert!(seen == "xab" || seen == "xba", "{seen}");
-        seen
+    race_for_it(Depth::Usual, |sender| {
+        give_up(sender);
+        sender.send_one('a').unwrap();
     });
 }
 
 /// The second may have read the tail before the first sent, and have seen nothing of its claim.
 #[test]
 fn the_next_holder_sees_the_claims_of_the_last() {
-    check(2, Depth::StaleLoads(3), &["xab", "xba"], || {
-        let (sender, receiver) = bounded(4);
-        go_round(&sender, &receiver);
-        sender.send_one('x').unwrap();
-        give_up(&sender);
-        let (other, _keeps_it_open) = (sender.clone(), sender.clone());
-        let send = |sender: Sender<char>, row| {
-            sender.send_one(row).unwrap();
-            give_up(&sender);
-        };
-        race![send(sender, 'a'), other.send_one('b').unwrap()];
-        let seen = rows(&receiver);
-        assert!(seen == "xab" || seen == "xba", "{seen}");
-        seen
+    race_for_it(Depth::StaleLoads(3), |sender| {
+        sender.send_one('a').unwrap();
+        give_up(sender);
     });
 }

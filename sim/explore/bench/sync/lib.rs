@@ -3,7 +3,7 @@
 
 pub use shuttle::hint::spin_loop;
 pub use shuttle::sync::{Arc, Mutex, MutexGuard, atomic};
-pub use shuttle::thread;
+pub use shuttle::{thread, thread_local};
 
 /// Shuttle has no clock of its own.
 pub fn now() -> std::time::Instant {
