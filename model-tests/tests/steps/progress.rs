@@ -81,7 +81,13 @@ enum Kind {
     AfterBurst,
 }
 
-fn victim(frozen: Frozen, row: u32, (sender, receiver): Ends, monitor: Monitor) -> Victim {
+fn victim(
+    frozen: Frozen,
+    row: u32,
+    most_rows: usize,
+    (sender, receiver): Ends,
+    monitor: Monitor,
+) -> Victim {
     let sent = move |is_ok: bool| (Vec::from_iter(is_ok.then_some(row)), vec![]);
     let received = |buffer: Option<Buffer<u32>>| (vec![], buffer.unwrap_or_default().to_vec());
     Box::new(move || match frozen {
@@ -116,7 +122,7 @@ fn victim(frozen: Frozen, row: u32, (sender, receiver): Ends, monitor: Monitor) 
             received(receiver.recv().ok())
         }
         Len => {
-            assert!(sender.clone().len() <= CAPACITY && receiver.clone().len() <= CAPACITY);
+            assert!(sender.clone().len() <= most_rows && receiver.clone().len() <= most_rows);
             sent(false)
         }
         Close => {
@@ -202,6 +208,13 @@ fn scene(kind: Kind, waiting: usize, frozen: &[Frozen]) -> Scene {
             _ => {}
         }
     }
+    // A block that is given back counts as waiting, though senders may have taken its room.
+    let most_rows = CAPACITY
+        + if frozen.contains(&GiveBack) {
+            CAPACITY + 1
+        } else {
+            0
+        };
     let victims = frozen.iter().zip(10..);
     Scene {
         waiting,
@@ -210,6 +223,7 @@ fn scene(kind: Kind, waiting: usize, frozen: &[Frozen]) -> Scene {
                 victim(
                     frozen,
                     row,
+                    most_rows,
                     (sender.clone(), receiver.clone()),
                     monitor.clone(),
                 )
