@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use forebay::{Options, Receiver, Writer, queue};
 
-use super::writers::{holding, read_all, show};
+use super::writers::{close_as_it_sends, holding, read_all, show};
 use crate::harness::{Depth, block_on, check, race};
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -112,15 +112,8 @@ fn so_does_one_that_takes_the_quick_way() {
 #[test]
 fn a_close_finds_its_rows_sent_or_left_behind() {
     check(2, Depth::Usual, &["abandoned", "a.b end"], || {
-        let (mut writer, receiver) = under_way(SECOND);
-        let closer = receiver.clone();
-        let ends = race![
-            (writer.push('b').is_ok(), Some(writer)),
-            (closer.close(), None)
-        ];
-        let seen = read_all(&receiver);
-        assert_eq!(seen, if ends[0].0 { "a.b end" } else { "abandoned" });
-        seen
+        let (writer, receiver) = under_way(SECOND);
+        close_as_it_sends(writer, &receiver)
     });
 }
 

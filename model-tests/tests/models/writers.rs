@@ -189,19 +189,25 @@ fn an_async_writer_waits_for_room() {
     });
 }
 
+/// Races a close against the push of `b`, which makes the writer's buffer of `a` due.
+pub fn close_as_it_sends(mut writer: forebay::Writer<char>, receiver: &Receiver<char>) -> String {
+    let closer = receiver.clone();
+    let writers = race![
+        (writer.push('b').is_ok(), Some(writer)),
+        (closer.close(), None)
+    ];
+    let seen = read_all(receiver);
+    assert_eq!(seen, if writers[0].0 { "a.b end" } else { "abandoned" });
+    seen
+}
+
 #[test]
 fn a_close_is_clean_only_if_every_row_that_was_accepted_arrives() {
     check(2, Depth::Usual, &["a.b end", "abandoned"], || {
         let (sender, receiver) = unrecycled(2, 0);
-        let (mut writer, closer) = (sender.into_writer(), receiver.clone());
+        let mut writer = sender.into_writer();
         writer.push('a').unwrap();
-        let writers = race![
-            (writer.push('b').is_ok(), Some(writer)),
-            (closer.close(), None)
-        ];
-        let seen = read_all(&receiver);
-        assert_eq!(seen, if writers[0].0 { "a.b end" } else { "abandoned" });
-        seen
+        close_as_it_sends(writer, &receiver)
     });
 }
 
