@@ -228,6 +228,11 @@ impl<'a, T, B> Popped<'a, T, B> {
 pub(crate) struct PoppedBulk<'a, T, B>(Popped<'a, T, B>);
 
 impl<T, B> PoppedBulk<'_, T, B> {
+    #[inline(always)]
+    pub(crate) fn was_marked(&self) -> bool {
+        self.0.was_marked
+    }
+
     /// Gives what `bulk` makes of it. That is also told the length of the node's ring, if senders will come round
     /// to what it leaves there.
     #[inline(always)]

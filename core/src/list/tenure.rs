@@ -55,8 +55,7 @@ impl Tenure {
     /// Leaves the ring to whichever thread comes next, if this one holds it.
     #[inline]
     pub(super) fn give_up(&self) {
-        // Ordering: as in `company`.
-        if self.0.load(Relaxed) == thread_number::or_zero() {
+        if self.company().is_some_and(|company| !company.is_possible()) {
             // Ordering: see `enter`.
             self.0.store(GIVEN_UP, Release);
         }

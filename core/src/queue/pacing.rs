@@ -6,8 +6,6 @@
 use super::send::Load;
 use super::shared::Queue;
 use crate::list::pop::Glimpse;
-use crate::sync::MODEL;
-use crate::sync::clock::HAS_CLOCK;
 use crate::waiting::waitable::Waitable;
 use crate::waiting::want::{Readiness, Want};
 
@@ -20,7 +18,7 @@ impl<T> Queue<T> {
     pub(super) fn pause_if_nearly_full(&self, load: Load) {
         // It is zero where bytes are measured.
         let limit = self.limit.surely_held();
-        if !self.may_pause() || self.options.fair || limit == 0 || limit == u64::MAX {
+        if !self.observers.allow_backoff() || self.options.fair || limit == 0 || limit == u64::MAX {
             return;
         }
         let Some(waiting) = self.list.seems_waiting() else {
@@ -41,7 +39,7 @@ impl<T> Queue<T> {
     /// For a thread that has just found no buffer, or that wants many.
     #[inline(always)]
     pub(crate) fn pause_if_nearly_empty(&self) {
-        if !self.may_pause() || self.outside.get().is_some() {
+        if !self.observers.allow_backoff() || self.outside.get().is_some() {
             return;
         }
         match self.list.glimpse(FEW_ROWS) {
@@ -51,11 +49,6 @@ impl<T> Queue<T> {
             }
             _ => {}
         }
-    }
-
-    #[inline(always)]
-    fn may_pause(&self) -> bool {
-        !MODEL && HAS_CLOCK && !self.observers.see_calls()
     }
 
     /// It is inlined, since each return that follows a switch of threads is mispredicted.

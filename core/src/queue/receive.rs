@@ -61,21 +61,17 @@ impl<T> Queue<T> {
     #[inline(always)]
     fn unload(&self, popped: Popped<'_, T, Cargo<T>>) -> Option<Buffer<T>> {
         // A wake-up comes while the item is in its node, since to hold it across a call would keep it out of registers.
-        let was_marked = popped.was_marked;
-        self.wake_if(was_marked && popped.is_row(), Side::Senders);
+        self.wake_if(popped.was_marked && popped.is_row(), Side::Senders);
         match popped.into_row() {
             Ok(row) => Some(Buffer::one(row)),
-            Err(bulk) => self.unload_bulk(bulk, was_marked),
+            Err(bulk) => self.unload_bulk(bulk),
         }
     }
 
     /// Out of line, it leaves the registers to a lone row.
     #[inline(never)]
-    fn unload_bulk(
-        &self,
-        bulk: PoppedBulk<'_, T, Cargo<T>>,
-        was_marked: bool,
-    ) -> Option<Buffer<T>> {
+    fn unload_bulk(&self, bulk: PoppedBulk<'_, T, Cargo<T>>) -> Option<Buffer<T>> {
+        let was_marked = bulk.was_marked();
         bulk.take(|cargo, ring_len| {
             if cargo.parcel.is_some() {
                 return self.open_parcel(cargo, was_marked);

@@ -6,7 +6,8 @@
 //!
 //! It spins while the awaited thread is running, and otherwise yields, as that thread may need this very core. So
 //! of many threads on few cores, a sender and a receiver that meet stay on until their time is up. The threads of
-//! a waitlist learn which case they are in. A task spins on the same terms, but never yields its thread.
+//! a waitlist learn which case they are in. A task spins on the same terms, but yields to its runtime instead. That
+//! costs less than to sleep, and lets a runtime with an idle thread run the two sides at once.
 
 use std::time::{Duration, Instant};
 
@@ -22,8 +23,8 @@ const LONGEST_LINGER: u64 = 8_000;
 
 const YIELDS: u32 = 16;
 
-/// Tasks spin only after so many waits, since most short-lived queues are between tasks of one thread.
-const WAITS_BEFORE_A_TASK_SPINS: u64 = 64;
+/// On a short-lived queue, the first spins in vain would cost more than all its waits.
+const WAITS_BEFORE_TASKS_BACK_OFF: u64 = 32;
 
 /// How far the other side had got when a wait ended.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,6 +97,7 @@ impl Stopwatch {
 pub(crate) struct Backoff {
     spinning: Trial,
     lingering: Trial,
+    yielding: Trial,
     /// In nanoseconds.
     linger: Counter,
     waits_of_tasks: Counter,
@@ -127,19 +129,26 @@ impl Backoff {
         }
     }
 
-    /// The same for a task. Returns whether the queue came to be ready.
+    /// Counts a task's wait, and returns whether tasks back off yet.
     #[inline]
-    pub(super) fn pause_in_task(
-        &self,
-        is_ready: impl Fn() -> bool,
-        lead: impl FnOnce() -> Lead,
-    ) -> bool {
+    pub(super) fn is_for_tasks(&self) -> bool {
         let waits = self.waits_of_tasks.load(Relaxed);
-        if waits < WAITS_BEFORE_A_TASK_SPINS {
+        if waits < WAITS_BEFORE_TASKS_BACK_OFF {
             self.waits_of_tasks.store(waits + 1, Relaxed);
-            return false;
         }
-        self.spin(is_ready, lead)
+        waits >= WAITS_BEFORE_TASKS_BACK_OFF
+    }
+
+    /// Gives the time, if a task had better yield to its runtime than sleep.
+    #[inline]
+    pub(super) fn begin_yield(&self) -> Option<Instant> {
+        self.yielding.is_due().then(Instant::now)
+    }
+
+    #[inline]
+    pub(super) fn end_yield(&self, since: Instant, has_paid: bool) {
+        self.yielding.has_paid(has_paid);
+        self.nanos_spent.fetch_add(nanos(since.elapsed()), Relaxed);
     }
 
     #[inline(always)]
@@ -151,7 +160,7 @@ impl Backoff {
 
     /// Returns whether the queue came to be ready, which shows that the awaited thread is running.
     #[inline(always)]
-    fn spin(&self, is_ready: impl Fn() -> bool, lead: impl FnOnce() -> Lead) -> bool {
+    pub(super) fn spin(&self, is_ready: impl Fn() -> bool, lead: impl FnOnce() -> Lead) -> bool {
         self.spinning.is_due() && self.spin_on_trial(is_ready, lead)
     }
 

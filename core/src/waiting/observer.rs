@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 
 use super::want::{Side, Want};
 use crate::list::Ending;
-use crate::sync::clock::Moment;
+use crate::sync::MODEL;
+use crate::sync::clock::{HAS_CLOCK, Moment};
 
 /// A place in the user's source. Only the features `record` and `explore` pay for one.
 #[cfg(feature = "_sites")]
@@ -216,6 +217,12 @@ impl Observers {
     #[inline(always)]
     pub(crate) fn step_to_receive(&self) {
         self.steer(|steering| steering.step_to_receive());
+    }
+
+    /// Whether a waiter may spin and yield before it sleeps. A schedule has no time for that to pass in.
+    #[inline(always)]
+    pub(crate) fn allow_backoff(&self) -> bool {
+        !MODEL && HAS_CLOCK && self.steering().is_none()
     }
 
     /// The time of this queue's deadlines.

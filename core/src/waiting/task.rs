@@ -2,14 +2,13 @@
 
 use std::mem::ManuallyDrop;
 use std::task::{Context, Poll};
+use std::time::Instant;
 
 use super::timer::Timer;
 use super::waitable::Waitable;
 use super::waiter::Waiter;
-use super::waitlist::Kind;
+use super::waitlist::{Kind, Waitlist};
 use super::want::{Side, Want};
-use crate::sync::MODEL;
-use crate::sync::clock::HAS_CLOCK;
 
 /// A task's wait on one queue. Its owner must call [`cancel`](Self::cancel) unless a poll has ended it. So it needs
 /// no destructor, which each future would have to call.
@@ -21,6 +20,8 @@ struct Begun {
     side: Side,
     waiter: Waiter,
     timer: Timer,
+    /// When the task yielded, if it has yet to be polled again.
+    yielded: Option<Instant>,
 }
 
 impl Wait {
@@ -62,20 +63,33 @@ impl Wait {
         kind: Kind,
         context: &mut Context<'_>,
     ) -> bool {
-        let is_new = !self.has_begun();
-        if is_new && !MODEL && HAS_CLOCK && queue.observers().steering().is_none() {
-            let backoff = &queue.waitlist_or_new(want.side()).backoff;
-            if backoff.pause_in_task(|| queue.is_ready(want), || queue.lead(want)) {
-                return false;
-            }
+        let (is_new, waitlist) = (!self.has_begun(), queue.waitlist_or_new(want.side()));
+        let backoff = &waitlist.backoff;
+        let backs_off = is_new && queue.observers().allow_backoff() && backoff.is_for_tasks();
+        if backs_off && backoff.spin(|| queue.is_ready(want), || queue.lead(want)) {
+            return false;
         }
-        let Begun { waiter, timer, .. } = self.0.get_or_insert_with(|| Begun {
+        let Begun {
+            waiter,
+            timer,
+            yielded,
+            ..
+        } = self.0.get_or_insert_with(|| Begun {
             side: want.side(),
             waiter: Waiter::default(),
             timer: Timer::default(),
+            yielded: None,
         });
-        // At first it only yields, as those who have the turn have had no chance to run.
-        if (queue.crowd_opposite(want.side())).is_some_and(|crowd| is_new || crowd.rouse(queue)) {
+        if let Some(since) = yielded.take() {
+            backoff.end_yield(since, false);
+        }
+        // One that yielded would keep passing those who sleep.
+        if backs_off && waitlist.is_empty() {
+            *yielded = backoff.begin_yield();
+        }
+        // Opposite a crowd it also yields at first, as those who have the turn have had no chance to run.
+        let waits_for_turns = |crowd: &Waitlist| is_new || crowd.rouse(queue);
+        if yielded.is_some() || (queue.crowd_opposite(want.side())).is_some_and(waits_for_turns) {
             waiter.vacate(queue);
             context.waker().wake_by_ref();
             return true;
@@ -122,6 +136,9 @@ impl Wait {
         if let Some(begun) = &mut *self.0 {
             begun.waiter.leave(queue);
             begun.timer.clear();
+            if let Some(since) = begun.yielded {
+                (queue.waitlist_or_new(begun.side).backoff).end_yield(since, !gives_up);
+            }
             if gives_up {
                 queue.gave_up(begun.side);
             }

@@ -107,6 +107,11 @@ impl Waitlist {
     }
 
     #[inline(always)]
+    pub(super) fn is_empty(&self) -> bool {
+        self.occupancy() == NOBODY
+    }
+
+    #[inline(always)]
     pub(crate) fn is_crowded(&self) -> bool {
         self.occupancy() == CROWDED
     }

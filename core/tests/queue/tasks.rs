@@ -211,3 +211,30 @@ fn a_send_that_is_polled_after_its_end_sends_nothing_more() {
     }
     assert!(rx.try_recv().is_err());
 }
+
+#[test]
+fn a_task_yields_before_it_sleeps_only_while_that_pays() {
+    let ((tx, rx), task) = (queue(1, 1), Task::new());
+    let waits_that_yield = |is_served_meanwhile: bool| {
+        let yields = |row: &u32| {
+            let (mut receiving, before) = (pin!(rx.recv_async()), task.wakes());
+            assert!(task.poll(receiving.as_mut()).is_pending());
+            let has_yielded = task.wakes() > before;
+            if has_yielded && !is_served_meanwhile {
+                assert!(task.poll(receiving.as_mut()).is_pending());
+                assert_eq!(
+                    (task.wakes(), rx.stats().receivers_waiting),
+                    (before + 1, 1)
+                );
+            }
+            let before = task.wakes();
+            tx.send_one(*row).unwrap();
+            assert_eq!(task.wakes() > before, !(has_yielded && is_served_meanwhile));
+            assert_eq!(task.poll(receiving), Ready(Ok([*row].into())));
+            has_yielded
+        };
+        (0..1_000).filter(yields).count()
+    };
+    assert!(waits_that_yield(true) > 900);
+    assert!(waits_that_yield(false) < 20);
+}
