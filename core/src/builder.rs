@@ -1,13 +1,14 @@
 //! The ways to make a queue.
 
 use std::fmt;
+use std::mem::ManuallyDrop;
 
 use crate::ends::receiver::Receiver;
 use crate::ends::sender::Sender;
 use crate::queue::options::Options;
-use crate::queue::shared::{Queue, RowSize};
+use crate::queue::shared::{Hooks, Queue};
 use crate::rules::DEFAULT_BUFFER_LEN;
-use crate::sync::Arc;
+use crate::sync::counted::Counted;
 use crate::waiting::observer::Observers;
 use crate::watch::monitor::Monitor;
 
@@ -24,7 +25,7 @@ use crate::watch::monitor::Monitor;
 /// # Panics
 ///
 /// If `rows` is zero. There is no rendezvous.
-#[inline]
+#[inline(always)]
 #[track_caller]
 pub fn bounded<T>(rows: usize) -> (Sender<T>, Receiver<T>) {
     assert!(
@@ -39,7 +40,7 @@ pub fn bounded<T>(rows: usize) -> (Sender<T>, Receiver<T>) {
 }
 
 /// Makes a queue with no limit, so that no send waits. Its buffers have 50 rows.
-#[inline]
+#[inline(always)]
 #[track_caller]
 pub fn unbounded<T>() -> (Sender<T>, Receiver<T>) {
     queue(Options::new())
@@ -56,7 +57,7 @@ pub fn unbounded<T>() -> (Sender<T>, Receiver<T>) {
 /// # Panics
 ///
 /// As [`Builder::build`] does.
-#[inline]
+#[inline(always)]
 #[track_caller]
 pub fn queue<T>(options: Options) -> (Sender<T>, Receiver<T>) {
     Builder::new(options).build()
@@ -74,8 +75,7 @@ pub fn queue<T>(options: Options) -> (Sender<T>, Receiver<T>) {
 #[must_use]
 pub struct Builder<T> {
     options: Options,
-    observers: Observers,
-    row_size: Option<RowSize<T>>,
+    hooks: Hooks<T>,
 }
 
 impl<T> Builder<T> {
@@ -84,20 +84,22 @@ impl<T> Builder<T> {
     pub fn new(options: Options) -> Self {
         Self {
             options,
-            observers: Observers::default(),
-            row_size: None,
+            hooks: Hooks {
+                observers: Observers::default(),
+                row_size: None,
+            },
         }
     }
 
     /// The queue's name in reports and `tracing` events.
     pub fn name(mut self, name: impl Into<String>) -> Self {
-        self.observers.name = name.into();
+        self.hooks.observers.name = name.into();
         self
     }
 
     /// The bytes that a row counts for under [`Options::size_cap`] and [`Options::byte_limit`].
     pub fn row_size(mut self, size: impl Fn(&T) -> usize + Send + Sync + 'static) -> Self {
-        self.row_size = Some(Box::new(size));
+        self.hooks.row_size = Some(Box::new(size));
         self
     }
 
@@ -112,23 +114,24 @@ impl<T> Builder<T> {
     #[allow(unused_mut)]
     pub fn build(mut self) -> (Sender<T>, Receiver<T>) {
         assert!(
-            self.options.byte_limit == 0 || self.row_size.is_some() || !std::mem::needs_drop::<T>(),
+            self.options.byte_limit == 0
+                || self.hooks.row_size.is_some()
+                || !std::mem::needs_drop::<T>(),
             "a byte limit on rows of `{}` needs `Builder::row_size`, since `size_of` misses what they own",
             std::any::type_name::<T>()
         );
         #[cfg(feature = "tracing")]
-        self.observers.add(crate::watch::trace::Tracer);
+        self.hooks.observers.add(crate::watch::trace::Tracer);
         #[cfg(feature = "record")]
-        crate::watch::recorded::record(&mut self.options, &mut self.observers);
+        crate::watch::recorded::record(&mut self.options, &mut self.hooks.observers);
         #[cfg(feature = "explore")]
-        crate::watch::explored::steer(&mut self.observers);
-        let queue = Arc::new(Queue::new(self.options, self.row_size, self.observers));
-        let sender = Sender {
-            queue: Arc::clone(&queue),
-            id: 0,
-            is_finished: false,
-        };
-        (sender, Receiver { queue, id: 0 })
+        crate::watch::explored::steer(&mut self.hooks.observers);
+        let (options, hooks) = (self.options, ManuallyDrop::new(self.hooks));
+        let (senders, queue) = Counted::pair(
+            #[inline(always)]
+            move || Queue::new(options, hooks),
+        );
+        (Sender::new(senders, 0), Receiver { queue, id: 0 })
     }
 
     /// Makes the queue, and has `monitor` watch it.
@@ -138,9 +141,9 @@ impl<T> Builder<T> {
         T: Send + 'static,
     {
         let watch = monitor.new_watch();
-        self.observers.add(watch.clone());
+        self.hooks.observers.add(watch.clone());
         let ends = self.build();
-        watch.begin(Arc::clone(&ends.0.queue));
+        watch.begin(ends.0.queue.clone());
         ends
     }
 }
@@ -150,7 +153,7 @@ impl<T> fmt::Debug for Builder<T> {
         let mut builder = f.debug_struct("Builder");
         builder
             .field("options", &self.options)
-            .field("name", &self.observers.name)
+            .field("name", &self.hooks.observers.name)
             .finish_non_exhaustive()
     }
 }

@@ -244,7 +244,7 @@ impl<T> Batcher<T> {
         if self.state == State::Open {
             self.state = State::Finished;
         }
-        self.sender.is_finished = true;
+        self.sender.finish();
     }
 }
 
@@ -257,7 +257,7 @@ impl<T> Drop for Batcher<T> {
     /// Unless it has finished, it sends all but the open group, and tells the receivers that rows may be missing.
     fn drop(&mut self) {
         self.queue().remove_writer(self.state == State::Finished);
-        if !self.sender.is_finished {
+        if !self.sender.is_finished() {
             self.queue().abandon(Cause::of_this_thread());
             self.recall();
             let first = self.take_due();

@@ -146,9 +146,14 @@ pub(super) fn recycle_box(empty: Box<EmptyBox>) {
 }
 
 /// Frees this thread's spares. Each end of a queue does so as it goes, so none outlasts the queues.
-#[inline]
+#[inline(always)]
 pub(crate) fn free_all() {
-    if WANTS_ANY.replace(false) {
+    #[inline(never)]
+    fn free() {
+        WANTS_ANY.set(false);
         drop(with_spares(|spares| Some(mem::take(spares))));
+    }
+    if WANTS_ANY.get() {
+        free();
     }
 }

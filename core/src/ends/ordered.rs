@@ -294,7 +294,7 @@ impl<T, U> State<T, U> {
         if let Some(OrderedError::Abandoned(abandoned)) = &self.failure {
             output.queue.abandon(abandoned.reason());
         }
-        output.is_finished = true;
+        output.finish();
         Some(output)
     }
 }

@@ -11,7 +11,7 @@ use crate::list::pop::Miss;
 use crate::queue::abandoned::Abandoned;
 use crate::queue::shared::Queue;
 use crate::queue::stats::Stats;
-use crate::sync::Arc;
+use crate::sync::counted::Counted;
 use crate::waiting::observer::{Act, Call, EndId, Outcome, Site, here};
 use crate::waiting::thread::{self, Interest};
 use crate::waiting::waitable::Waitable;
@@ -23,7 +23,7 @@ use crate::waiting::want::{Side, Want};
 /// Every form of receive drains the queue before it reports the end. Dropping the last receiver
 /// closes the queue, and drops the rows that were waiting.
 pub struct Receiver<T> {
-    pub(crate) queue: Arc<Queue<T>>,
+    pub(crate) queue: Counted<Queue<T>>,
     pub(crate) id: EndId,
 }
 
@@ -229,7 +229,7 @@ impl<T> Clone for Receiver<T> {
     #[inline]
     fn clone(&self) -> Self {
         Self {
-            queue: Arc::clone(&self.queue),
+            queue: self.queue.clone(),
             id: self.queue.add_end(Side::Receivers),
         }
     }

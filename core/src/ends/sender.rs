@@ -13,7 +13,7 @@ use crate::queue::send::Load;
 use crate::queue::sending::{Closed, Patience, Sending};
 use crate::queue::shared::Queue;
 use crate::queue::stats::Stats;
-use crate::sync::Arc;
+use crate::sync::counted::Counted;
 use crate::waiting::observer::{Act, EndId, Outcome, Site, here};
 use crate::waiting::want::Side;
 
@@ -23,13 +23,34 @@ use crate::waiting::want::Side;
 /// The queue ends when its last sender is dropped. If one is dropped in a panic, it ends as
 /// [`Abandoned`](crate::Abandoned).
 pub struct Sender<T> {
-    pub(crate) queue: Arc<Queue<T>>,
-    pub(crate) id: EndId,
-    /// Whether all its rows are known to be accounted for, so that a panic changes nothing.
-    pub(crate) is_finished: bool,
+    pub(crate) queue: Counted<Queue<T>>,
+    /// Its [`EndId`] and [`FINISHED`] share a word, so that a sender travels in registers.
+    tag: u64,
 }
 
+/// All the sender's rows are known to be accounted for, so a panic changes nothing.
+const FINISHED: u64 = 1 << 63;
+
 impl<T> Sender<T> {
+    #[inline(always)]
+    pub(crate) fn new(queue: Counted<Queue<T>>, id: EndId) -> Self {
+        Self { queue, tag: id }
+    }
+
+    #[inline(always)]
+    pub(crate) fn id(&self) -> EndId {
+        self.tag & !FINISHED
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_finished(&self) -> bool {
+        self.tag & FINISHED != 0
+    }
+
+    pub(crate) fn finish(&mut self) {
+        self.tag |= FINISHED;
+    }
+
     /// Sends `rows` as one buffer, and waits for room if need be. No rows send nothing.
     ///
     /// Unless the queue is [fair](crate::Options::fair), waiting senders have no order: any whose
@@ -287,21 +308,17 @@ impl<T> Failure<T> {
 impl<T> Clone for Sender<T> {
     #[inline]
     fn clone(&self) -> Self {
-        Self {
-            queue: Arc::clone(&self.queue),
-            id: self.queue.add_end(Side::Senders),
-            is_finished: false,
-        }
+        Self::new(self.queue.clone(), self.queue.add_end(Side::Senders))
     }
 }
 
 impl<T> Drop for Sender<T> {
     #[inline]
     fn drop(&mut self) {
-        if std::thread::panicking() && !self.is_finished {
+        if std::thread::panicking() && !self.is_finished() {
             self.queue.abandon(Cause::of_this_thread());
         }
-        self.queue.remove_end(Side::Senders, self.id);
+        self.queue.remove_end(Side::Senders, self.id());
     }
 }
 

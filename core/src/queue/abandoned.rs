@@ -118,11 +118,15 @@ impl Cause {
     }
 
     /// The thread has outlived its panic, whose reason must not be given for a later one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn forget_unwinding() {
-        let is_unwinding = |failing: &mut Failing| matches!(failing, Failing::Unwinding(_));
-        if ANY_HAS_FAILED.load(Relaxed) && !std::thread::panicking() {
+        #[cold]
+        fn forget() {
+            let is_unwinding = |failing: &mut Failing| matches!(failing, Failing::Unwinding(_));
             drop(FAILING.try_with(|failing| failing.borrow_mut().take_if(is_unwinding)));
+        }
+        if ANY_HAS_FAILED.load(Relaxed) && !std::thread::panicking() {
+            forget();
         }
     }
 }

@@ -7,7 +7,8 @@ use super::shared::Queue;
 use crate::buffer::spare;
 use crate::list::{Company, Ending};
 use crate::sync::atomic::AtomicUsize;
-use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use crate::sync::counted::is_last_to_go;
 use crate::sync::{lock, try_lock};
 use crate::waiting::observer::EndId;
 use crate::waiting::want::Side;
@@ -24,7 +25,7 @@ impl<T> Queue<T> {
     #[inline]
     pub(crate) fn add_end(&self, side: Side) -> EndId {
         // Ordering: the end being cloned keeps the count above zero. It cannot overflow, since
-        // each end also holds an `Arc`, which aborts first.
+        // each end also holds the queue, whose count aborts first.
         self.count(side).fetch_add(1, Relaxed);
         if self.observers.is_empty() {
             return 0;
@@ -36,7 +37,7 @@ impl<T> Queue<T> {
     }
 
     /// The last of a side closes the queue, and the last receiver also drops its rows.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn remove_end(&self, side: Side, end: EndId) {
         /// It tells the observers even if a row's destructor panics.
         struct Dropped<'a, T>(&'a Queue<T>, Side, EndId);
@@ -53,9 +54,9 @@ impl<T> Queue<T> {
         self.observers.each(|each| each.end_is_dropping(side));
         spare::free_all();
         Cause::forget_unwinding();
-        // Ordering: pairs with itself, so the last end to go, which closes the queue, has seen
-        // what all the others did.
-        if self.count(side).fetch_sub(1, AcqRel) == 1 {
+        if is_last_to_go(self.count(side)) {
+            // Ordering: see `has_receivers`.
+            self.count(side).store(0, Relaxed);
             self.close(side == Side::Receivers);
             if side == Side::Receivers {
                 self.discard();
@@ -133,6 +134,7 @@ impl<T> Queue<T> {
         drop(known);
     }
 
+    #[cold]
     fn cause(&self) -> Option<Cause> {
         lock(&self.mishaps.get()?.cause).as_deref().cloned()
     }
@@ -161,9 +163,10 @@ impl<T> Queue<T> {
 
     #[inline]
     fn close(&self, has_senders: bool) -> bool {
+        let has_cause = || self.mishaps.get().is_some() && self.cause().is_some();
         // If the last sender closes, `remove_end` has ordered every `abandon` before this. Any other
         // close races with the writers anyway.
-        let ending = |kept: u32| match self.cause().is_some() || self.leaves_rows_behind(kept) {
+        let ending = |kept: u32| match has_cause() || self.leaves_rows_behind(kept) {
             true => Ending::Abandoned,
             false => Ending::Clean,
         };

@@ -1,6 +1,7 @@
 //! The parts of a queue.
 
 use std::collections::VecDeque;
+use std::mem::ManuallyDrop;
 
 use crossbeam_utils::CachePadded;
 
@@ -19,6 +20,12 @@ use crate::waiting::observer::Observers;
 use crate::waiting::waitlist::Waitlist;
 
 pub(crate) type RowSize<T> = Box<dyn Fn(&T) -> usize + Send + Sync>;
+
+/// What a queue calls.
+pub(crate) struct Hooks<T> {
+    pub(crate) row_size: Option<RowSize<T>>,
+    pub(crate) observers: Observers,
+}
 
 /// What seldom changes comes first, and what senders write comes last, beside their end of the list.
 #[repr(C)]
@@ -69,16 +76,18 @@ pub(super) struct Mishaps {
 }
 
 impl<T> Queue<T> {
-    /// A queue with one end of each kind.
+    /// A queue with one end of each kind. If the hooks had to be dropped when an allocation fails, they would be copied
+    /// by way of the stack, at a tenth of the cost of a short-lived queue.
     #[inline(always)]
-    pub(crate) fn new(
-        options: Options,
-        row_size: Option<RowSize<T>>,
-        observers: Observers,
-    ) -> Self {
+    pub(crate) fn new(options: Options, hooks: ManuallyDrop<Hooks<T>>) -> Self {
         let rows = rules::effective_limit(options.limit as u64, options.buffer_len as u64);
-        let row_bytes = row_size.is_none().then_some(size_of::<T>() as u64);
+        let row_bytes = hooks.row_size.is_none().then_some(size_of::<T>() as u64);
         let limit = Limit::new(rows, options.byte_limit as u64, row_bytes);
+        let list = List::new(limit.rows().unwrap_or(0));
+        let Hooks {
+            row_size,
+            observers,
+        } = ManuallyDrop::into_inner(hooks);
         Self {
             options,
             limit,
@@ -90,7 +99,7 @@ impl<T> Queue<T> {
             waitlists: OnceBox::new(),
             outside: OnceBox::new(),
             mishaps: OnceBox::new(),
-            list: List::new(limit.rows().unwrap_or(0)),
+            list,
             pledges: Pledges {
                 made: AtomicU32::new(0),
                 taken_back: AtomicU32::new(0),

@@ -4,6 +4,8 @@
 
 pub(crate) mod clock;
 #[allow(unsafe_code)]
+pub(crate) mod counted;
+#[allow(unsafe_code)]
 pub(crate) mod once_box;
 #[allow(unsafe_code)]
 pub(crate) mod prefetch;

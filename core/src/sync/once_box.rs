@@ -52,13 +52,15 @@ impl<T> OnceBox<T> {
 }
 
 impl<T> Drop for OnceBox<T> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
+        #[inline(never)]
+        fn free<T>(_: Box<T>) {}
         // Ordering: `&mut self` comes after every other access.
         let value = self.value.load(Relaxed);
         if !value.is_null() {
             // SAFETY: this rebuilds the box that `init` took apart, and no borrow of it outlives `self`.
-            drop(unsafe { Box::from_raw(value) });
+            free(unsafe { Box::from_raw(value) });
         }
     }
 }

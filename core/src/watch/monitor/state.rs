@@ -8,6 +8,7 @@ use super::hang::{Blocked, Hang, Operation, Waiting};
 use crate::queue::abandoned::Cause;
 use crate::queue::shared::Queue as Watched;
 use crate::queue::stats::Stats;
+use crate::sync::counted::Counted;
 use crate::sync::thread::{self, ThreadId};
 use crate::waiting::waitable::Waitable;
 use crate::waiting::want::{Side, Want};
@@ -20,7 +21,7 @@ pub(super) trait AnyQueue: Send + Sync {
     fn close(&self);
 }
 
-impl<T: Send> AnyQueue for crate::sync::Arc<Watched<T>> {
+impl<T: Send> AnyQueue for Counted<Watched<T>> {
     fn queue(&self) -> &dyn Waitable {
         &**self
     }

@@ -12,6 +12,7 @@ use crate::batching::writer::Writer;
 use crate::ends::receiver::Receiver;
 use crate::ends::sender::Sender;
 use crate::queue::shared::Queue;
+use crate::sync::counted::Counted;
 use crate::sync::{Mutex, MutexGuard, lock};
 use crate::waiting::observer::{self, Observer, Observers};
 use crate::waiting::want::{Side, Want};
@@ -179,7 +180,7 @@ mod sealed {
 
 impl<T> sealed::Watched for Sender<T> {
     fn name(&self) -> sealed::Named<'_> {
-        sealed::Named(&self.queue.observers, Side::Senders, self.id)
+        sealed::Named(&self.queue.observers, Side::Senders, self.id())
     }
 }
 
@@ -210,7 +211,7 @@ pub(crate) struct Watch {
 
 impl Watch {
     /// The monitor keeps the queue until its last end has gone.
-    pub(crate) fn begin<T: Send + 'static>(self, queue: crate::sync::Arc<Queue<T>>) {
+    pub(crate) fn begin<T: Send + 'static>(self, queue: Counted<Queue<T>>) {
         self.monitor.state().add_queue(self.queue, Arc::new(queue));
     }
 
