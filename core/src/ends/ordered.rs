@@ -19,7 +19,8 @@ use crate::builder::bounded;
 use crate::list::Ending;
 use crate::list::pop::Miss;
 use crate::queue::abandoned::{Abandoned, BoxedError, Cause};
-use crate::sync::{Arc, Mutex, lock};
+use crate::sync::{Arc, Mutex, MutexGuard, lock};
+use crate::waiting::coop;
 use crate::waiting::observer::{Site, here};
 use crate::waiting::task::Waiting;
 use crate::waiting::thread::{self, Interest};
@@ -162,6 +163,16 @@ enum Waits {
     AsTask,
 }
 
+type Numbered<T> = (u64, Buffer<T>);
+
+/// What a worker does once it has left a result.
+enum Next<T, U> {
+    /// It has the output, and may have to wait for room there.
+    Send(Buffer<U>),
+    Work(Numbered<T>),
+    Wait,
+}
+
 /// A worker's hold on the buffer of this number, and on the output while it sends. If it is dropped, the stage fails there.
 struct InHand<'a, T, U> {
     stage: &'a Stage<T, U>,
@@ -177,7 +188,8 @@ impl<T, U> Stage<T, U> {
         site: Site,
     ) -> Result<(), OrderedError> {
         (self.window.0.queue.observers).steer(|steering| steering.works_in_stage(site));
-        while let Some((number, buffer)) = self.next_input(waits).await {
+        let mut next = self.next_input(waits).await;
+        while let Some((number, buffer)) = next {
             let mut in_hand = InHand {
                 stage: self,
                 number: Some(number),
@@ -187,16 +199,22 @@ impl<T, U> Stage<T, U> {
                 .await
                 .map(R::into)
                 .map_err(|error| Cause::of(error.into()));
-            match result {
+            next = match result {
                 Ok(result) => in_hand.deliver(result, waits).await,
-                Err(cause) => in_hand.fail(OrderedError::Abandoned(Abandoned::of(cause))),
+                Err(cause) => {
+                    in_hand.fail(OrderedError::Abandoned(Abandoned::of(cause)));
+                    None
+                }
+            };
+            if next.is_none() {
+                next = self.next_input(waits).await;
             }
         }
         lock(&self.state).failure.clone().map_or(Ok(()), Err)
     }
 
     /// Waits for room in the window, and then for a buffer. Gives none once the stage takes no more.
-    async fn next_input(&self, waits: Waits) -> Option<(u64, Buffer<T>)> {
+    async fn next_input(&self, waits: Waits) -> Option<Numbered<T>> {
         /// Gives the room back, unless a buffer has used it.
         struct Room<'a>(Option<&'a Receiver<()>>);
 
@@ -223,7 +241,7 @@ impl<T, U> Stage<T, U> {
         taken
     }
 
-    async fn wait_to_take(&self, waits: Waits) -> Option<(u64, Buffer<T>)> {
+    async fn wait_to_take(&self, waits: Waits) -> Option<Numbered<T>> {
         let input = Arc::clone(lock(&self.state).input.as_ref()?);
         let window = &*self.window.0.queue;
         if waits == Waits::AsThread {
@@ -246,16 +264,13 @@ impl<T, U> Stage<T, U> {
     }
 
     /// Gives no result while the input is empty.
-    fn try_take(&self) -> Option<Option<(u64, Buffer<T>)>> {
+    fn try_take(&self) -> Option<Option<Numbered<T>>> {
         let mut state = lock(&self.state);
         let Some(input) = &state.input else {
             return Some(None);
         };
         let failure = match input.queue.take(None) {
-            Ok(buffer) => {
-                state.results.push_back(None);
-                return Some(Some((state.sent + state.results.len() as u64 - 1, buffer)));
-            }
+            Ok(buffer) => return Some(Some(state.number(buffer))),
             Err(Miss::Ended(Ending::Clean)) => None,
             Err(Miss::Ended(Ending::Abandoned)) => {
                 Some(OrderedError::Abandoned(input.queue.abandoned()))
@@ -287,6 +302,38 @@ impl<T, U> Stage<T, U> {
 }
 
 impl<T, U> State<T, U> {
+    /// Keeps a place for its result.
+    #[inline(always)]
+    fn number(&mut self, buffer: Buffer<T>) -> Numbered<T> {
+        self.results.push_back(None);
+        (self.sent + self.results.len() as u64 - 1, buffer)
+    }
+
+    #[inline(always)]
+    fn take_at_a_glance(&mut self) -> Option<Numbered<T>> {
+        let buffer = self.input.as_ref()?.take_at_a_glance()?;
+        Some(self.number(buffer))
+    }
+
+    /// Sends the results that are next in turn, and gives the first for which there is not plainly room.
+    #[inline(always)]
+    fn send_at_a_glance(&mut self) -> Option<Buffer<U>> {
+        loop {
+            let output = self.output.as_mut()?;
+            let (rows, company) = (self.results.front_mut()?.take()?, output.company());
+            if let Err(rows) = output.send_at_a_glance(rows, company) {
+                return Some(rows);
+            }
+            self.pass_first();
+        }
+    }
+
+    #[inline(always)]
+    fn pass_first(&mut self) {
+        self.results.pop_front();
+        self.sent += 1;
+    }
+
     /// The output, with its ending settled, if nothing more will be sent to it.
     fn take_ended_output(&mut self) -> Option<Sender<U>> {
         let mut output =
@@ -300,54 +347,90 @@ impl<T, U> State<T, U> {
 }
 
 impl<T, U> InHand<'_, T, U> {
-    /// Leaves the result in its place, and sends those that are then next, unless another worker is at that.
-    async fn deliver(&mut self, result: Buffer<U>, waits: Waits) {
-        let mut next = self.leave(result);
-        while let (Some(mut rows), Some(output)) = (next, &self.output) {
+    /// Leaves the result in its place, and sends those that are then next, unless another worker is at that. Gives
+    /// the next buffer to work on, if that took no wait.
+    async fn deliver(&mut self, result: Buffer<U>, waits: Waits) -> Option<Numbered<T>> {
+        let mut next = self.leave(result, waits);
+        loop {
+            let (mut rows, output) = match (next, &self.output) {
+                (Next::Send(rows), Some(output)) => (rows, output),
+                (Next::Work(input), _) => return Some(input),
+                _ => return None,
+            };
             let sent = match waits {
                 Waits::AsThread => output.send(rows),
                 Waits::AsTask => output.send_async(&mut rows).await,
             };
-            next = match sent {
-                Ok(()) => self.advance(),
-                Err(error) if error.is_disconnected() => {
-                    return self.fail(OrderedError::Disconnected);
+            let failure = match sent {
+                Ok(()) => {
+                    next = self.advance(waits);
+                    continue;
                 }
+                Err(error) if error.is_disconnected() => OrderedError::Disconnected,
                 Err(error) => {
-                    let cause = Cause::of(error.to_string().into());
-                    return self.fail(OrderedError::Abandoned(Abandoned::of(cause)));
+                    OrderedError::Abandoned(Abandoned::of(Cause::of(error.to_string().into())))
                 }
             };
+            self.fail(failure);
+            return None;
         }
     }
 
-    fn leave(&mut self, result: Buffer<U>) -> Option<Buffer<U>> {
+    #[inline(always)]
+    fn leave(&mut self, result: Buffer<U>, waits: Waits) -> Next<T, U> {
         let mut state = lock(&self.stage.state);
-        let index = (self.number.take()?).checked_sub(state.sent)?;
+        let index = (self.number.take()).and_then(|number| number.checked_sub(state.sent));
         // After a failure, a later buffer has no place.
-        *state.results.get_mut(index as usize)? = Some(result);
-        self.output = Some(state.output.take()?);
-        self.next_to_send(&mut state)
+        let Some(place) = index.and_then(|index| state.results.get_mut(index as usize)) else {
+            return Next::Wait;
+        };
+        *place = Some(result);
+        let sent = state.sent;
+        self.go_on(state, sent, waits)
     }
 
-    /// Follows a result that has been sent.
-    fn advance(&mut self) -> Option<Buffer<U>> {
+    /// Follows a result that it has waited to send.
+    fn advance(&mut self, waits: Waits) -> Next<T, U> {
         let mut state = lock(&self.stage.state);
-        state.results.pop_front();
-        state.sent += 1;
-        let (next, ended) = (self.next_to_send(&mut state), state.take_ended_output());
+        let sent = state.sent;
+        (state.output, self.number) = (self.output.take(), None);
+        state.pass_first();
+        self.go_on(state, sent, waits)
+    }
+
+    /// Does all that takes no wait, under one lock. Each result that has gone since the number `sent` frees its
+    /// room in the window, but for one that a new buffer takes over.
+    #[inline(always)]
+    fn go_on(
+        &mut self,
+        mut state: MutexGuard<'_, State<T, U>>,
+        sent: u64,
+        waits: Waits,
+    ) -> Next<T, U> {
+        let next = match state.send_at_a_glance() {
+            Some(rows) => {
+                (self.number, self.output) = (Some(state.sent), state.output.take());
+                Next::Send(rows)
+            }
+            None if state.sent != sent
+                && (waits == Waits::AsThread || coop::try_spend_a_unit()) =>
+            {
+                state.take_at_a_glance().map_or(Next::Wait, Next::Work)
+            }
+            None => Next::Wait,
+        };
+        let freed = state.sent - sent - u64::from(matches!(next, Next::Work(_)));
+        let is_held_up = state.output.is_none() && self.output.is_none();
+        let ended = state.take_ended_output();
         drop(state);
         drop(ended);
-        drop(self.stage.window.1.try_recv());
-        next
-    }
-
-    /// Takes the next result if it is ready, and otherwise hands the output back.
-    fn next_to_send(&mut self, state: &mut State<T, U>) -> Option<Buffer<U>> {
-        let next = state.results.front_mut().and_then(Option::take);
-        self.number = next.as_ref().map(|_| state.sent);
-        if next.is_none() {
-            state.output = self.output.take();
+        (0..freed).for_each(|_| drop(self.stage.window.1.try_recv()));
+        // Another worker waits for room in the output, so those who make room need this core more.
+        if is_held_up
+            && waits == Waits::AsThread
+            && self.stage.window.0.queue.observers.allow_backoff()
+        {
+            crate::sync::thread::yield_now();
         }
         next
     }

@@ -224,7 +224,10 @@ impl<T, H: Holder<T>> Future for SendFuture<'_, T, H> {
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.get_mut();
         if this.begun.is_none() && this.holder.rows().len() == 1 && coop::try_spend() {
-            match this.sender.send_lone_row(this.holder.take()) {
+            match this
+                .sender
+                .send_at_a_glance(this.holder.take(), Company::POSSIBLE)
+            {
                 Ok(()) => return Poll::Ready(Ok(())),
                 Err(rows) => this.holder.put_back(rows),
             }

@@ -155,7 +155,7 @@ impl<T> Sender<T> {
         rows: Buffer<T>,
         deadline: impl FnOnce() -> Option<Instant>,
     ) -> Result<(), SendTimeoutError<T>> {
-        let Err(rows) = self.send_lone_row(rows) else {
+        let Err(rows) = self.send_at_a_glance(rows, Company::POSSIBLE) else {
             return Ok(());
         };
         let sent = self.send_buffer(rows, Patience::Block(deadline()), here());
@@ -169,22 +169,27 @@ impl<T> Sender<T> {
         patience: Patience<'_, '_>,
         site: Site,
     ) -> Result<(), Failure<T>> {
-        let Err(mut rows) = self.send_lone_row(rows) else {
-            return Ok(());
-        };
-        if self.queue.offer_unmeasured(&mut rows) {
-            return Ok(());
-        }
-        self.send_buffer(rows, patience, site)
+        (self.send_at_a_glance(rows, Company::POSSIBLE))
+            .or_else(|rows| self.send_buffer(rows, patience, site))
     }
 
-    /// Sends a buffer of one row in the usual case, and otherwise hands it back.
+    /// Sends the rows in the usual case, and otherwise hands them back.
     #[inline(always)]
-    pub(super) fn send_lone_row(&self, rows: Buffer<T>) -> Result<(), Buffer<T>> {
-        (self
-            .queue
-            .offer_row(rows.into_lone_row()?, false, Company::POSSIBLE))
-        .map_err(Buffer::one)
+    pub(super) fn send_at_a_glance(
+        &self,
+        rows: Buffer<T>,
+        company: Company,
+    ) -> Result<(), Buffer<T>> {
+        match rows.into_lone_row() {
+            Ok(row) => self
+                .queue
+                .offer_row(row, false, company)
+                .map_err(Buffer::one),
+            Err(mut rows) => match self.queue.offer_unmeasured(&mut rows, company) {
+                true => Ok(()),
+                false => Err(rows),
+            },
+        }
     }
 
     #[inline(never)]

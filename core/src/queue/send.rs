@@ -69,7 +69,7 @@ impl<T> Queue<T> {
 
     /// The same for several rows that have not been measured. It leaves a spare, or nothing.
     #[inline(always)]
-    pub(crate) fn offer_unmeasured(&self, rows: &mut Buffer<T>) -> bool {
+    pub(crate) fn offer_unmeasured(&self, rows: &mut Buffer<T>, company: Company) -> bool {
         let Held::Many(rows) = &mut rows.0 else {
             return false;
         };
@@ -78,7 +78,7 @@ impl<T> Queue<T> {
             && len != 0
             && size_of_val(&rows.vec[..]) <= self.options.size_cap
             && !rows.is_sparse_with(len)
-            && self.offer_rows(rows, false, Company::POSSIBLE)
+            && self.offer_rows(rows, false, company)
     }
 
     /// The same for rows that need no look at their size.

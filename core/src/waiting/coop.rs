@@ -60,6 +60,14 @@ pub(crate) fn try_spend() -> bool {
     true
 }
 
+/// The same for a whole buffer.
+#[inline(always)]
+pub(crate) fn try_spend_a_unit() -> bool {
+    let is_spent = try_spend();
+    spend_the_rest();
+    is_spent
+}
+
 /// What has passed was a whole buffer, which uses up the rest of its unit.
 #[inline(always)]
 pub(crate) fn spend_the_rest() {
