@@ -27,7 +27,7 @@ pub(super) struct Batcher<T> {
     pub(super) buffer_len: usize,
     /// The rows that fit under the size cap, where nothing else need be measured. Otherwise zero.
     pub(super) unmeasured_len: usize,
-    /// Whether it is a plain writer that is settled, and neither measures nor lends its rows.
+    /// Whether it is settled, and neither measures nor lends its rows.
     pub(super) is_simple: bool,
     pub(super) is_grouped: bool,
     pub(super) last_group: LastGroup,
@@ -150,7 +150,7 @@ impl<T> Batcher<T> {
         }
     }
 
-    /// Does what [`push`](Self::push) would for a writer that [`is_simple`](Self::is_simple), where there is plainly
+    /// Does what [`push`](Self::push) would for a plain writer that [`is_simple`](Self::is_simple), where there is plainly
     /// room. Otherwise it leaves the row.
     #[inline(always)]
     pub(super) fn push_at_a_glance(&mut self, slot: &mut Option<T>) {
@@ -163,8 +163,32 @@ impl<T> Batcher<T> {
         if len + 1 < self.buffer_len {
             self.make_pledges(1);
             self.unchecked_len = self.buffer_len - 1;
-        } else {
-            self.send_all_at_a_glance(slot);
+        } else if !self.send_all_at_a_glance() {
+            *slot = self.rows.vec.pop();
+        }
+    }
+
+    /// The same for a grouped writer, and the row that starts its next buffer.
+    #[inline(never)]
+    pub(super) fn start_buffer_at_a_glance(&mut self, slot: &mut Option<T>) {
+        if self.is_simple
+            && self.is_about_to_send()
+            && self.send_all_at_a_glance()
+            && self.rows.vec.capacity() != 0
+            && let Some(row) = slot.take()
+        {
+            self.add(row, size_of::<T>());
+            self.make_pledges(1);
+            self.unchecked_len = self.unmeasured_len;
+        }
+    }
+
+    /// Whether the next row makes a buffer due by its length.
+    #[inline(always)]
+    pub(super) fn is_about_to_send(&self) -> bool {
+        match self.is_grouped {
+            true => self.last_group == LastGroup::Complete && self.is_due(self.len()),
+            false => self.is_due(self.len() + 1),
         }
     }
 
@@ -327,7 +351,7 @@ impl<T> Batcher<T> {
     /// A flush after each row is common, and costs little more than to send the row.
     #[inline(always)]
     fn flush_at_a_glance(&mut self) -> bool {
-        if !self.is_simple || self.rows.vec.len() > 1 {
+        if !self.is_simple || self.is_grouped || self.rows.vec.len() > 1 {
             return false;
         }
         self.unchecked_len = 0;
@@ -371,8 +395,7 @@ impl<T> Batcher<T> {
         if self.loan.is_on() {
             self.lend();
         }
-        self.is_simple = !self.is_grouped
-            && self.queue().observers.steering().is_none()
+        self.is_simple = self.queue().observers.steering().is_none()
             && self.buffer_len <= self.unmeasured_len
             && !self.loan.is_on()
             && self.is_settled()

@@ -109,10 +109,9 @@ impl<T> Batcher<T> {
         sent
     }
 
-    /// Sends all its rows, which are pledged and not measured, if there is plainly room. Otherwise it puts the
-    /// last row back in its `slot`.
+    /// Sends all its rows, which are pledged and not measured, if there is plainly room. Returns whether it did.
     #[inline(never)]
-    pub(super) fn send_all_at_a_glance(&mut self, slot: &mut Option<T>) {
+    pub(super) fn send_all_at_a_glance(&mut self) -> bool {
         let company = self.sender.company();
         let is_sent = !self.rows.is_sparse_with(self.rows.vec.len())
             && self.sender.queue.offer_rows(&mut self.rows, true, company);
@@ -123,9 +122,8 @@ impl<T> Batcher<T> {
             mem::swap(&mut self.rows, &mut self.next);
             (self.pledges, self.unchecked_len) = (0, 0);
             self.fetch_ahead();
-        } else {
-            *slot = self.rows.vec.pop();
         }
+        is_sent
     }
 
     /// Takes the due rows out, of which none is lent. What stays is one group, or one row.

@@ -51,8 +51,8 @@ impl<T> Batcher<T> {
         };
         slot.take().into_iter().for_each(|row| lender.write(row));
         self.recall();
-        if self.rows.vec.len() == self.buffer_len {
-            self.send_all_at_a_glance(slot);
+        if self.rows.vec.len() == self.buffer_len && !self.send_all_at_a_glance() {
+            *slot = self.rows.vec.pop();
         }
         match self.rows.vec.is_empty() {
             true => self.clear_deadline(),

@@ -204,10 +204,7 @@ impl<T, G: Grouping<T>, R: BorrowMut<Option<T>>, const STEP: u8> Future
         if cursor.with_batcher(
             #[inline(always)]
             |batcher| {
-                batcher.is_simple
-                    && slot.is_some()
-                    && coop::try_spend()
-                    && push_at_a_glance(batcher, slot)
+                slot.is_some() && coop::try_spend() && push_at_a_glance::<T, G>(batcher, slot)
             },
         ) {
             if cursor.is_on() {

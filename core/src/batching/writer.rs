@@ -142,7 +142,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
             return Ok(());
         }
         self.cursor
-            .with_batcher(|batcher| push(batcher, slot, site))
+            .with_batcher(|batcher| push::<T, G>(batcher, slot, site))
     }
 
     /// Adds many rows, as [`push`](Self::push) would one by one. An error also hands back those
@@ -217,7 +217,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     fn push_at_a_glance(&mut self, slot: &mut Option<T>) -> bool {
         self.cursor.with_batcher(
             #[inline(always)]
-            |batcher| push_at_a_glance(batcher, slot),
+            |batcher| push_at_a_glance::<T, G>(batcher, slot),
         )
     }
 
@@ -318,8 +318,12 @@ impl<T, G: Grouping<T>> Writer<T, G> {
 
 /// Returns whether the row has been taken.
 #[inline(always)]
-pub(super) fn push_at_a_glance<T>(batcher: &mut Batcher<T>, slot: &mut Option<T>) -> bool {
+pub(super) fn push_at_a_glance<T, G: Grouping<T>>(
+    batcher: &mut Batcher<T>,
+    slot: &mut Option<T>,
+) -> bool {
     match batcher.buffer_len {
+        _ if G::GROUPED => batcher.start_buffer_at_a_glance(slot),
         1 => *slot = slot.take().and_then(|row| batcher.send_single(row).err()),
         _ if batcher.is_simple => batcher.push_at_a_glance(slot),
         _ => batcher.complete_loan_at_a_glance(slot),
@@ -329,7 +333,18 @@ pub(super) fn push_at_a_glance<T>(batcher: &mut Batcher<T>, slot: &mut Option<T>
 
 #[cold]
 #[inline(never)]
-fn push<T>(batcher: &mut Batcher<T>, slot: &mut Option<T>, site: Site) -> Result<(), SendError<T>> {
+fn push<T, G: Grouping<T>>(
+    batcher: &mut Batcher<T>,
+    slot: &mut Option<T>,
+    site: Site,
+) -> Result<(), SendError<T>> {
+    if batcher.is_about_to_send() {
+        let company = batcher.sender.company();
+        (batcher.queue()).pace_sender(batcher.buffer_len.max(batcher.len()), company);
+        if push_at_a_glance::<T, G>(batcher, slot) {
+            return Ok(());
+        }
+    }
     let mut call = batcher.queue().observers.begin(Act::Push, site);
     let result = ended(batcher.push(slot, Patience::Block(None)));
     observe(&mut call, 1, &result);

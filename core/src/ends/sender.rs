@@ -207,6 +207,9 @@ impl<T> Sender<T> {
             }
         };
         rows.compact();
+        if matches!(patience, Patience::Block(None)) {
+            queue.pace_sender(load.rows, Company::POSSIBLE);
+        }
         if queue.offer_at_a_glance(&mut rows, load, Company::POSSIBLE) {
             return Ok(());
         }

@@ -110,6 +110,12 @@ impl<T, B> Arena<T, B> {
     }
 
     #[inline(always)]
+    pub(super) fn has_long_rings(&self) -> bool {
+        // Ordering: see `are_in_use`.
+        (self.long()).is_some_and(|long| long.are_in_use.load(Relaxed) != 0)
+    }
+
+    #[inline(always)]
     pub(super) fn long(&self) -> Option<&LongRings<T, B>> {
         self.long.get()
     }

@@ -54,8 +54,9 @@ impl<T, B: Default> List<T, B> {
         let ring = self.nodes.kept(place)?;
         let node = ring.node(place.position());
         let (link, total) = (node.link(), node.total());
-        // Ordering: it is stored after a link. So a push that relies on it, and succeeds, has seen that link.
-        let room = self.back.room_until.load(Relaxed).wrapping_sub(total);
+        // Ordering: pairs with `look_for_room`. Otherwise it is stored after a link, and a push that relies on it,
+        // and succeeds, has seen that link.
+        let room = self.back.room_until.load(Acquire).wrapping_sub(total);
         if !link.is_like(place.open()) || room.cast_signed() < 0 || weight > room {
             return None;
         }
@@ -70,6 +71,18 @@ impl<T, B: Default> List<T, B> {
             weight,
             claimed: try_claim(ring, place.ring(), place.position() + 1, company)?,
         })
+    }
+
+    /// Lets a glance find the room that receivers have made, as far as it sets no record.
+    #[inline(always)]
+    pub(crate) fn look_for_room(&self, limit: &Limit) {
+        // Until the long rings are freed, each push must try that.
+        if !limit.counts_bytes() && !self.nodes.has_long_rings() {
+            let most = limit.surely_held().min(self.high_water()).min(MOST_ROOM);
+            // Ordering: as in `admit`, and handed on to `reserve_at_a_glance`.
+            let until = self.front.taken.load(Acquire).wrapping_add(most);
+            self.back.room_until.store(until, Release);
+        }
     }
 
     /// Appends an item by `link`, which is called until it succeeds. A `weight` that the `limit` does not

@@ -5,6 +5,7 @@
 
 use super::send::Load;
 use super::shared::Queue;
+use crate::list::Company;
 use crate::list::pop::Glimpse;
 use crate::waiting::waitable::Waitable;
 use crate::waiting::want::{Readiness, Want};
@@ -13,12 +14,21 @@ use crate::waiting::want::{Readiness, Want};
 pub(crate) const FEW_ROWS: u64 = 16;
 
 impl<T> Queue<T> {
-    /// A fair queue's sender does not pause, as it would lose its place.
+    /// Follows a glance that found no room for so many rows, and readies the next. A fair queue's sender that has
+    /// `company` does not pause, as it would lose its place.
     #[inline(always)]
-    pub(super) fn pause_if_nearly_full(&self, load: Load) {
+    pub(crate) fn pace_sender(&self, rows: usize, company: Company) {
+        if self.observers.allow_backoff() && !(self.options.fair && company.is_possible()) {
+            self.pause_if_nearly_full(self.load(rows, || 0));
+        }
+        self.list.look_for_room(&self.limit);
+    }
+
+    #[inline(always)]
+    fn pause_if_nearly_full(&self, load: Load) {
         // It is zero where bytes are measured.
         let limit = self.limit.surely_held();
-        if !self.observers.allow_backoff() || self.options.fair || limit == 0 || limit == u64::MAX {
+        if limit == 0 || limit == u64::MAX {
             return;
         }
         let Some(waiting) = self.list.seems_waiting() else {

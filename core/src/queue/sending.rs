@@ -72,7 +72,7 @@ impl<T> Sending<T> {
         load: &mut Load,
         patience: &mut Patience<'_, '_>,
     ) -> Poll<Result<(), Closed>> {
-        let (Self { line, wait }, load_at_first) = (self, *load);
+        let Self { line, wait } = self;
         let mut attempt = |lines_up: LinesUp| line.attempt(queue, rows, load, lines_up);
         let result = match patience {
             Patience::Poll(context, kind) => {
@@ -87,9 +87,6 @@ impl<T> Sending<T> {
             }
             Patience::Block(deadline) => {
                 wait.finish(queue);
-                if deadline.is_none() {
-                    queue.pause_if_nearly_full(load_at_first);
-                }
                 attempt(LinesUp::WithRows).map_or_else(
                     |want| {
                         let again = || attempt(LinesUp::No).ok();
