@@ -10,6 +10,8 @@ pub(crate) mod once_box;
 #[allow(unsafe_code)]
 pub(crate) mod prefetch;
 pub(crate) mod thread_number;
+#[allow(unsafe_code)]
+pub(crate) mod ticks;
 
 #[cfg(forebay_model)]
 pub(crate) use model_sync::{

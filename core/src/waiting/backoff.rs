@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use crate::sync::atomic::Ordering::Relaxed;
 use crate::sync::clock::nanos;
+use crate::sync::ticks::{Rate, Tick};
 use crate::sync::{Counter, spin_loop, thread};
 
 /// In nanoseconds: about what it costs to switch threads.
@@ -101,7 +102,8 @@ pub(crate) struct Backoff {
     /// In nanoseconds.
     linger: Counter,
     waits_of_tasks: Counter,
-    nanos_spent: Counter,
+    nanos_spun: Counter,
+    ticks_yielded: Counter,
 }
 
 impl Backoff {
@@ -141,21 +143,21 @@ impl Backoff {
 
     /// Gives the time, if a task had better yield to its runtime than sleep.
     #[inline]
-    pub(super) fn begin_yield(&self) -> Option<Instant> {
-        self.yielding.is_due().then(Instant::now)
+    pub(super) fn begin_yield(&self) -> Option<Tick> {
+        self.yielding.is_due().then(Tick::now)
     }
 
     #[inline]
-    pub(super) fn end_yield(&self, since: Instant, has_paid: bool) {
+    pub(super) fn end_yield(&self, since: Tick, has_paid: bool) {
         self.yielding.has_paid(has_paid);
-        self.nanos_spent.fetch_add(nanos(since.elapsed()), Relaxed);
+        self.ticks_yielded.fetch_add(since.elapsed(), Relaxed);
     }
 
     #[inline(always)]
     fn yield_once(&self) {
-        let mut stopwatch = Stopwatch::start();
+        let since = Tick::now();
         thread::yield_now();
-        self.nanos_spent.fetch_add(stopwatch.read(), Relaxed);
+        self.ticks_yielded.fetch_add(since.elapsed(), Relaxed);
     }
 
     /// Returns whether the queue came to be ready, which shows that the awaited thread is running.
@@ -186,7 +188,7 @@ impl Backoff {
             stopwatch.spin_until(linger);
             self.learn(linger, lead());
         }
-        self.nanos_spent.fetch_add(stopwatch.last_read, Relaxed);
+        self.nanos_spun.fetch_add(stopwatch.last_read, Relaxed);
         has_paid
     }
 
@@ -202,7 +204,7 @@ impl Backoff {
             return self.learn(linger, Lead::None);
         }
         self.learn(linger, lead());
-        self.nanos_spent.fetch_add(stopwatch.last_read, Relaxed);
+        self.nanos_spun.fetch_add(stopwatch.last_read, Relaxed);
     }
 
     fn linger_if_due(&self) -> Option<u64> {
@@ -219,7 +221,9 @@ impl Backoff {
         self.linger.store(linger, Relaxed);
     }
 
-    pub(super) fn time_spent(&self) -> Duration {
-        Duration::from_nanos(self.nanos_spent.load(Relaxed))
+    /// The time that has gone in spins and yields since the last call.
+    pub(super) fn take_time(&self, rate: &Rate) -> Duration {
+        let spun = Duration::from_nanos(self.nanos_spun.swap(0, Relaxed));
+        spun.saturating_add(rate.time_of(self.ticks_yielded.swap(0, Relaxed)))
     }
 }

@@ -2,13 +2,13 @@
 
 use std::mem::ManuallyDrop;
 use std::task::{Context, Poll};
-use std::time::Instant;
 
 use super::timer::Timer;
 use super::waitable::Waitable;
 use super::waiter::Waiter;
 use super::waitlist::{Kind, Waitlist};
 use super::want::{Side, Want};
+use crate::sync::ticks::Tick;
 
 /// A task's wait on one queue. Its owner must call [`cancel`](Self::cancel) unless a poll has ended it. So it needs
 /// no destructor, which each future would have to call.
@@ -21,7 +21,7 @@ struct Begun {
     waiter: Waiter,
     timer: Timer,
     /// When the task yielded, if it has yet to be polled again.
-    yielded: Option<Instant>,
+    yielded: Option<Tick>,
 }
 
 impl Wait {

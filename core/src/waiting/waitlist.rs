@@ -94,7 +94,7 @@ impl Waitlist {
                 futures: 0,
                 promised: 0,
                 settled: 0,
-                blocked: Blocked::default(),
+                blocked: Blocked::new(),
             }),
             backoff: Backoff::default(),
         }
@@ -175,10 +175,10 @@ impl Waitlist {
 
     /// The time that its waiters have waited, and how many wait now.
     pub(crate) fn blocked(&self, queue: &(impl Readiness + ?Sized)) -> (Duration, usize) {
-        let waiters = lock(&self.waiters);
-        let (time, waiting) = waiters.blocked.read();
+        let mut waiters = lock(&self.waiters);
+        let blocked = waiters.blocked.read(&self.backoff);
         self.unlock(queue, waiters, Woken::default());
-        (time + self.backoff.time_spent(), waiting)
+        blocked
     }
 
     #[inline(always)]
