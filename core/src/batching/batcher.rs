@@ -168,6 +168,19 @@ impl<T> Batcher<T> {
         }
     }
 
+    /// The same for a row that may well be flushed next, so that it leaves the cursor off. It hands back any row but the first.
+    #[cfg(feature = "sink")]
+    #[inline(always)]
+    pub(super) fn hold_first_row(&mut self, row: T) -> Option<T> {
+        let rows = &mut self.rows.vec;
+        if !(self.is_simple && rows.is_empty() && rows.capacity() != 0 && self.buffer_len != 1) {
+            return Some(row);
+        }
+        rows.push(row);
+        self.make_pledges(1);
+        None
+    }
+
     /// The same for a grouped writer, and the row that starts its next buffer.
     #[inline(never)]
     pub(super) fn start_buffer_at_a_glance(&mut self, slot: &mut Option<T>) {
@@ -341,15 +354,18 @@ impl<T> Batcher<T> {
 
     /// Sends the complete rows.
     #[inline(always)]
-    pub(super) fn flush(&mut self, patience: Patience<'_, '_>) -> Poll<Result<(), SendError<T>>> {
+    pub(super) fn flush<'a, 'c: 'a>(
+        &mut self,
+        patience: impl FnOnce() -> Patience<'a, 'c>,
+    ) -> Poll<Result<(), SendError<T>>> {
         match self.flush_at_a_glance() {
             true => Poll::Ready(Ok(())),
-            false => self.flush_with_care(patience),
+            false => self.flush_with_care(patience()),
         }
     }
 
     /// A flush after each row is common, and costs little more than to send the row.
-    #[inline(always)]
+    #[inline(never)]
     fn flush_at_a_glance(&mut self) -> bool {
         if !self.is_simple || self.is_grouped || self.rows.vec.len() > 1 {
             return false;

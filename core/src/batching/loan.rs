@@ -39,6 +39,13 @@ impl<T> Loan<T> {
         self.lender.as_ref().map_or(0, Lender::len)
     }
 
+    /// Whether the next row goes to a tray that has several, with no check.
+    #[cfg(feature = "sink")]
+    #[inline(always)]
+    pub(super) fn is_under_way(&self) -> bool {
+        (2..self.end).contains(&self.len())
+    }
+
     pub(super) fn claimed(&self) -> usize {
         self.lender.as_ref().map_or(0, Lender::claimed)
     }

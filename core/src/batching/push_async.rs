@@ -230,7 +230,7 @@ fn poll_with_care<T>(
     let polled = coop::budgeted(context, |context| match step {
         PUSH => batcher.push(row, Patience::Poll(context, Kind::Future)),
         PUSH_AND_KEEP => batcher.push(row, Patience::PollAndKeep(context)),
-        _ => batcher.flush(Patience::Poll(context, Kind::Future)),
+        _ => batcher.flush(|| Patience::Poll(context, Kind::Future)),
     });
     match &polled {
         Poll::Ready(result) => observe(&mut call, rows, result),

@@ -37,6 +37,43 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     }
 }
 
+impl<T, G: Grouping<T>> WriterSink<T, G> {
+    #[inline(never)]
+    fn poll_ready_with_care(
+        &mut self,
+        context: &mut Context<'_>,
+    ) -> Poll<Result<(), SendError<T>>> {
+        match &mut self.writer {
+            Some(writer) if !writer.cursor.is_settled() => {
+                let patience = Patience::Poll(context, Kind::Poller);
+                writer.cursor.batcher_mut().push(&mut None, patience)
+            }
+            Some(writer) if writer.cursor.is_at_a_buffers_start() => {
+                coop::budgeted(context, |_| Poll::Ready(Ok(())))
+            }
+            _ => Poll::Ready(Ok(())),
+        }
+    }
+
+    #[inline(never)]
+    fn start_send_with_care(&mut self, row: T) -> Result<(), SendError<T>> {
+        match &mut self.writer {
+            Some(writer) if writer.cursor.is_settled() => {
+                let accepted = writer.accept(row, self.site);
+                if writer.cursor.is_on() {
+                    coop::spend_the_rest();
+                }
+                accepted
+            }
+            Some(writer) if !writer.sender().is_closed() => {
+                panic!("`poll_ready` must succeed before `start_send`")
+            }
+            _ => Err(SendError::Disconnected([row].into())),
+        }
+    }
+}
+
+// These are kept small enough for the futures of `SinkExt` to be inlined too.
 impl<T, G: Grouping<T>> Sink<T> for WriterSink<T, G> {
     type Error = SendError<T>;
 
@@ -45,33 +82,27 @@ impl<T, G: Grouping<T>> Sink<T> for WriterSink<T, G> {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Result<(), Self::Error>> {
-        match &mut self.writer {
-            Some(writer) if !writer.cursor.is_settled() => {
-                let patience = Patience::Poll(context, Kind::Poller);
-                writer.cursor.batcher_mut().push(&mut None, patience)
-            }
-            Some(writer) if writer.cursor.is_at_a_buffers_start() => {
-                if writer.cursor.is_on() {
-                    coop::spend_the_rest();
-                } else if !coop::try_spend() {
-                    return coop::budgeted(context, |_| Poll::Ready(Ok(())));
-                }
-                Poll::Ready(Ok(()))
-            }
-            _ => Poll::Ready(Ok(())),
+        let is_ready = |Writer { cursor, .. }: &Writer<T, G>| {
+            let batcher = cursor.batcher();
+            cursor.is_on() || batcher.is_simple && coop::try_spend() || batcher.loan.is_under_way()
+        };
+        match self.writer.as_ref().is_some_and(is_ready) {
+            true => Poll::Ready(Ok(())),
+            false => self.poll_ready_with_care(context),
         }
     }
 
     #[inline(always)]
     fn start_send(mut self: Pin<&mut Self>, row: T) -> Result<(), Self::Error> {
-        let site = self.site;
-        match &mut self.writer {
-            Some(writer) if writer.cursor.is_settled() => writer.accept(row, site),
-            Some(writer) if !writer.sender().is_closed() => {
-                panic!("`poll_ready` must succeed before `start_send`")
+        let unwritten = match &mut self.writer {
+            Some(Writer { cursor, grouping }) if cursor.is_on() => cursor.write(row, grouping),
+            Some(writer) if !G::GROUPED => {
+                let batcher = writer.cursor.batcher_mut();
+                (batcher.hold_first_row(row)).and_then(|row| batcher.lend_at_a_glance(row))
             }
-            _ => Err(SendError::Disconnected([row].into())),
-        }
+            _ => Some(row),
+        };
+        unwritten.map_or(Ok(()), |row| self.start_send_with_care(row))
     }
 
     #[inline(always)]
@@ -81,7 +112,7 @@ impl<T, G: Grouping<T>> Sink<T> for WriterSink<T, G> {
     ) -> Poll<Result<(), Self::Error>> {
         match &mut self.writer {
             Some(writer) => {
-                (writer.cursor.batcher_mut()).flush(Patience::Poll(context, Kind::Poller))
+                (writer.cursor.batcher_mut()).flush(|| Patience::Poll(context, Kind::Poller))
             }
             None => Poll::Ready(Ok(())),
         }

@@ -254,7 +254,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     #[inline(always)]
     pub(super) fn flush_at(&mut self, site: Site) -> Result<(), SendError<T>> {
         let mut call = self.begin(Act::Flush, site);
-        let result = ended(self.cursor.batcher_mut().flush(Patience::Block(None)));
+        let result = ended(self.cursor.batcher_mut().flush(|| Patience::Block(None)));
         observe(&mut call, 0, &result);
         result
     }
@@ -264,7 +264,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     #[cfg_attr(feature = "_sites", track_caller)]
     pub fn try_flush(&mut self) -> Result<(), TrySendError<T>> {
         let mut call = self.begin(Act::Flush, here());
-        let Poll::Ready(result) = self.cursor.batcher_mut().flush(Patience::None) else {
+        let Poll::Ready(result) = self.cursor.batcher_mut().flush(|| Patience::None) else {
             return Err(TrySendError::Full(Buffer::default()));
         };
         observe(&mut call, 0, &result);

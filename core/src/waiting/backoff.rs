@@ -23,6 +23,7 @@ const FIRST_LINGER: u64 = 2_000;
 const LONGEST_LINGER: u64 = 8_000;
 
 const YIELDS: u32 = 16;
+const YIELDS_OF_A_TASK: u32 = 3;
 
 /// On a short-lived queue, the first spins in vain would cost more than all its waits.
 const WAITS_BEFORE_TASKS_BACK_OFF: u64 = 32;
@@ -35,6 +36,13 @@ pub(crate) enum Lead {
     Some,
     /// Any further, and it would have had to wait itself.
     Plenty,
+}
+
+/// Those that a task has made in one wait.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Yields {
+    since: Tick,
+    count: u32,
 }
 
 /// Something that is tried less and less often while it does not pay.
@@ -141,16 +149,28 @@ impl Backoff {
         waits >= WAITS_BEFORE_TASKS_BACK_OFF
     }
 
-    /// Gives the time, if a task had better yield to its runtime than sleep.
+    /// Gives none if the task had better sleep at once.
     #[inline]
-    pub(super) fn begin_yield(&self) -> Option<Tick> {
-        self.yielding.is_due().then(Tick::now)
+    pub(super) fn begin_yields(&self) -> Option<Yields> {
+        let (since, count) = (self.yielding.is_due().then(Tick::now)?, 1);
+        Some(Yields { since, count })
     }
 
     #[inline]
-    pub(super) fn end_yield(&self, since: Tick, has_paid: bool) {
-        self.yielding.has_paid(has_paid);
-        self.ticks_yielded.fetch_add(since.elapsed(), Relaxed);
+    pub(super) fn yield_again(&self, yields: Yields) -> Option<Yields> {
+        if yields.count == YIELDS_OF_A_TASK {
+            self.end_yields(yields, false);
+            return None;
+        }
+        let count = yields.count + 1;
+        Some(Yields { count, ..yields })
+    }
+
+    #[inline]
+    pub(super) fn end_yields(&self, yields: Yields, have_paid: bool) {
+        self.yielding.has_paid(have_paid);
+        self.ticks_yielded
+            .fetch_add(yields.since.elapsed(), Relaxed);
     }
 
     #[inline(always)]

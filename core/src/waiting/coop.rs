@@ -14,6 +14,8 @@ pub(crate) fn budgeted<R>(
     #[cfg(feature = "tokio")]
     if polled.is_ready() {
         unit.made_progress();
+        // Its destructor would now do nothing, but is not inlined.
+        std::mem::forget(unit);
     }
     polled
 }
@@ -40,12 +42,8 @@ pub(crate) fn try_spend() -> bool {
     {
         #[inline(never)]
         fn spend_a_unit() -> bool {
-            use tokio::task::coop::{has_budget_remaining, poll_proceed};
             let context = &mut Context::from_waker(std::task::Waker::noop());
-            let is_spent = has_budget_remaining()
-                && poll_proceed(context)
-                    .map(|unit| unit.made_progress())
-                    .is_ready();
+            let is_spent = budgeted(context, |_| Poll::Ready(())).is_ready();
             ROWS_LEFT.set(if is_spent { ROWS_IN_A_UNIT - 1 } else { 0 });
             is_spent
         }

@@ -3,12 +3,12 @@
 use std::mem::ManuallyDrop;
 use std::task::{Context, Poll};
 
+use super::backoff::Yields;
 use super::timer::Timer;
 use super::waitable::Waitable;
 use super::waiter::Waiter;
 use super::waitlist::{Kind, Waitlist};
 use super::want::{Side, Want};
-use crate::sync::ticks::Tick;
 
 /// A task's wait on one queue. Its owner must call [`cancel`](Self::cancel) unless a poll has ended it. So it needs
 /// no destructor, which each future would have to call.
@@ -20,8 +20,7 @@ struct Begun {
     side: Side,
     waiter: Waiter,
     timer: Timer,
-    /// When the task yielded, if it has yet to be polled again.
-    yielded: Option<Tick>,
+    yielded: Option<Yields>,
 }
 
 impl Wait {
@@ -80,13 +79,12 @@ impl Wait {
             timer: Timer::default(),
             yielded: None,
         });
-        if let Some(since) = yielded.take() {
-            backoff.end_yield(since, false);
-        }
-        // One that yielded would keep passing those who sleep.
-        if backs_off && waitlist.is_empty() {
-            *yielded = backoff.begin_yield();
-        }
+        *yielded = match yielded.take() {
+            Some(yields) => backoff.yield_again(yields),
+            // One that yielded would keep passing those who sleep.
+            None if backs_off && waitlist.is_empty() => backoff.begin_yields(),
+            None => None,
+        };
         // Opposite a crowd it also yields at first, as those who have the turn have had no chance to run.
         let waits_for_turns = |crowd: &Waitlist| is_new || crowd.rouse(queue);
         if yielded.is_some() || (queue.crowd_opposite(want.side())).is_some_and(waits_for_turns) {
@@ -136,8 +134,8 @@ impl Wait {
         if let Some(begun) = &mut *self.0 {
             begun.waiter.leave(queue);
             begun.timer.clear();
-            if let Some(since) = begun.yielded {
-                (queue.waitlist_or_new(begun.side).backoff).end_yield(since, !gives_up);
+            if let Some(yields) = begun.yielded {
+                (queue.waitlist_or_new(begun.side).backoff).end_yields(yields, !gives_up);
             }
             if gives_up {
                 queue.gave_up(begun.side);

@@ -221,10 +221,10 @@ fn a_task_yields_before_it_sleeps_only_while_that_pays() {
             assert!(task.poll(receiving.as_mut()).is_pending());
             let has_yielded = task.wakes() > before;
             if has_yielded && !is_served_meanwhile {
-                assert!(task.poll(receiving.as_mut()).is_pending());
+                (0..3).for_each(|_| assert!(task.poll(receiving.as_mut()).is_pending()));
                 assert_eq!(
                     (task.wakes(), rx.stats().receivers_waiting),
-                    (before + 1, 1)
+                    (before + 3, 1)
                 );
             }
             let before = task.wakes();
