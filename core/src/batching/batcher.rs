@@ -365,7 +365,7 @@ impl<T> Batcher<T> {
     }
 
     /// A flush after each row is common, and costs little more than to send the row.
-    #[inline(never)]
+    #[inline(always)]
     fn flush_at_a_glance(&mut self) -> bool {
         if !self.is_simple || self.is_grouped || self.rows.vec.len() > 1 {
             return false;

@@ -63,7 +63,8 @@ impl<T> Iterator for IntoRows<T> {
         match self.left.next() {
             // SAFETY: it has just been taken out of `left`.
             Some(index) => Some(unsafe { self.read(index) }),
-            None => self.one.take(),
+            // A reader comes here for each lone row, and is spared a store.
+            None => self.one.take_if(|_| true),
         }
     }
 

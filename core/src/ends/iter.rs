@@ -96,7 +96,7 @@ impl UntilEnd {
             Some(buffer) => Some(buffer),
             None if self.has_ended => None,
             None => {
-                let received = receiver.receive_with_care(wait, self.site);
+                let received = receiver.receive_with_care(&wait, self.site);
                 let is_end = match received {
                     // It panics below, unless the thread is unwinding already, and must again at the next call.
                     Err(Some(Ending::Abandoned)) => !std::thread::panicking(),
@@ -163,7 +163,7 @@ impl<T> Iterator for Results<'_, T> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let receiver = self.0?;
-        let received = receiver.receive(Wait::ForEver, self.1);
+        let received = receiver.receive(&Wait::ForEver, self.1);
         self.0.take_if(|_| received.is_err());
         receiver.result_of(received)
     }

@@ -50,21 +50,21 @@ impl<T> Reader<T> {
     #[inline(always)]
     #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv(&mut self) -> Result<T, RecvError> {
-        self.receive(Wait::ForEver, here()).map_err(RecvError::of)
+        self.receive(&Wait::ForEver, here()).map_err(RecvError::of)
     }
 
     /// Takes the next row if one is waiting. This is lock-free.
     #[inline(always)]
     #[cfg_attr(feature = "_sites", track_caller)]
     pub fn try_recv(&mut self) -> Result<T, TryRecvError> {
-        self.receive(Wait::Not, here()).map_err(TryRecvError::of)
+        self.receive(&Wait::Not, here()).map_err(TryRecvError::of)
     }
 
     /// Like [`recv`](Self::recv), but waits no longer than `timeout`.
     #[inline]
     #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<T, RecvTimeoutError> {
-        self.receive(Wait::For(timeout), here())
+        self.receive(&Wait::For(timeout), here())
             .map_err(RecvTimeoutError::of)
     }
 
@@ -72,7 +72,7 @@ impl<T> Reader<T> {
     #[inline]
     #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv_deadline(&mut self, deadline: Instant) -> Result<T, RecvTimeoutError> {
-        self.receive(Wait::Until(deadline), here())
+        self.receive(&Wait::Until(deadline), here())
             .map_err(RecvTimeoutError::of)
     }
 
@@ -90,7 +90,7 @@ impl<T> Reader<T> {
     pub fn results(&mut self) -> impl Iterator<Item = Result<T, Abandoned>> {
         let mut has_ended = false;
         std::iter::from_fn(move || {
-            let received = (!has_ended).then(|| self.receive(Wait::ForEver, self.site))?;
+            let received = (!has_ended).then(|| self.receive(&Wait::ForEver, self.site))?;
             has_ended = received.is_err();
             self.receiver.result_of(received)
         })
@@ -111,7 +111,7 @@ impl<T> Reader<T> {
     }
 
     #[inline(always)]
-    fn receive(&mut self, wait: Wait, site: Site) -> Result<T, Option<Ending>> {
+    fn receive(&mut self, wait: &Wait, site: Site) -> Result<T, Option<Ending>> {
         if let Some(row) = self.rows.next() {
             return Ok(row);
         }
@@ -159,7 +159,7 @@ impl<T> Iterator for Reader<T> {
     #[inline(always)]
     #[track_caller]
     fn next(&mut self) -> Option<T> {
-        let received = self.receive(Wait::ForEver, self.site);
+        let received = self.receive(&Wait::ForEver, self.site);
         self.receiver.item_of(received)
     }
 }

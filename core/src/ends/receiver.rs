@@ -51,7 +51,7 @@ impl<T> Receiver<T> {
     #[inline(always)]
     #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv(&self) -> Result<Buffer<T>, RecvError> {
-        self.receive(Wait::ForEver, here()).map_err(RecvError::of)
+        self.receive(&Wait::ForEver, here()).map_err(RecvError::of)
     }
 
     /// Takes the next buffer if one is waiting. This is lock-free.
@@ -65,7 +65,7 @@ impl<T> Receiver<T> {
     #[inline(always)]
     #[cfg_attr(feature = "_sites", track_caller)]
     pub fn try_recv(&self) -> Result<Buffer<T>, TryRecvError> {
-        self.receive(Wait::Not, here()).map_err(TryRecvError::of)
+        self.receive(&Wait::Not, here()).map_err(TryRecvError::of)
     }
 
     /// Like [`recv`](Self::recv), but waits no longer than `timeout`.
@@ -77,7 +77,7 @@ impl<T> Receiver<T> {
     #[inline]
     #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv_timeout(&self, timeout: Duration) -> Result<Buffer<T>, RecvTimeoutError> {
-        self.receive(Wait::For(timeout), here())
+        self.receive(&Wait::For(timeout), here())
             .map_err(RecvTimeoutError::of)
     }
 
@@ -85,13 +85,13 @@ impl<T> Receiver<T> {
     #[inline]
     #[cfg_attr(feature = "_sites", track_caller)]
     pub fn recv_deadline(&self, deadline: Instant) -> Result<Buffer<T>, RecvTimeoutError> {
-        self.receive(Wait::Until(deadline), here())
+        self.receive(&Wait::Until(deadline), here())
             .map_err(RecvTimeoutError::of)
     }
 
-    /// Receives on behalf of a place in the user's source.
+    /// Receives on behalf of a place in the user's source. A `wait` by value would be stored anew for each row.
     #[inline(always)]
-    pub(super) fn receive(&self, wait: Wait, site: Site) -> Received<T> {
+    pub(super) fn receive(&self, wait: &Wait, site: Site) -> Received<T> {
         match self.take_at_a_glance() {
             Some(buffer) => Ok(buffer),
             None => self.receive_with_care(wait, site),
@@ -107,12 +107,12 @@ impl<T> Receiver<T> {
     }
 
     #[inline(never)]
-    pub(super) fn receive_with_care(&self, wait: Wait, site: Site) -> Received<T> {
+    pub(super) fn receive_with_care(&self, wait: &Wait, site: Site) -> Received<T> {
         if matches!(wait, Wait::ForEver) {
             self.queue.pause_if_nearly_empty();
         }
         let mut call = self.queue.observers.begin(Act::Receive, site);
-        let taken = self.take(None, wait).map_err(Miss::ending);
+        let taken = self.take(None, *wait).map_err(Miss::ending);
         observe(&mut call, &taken);
         taken
     }

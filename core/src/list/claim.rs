@@ -39,7 +39,7 @@ pub(super) fn try_claim<T, B>(
     position: u64,
     company: Company,
 ) -> Option<Claimed<'_, T, B>> {
-    let place = ring.node(position).try_claim(number, ring.len(), company)?;
+    let place = ring.node(position).try_claim(number, company)?;
     Some(Claimed {
         place,
         ring,

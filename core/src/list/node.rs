@@ -5,13 +5,19 @@ use std::mem::MaybeUninit;
 use super::word::Word;
 use crate::sync::UnsafeCell;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use crate::sync::atomic::{AtomicU32, AtomicU64, fence};
+use crate::sync::atomic::{AtomicU64, fence};
 use crate::sync::prefetch;
 
-/// What a node holds.
-const VACANT: u32 = 0;
-const ROW: u32 = 1;
-const BULK: u32 = 2;
+/// What a node holds, unless it is vacant.
+#[derive(Clone, Copy)]
+pub(super) enum Holds {
+    Row = 1,
+    Bulk = 2,
+}
+
+/// The bits of [`Node::state`] that say so.
+const HOLDS: u64 = 3;
+const TALLY_SHIFT: u32 = 32;
 
 /// Whether other threads may claim a node during a push. If not, it takes one compare-and-swap, and not two.
 #[derive(Clone, Copy)]
@@ -41,10 +47,9 @@ pub(super) struct Node<T> {
     pub(super) link: AtomicU64,
     /// The weight of everything ever linked, up to and including this node. It wraps.
     total: AtomicU64,
-    /// The number of tallied pushes, likewise.
-    tally: AtomicU32,
-    /// Another receiver may move the head on before the item is out, so this and the link come free in either order.
-    holds: AtomicU32,
+    /// The number of tallied pushes, likewise, and what it [`Holds`]. Another receiver may move the head on before
+    /// the item is out, so this and the link come free in either order. Only the node's owner writes it.
+    state: AtomicU64,
     row: UnsafeCell<MaybeUninit<T>>,
 }
 
@@ -57,21 +62,20 @@ impl<T> Node<T> {
         Self {
             link: AtomicU64::new(link.0),
             total: AtomicU64::new(total),
-            tally: AtomicU32::new(0),
-            holds: AtomicU32::new(VACANT),
+            state: AtomicU64::new(0),
             row: UnsafeCell::new(MaybeUninit::uninit()),
         }
     }
 
     /// Makes the caller the node's only owner if it is free, and gives its place in its next life.
     #[inline(always)]
-    pub(super) fn try_claim(&self, ring: usize, ring_len: u64, company: Company) -> Option<Word> {
+    pub(super) fn try_claim(&self, ring: usize, company: Company) -> Option<Word> {
         // Ordering: only a guess, until the claim.
         let free = Word(self.link.load(Relaxed));
         if !free.is_free() {
             return None;
         }
-        let place = free.next_life(ring, ring_len);
+        let place = free.next_life(ring);
         if company.is_possible() {
             // Ordering: pairs with `unlist`, so the claimer comes after the pop that passed the node, and
             // after any push that has had it since and left the same word.
@@ -84,7 +88,7 @@ impl<T> Node<T> {
             self.link.store(place.open().0, Release);
         }
         // Ordering: pairs with `vacate`, so the last item is out before the next goes in.
-        if self.holds.load(Acquire) != VACANT {
+        if self.state.load(Acquire) & HOLDS != 0 {
             self.unlist(free);
             return None;
         }
@@ -115,22 +119,13 @@ impl<T> Node<T> {
         // SAFETY: the claim made the caller the cell's only user.
         self.row
             .with_mut(|cell| unsafe { cell.cast::<T>().write(row) });
-        // Ordering: the link publishes it. The next claimer reads it only after an `unlist` that comes later.
-        self.holds.store(ROW, Relaxed);
-    }
-
-    /// Says that the node's item is its bulk.
-    #[inline(always)]
-    pub(super) fn hold_bulk(&self) {
-        // Ordering: as in `put_row`.
-        self.holds.store(BULK, Relaxed);
     }
 
     /// Whether its item is a row. That is certain only for the item's owner.
     #[inline(always)]
     pub(super) fn holds_row(&self) -> bool {
         // Ordering: the owner has seen the link, which published it.
-        self.holds.load(Relaxed) == ROW
+        self.state.load(Relaxed) & Holds::Row as u64 != 0
     }
 
     /// # Safety
@@ -147,14 +142,16 @@ impl<T> Node<T> {
     /// Ends the caller's ownership of the item.
     #[inline(always)]
     pub(super) fn vacate(&self) {
-        // Ordering: pairs with the load in `try_claim`.
-        self.holds.store(VACANT, Release);
+        // Ordering: the store pairs with the load in `try_claim`.
+        self.state.store(self.state.load(Relaxed) & !HOLDS, Release);
     }
 
+    /// Readies a claimed node, whose item is in place, to be linked.
     #[inline(always)]
-    pub(super) fn set_totals(&self, total: u64, tally: u32) {
-        // Ordering: a reader uses it only in a compare-and-swap of the link, which fails for another life.
-        self.tally.store(tally, Relaxed);
+    pub(super) fn fill(&self, holds: Holds, total: u64, tally: u32) {
+        // Ordering: the link publishes it, and the next claimer reads it only after an `unlist` that comes later. A
+        // late thread uses the tally only in a compare-and-swap of the link, which fails for another life.
+        (self.state).store(u64::from(tally) << TALLY_SHIFT | holds as u64, Relaxed);
         // Ordering: pairs with `total`, so who reads this in place of an earlier life's total then
         // sees that the head has moved and the link has changed.
         self.total.store(total, Release);
@@ -163,14 +160,14 @@ impl<T> Node<T> {
     /// The running total, of whichever life. The caller checks afterwards that it was the right one.
     #[inline(always)]
     pub(super) fn total(&self) -> u64 {
-        // Ordering: pairs with `set_totals`.
+        // Ordering: pairs with `fill`.
         self.total.load(Acquire)
     }
 
     #[inline(always)]
     pub(super) fn tally(&self) -> u32 {
-        // Ordering: see `set_totals`.
-        self.tally.load(Relaxed)
+        // Ordering: see `fill`.
+        (self.state.load(Relaxed) >> TALLY_SHIFT) as u32
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! Removing an item: the head moves to its node, which makes the mover its owner.
 
-use super::arena::End;
+use super::arena::{End, View};
+use super::node::Node;
 use super::ring::Ring;
 use super::word::Word;
 use super::{Ending, List, give_way};
@@ -49,13 +50,19 @@ pub(crate) struct Popped<'a, T, B> {
 }
 
 impl<T, B> List<T, B> {
-    /// Removes the first item in the usual case, in which there is one and nobody races for it.
+    /// Removes the first item in the usual case, in which it is in the next node of the ring and nobody races for it.
     #[inline(always)]
     pub(crate) fn pop_at_a_glance(
         &self,
         fits: Option<impl Fn(u64) -> bool>,
     ) -> Option<Popped<'_, T, B>> {
-        self.advance(|place| self.nodes.kept(place), &fits)?.ok()
+        let head = self.head();
+        let ring = self.nodes.kept(head)?;
+        let passed = ring.node(head.position());
+        let place = Some(passed.link()).filter(|link| link.follows(head))?;
+        // Unlike the place, this position is known before the link has been fetched.
+        self.pass((head, passed), (ring, place, head.position() + 1), &fits)?
+            .ok()
     }
 
     /// Removes the first item if its weight `fits`, and hands it to `take`.
@@ -68,7 +75,7 @@ impl<T, B> List<T, B> {
         let view = self.nodes.view(End::Front);
         let mut is_fenced = false;
         loop {
-            match self.advance(|place| view.ring(place), &fits) {
+            match self.advance(&view, &fits) {
                 Some(Err(Miss::Empty)) if !is_fenced => {
                     // Ordering: pairs with the fence in `admit`.
                     fence(SeqCst);
@@ -80,24 +87,34 @@ impl<T, B> List<T, B> {
         }
     }
 
-    /// Moves the head to the next node. Gives no result if the list changed meanwhile, or `ring_of` gave none.
+    /// Moves the head to the next node. Gives no result if the list changed meanwhile.
     #[inline(always)]
     fn advance<'a>(
         &'a self,
-        ring_of: impl Fn(Word) -> Option<Ring<'a, T, B>>,
+        view: &'a View<'_, T, B>,
         fits: &Option<impl Fn(u64) -> bool>,
     ) -> Option<Result<Popped<'a, T, B>, Miss>> {
         let head = self.head();
-        let passed_ring = ring_of(head)?;
-        let passed = passed_ring.node(head.position());
+        let passed = view.node(head)?;
         let place = passed.link_at(head)?;
         if !place.has_node() {
             return Some(Err(place.ending().map_or(Miss::Empty, Miss::Ended)));
         }
-        let (ring, position) = match place.follows(head, passed_ring.len()) {
-            true => (passed_ring, head.position() + 1),
-            false => (ring_of(place)?, place.position()),
-        };
+        self.pass(
+            (head, passed),
+            (view.ring(place)?, place, place.position()),
+            fits,
+        )
+    }
+
+    /// The same, from the `head` and its node to the place that its link has named.
+    #[inline(always)]
+    fn pass<'a>(
+        &'a self,
+        (head, passed): (Word, &Node<T>),
+        (ring, place, position): (Ring<'a, T, B>, Word, u64),
+        fits: &Option<impl Fn(u64) -> bool>,
+    ) -> Option<Result<Popped<'a, T, B>, Miss>> {
         let total = ring.node(position).total();
         if (fits.as_ref()).is_some_and(|fits| !fits(total.wrapping_sub(passed.total()))) {
             return self.head().is_like(head).then_some(Err(Miss::TooHeavy));
@@ -131,7 +148,7 @@ impl<T, B> List<T, B> {
         let (mut last, mut rows) = (head, 0);
         while rows < most.min(LONGEST_RUN) {
             let next = node(rows).link();
-            if !next.follows(last, ring.len()) || !node(rows + 1).holds_row() {
+            if !next.follows(last) || !node(rows + 1).holds_row() {
                 break;
             }
             (last, rows) = (next, rows + 1);
@@ -204,18 +221,18 @@ impl<T, B> List<T, B> {
 }
 
 impl<'a, T, B> Popped<'a, T, B> {
-    #[inline(always)]
-    pub(crate) fn is_row(&self) -> bool {
-        self.ring.node(self.position).holds_row()
-    }
-
     /// Takes the item if it is a row.
     #[inline(always)]
     pub(crate) fn into_row(self) -> Result<T, PoppedBulk<'a, T, B>> {
-        if !self.is_row() {
-            return Err(PoppedBulk(self));
-        }
+        self.into_row_if(|_| true).map_err(PoppedBulk)
+    }
+
+    #[inline(always)]
+    pub(crate) fn into_row_if(self, is_wanted: impl FnOnce(&Self) -> bool) -> Result<T, Self> {
         let node = self.ring.node(self.position);
+        if !(is_wanted(&self) && node.holds_row()) {
+            return Err(self);
+        }
         node.fetch_later_row();
         // SAFETY: only this thread moved the head to the node, so it alone owns the row, which
         // `link_at` saw published.
@@ -228,11 +245,6 @@ impl<'a, T, B> Popped<'a, T, B> {
 pub(crate) struct PoppedBulk<'a, T, B>(Popped<'a, T, B>);
 
 impl<T, B> PoppedBulk<'_, T, B> {
-    #[inline(always)]
-    pub(crate) fn was_marked(&self) -> bool {
-        self.0.was_marked
-    }
-
     /// Gives what `bulk` makes of it. That is also told the length of the node's ring, if senders will come round
     /// to what it leaves there.
     #[inline(always)]

@@ -7,6 +7,7 @@
 use super::arena::{End, View};
 use super::claim::{Claimed, try_claim};
 use super::limit::Limit;
+use super::node::Holds;
 use super::{Company, Last, List, Totals, give_way};
 use crate::sync::MODEL;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
@@ -57,7 +58,7 @@ impl<T, B: Default> List<T, B> {
         // Ordering: pairs with `look_for_room`. Otherwise it is stored after a link, and a push that relies on it,
         // and succeeds, has seen that link.
         let room = self.back.room_until.load(Acquire).wrapping_sub(total);
-        if !link.is_like(place.open()) || room.cast_signed() < 0 || weight > room {
+        if !link.is_like(place.open()) || room.cast_signed() < i64::try_from(weight).ok()? {
             return None;
         }
         let company = match company.is_possible() {
@@ -215,7 +216,7 @@ impl<T, B> Reserved<'_, T, B> {
         node.fetch_later_row();
         // SAFETY: this thread has claimed the node.
         unsafe { node.put_row(row) };
-        self.link(tallied).ok_or_else(|| {
+        self.link(Holds::Row, tallied).ok_or_else(|| {
             // SAFETY: the node was not linked, so this thread still owns the row.
             let row = unsafe { node.take_row() };
             self.release();
@@ -233,8 +234,7 @@ impl<T, B> Reserved<'_, T, B> {
         prefetch::to_write(ring.bulk(position + 2));
         // SAFETY: this thread has claimed the node.
         unsafe { bulk.with(&mut swap) };
-        node.hold_bulk();
-        self.link(tallied).or_else(|| {
+        self.link(Holds::Bulk, tallied).or_else(|| {
             // SAFETY: the node was not linked, so it is still this thread's.
             unsafe { bulk.with(swap) };
             node.vacate();
@@ -245,7 +245,7 @@ impl<T, B> Reserved<'_, T, B> {
 
     /// Makes the claimed node the last one, unless the last link has changed.
     #[inline(always)]
-    fn link(&self, tallied: bool) -> Option<Linked> {
+    fn link(&self, holds: Holds, tallied: bool) -> Option<Linked> {
         let (
             Claimed {
                 place,
@@ -256,7 +256,7 @@ impl<T, B> Reserved<'_, T, B> {
         ) = (&self.claimed, &self.last);
         let tally = last.node.tally().wrapping_add(tallied.into());
         ring.node(*position)
-            .set_totals(self.total.wrapping_add(self.weight), tally);
+            .fill(holds, self.total.wrapping_add(self.weight), tally);
         // Ordering: Release publishes the node to `Node::link`. Acquire pairs with `mark_last`,
         // so a push that finds the mark also finds the sleeper.
         (last.node.link)

@@ -6,23 +6,13 @@ use std::ptr::{self, NonNull};
 
 use super::node::{Bulk, Node};
 use super::tenure::Tenure;
-use super::word::{RINGS, Word, offset_bits};
+use super::word::{RINGS, Word, offset_mask};
 use crate::sync::TINY;
 use crate::sync::atomic::AtomicPtr;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 /// An entry for each number of five bits, so that a look-up by such a number needs no check.
 const TABLE: usize = if TINY { RINGS } else { 32 };
-
-/// Each ring's length less one, which is quicker to look up than to work out.
-const MASKS: [u64; TABLE] = {
-    let (mut masks, mut ring) = ([0; TABLE], 0);
-    while ring < RINGS {
-        masks[ring] = (1 << offset_bits(ring)) - 1;
-        ring += 1;
-    }
-    masks
-};
 
 /// The lives start just short of their wrap, so that every test and model crosses it.
 const FIRST_LIFE: u64 = u64::MAX - 1;
@@ -87,7 +77,7 @@ impl<'a, T, B> Ring<'a, T, B> {
     fn at(nodes: NonNull<Node<T>>, number: usize) -> Self {
         Self {
             nodes,
-            mask: MASKS[number],
+            mask: offset_mask(number),
             lives: PhantomData,
         }
     }
@@ -122,7 +112,7 @@ impl<T, B: Default> Ring<'_, T, B> {
     #[inline(always)]
     fn allocate(number: usize, tenure: Tenure, node: impl Fn(Word) -> Node<T>) -> Self {
         assert!(number < RINGS, "a queue cannot hold more buffers");
-        let len = MASKS[number] as usize + 1;
+        let len = offset_mask(number) as usize + 1;
         let layout = Self::layout(len);
         // SAFETY: a node is never of size zero.
         let memory = NonNull::new(unsafe { alloc::alloc(layout) });

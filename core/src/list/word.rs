@@ -37,6 +37,38 @@ pub(crate) enum Ending {
     Abandoned,
 }
 
+/// What follows from each ring's length, which is quicker to look up than to work out. Each number of five bits has
+/// an entry, so that a look-up by such a number needs no check.
+struct PerRing {
+    /// The length less one.
+    mask: [u64; 32],
+    /// The bits of a word that name the ring and the offset.
+    node_bits: [u64; 32],
+    /// What turns a free link into the place of the next life.
+    life_step: [u64; 32],
+}
+
+const PER_RING: PerRing = {
+    let (mut mask, mut node_bits, mut life_step, mut ring) = ([0; 32], [0; 32], [0; 32], 0);
+    while ring < RINGS {
+        let len: u64 = 1 << offset_bits(ring);
+        mask[ring] = len - 1;
+        node_bits[ring] = (len - 1) << OFFSET_SHIFT | RING;
+        life_step[ring] = (len << OFFSET_SHIFT) + 2 * ring as u64 - UNLISTED;
+        ring += 1;
+    }
+    PerRing {
+        mask,
+        node_bits,
+        life_step,
+    }
+};
+
+#[inline(always)]
+pub(super) const fn offset_mask(ring: usize) -> u64 {
+    PER_RING.mask[ring]
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Word(pub(super) u64);
 
@@ -58,10 +90,10 @@ impl Word {
         Self(name << OFFSET_SHIFT | (ring as u64) << 1)
     }
 
-    /// The link of the node at this place while it is the last. It keeps the life.
+    /// The link of the node at this place while it is the last. It keeps the life, and any mark.
     #[inline]
     pub(super) const fn open(self) -> Self {
-        Self(self.0 & !MARK | OPEN)
+        Self(self.0 | OPEN)
     }
 
     /// The link of the node at this place once anyone may claim it. It keeps the life.
@@ -75,10 +107,10 @@ impl Word {
         self.0 & RING == UNLISTED
     }
 
-    /// The place that follows the life in a free link.
+    /// The place that follows the life in a free link of this `ring`.
     #[inline]
-    pub(super) const fn next_life(self, ring: usize, ring_len: u64) -> Self {
-        Self((self.0 ^ UNLISTED | (ring as u64) << 1).wrapping_add(ring_len << OFFSET_SHIFT))
+    pub(super) const fn next_life(self, ring: usize) -> Self {
+        Self(self.0.wrapping_add(PER_RING.life_step[ring]))
     }
 
     /// The free link of the life before that of this place.
@@ -104,15 +136,15 @@ impl Word {
         ((self.0 & RING) >> 1) as usize
     }
 
-    /// Whether it is the node after `other` in their ring, which is so long.
+    /// Whether it is a place, and that of the node after the `place` in the same ring.
     #[inline]
-    pub(super) const fn follows(self, other: Self, ring_len: u64) -> bool {
-        let next = other.0.wrapping_add(1 << OFFSET_SHIFT);
-        (self.0 ^ next) & ((ring_len - 1) << OFFSET_SHIFT | RING) == 0
+    pub(super) const fn follows(self, place: Self) -> bool {
+        let next = place.0.wrapping_add(1 << OFFSET_SHIFT);
+        (self.0 ^ next) & PER_RING.node_bits[place.ring()] == 0
     }
 
     pub(super) fn offset(self) -> u64 {
-        self.position() % (1 << offset_bits(self.ring()))
+        self.position() & offset_mask(self.ring())
     }
 
     /// The offset in the ring, plus the ring's length for each life.
@@ -165,10 +197,7 @@ mod tests {
             assert!((0..58 - bits).all(|bit| !place(1 << bit).open().is_last_at(place(0))));
             let last = place(u64::MAX);
             assert_eq!((last.ring(), last.offset()), (ring, (1 << bits) - 1));
-            assert!(
-                last.free().next_life(ring, 1 << bits) == place(0)
-                    && place(0).last_life() == last.free()
-            );
+            assert!(last.free().next_life(ring) == place(0) && place(0).last_life() == last.free());
             assert!(last.has_node() && last.open().closed(Ending::Clean).is_last_at(last));
         }
     }

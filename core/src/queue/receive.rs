@@ -5,7 +5,7 @@ use super::shared::Queue;
 use crate::buffer::Buffer;
 use crate::buffer::rows::Rows;
 use crate::list::Ending;
-use crate::list::pop::{ANY_WEIGHT, Miss, Popped, PoppedBulk};
+use crate::list::pop::{ANY_WEIGHT, Miss, Popped};
 use crate::waiting::want::Side;
 
 impl<T> Queue<T> {
@@ -16,7 +16,12 @@ impl<T> Queue<T> {
         if self.outside.get().is_some() {
             return None;
         }
-        self.unload(self.list.pop_at_a_glance(self.fits(at_most))?)
+        let popped = self.list.pop_at_a_glance(self.fits(at_most))?;
+        // The way of a lone row has no call, across which it would have to store what is in its registers.
+        match popped.into_row_if(|popped| !popped.was_marked) {
+            Ok(row) => Some(Buffer::one(row)),
+            Err(popped) => self.unload(popped),
+        }
     }
 
     /// The same for lone rows, of which it adds several to a `block`. Returns whether it found any.
@@ -58,20 +63,16 @@ impl<T> Queue<T> {
     }
 
     /// Gives no buffer for a place in a fair queue's line that has none.
-    #[inline(always)]
-    fn unload(&self, popped: Popped<'_, T, Cargo<T>>) -> Option<Buffer<T>> {
-        // A wake-up comes while the item is in its node, since to hold it across a call would keep it out of registers.
-        self.wake_if(popped.was_marked && popped.is_row(), Side::Senders);
-        match popped.into_row() {
-            Ok(row) => Some(Buffer::one(row)),
-            Err(bulk) => self.unload_bulk(bulk),
-        }
-    }
-
-    /// Out of line, it leaves the registers to a lone row.
     #[inline(never)]
-    fn unload_bulk(&self, bulk: PoppedBulk<'_, T, Cargo<T>>) -> Option<Buffer<T>> {
-        let was_marked = bulk.was_marked();
+    fn unload(&self, popped: Popped<'_, T, Cargo<T>>) -> Option<Buffer<T>> {
+        let was_marked = popped.was_marked;
+        let bulk = match popped.into_row() {
+            Ok(row) => {
+                self.wake_if(was_marked, Side::Senders);
+                return Some(Buffer::one(row));
+            }
+            Err(bulk) => bulk,
+        };
         bulk.take(|cargo, ring_len| {
             if cargo.parcel.is_some() {
                 return self.open_parcel(cargo, was_marked);
