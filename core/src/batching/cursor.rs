@@ -50,10 +50,11 @@ impl<T> Cursor<T> {
     pub(super) fn write<G: Grouping<T>>(&mut self, row: T, grouping: &mut G) -> Option<T> {
         let (first, len) = (self.first.0.cast::<T>(), self.len);
         if len >= self.end {
-            let batcher = self.batcher_mut();
             if !G::GROUPED {
-                return batcher.lend_at_a_glance(row);
+                // A plain writer that lends its rows holds none, so the fast path is off.
+                return self.batcher.lend_at_a_glance(row);
             }
+            let batcher = self.batcher_mut();
             if grouping.differs(&batcher.rows.vec, &row) {
                 batcher.end_group();
             }

@@ -38,18 +38,26 @@ impl<T> Batcher<T> {
         }
     }
 
-    /// Does what a push would with the row that completes a lent buffer, where there is plainly room. Otherwise it
-    /// leaves the row.
+    /// Does what a push would with the first row of a plain writer's tray, or with the last where there is plainly
+    /// room. Otherwise it leaves the row.
     #[inline(never)]
-    pub(super) fn complete_loan_at_a_glance(&mut self, slot: &mut Option<T>) {
-        let (len, is_heard) = (self.loan.len(), self.queue().observers.see_calls());
+    pub(super) fn turn_loan_at_a_glance(&mut self, slot: &mut Option<T>) {
+        let len = self.loan.len();
+        let is_first_row =
+            len == 0 && self.rows.vec.is_empty() && self.is_settled() && !self.sending.has_begun();
         let is_last_row = self.loan.end != 0 && len + 1 == self.buffer_len;
+        let is_heard = self.queue().observers.see_calls();
         let Some(lender) = (self.loan.lender.as_mut()).filter(|lender| {
-            is_last_row && !is_heard && len < lender.capacity().min(self.unmeasured_len)
+            (is_first_row || is_last_row)
+                && !is_heard
+                && len < lender.capacity().min(self.unmeasured_len)
         }) else {
             return;
         };
         slot.take().into_iter().for_each(|row| lender.write(row));
+        if is_first_row {
+            return self.open_tray();
+        }
         self.recall();
         if self.rows.vec.len() == self.buffer_len && !self.send_all_at_a_glance() {
             *slot = self.rows.vec.pop();
@@ -72,9 +80,9 @@ impl<T> Batcher<T> {
     pub(super) fn lend(&mut self) {
         loop {
             let complete = self.rows.vec.len() - self.open_len();
-            let Some(max_wait) = self.loan.max_wait.filter(|_| complete > 0) else {
+            if complete == 0 || !self.loan.is_on() {
                 return;
-            };
+            }
             let rows = self.loan.len() + complete;
             if (self.loan.lender.as_ref()).is_some_and(|lender| lender.capacity() < rows) {
                 self.recall();
@@ -82,27 +90,38 @@ impl<T> Batcher<T> {
                 continue;
             }
             let capacity = self.first_capacity().max(rows.saturating_add(rows / 2));
-            let (loan, queue) = (&mut self.loan, &*self.sender.queue);
             let lender =
-                (loan.lender).get_or_insert_with(|| Lender::new(capacity, self.is_grouped));
+                (self.loan.lender).get_or_insert_with(|| Lender::new(capacity, self.is_grouped));
             let is_open = lender.len() != 0;
             move_rows(&mut self.rows, complete, self.is_grouped, lender);
             if !is_open {
-                let due = *(loan.deadline)
-                    .get_or_insert_with(|| queue.observers.moment().after(max_wait));
-                queue.open_tray(lender, due, !loan.is_fast);
-            } else if !lender.publish() {
-                self.recall();
-                continue;
+                return self.open_tray();
             }
-            let has_fast_path = !self.is_grouped && self.due == 0 && !self.sending.has_begun();
-            let end = lender
-                .capacity()
-                .min(self.unmeasured_len)
-                .min(self.buffer_len - 1);
-            loan.end = if has_fast_path { end } else { 0 };
-            return;
+            if lender.publish() {
+                return self.set_loans_end();
+            }
+            self.recall();
         }
+    }
+
+    /// Shows the receivers the first rows of the tray.
+    #[inline(always)]
+    fn open_tray(&mut self) {
+        let (loan, queue) = (&mut self.loan, &*self.sender.queue);
+        if let (Some(lender), Some(max_wait)) = (&mut loan.lender, loan.max_wait) {
+            let due =
+                *(loan.deadline).get_or_insert_with(|| queue.observers.moment().after(max_wait));
+            queue.open_tray(lender, due, !loan.is_fast);
+        }
+        self.set_loans_end();
+    }
+
+    #[inline(always)]
+    fn set_loans_end(&mut self) {
+        let has_fast_path = !self.is_grouped && self.due == 0 && !self.sending.has_begun();
+        let lender = self.loan.lender.as_ref().filter(|_| has_fast_path);
+        let unchecked_len = self.unmeasured_len.min(self.buffer_len - 1);
+        self.loan.end = lender.map_or(0, |lender| lender.capacity().min(unchecked_len));
     }
 
     /// The rows that receivers have taken must not count towards the next buffer.

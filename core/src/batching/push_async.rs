@@ -207,7 +207,7 @@ impl<T, G: Grouping<T>, R: BorrowMut<Option<T>>, const STEP: u8> Future
                 slot.is_some() && coop::try_spend() && push_at_a_glance::<T, G>(batcher, slot)
             },
         ) {
-            if cursor.is_on() {
+            if cursor.is_on() || cursor.batcher().loan.len() != 0 {
                 coop::spend_the_rest();
             }
             return Poll::Ready(Ok(()));

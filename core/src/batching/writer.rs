@@ -132,9 +132,15 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     /// Pushes on behalf of a place in the user's source.
     #[inline(always)]
     pub(super) fn push_at(&mut self, row: T, site: Site) -> Result<(), SendError<T>> {
-        let Some(row) = self.cursor.write(row, &mut self.grouping) else {
-            return Ok(());
-        };
+        match self.cursor.write(row, &mut self.grouping) {
+            Some(row) => self.push_unwritten(row, site),
+            None => Ok(()),
+        }
+    }
+
+    /// Pushes a row that the cursor has handed back.
+    #[inline(always)]
+    pub(super) fn push_unwritten(&mut self, row: T, site: Site) -> Result<(), SendError<T>> {
         // The row goes in a slot of its own. A wide one would otherwise be passed by its address, and
         // the caller's loop would build every row on the stack, at a third of the speed.
         let slot = &mut Some(row);
@@ -326,7 +332,7 @@ pub(super) fn push_at_a_glance<T, G: Grouping<T>>(
         _ if G::GROUPED => batcher.start_buffer_at_a_glance(slot),
         1 => *slot = slot.take().and_then(|row| batcher.send_single(row).err()),
         _ if batcher.is_simple => batcher.push_at_a_glance(slot),
-        _ => batcher.complete_loan_at_a_glance(slot),
+        _ => batcher.turn_loan_at_a_glance(slot),
     }
     slot.is_none()
 }

@@ -13,8 +13,9 @@ use super::spare::{self, EmptyBox};
 pub(crate) struct Boxed<T>(ManuallyDrop<Box<Rows<T>>>);
 
 impl<T> Boxed<T> {
+    /// The rows are made after the box, or they would be copied by way of the stack.
     #[inline(always)]
-    pub(super) fn new(rows: Rows<T>) -> Self {
+    pub(crate) fn new(rows: impl FnOnce() -> Rows<T>) -> Self {
         const {
             assert!(size_of::<Rows<T>>() == size_of::<EmptyBox>());
             assert!(align_of::<Rows<T>>() == align_of::<EmptyBox>());
@@ -23,18 +24,24 @@ impl<T> Boxed<T> {
         let memory = unsafe {
             Box::<MaybeUninit<Rows<T>>>::from_raw(Box::into_raw(spare::take_box()).cast())
         };
-        Self(ManuallyDrop::new(Box::write(memory, rows)))
+        Self(ManuallyDrop::new(Box::write(memory, rows())))
     }
 
     #[inline(always)]
     pub(crate) fn into_inner(self) -> Rows<T> {
+        // SAFETY: those in the box are forgotten next.
+        let rows = ManuallyDrop::new(unsafe { std::ptr::read(&*self) });
+        self.forget_rows();
+        ManuallyDrop::into_inner(rows)
+    }
+
+    #[inline(always)]
+    fn forget_rows(self) {
         // SAFETY: `self` is not dropped, so this is the last use of the box. Its layout is that of an empty one.
-        unsafe {
+        spare::recycle_box(unsafe {
             let memory = Box::into_raw(ManuallyDrop::take(&mut ManuallyDrop::new(self).0));
-            let rows = memory.read();
-            spare::recycle_box(Box::from_raw(memory.cast()));
-            rows
-        }
+            Box::from_raw(memory.cast())
+        });
     }
 }
 
@@ -43,8 +50,9 @@ impl<T> Drop for Boxed<T> {
     fn drop(&mut self) {
         /// Out of line, it leaves the drop of a lone row small enough to be inlined.
         #[inline(never)]
-        fn recycle<T>(rows: Boxed<T>) {
-            drop(rows.into_inner());
+        fn recycle<T>(mut rows: Boxed<T>) {
+            rows.recycle();
+            rows.forget_rows();
         }
         // SAFETY: nothing follows a drop.
         recycle(unsafe { std::ptr::read(self) });
@@ -53,7 +61,7 @@ impl<T> Drop for Boxed<T> {
 
 impl<T: Clone> Clone for Boxed<T> {
     fn clone(&self) -> Self {
-        Self::new(Rows::clone(self))
+        Self::new(|| Rows::clone(self))
     }
 }
 

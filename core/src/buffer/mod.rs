@@ -1,7 +1,7 @@
 //! The rows that travel together.
 
 #[allow(unsafe_code)]
-mod boxed;
+pub(crate) mod boxed;
 pub(crate) mod groups;
 #[allow(unsafe_code)]
 pub(crate) mod into_rows;
@@ -52,7 +52,7 @@ impl<T> Buffer<T> {
 
     #[inline(always)]
     pub(crate) fn many(rows: Rows<T>) -> Self {
-        Self(Held::Many(Boxed::new(rows)))
+        Self(Held::Many(Boxed::new(|| rows)))
     }
 
     /// Its row, if it is one that needs no allocation.
@@ -216,9 +216,9 @@ impl<T: UnwindSafe> UnwindSafe for Buffer<T> {}
 impl<T: RefUnwindSafe> RefUnwindSafe for Buffer<T> {}
 
 impl<T> From<Vec<T>> for Buffer<T> {
-    #[inline]
+    #[inline(always)]
     fn from(rows: Vec<T>) -> Self {
-        Self::many(Rows::ungrouped(rows))
+        Self(Held::Many(Boxed::new(|| Rows::ungrouped(rows))))
     }
 }
 

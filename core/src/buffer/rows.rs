@@ -33,6 +33,14 @@ impl<T> Rows<T> {
         mem::replace(self, Self { vec, starts })
     }
 
+    /// Does what a drop would, with no call, and leaves it with no memory.
+    #[inline(always)]
+    pub(super) fn recycle(&mut self) {
+        self.vec.clear();
+        let (vec, starts) = (mem::take(&mut self.vec), mem::take(&mut self.starts));
+        spare::recycle(vec, starts.into_memory());
+    }
+
     /// Whether its memory is too large for so many rows to wait in. A limit would not bound such memory.
     #[inline(always)]
     pub(crate) fn is_sparse_with(&self, rows: usize) -> bool {
@@ -84,7 +92,8 @@ impl<T> Drop for Rows<T> {
     #[inline(always)]
     fn drop(&mut self) {
         if self.vec.capacity() != 0 || self.starts.is_allocated() {
-            spare::recycle(mem::take(&mut self.vec), mem::take(&mut self.starts));
+            let (vec, starts) = (mem::take(&mut self.vec), mem::take(&mut self.starts));
+            spare::recycle_apart(vec, starts.into_memory());
         }
     }
 }

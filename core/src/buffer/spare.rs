@@ -6,7 +6,7 @@
 //! home stage by stage, and no step needs an atomic of its own.
 
 use std::alloc::{self, Layout};
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::mem::{self, ManuallyDrop, MaybeUninit};
 use std::ptr::NonNull;
 
@@ -15,58 +15,81 @@ use super::groups::{Starts, Words};
 /// A thread keeps one spare of each of the last so many sizes that it has received, and as many boxes.
 const SIZES: usize = 4;
 
-/// The memory of an empty `Vec`, whatever its rows were.
-struct Spare {
-    memory: NonNull<u8>,
-    layout: Layout,
-    starts: Words,
-}
-
-impl Drop for Spare {
-    fn drop(&mut self) {
-        // SAFETY: a `Vec` allocated it with this layout, and has been forgotten.
-        unsafe { alloc::dealloc(self.memory.as_ptr(), self.layout) };
-    }
-}
-
 /// What lies in the box of [some rows](super::boxed) while they are not there.
 pub(super) type EmptyBox = MaybeUninit<(Vec<()>, Starts)>;
 
-#[derive(Default)]
+/// Where a thread keeps the memory of an empty `Vec` with one layout, whatever its rows were.
+struct Place {
+    layout: Cell<Option<Layout>>,
+    memory: Cell<Option<NonNull<u8>>>,
+    starts: Cell<Words>,
+}
+
+/// No allocator is called while these are half changed, so one that itself uses a queue finds them in order.
 struct Spares {
-    wanted: [Option<(Layout, Option<Spare>)>; SIZES],
-    oldest: usize,
-    boxes: [Option<Box<EmptyBox>>; SIZES],
+    places: [Place; SIZES],
+    oldest: Cell<usize>,
+    boxes: [Cell<Option<Box<EmptyBox>>>; SIZES],
+    /// It keeps nothing unless this is set.
+    is_in_use: Cell<bool>,
 }
 
 thread_local! {
-    static SPARES: RefCell<Spares> = const {
-        RefCell::new(Spares { wanted: [const { None }; SIZES], oldest: 0, boxes: [const { None }; SIZES] })
+    static SPARES: Spares = const {
+        Spares {
+            places: [const { Place::unused() }; SIZES],
+            oldest: Cell::new(0),
+            boxes: [const { Cell::new(None) }; SIZES],
+            is_in_use: Cell::new(false),
+        }
     };
-    /// Whether it may have any, so that a drop need not register the destructor of the above.
-    static WANTS_ANY: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Gives no result while the thread is ending, or in an allocator that itself uses a queue.
+/// Gives no result while the thread is ending.
 #[inline(always)]
-fn with_spares<R>(access: impl FnOnce(&mut Spares) -> Option<R>) -> Option<R> {
-    let result = SPARES.try_with(|spares| access(&mut *spares.try_borrow_mut().ok()?));
-    result.ok().flatten()
+fn with_spares<R>(access: impl FnOnce(&Spares) -> Option<R>) -> Option<R> {
+    // With `access` inside it, `try_with` would not be inlined.
+    let spares = SPARES.try_with(std::ptr::from_ref).ok()?;
+    // SAFETY: only this thread's end drops them, which cannot begin during one of its calls.
+    access(unsafe { &*spares })
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        self.reset(None);
+    }
+}
+
+impl Place {
+    const fn unused() -> Self {
+        Self {
+            layout: Cell::new(None),
+            memory: Cell::new(None),
+            starts: Cell::new(None),
+        }
+    }
+
+    /// Frees what it holds, and keeps memory of this `layout` from now on.
+    fn reset(&self, layout: Option<Layout>) {
+        let (spare, _starts) = (self.memory.take(), self.starts.take());
+        if let Some((memory, layout)) = spare.zip(self.layout.replace(layout)) {
+            // SAFETY: a `Vec` allocated it with this layout, and has been forgotten.
+            unsafe { alloc::dealloc(memory.as_ptr(), layout) };
+        }
+    }
 }
 
 impl Spares {
     #[cold]
-    fn want(&mut self, layout: Layout) -> Option<Spare> {
-        WANTS_ANY.set(true);
-        self.wanted[self.oldest] = Some((layout, None));
-        self.oldest = (self.oldest + 1) % SIZES;
-        None
+    fn want(&self, layout: Layout) {
+        self.is_in_use.set(true);
+        let oldest = self.oldest.replace((self.oldest.get() + 1) % SIZES);
+        self.places[oldest].reset(Some(layout));
     }
 
     #[inline(always)]
-    fn place_for(&mut self, layout: Layout) -> Option<&mut Option<Spare>> {
-        let mut places = self.wanted.iter_mut().flatten();
-        places.find_map(|(wanted, spare)| (*wanted == layout).then_some(spare))
+    fn place_for(&self, layout: Layout) -> Option<&Place> {
+        (self.places.iter()).find(|place| place.layout.get() == Some(layout))
     }
 }
 
@@ -77,83 +100,84 @@ fn layout_of<T>(capacity: usize) -> Option<Layout> {
 
 /// Drops the rows, and keeps their memory if this thread has received buffers of that size.
 #[inline(always)]
-pub(super) fn recycle<T>(rows: Vec<T>, starts: Starts) {
-    /// It takes the parts one by one, so that they travel in registers.
-    #[inline(never)]
-    unsafe fn recycle<T>(first: *mut T, len: usize, capacity: usize, starts: Words) {
-        // SAFETY: the caller's promise.
-        let mut rows = unsafe { Vec::from_raw_parts(first, len, capacity) };
-        rows.clear();
-        let Some(layout) = layout_of::<T>(capacity).filter(|_| WANTS_ANY.get()) else {
-            return;
-        };
-        with_spares(|spares| {
-            let place = spares.place_for(layout).filter(|place| place.is_none())?;
-            let memory = NonNull::new(ManuallyDrop::new(rows).as_mut_ptr().cast())?;
-            *place = Some(Spare {
-                memory,
-                layout,
-                starts,
-            });
+pub(super) fn recycle<T>(mut rows: Vec<T>, starts: Words) {
+    rows.clear();
+    with_spares(
+        #[inline(always)]
+        |spares| {
+            let place = spares.place_for(layout_of::<T>(rows.capacity())?)?;
+            if place.memory.get().is_none() {
+                place
+                    .memory
+                    .set(NonNull::new(ManuallyDrop::new(rows).as_mut_ptr().cast()));
+                // With no memory, it had no starts.
+                mem::forget(place.starts.replace(starts));
+            }
             Some(())
-        });
+        },
+    );
+}
+
+/// The same out of line. It hands the parts over one by one, so that they travel in registers.
+#[inline(always)]
+pub(super) fn recycle_apart<T>(rows: Vec<T>, starts: Words) {
+    #[inline(never)]
+    unsafe fn recycle_parts<T>(first: *mut T, len: usize, capacity: usize, starts: Words) {
+        // SAFETY: the caller's promise.
+        recycle(unsafe { Vec::from_raw_parts(first, len, capacity) }, starts);
     }
 
     let mut rows = ManuallyDrop::new(rows);
     // SAFETY: these are the parts of a `Vec` that is not dropped.
-    unsafe {
-        recycle(
-            rows.as_mut_ptr(),
-            rows.len(),
-            rows.capacity(),
-            starts.into_memory(),
-        )
-    };
+    unsafe { recycle_parts(rows.as_mut_ptr(), rows.len(), rows.capacity(), starts) };
 }
 
 /// This thread's spare of this capacity. If it has none, it keeps the next that it drops.
 #[inline(always)]
 pub(super) fn take<T>(capacity: usize) -> Option<(Vec<T>, Starts)> {
     let layout = layout_of::<T>(capacity)?;
-    let mut spare = ManuallyDrop::new(with_spares(|spares| match spares.place_for(layout) {
-        Some(place) => place.take(),
-        None => spares.want(layout),
-    })?);
-    // SAFETY: the memory was allocated with the layout of exactly so many `T`, and has no other owner.
-    let rows = unsafe { Vec::from_raw_parts(spare.memory.as_ptr().cast(), 0, capacity) };
-    Some((rows, Starts::with_memory(spare.starts.take())))
+    with_spares(
+        #[inline(always)]
+        |spares| {
+            let Some(place) = spares.place_for(layout) else {
+                spares.want(layout);
+                return None;
+            };
+            // SAFETY: the memory was allocated with the layout of exactly so many `T`, and has no other owner.
+            let rows =
+                unsafe { Vec::from_raw_parts(place.memory.take()?.as_ptr().cast(), 0, capacity) };
+            Some((rows, Starts::with_memory(place.starts.take())))
+        },
+    )
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn take_box() -> Box<EmptyBox> {
-    with_spares(|spares| spares.boxes.iter_mut().find_map(Option::take)).unwrap_or_else(|| {
-        WANTS_ANY.set(true);
+    #[cold]
+    fn new_box() -> Box<EmptyBox> {
+        with_spares(|spares| Some(spares.is_in_use.replace(true)));
         Box::new_uninit()
-    })
+    }
+    with_spares(|spares| spares.boxes.iter().find_map(Cell::take)).unwrap_or_else(new_box)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn recycle_box(empty: Box<EmptyBox>) {
-    if WANTS_ANY.get() {
-        with_spares(|spares| {
-            spares
-                .boxes
-                .iter_mut()
-                .find(|place| place.is_none())?
-                .replace(empty)
-        });
-    }
+    // The last box to be pushed out of its place, if there is one, is freed.
+    with_spares(|spares| {
+        let places = spares.is_in_use.get().then_some(&spares.boxes)?;
+        (places.iter()).try_fold(empty, |empty, place| place.replace(Some(empty)))
+    });
 }
 
 /// Frees this thread's spares. Each end of a queue does so as it goes, so none outlasts the queues.
 #[inline(always)]
 pub(crate) fn free_all() {
     #[inline(never)]
-    fn free() {
-        WANTS_ANY.set(false);
-        drop(with_spares(|spares| Some(mem::take(spares))));
+    fn free(spares: &Spares) {
+        spares.is_in_use.set(false);
+        spares.places.iter().for_each(|place| place.reset(None));
+        spares.boxes.iter().for_each(|place| drop(place.take()));
     }
-    if WANTS_ANY.get() {
-        free();
-    }
+    with_spares(|spares| spares.is_in_use.get().then(|| free(spares)));
 }

@@ -90,13 +90,13 @@ impl UntilEnd {
 
     #[inline(always)]
     #[track_caller]
-    fn next<T>(&mut self, receiver: &Receiver<T>, wait: Wait) -> Option<Buffer<T>> {
+    fn next<T>(&mut self, receiver: &Receiver<T>, wait: &Wait) -> Option<Buffer<T>> {
         // Rows that were given back are never taken at a glance.
         match receiver.take_at_a_glance() {
             Some(buffer) => Some(buffer),
             None if self.has_ended => None,
             None => {
-                let received = receiver.receive_with_care(&wait, self.site);
+                let received = receiver.receive_with_care(wait, self.site);
                 let is_end = match received {
                     // It panics below, unless the thread is unwinding already, and must again at the next call.
                     Err(Some(Ending::Abandoned)) => !std::thread::panicking(),
@@ -133,7 +133,7 @@ impl<T> Iterator for Iter<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn next(&mut self) -> Option<Buffer<T>> {
-        self.1.next(self.0, Wait::ForEver)
+        self.1.next(self.0, &Wait::ForEver)
     }
 }
 
@@ -143,7 +143,7 @@ impl<T> Iterator for TryIter<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn next(&mut self) -> Option<Buffer<T>> {
-        self.1.next(self.0, Wait::Not)
+        self.1.next(self.0, &Wait::Not)
     }
 }
 
@@ -153,7 +153,7 @@ impl<T> Iterator for IntoIter<T> {
     #[inline(always)]
     #[track_caller]
     fn next(&mut self) -> Option<Buffer<T>> {
-        self.1.next(&self.0, Wait::ForEver)
+        self.1.next(&self.0, &Wait::ForEver)
     }
 }
 

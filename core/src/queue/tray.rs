@@ -229,8 +229,7 @@ impl<T> Lender<T> {
         // Ordering: pairs with the load in `look`.
         self.tray.published.store(self.len as u64, Release);
         let state = if self.is_fenced {
-            // Ordering: see `visit`.
-            self.tray.state.fetch_or(0, Release)
+            self.fenced_state()
         } else {
             // The store must have been issued by the time that the load finds no claim.
             compiler_fence(SeqCst);
@@ -238,6 +237,12 @@ impl<T> Lender<T> {
             self.tray.state.load(Relaxed)
         };
         state & DISTURBED == 0
+    }
+
+    #[cold]
+    fn fenced_state(&self) -> u64 {
+        // Ordering: see `visit`.
+        self.tray.state.fetch_or(0, Release)
     }
 
     /// Shows the receivers its first rows. Gives the tray if they must be told of it.
