@@ -77,7 +77,7 @@ impl<T, B> List<T, B> {
         loop {
             match self.advance(&view, &fits) {
                 Some(Err(Miss::Empty)) if !is_fenced => {
-                    // Ordering: pairs with the fence in `admit`.
+                    // Ordering: pairs with the fence in `Queue::offer`.
                     fence(SeqCst);
                     is_fenced = true;
                 }

@@ -10,8 +10,7 @@ use super::limit::Limit;
 use super::node::Holds;
 use super::{Company, Last, List, Totals, give_way};
 use crate::sync::MODEL;
-use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
-use crate::sync::atomic::fence;
+use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use crate::sync::prefetch;
 
 /// The most room that is known ahead, so that a difference of totals has a sign.
@@ -19,6 +18,7 @@ const MOST_ROOM: u64 = 1 << 62;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Refusal {
+    /// Unless a `SeqCst` fence came before the push, it may have missed a pop that was not synchronised with it.
     Full,
     Closed,
 }
@@ -167,7 +167,6 @@ impl<T, B: Default> List<T, B> {
         limit: &Limit,
         admits: &impl Fn(Totals) -> Option<u64>,
     ) -> Result<(Last<'v, T>, Totals, u64), Refusal> {
-        let mut is_fenced = false;
         loop {
             let last = self.last(view);
             if last.link.ending().is_some() {
@@ -192,17 +191,8 @@ impl<T, B: Default> List<T, B> {
             let Some(totals) = self.totals_at(view, &last, total) else {
                 continue;
             };
-            match admits(totals) {
-                Some(rows) => {
-                    return Ok((last, totals, rows.saturating_add(limit.rows_of(weight))));
-                }
-                None if is_fenced => return Err(Refusal::Full),
-                None => {}
-            }
-            // Ordering: pairs with the fence in `pop`. Without the two, a thread that pushed
-            // could find the list full while one that popped finds it empty.
-            fence(SeqCst);
-            is_fenced = true;
+            let rows = admits(totals).ok_or(Refusal::Full)?;
+            return Ok((last, totals, rows.saturating_add(limit.rows_of(weight))));
         }
     }
 }

@@ -9,7 +9,8 @@ use crate::buffer::rows::Rows;
 use crate::buffer::{Buffer, Held};
 use crate::list::push::{Linked, Refusal, Reserved};
 use crate::list::{Company, Totals};
-use crate::sync::atomic::Ordering::Relaxed;
+use crate::sync::atomic::Ordering::{Relaxed, SeqCst};
+use crate::sync::atomic::fence;
 use crate::sync::lock;
 use crate::waiting::want::{Side, Want};
 
@@ -118,9 +119,15 @@ impl<T> Queue<T> {
         self.list.give_up_ring();
     }
 
-    /// Sends the `rows`, of which there are some, if they fit. In their place it leaves a spare, or nothing.
+    /// Sends the `rows`, of which there are some, if they fit. In their place it leaves a spare, or nothing. A caller
+    /// that `may_give_up` needs "full" to be certain, while one that waits will look again anyway.
     #[inline(never)]
-    pub(super) fn offer(&self, rows: &mut Buffer<T>, load: Load) -> Result<(), Unsent> {
+    pub(super) fn offer(
+        &self,
+        rows: &mut Buffer<T>,
+        load: Load,
+        mut may_give_up: bool,
+    ) -> Result<(), Unsent> {
         (self.observers).steer(|steering| steering.step_to_send(load.rows));
         if self.observers.see_calls() && !self.observers.iter().all(|each| each.admits(load.rows)) {
             return Err(self.ending().map_or(Unsent::Barred, |_| Unsent::Closed));
@@ -132,10 +139,15 @@ impl<T> Queue<T> {
                     || self.limit.with_a_line().admits(totals.waiting, load.weight));
             has_room.then(|| self.limit.rows_of(waiting))
         };
-        match self.push(rows, load, admits) {
-            Ok(_) => Ok(()),
-            Err(Refusal::Full) => Err(Unsent::Full),
-            Err(Refusal::Closed) => Err(Unsent::Closed),
+        loop {
+            match self.push(rows, load, admits) {
+                Ok(_) => return Ok(()),
+                // Ordering: pairs with the fence in `List::pop`. Without the two, a thread that pushed could find
+                // the queue full while one that popped finds it empty.
+                Err(Refusal::Full) if mem::take(&mut may_give_up) => fence(SeqCst),
+                Err(Refusal::Full) => return Err(Unsent::Full),
+                Err(Refusal::Closed) => return Err(Unsent::Closed),
+            }
         }
     }
 
@@ -168,7 +180,7 @@ impl<T> Queue<T> {
         }
         for (mut rows, load) in buffers.into_iter().filter(|(rows, _)| !rows.is_empty()) {
             if !may_pass {
-                match self.offer(&mut rows, load) {
+                match self.offer(&mut rows, load, true) {
                     Err(Unsent::Full) if self.allow_excess(self.list.total(), load.weight) => {
                         may_pass = true
                     }

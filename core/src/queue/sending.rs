@@ -73,7 +73,9 @@ impl<T> Sending<T> {
         patience: &mut Patience<'_, '_>,
     ) -> Poll<Result<(), Closed>> {
         let Self { line, wait } = self;
-        let mut attempt = |lines_up: LinesUp| line.attempt(queue, rows, load, lines_up);
+        let may_give_up = matches!(patience, Patience::None | Patience::Block(Some(_)));
+        let mut attempt =
+            |lines_up: LinesUp| line.attempt(queue, rows, load, lines_up, may_give_up);
         let result = match patience {
             Patience::Poll(context, kind) => {
                 return wait.poll(queue, *kind, context, || attempt(LinesUp::WithRows));
@@ -143,13 +145,14 @@ impl<T> InLine<T> {
         rows: &mut Buffer<T>,
         load: &mut Load,
         lines_up: LinesUp,
+        may_give_up: bool,
     ) -> Result<Result<(), Closed>, Want> {
         if self.place.is_some()
             && let Some(result) = self.look_at_place(queue, rows, load, lines_up)?
         {
             return Ok(result);
         }
-        match queue.offer(rows, *load) {
+        match queue.offer(rows, *load, may_give_up) {
             Ok(()) => {
                 load.is_pledged = false;
                 Ok(Ok(()))

@@ -143,10 +143,16 @@ impl Backoff {
     #[inline]
     pub(super) fn is_for_tasks(&self) -> bool {
         let waits = self.waits_of_tasks.load(Relaxed);
-        if waits < WAITS_BEFORE_TASKS_BACK_OFF {
-            self.waits_of_tasks.store(waits + 1, Relaxed);
-        }
+        self.waits_of_tasks.store(waits + 1, Relaxed);
         waits >= WAITS_BEFORE_TASKS_BACK_OFF
+    }
+
+    /// Where others sleep the waits are many and cheap, so a spin that has not been paying is tried even less.
+    #[inline]
+    pub(super) fn may_pass_sleepers(&self) -> bool {
+        const SLOWER: u64 = 16;
+        let waits = self.waits_of_tasks.load(Relaxed);
+        self.spinning.skipped.load(Relaxed) < Trial::MOST_SKIPPED || waits.is_multiple_of(SLOWER)
     }
 
     /// Gives none if the task had better sleep at once.

@@ -65,7 +65,10 @@ impl Wait {
         let (is_new, waitlist) = (!self.has_begun(), queue.waitlist_or_new(want.side()));
         let backoff = &waitlist.backoff;
         let backs_off = is_new && queue.observers().allow_backoff() && backoff.is_for_tasks();
-        if backs_off && backoff.spin(|| queue.is_ready(want), || queue.lead(want)) {
+        if backs_off
+            && (waitlist.is_empty() || backoff.may_pass_sleepers())
+            && backoff.spin(|| queue.is_ready(want), || queue.lead(want))
+        {
             return false;
         }
         let Begun {

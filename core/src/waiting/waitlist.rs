@@ -116,7 +116,10 @@ impl Waitlist {
         self.occupancy() == CROWDED
     }
 
-    /// Takes a seat, in place of the `old` one, whose turn passes on. The caller then marks the queue and looks again.
+    /// Takes a seat, in place of the `old` one, whose turn passes on. The caller then looks at the queue again.
+    ///
+    /// Only the first sleeper marks the queue. While any sleeps, whoever takes the mark away comes for the lock and
+    /// marks again, and so finds a later sleeper or is seen by its look.
     #[inline(always)]
     pub(super) fn join(
         &self,
@@ -130,6 +133,11 @@ impl Waitlist {
         waiters.blocked.change(i64::from(old.is_none()));
         waiters.futures += usize::from(kind == Kind::Future);
         let ticket = waiters.classes(kind).join(want, waker);
+        if self.occupancy() == NOBODY {
+            // Ordering: the mark publishes it.
+            self.occupancy.store(SOME, Relaxed);
+            queue.mark(self.side);
+        }
         self.unlock(queue, waiters, woken);
         contain(|| drop(unwoken));
         Seat { ticket, kind }
