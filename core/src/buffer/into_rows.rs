@@ -38,6 +38,18 @@ impl<T> IntoRows<T> {
         rest
     }
 
+    /// As a plain loop over the indices, this can use vector instructions. A panic leaves the later rows here.
+    #[inline(always)]
+    pub(crate) fn fold_in_place<A>(&mut self, mut folded: A, mut fold: impl FnMut(A, T) -> A) -> A {
+        let first = self.many.vec.as_ptr();
+        for index in self.left.clone() {
+            self.left.start = index + 1;
+            // SAFETY: as in `read`.
+            folded = fold(folded, unsafe { first.add(index).read() });
+        }
+        self.one.take_if(|_| true).into_iter().fold(folded, fold)
+    }
+
     /// # Safety
     ///
     /// `index` must just have been taken out of `left`.
@@ -74,14 +86,9 @@ impl<T> Iterator for IntoRows<T> {
         (len, Some(len))
     }
 
-    /// As a plain loop over the indices, this can use vector instructions.
     #[inline]
-    fn fold<A, F: FnMut(A, T) -> A>(mut self, mut folded: A, mut fold: F) -> A {
-        while let Some(index) = self.left.next() {
-            // SAFETY: as in `next`.
-            folded = fold(folded, unsafe { self.read(index) });
-        }
-        self.one.take().into_iter().fold(folded, fold)
+    fn fold<A, F: FnMut(A, T) -> A>(mut self, folded: A, fold: F) -> A {
+        self.fold_in_place(folded, fold)
     }
 }
 

@@ -162,6 +162,16 @@ impl<T> Iterator for Reader<T> {
         let received = self.receive(&Wait::ForEver, self.site);
         self.receiver.item_of(received)
     }
+
+    #[inline]
+    #[track_caller]
+    fn fold<A, F: FnMut(A, T) -> A>(mut self, mut folded: A, mut fold: F) -> A {
+        while let Some(row) = self.next() {
+            folded = fold(folded, row);
+            folded = self.rows.fold_in_place(folded, &mut fold);
+        }
+        folded
+    }
 }
 
 impl<T> Drop for Reader<T> {
