@@ -279,7 +279,7 @@ impl<T> Batcher<T> {
         if self.last_group == LastGroup::Refused {
             return None;
         }
-        if self.is_grouped && self.last_group == LastGroup::Complete && self.is_due(self.len()) {
+        if self.is_grouped && self.is_about_to_send() {
             self.cut();
         }
         if self.len() < self.unmeasured_len {

@@ -59,7 +59,7 @@ impl<T, G: Grouping<T>> WriterSink<T, G> {
     fn start_send_with_care(&mut self, row: T) -> Result<(), SendError<T>> {
         match &mut self.writer {
             Some(writer) if writer.cursor.is_settled() => {
-                let accepted = writer.accept(row, self.site);
+                let accepted = writer.accept_unwritten(row, self.site);
                 if writer.cursor.is_on() {
                     coop::spend_the_rest();
                 }
@@ -84,7 +84,10 @@ impl<T, G: Grouping<T>> Sink<T> for WriterSink<T, G> {
     ) -> Poll<Result<(), Self::Error>> {
         let is_ready = |Writer { cursor, .. }: &Writer<T, G>| {
             let batcher = cursor.batcher();
-            cursor.is_on() || batcher.is_simple && coop::try_spend() || batcher.loan.is_under_way()
+            // A grouped writer's cursor is on again from a buffer's first row, which must spend the budget.
+            cursor.is_on() && !(G::GROUPED && cursor.is_at_a_buffers_start())
+                || !G::GROUPED && batcher.is_simple && coop::try_spend()
+                || batcher.loan.is_under_way()
         };
         match self.writer.as_ref().is_some_and(is_ready) {
             true => Poll::Ready(Ok(())),
@@ -95,7 +98,11 @@ impl<T, G: Grouping<T>> Sink<T> for WriterSink<T, G> {
     #[inline(always)]
     fn start_send(mut self: Pin<&mut Self>, row: T) -> Result<(), Self::Error> {
         let unwritten = match &mut self.writer {
-            Some(Writer { cursor, grouping }) if cursor.is_on() => cursor.write(row, grouping),
+            Some(Writer { cursor, grouping })
+                if cursor.is_on() || G::GROUPED && cursor.is_settled() =>
+            {
+                cursor.write(row, grouping)
+            }
             Some(writer) if !G::GROUPED => {
                 let batcher = writer.cursor.batcher_mut();
                 (batcher.hold_first_row(row)).and_then(|row| batcher.lend_at_a_glance(row))

@@ -208,9 +208,12 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     /// Adds a row to a writer that is settled, and sends the buffer that this makes due if there is room.
     #[inline(always)]
     pub(super) fn accept(&mut self, row: T, site: Site) -> Result<(), SendError<T>> {
-        let Some(row) = self.cursor.write(row, &mut self.grouping) else {
-            return Ok(());
-        };
+        let unwritten = self.cursor.write(row, &mut self.grouping);
+        unwritten.map_or(Ok(()), |row| self.accept_unwritten(row, site))
+    }
+
+    #[inline(always)]
+    pub(super) fn accept_unwritten(&mut self, row: T, site: Site) -> Result<(), SendError<T>> {
         let slot = &mut Some(row);
         if self.push_at_a_glance(slot) {
             return Ok(());

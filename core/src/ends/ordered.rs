@@ -21,6 +21,7 @@ use crate::list::pop::Miss;
 use crate::queue::abandoned::{Abandoned, BoxedError, Cause};
 use crate::sync::{Arc, Mutex, MutexGuard, lock};
 use crate::waiting::coop;
+use crate::waiting::deferral::Deferral;
 use crate::waiting::observer::{Site, here};
 use crate::waiting::task::Waiting;
 use crate::waiting::thread::{self, Interest};
@@ -265,6 +266,7 @@ impl<T, U> Stage<T, U> {
 
     /// Gives no result while the input is empty.
     fn try_take(&self) -> Option<Option<Numbered<T>>> {
+        let deferral = Deferral::begin();
         let mut state = lock(&self.state);
         let Some(input) = &state.input else {
             return Some(None);
@@ -277,7 +279,7 @@ impl<T, U> Stage<T, U> {
             }
             Err(Miss::Empty | Miss::TooHeavy) => return None,
         };
-        drop(state);
+        drop((state, deferral));
         self.stop(u64::MAX, failure, None);
         Some(None)
     }
@@ -407,6 +409,7 @@ impl<T, U> InHand<'_, T, U> {
         sent: u64,
         waits: Waits,
     ) -> Next<T, U> {
+        let deferral = Deferral::begin();
         let next = match state.send_at_a_glance() {
             Some(rows) => {
                 (self.number, self.output) = (Some(state.sent), state.output.take());
@@ -422,8 +425,7 @@ impl<T, U> InHand<'_, T, U> {
         let freed = state.sent - sent - u64::from(matches!(next, Next::Work(_)));
         let is_held_up = state.output.is_none() && self.output.is_none();
         let ended = state.take_ended_output();
-        drop(state);
-        drop(ended);
+        drop((state, deferral, ended));
         (0..freed).for_each(|_| drop(self.stage.window.1.try_recv()));
         // Another worker waits for room in the output, so those who make room need this core more.
         if is_held_up

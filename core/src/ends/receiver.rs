@@ -100,10 +100,7 @@ impl<T> Receiver<T> {
 
     #[inline(always)]
     pub(super) fn take_at_a_glance(&self) -> Option<Buffer<T>> {
-        match self.queue.observers.see_calls() {
-            true => None,
-            false => self.queue.take_at_a_glance(None),
-        }
+        self.queue.take_at_a_glance(None)
     }
 
     #[inline(never)]

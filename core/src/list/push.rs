@@ -79,11 +79,17 @@ impl<T, B: Default> List<T, B> {
     pub(crate) fn look_for_room(&self, limit: &Limit) {
         // Until the long rings are freed, each push must try that.
         if !limit.counts_bytes() && !self.nodes.has_long_rings() {
-            let most = limit.surely_held().min(self.high_water()).min(MOST_ROOM);
+            let most = self.most_unchecked(limit);
             // Ordering: as in `admit`, and handed on to `reserve_at_a_glance`.
             let until = self.front.taken.load(Acquire).wrapping_add(most);
             self.back.room_until.store(until, Release);
         }
+    }
+
+    /// The most weight that is within the limit and sets no record.
+    #[inline(always)]
+    fn most_unchecked(&self, limit: &Limit) -> u64 {
+        limit.surely_held().min(self.high_water()).min(MOST_ROOM)
     }
 
     /// Appends an item by `link`, which is called until it succeeds. A `weight` that the `limit` does not
@@ -148,7 +154,7 @@ impl<T, B: Default> List<T, B> {
     #[inline]
     fn room_left(&self, limit: &Limit, waiting: u64, taken: u64) -> u64 {
         let most = limit.surely_held().min(MOST_ROOM);
-        let left = most.min(self.high_water()).saturating_sub(waiting);
+        let left = self.most_unchecked(limit).saturating_sub(waiting);
         let leeway = (waiting / 16).min((most - most / 4).saturating_sub(waiting));
         // Ordering: either answer is within the limit.
         match left < leeway && self.front.taken.load(Relaxed) != taken {
@@ -176,7 +182,7 @@ impl<T, B: Default> List<T, B> {
             // Ordering: pairs with the store in `announce_taken`. A sender that is admitted on this must not see an
             // older head afterwards.
             let at_most = total.wrapping_sub(self.front.taken.load(Acquire));
-            let surely_held = limit.surely_held().min(self.high_water());
+            let surely_held = self.most_unchecked(limit);
             if let Some(depth) = at_most
                 .checked_add(weight)
                 .filter(|&depth| depth <= surely_held)

@@ -33,7 +33,7 @@ impl Tenure {
     pub(super) fn company(&self) -> Option<Company> {
         // Ordering: a thread finds its own number only from when it has written that until it replaces it.
         match self.0.load(Relaxed) {
-            // SAFETY: only the holder claims a node here, or a writer that has no company at all.
+            // SAFETY: only the holder claims a node here, or a sender that has no company at all.
             holder if holder == thread_number::or_zero() => Some(unsafe { Company::new(false) }),
             COMMON => Some(Company::POSSIBLE),
             _ => None,

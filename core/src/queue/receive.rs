@@ -14,12 +14,12 @@ impl<T> Queue<T> {
     /// [`take`](Self::take) has the answer.
     #[inline(always)]
     pub(crate) fn take_at_a_glance(&self, at_most: Option<u64>) -> Option<Buffer<T>> {
-        if self.outside.get().is_some() {
+        if !self.allows_a_glance() {
             return None;
         }
         let popped = self.list.pop_at_a_glance(self.fits(at_most))?;
         // The way of a lone row has no call, across which it would have to store what is in its registers.
-        match popped.into_row_if(|popped| !popped.was_marked) {
+        match popped.into_row_if(|first| !first.was_marked) {
             Ok(row) => Some(Buffer::one(row)),
             Err(popped) => self.unload(popped),
         }
@@ -28,9 +28,12 @@ impl<T> Queue<T> {
     /// The same for lone rows, of which it adds several to a `block`. Returns whether it found any.
     #[inline(always)]
     pub(crate) fn take_lone_rows(&self, at_most: u64, block: &mut Rows<T>) -> bool {
-        self.outside.get().is_none()
-            && !self.observers.see_calls()
-            && self.list.pop_rows(at_most, |row| block.push_alone(row)) != 0
+        self.allows_a_glance() && self.list.pop_rows(at_most, |row| block.push_alone(row)) != 0
+    }
+
+    #[inline(always)]
+    fn allows_a_glance(&self) -> bool {
+        self.outside.get().is_none() && !self.observers.see_calls()
     }
 
     /// Takes the next buffer, unless it has more than `at_most` rows.

@@ -142,12 +142,13 @@ impl<T> Queue<T> {
         loop {
             match self.push(rows, load, admits) {
                 Ok(_) => return Ok(()),
-                // Ordering: pairs with the fence in `List::pop`. Without the two, a thread that pushed could find
-                // the queue full while one that popped finds it empty.
-                Err(Refusal::Full) if mem::take(&mut may_give_up) => fence(SeqCst),
+                Err(Refusal::Full) if mem::take(&mut may_give_up) => {}
                 Err(Refusal::Full) => return Err(Unsent::Full),
                 Err(Refusal::Closed) => return Err(Unsent::Closed),
             }
+            // Ordering: pairs with the fence in `List::pop`. Without the two, a thread that pushed could find the
+            // queue full while one that popped finds it empty.
+            fence(SeqCst);
         }
     }
 

@@ -8,6 +8,7 @@ mod blocked;
 mod classes;
 pub(crate) mod contain;
 pub(crate) mod coop;
+pub(crate) mod deferral;
 pub(crate) mod observer;
 pub(crate) mod task;
 pub(crate) mod thread;

@@ -21,6 +21,7 @@ use super::backoff::Backoff;
 use super::blocked::Blocked;
 use super::classes::{Classes, State, Ticket};
 use super::contain::contain;
+use super::deferral::wake;
 use super::want::{Readiness, Side, Want};
 use crate::sync::atomic::AtomicU64;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
@@ -116,10 +117,7 @@ impl Waitlist {
         self.occupancy() == CROWDED
     }
 
-    /// Takes a seat, in place of the `old` one, whose turn passes on. The caller then looks at the queue again.
-    ///
-    /// Only the first sleeper marks the queue. While any sleeps, whoever takes the mark away comes for the lock and
-    /// marks again, and so finds a later sleeper or is seen by its look.
+    /// Takes a seat, in place of the `old` one, whose turn passes on. The caller then marks the queue and looks again.
     #[inline(always)]
     pub(super) fn join(
         &self,
@@ -133,11 +131,6 @@ impl Waitlist {
         waiters.blocked.change(i64::from(old.is_none()));
         waiters.futures += usize::from(kind == Kind::Future);
         let ticket = waiters.classes(kind).join(want, waker);
-        if self.occupancy() == NOBODY {
-            // Ordering: the mark publishes it.
-            self.occupancy.store(SOME, Relaxed);
-            queue.mark(self.side);
-        }
         self.unlock(queue, waiters, woken);
         contain(|| drop(unwoken));
         Seat { ticket, kind }
@@ -239,11 +232,6 @@ impl Waitlist {
             others.into_iter().for_each(wake);
         }
     }
-}
-
-#[inline]
-fn wake(waker: Waker) {
-    contain(|| waker.wake());
 }
 
 impl Waiters {

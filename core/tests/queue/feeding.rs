@@ -122,6 +122,21 @@ async fn a_task_that_never_waits_lets_its_neighbours_run() {
     assert!(yields(async || out.push_from(&mut Some(0)).await.unwrap()).await);
     assert!(yields(async || sink.feed(0).await.unwrap()).await);
     assert!(yields(async || fanout.push_from(&mut Some(0)).await.unwrap()).await);
+
+    let keys = std::cell::Cell::new(0);
+    let grouped = || {
+        tx.clone()
+            .into_grouped_writer(|_| keys.replace(keys.get() + 1))
+    };
+    let timed = || writer().max_wait(std::time::Duration::MAX);
+    let (mut out, mut sink) = (grouped(), grouped().into_sink());
+    assert!(yields(async || out.push_async(0).await.unwrap()).await);
+    keys.set(0);
+    assert!(yields(async || sink.feed(0).await.unwrap()).await);
+    assert_eq!(keys.get(), 5_000);
+    let (mut out, mut sink) = (timed(), timed().into_sink());
+    assert!(yields(async || out.push_async(0).await.unwrap()).await);
+    assert!(yields(async || sink.feed(0).await.unwrap()).await);
 }
 
 #[test]

@@ -180,3 +180,58 @@ fn a_task_may_be_cancelled_while_idle_but_not_in_silence_with_a_buffer() {
     drop(working);
     assert!(idle.result().is_err() && last.is_abandoned() && tx.is_closed());
 }
+
+#[test]
+fn a_waker_on_either_side_may_use_the_stage() {
+    struct DropsAWorker(
+        std::sync::Mutex<Option<std::pin::Pin<Box<dyn Future<Output = ()> + Send>>>>,
+    );
+
+    impl std::task::Wake for DropsAWorker {
+        fn wake(self: Arc<Self>) {
+            drop(self.0.lock().unwrap().take());
+        }
+    }
+
+    for is_a_receiver in [true, false] {
+        let job = start(move || {
+            let ((tx, rx), (next, last)) = (queue::<u32>(1, 2), queue::<u32>(1, 2));
+            let stage = Ordered::new(rx, next, 4);
+            tx.send_one(0).unwrap();
+            let (go, gate) = queue::<()>(1, 1);
+            let mut first = pin!(stage.run_async(|rows| async {
+                drop(gate.recv_async().await);
+                rows
+            }));
+            assert!(Task::new().poll(first.as_mut()).is_pending());
+            tx.send_one(1).unwrap();
+            let other = stage.clone();
+            let mut second = Box::pin(async move {
+                drop(
+                    other
+                        .run_async(|_| std::future::pending::<Vec<u32>>())
+                        .await,
+                )
+            });
+            assert!(Task::new().poll(second.as_mut()).is_pending());
+            (2..4).for_each(|row| tx.send_one(row).unwrap());
+
+            let waker = Arc::new(DropsAWorker(Some(second as _).into())).into();
+            let mut waiting = pin!(async {
+                match is_a_receiver {
+                    true => drop(last.recv_async().await),
+                    false => drop(tx.send_one_async(4).await),
+                }
+            });
+            assert!(
+                waiting
+                    .as_mut()
+                    .poll(&mut std::task::Context::from_waker(&waker))
+                    .is_pending()
+            );
+            drop(go);
+            Task::new().poll(first).map(|ended| ended.is_err())
+        });
+        assert_eq!(job.result(), std::task::Poll::Ready(true));
+    }
+}

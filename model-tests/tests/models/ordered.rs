@@ -35,6 +35,23 @@ fn results_leave_in_order_whoever_has_them_first() {
 }
 
 #[test]
+fn a_worker_that_goes_straight_on_keeps_its_room_in_the_window() {
+    check(2, Depth::Long, &["a b c end"], || {
+        let (_, first, receiver) = stage("abc", 1);
+        let work = |stage: Ordered<char, char>, sent: Receiver<char>| {
+            let in_turn = |buffer: Buffer<char>| {
+                assert_eq!(Some(sent.len()), "abc".find(buffer[0]));
+                buffer
+            };
+            stage.run(in_turn).is_ok()
+        };
+        let (second, sent, also_sent) = (first.clone(), receiver.clone(), receiver.clone());
+        assert_eq!(race![work(first, sent), work(second, also_sent)], [true; 2]);
+        read_all(&receiver)
+    });
+}
+
+#[test]
 fn a_failure_wakes_the_idle_worker_and_keeps_the_earlier_results() {
     check(2, Depth::Long, &["a! | b!", "ab! | !"], || {
         let (sender, first, receiver) = stage("ab", 2);

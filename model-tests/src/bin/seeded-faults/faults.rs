@@ -31,7 +31,8 @@ pub const LOGIC: &[Logic] = faults! {
     }
     "list/push.rs" {
         "an old head lets anything in": "filter(|&depth| «depth <= surely_held»)" => "true",
-        "a glance ignores the limit": "|| «weight > room»" => "false",
+        "a glance ignores the limit": "|| «room.cast_signed() < i64::try_from(weight).ok()?»" => "false",
+        "a look for room finds one row too many": "wrapping_add(«most»)" => "most + 1",
         "a glance ignores the end and a stale tail": "if «!link.is_like(place.open())»" => "false",
         "a push ignores the end": "if «last.link.ending().is_some()»" => "false",
         "a push ignores the mark": "was_marked: «last.link.is_marked()»" => "false",
@@ -42,6 +43,7 @@ pub const LOGIC: &[Logic] = faults! {
     }
     "list/pop.rs" {
         "a block is refused for another life's weight": "return «self.head().is_like(head)».then_some" => "true",
+        "a glance follows any link": "|link| «link.follows(head)»" => "link.has_node()",
         "a pop ignores the mark": "was_marked: «head.is_marked()»" => "false",
         "a pop tells senders of more room than it made": "taken.store(«total»" => "total.wrapping_add(1)",
         "a block stops one row short": "«total.wrapping_sub(passed.total())»" => "total.wrapping_sub(passed.total()).wrapping_add(1)",
@@ -53,8 +55,9 @@ pub const LOGIC: &[Logic] = faults! {
     }
     "list/node.rs" {
         "a link from another life is trusted": "«link.is_last_at(place)»" => "!link.is_free()",
-        "a node is reused with its item inside": "if «self.holds.load(Acquire) != VACANT» {" => "false",
-        "a node's life never ends": "next_life(ring, «ring_len»)" => "0",
+        "a node is reused with its item inside": "if «self.state.load(Acquire) & HOLDS != 0» {" => "false",
+        "a node's life never ends": "= «free.next_life(ring)»" => "Word(free.next_life(ring).0.wrapping_sub(64 << super::word::offset_bits(ring)))",
+        "a pop forgets the tally": "«self.state.load(Relaxed) & !HOLDS»" => "0",
         "a node that was stepped over is never freed": "«self.unlist(free)»" => "",
         "a claim in company takes no compare-and-swap": "if «company.is_possible()»" => "false",
         "a node that is in the list is claimed": "if «!free.is_free()»" => "false",
@@ -67,7 +70,7 @@ pub const LOGIC: &[Logic] = faults! {
     "list/tenure.rs" {
         "any thread claims in a private ring": "_ => «None»," => "Some(Company::POSSIBLE)",
         "a common ring counts as private": "holder if «holder == thread_number::or_zero()»" => "holder == thread_number::or_zero() || holder == COMMON",
-        "any thread gives a ring up": "if «self.0.load(Relaxed) == thread_number::or_zero()»" => "self.0.load(Relaxed) != COMMON",
+        "any thread gives a ring up": "if «self.company().is_some_and(|company| !company.is_possible())»" => "self.0.load(Relaxed) != COMMON",
     }
     "list/arena.rs" {
         "the long rings are freed under a pin": "= «is_unpinned» &&" => "true",
@@ -79,8 +82,10 @@ pub const LOGIC: &[Logic] = faults! {
         "the holder of the lock does not pay": "«self.pay(queue, 0)»" => "",
         "a call gives no turn beyond the promises": "«calls > 0»" => "false",
         "a few futures take turns": "|| «self.takes_no_turns()»" => "false",
-        "a task is never woken": "«waker.wake()»" => "",
         "a task that was polled in vain keeps its turn": "«waiters.leave(queue, seat, &mut woken)»); waiters.blocked.change(i64" => "waiters.classes(seat.kind).leave(seat.ticket); None",
+    }
+    "waiting/deferral.rs" {
+        "a task is never woken": "«waker.wake()»" => "",
     }
     "waiting/classes.rs" {
         "the heaviest is woken first": "1 << 64 | «u128::from(want.claim())»" => "u128::from(!want.claim())",
@@ -109,7 +114,8 @@ pub const LOGIC: &[Logic] = faults! {
         "only one dropped writer may pass the limit": "< «self.writers.most_alive.load(Relaxed)»" => "1",
     }
     "queue/receive.rs" {
-        "the pop of a row wakes no sender": "«was_marked && popped.is_row()»" => "false",
+        "the pop of a row wakes no sender": "«self.wake_if(was_marked, Side::Senders)»; return Some" => "",
+        "a glance at a row ignores the mark": "«!first.was_marked»" => "true",
         "the pop of a buffer wakes no sender": "«self.wake_if(was_marked, Side::Senders)»; // Each node" => "",
         "a block takes one row too many": "self.limit.rows_of(weight) <= «most»" => "most + 1",
         "the end comes before rows that were returned": "if «self.has_returned_rows()» =>" => "false",
@@ -124,7 +130,7 @@ pub const LOGIC: &[Logic] = faults! {
         "a close races a dropped writer's place in line": "let excess = «self.mishaps.get()»" => "self.mishaps.get().filter(|_| false)",
         "a close wakes nobody": "«self.wake_if(true, side)»" => "",
         "a close does not meet a sender on its way to sleep": "«self.list.mark_head()»" => "",
-        "any end closes as it goes": "«self.count(side).fetch_sub(1, AcqRel) == 1»" => "true",
+        "any end closes as it goes": "«is_last_to_go(self.count(side))»" => "true",
         "rows outlive the last receiver": "«self.discard()»" => "",
         "a close overlooks the rows in writers": "«self.leaves_rows_behind(kept)»" => "false",
         "a close overlooks the rows in trays": "«self.trays_hold_rows()»" => "false",
@@ -141,7 +147,7 @@ pub const LOGIC: &[Logic] = faults! {
     }
     "queue/tray.rs" {
         "a claim passes the writer's earlier buffers": "«!has_reached(after)»" => "false",
-        "a writer overlooks a claim": "«state & DISTURBED == 0» } ///" => "true",
+        "a writer overlooks a claim": "«state & DISTURBED == 0» } #[cold]" => "true",
         "a tray is used again under a visit": "take_if(|_| «state & DISTURBED != 0»)" => "claimed != 0",
         "a tray is not listed again": "(«state & LISTED == 0»)" => "state & LISTED == 0 && self.len == 0",
     }
@@ -171,8 +177,9 @@ pub const LOGIC: &[Logic] = faults! {
         "a block forgets what it holds": "«self.first.len() + self.rows.vec.len()»" => "0",
     }
     "ends/ordered.rs" {
-        "a result is sent before its turn": "«state.results.front_mut()»" => "state.results.iter_mut().find(|result| result.is_some())",
+        "a result is sent before its turn": "«self.results.front_mut()»" => "self.results.iter_mut().find(|result| result.is_some())",
         "a result that was sent keeps its room": "«drop(self.stage.window.1.try_recv())»" => "",
+        "a new buffer takes no room": "- «u64::from(matches!(next, Next::Work(_)))»" => "0",
         "a failure leaves the other workers asleep": "«self.window.0.close()»" => "false",
         "a failure ends the output cleanly": "«output.queue.abandon(abandoned.reason())»" => "",
     }
@@ -191,6 +198,9 @@ pub const LOGIC: &[Logic] = faults! {
     }
     "batching/fanout.rs" {
         "a finished fan-out counts as abandoned": "«writer.conclude(())»" => "",
+    }
+    "sync/counted.rs" {
+        "the last but one counts as the last": "«holders.load(Acquire) == 1»" => "holders.load(Acquire) <= 2",
     }
     "watch/monitor/watcher.rs" {
         "a dropped end reports nothing": "drop(queue); «self.monitor.report(hang)»" => "",

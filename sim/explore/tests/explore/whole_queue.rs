@@ -31,6 +31,17 @@ fn groups_and_blocks() {
 }
 
 #[test]
+fn a_block_of_lone_rows_leaves_its_queue_empty_in_the_report() {
+    let found = crate::hang(|_| {
+        let (tx, rx) = bounded(7);
+        (0..5).for_each(|row| tx.send_one(row).unwrap());
+        rx.recv_block(10).unwrap();
+        rx.recv().unwrap();
+    });
+    assert_says(found, &["which is empty"]);
+}
+
+#[test]
 fn a_limit_in_bytes() {
     let found = hangs_from(1_001, |rows, cured| {
         let options = Options::new().byte_limit(if cured { 0 } else { 16_000 });
