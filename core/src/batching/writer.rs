@@ -103,7 +103,7 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     ///
     /// The receivers keep this time, and take the rows whatever the writer is doing. The open group stays.
     /// With the feature `tokio` the time is tokio's, and a runtime on which a task receives needs its timers
-    /// enabled. A task on any other runtime has no timer, so it takes the rows as soon as it would wait.
+    /// enabled. A task on any other runtime has no timer, so it takes the rows as soon as it would sleep.
     ///
     /// ```
     /// let (tx, rx) = forebay::bounded(1_000);

@@ -18,9 +18,9 @@ pub struct Stats {
     pub high_water: usize,
     /// The limit in force, in rows.
     pub limit: Option<usize>,
-    /// The time that all senders together have waited for room, waits under way included.
+    /// The time that all senders together have waited for room, sleeps under way included.
     pub send_blocked: Duration,
-    /// The time that all receivers together have waited for rows, waits under way included.
+    /// The time that all receivers together have waited for rows, sleeps under way included.
     pub recv_blocked: Duration,
     /// The threads and tasks that are asleep in a send.
     pub senders_waiting: usize,

@@ -100,21 +100,21 @@ fn a_sender_sees_the_room_that_another_found() {
 #[test]
 fn and_the_room_that_one_found_on_its_way_to_wait() {
     Script::limit(2)
-        .before(&[TrySend("aa")])
-        .thread(&[TryRecv, Send("b")])
-        .thread(&[TrySend("c"), Len])
-        .stale_loads(4)
-        .sees(&["a ok | ok 1", "a ok | full 2"]);
+        .before(&[TrySend("a"), TrySend("b")])
+        .thread(&[TryRecv, TryRecv, Send("c")])
+        .thread(&[TrySend("d"), Len])
+        .stale_loads(3)
+        .sees(&["a b ok | ok 1", "a b ok | full 2"]);
 }
 
 #[test]
 fn a_sender_on_its_way_to_wait_sees_the_receive_that_made_its_room() {
     Script::limit(2)
-        .before(&[TrySend("aa")])
+        .before(&[TrySend("a"), TrySend("b")])
         .thread(&[TryRecv])
-        .thread(&[Send("b"), Len])
-        .stale_loads(4)
-        .sees(&["a | ok 1"]);
+        .thread(&[Send("c"), Len])
+        .stale_loads(3)
+        .sees(&["a | ok 2"]);
 }
 
 #[test]

@@ -36,11 +36,11 @@ fn results_leave_in_order_whoever_has_them_first() {
 
 #[test]
 fn a_worker_that_goes_straight_on_keeps_its_room_in_the_window() {
-    check(2, Depth::Long, &["a b c end"], || {
-        let (_, first, receiver) = stage("abc", 1);
+    check(2, Depth::Long, &["a b c d end"], || {
+        let (_, first, receiver) = stage("abcd", 1);
         let work = |stage: Ordered<char, char>, sent: Receiver<char>| {
             let in_turn = |buffer: Buffer<char>| {
-                assert_eq!(Some(sent.len()), "abc".find(buffer[0]));
+                assert_eq!(Some(sent.len()), "abcd".find(buffer[0]));
                 buffer
             };
             stage.run(in_turn).is_ok()
