@@ -200,7 +200,7 @@ pub const LOGIC: &[Logic] = faults! {
         "a finished fan-out counts as abandoned": "«writer.conclude(())»" => "",
     }
     "sync/counted.rs" {
-        "the last but one counts as the last": "«holders.load(Acquire) == 1»" => "holders.load(Acquire) <= 2",
+        "the last but one counts as the last": "holders.load(Acquire) == «1»" => "2",
     }
     "watch/monitor/watcher.rs" {
         "a dropped end reports nothing": "drop(queue); «self.monitor.report(hang)»" => "",
@@ -240,11 +240,6 @@ pub const ARGUED: &[(&str, &str)] = &[
         "waiting/waitlist.rs pay: Acquire to Relaxed",
         "the mark that follows would have to come before the call that was just counted, which is \
          load buffering, and loom has none",
-    ),
-    (
-        "list/tenure.rs give_up: Release to Relaxed",
-        "a task of a model waits only after the fence of a full queue, which releases as well. \
-         Only tokio's budget makes one wait without it",
     ),
     ("list/arena.rs try_free: Release to Relaxed", LATE_TAIL),
     ("list/arena.rs pin: Acquire to Relaxed #2", LATE_TAIL),
