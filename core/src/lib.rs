@@ -44,7 +44,7 @@ pub use watch::record;
 #[cfg(feature = "explore")]
 #[doc(hidden)]
 pub mod explore {
-    pub use crate::ends::ordered::STAGE_FILE;
+    pub use crate::ends::stage::STAGE_FILE;
     pub use crate::waiting::observer::{Awaited, Level, Steering};
     pub use crate::watch::explored::{ThreadState, explore_this_thread};
 }

@@ -352,7 +352,7 @@ impl<T> Batcher<T> {
         }
     }
 
-    /// Sends the complete rows.
+    /// Sends the complete rows. A `patience` by value would be stored for each row that a sink flushes.
     #[inline(always)]
     pub(super) fn flush<'a, 'c: 'a>(
         &mut self,

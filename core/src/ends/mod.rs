@@ -10,4 +10,5 @@ pub(crate) mod recv_async;
 pub(crate) mod select;
 mod send_async;
 pub(crate) mod sender;
+pub(crate) mod stage;
 pub(crate) mod stream;

@@ -141,7 +141,7 @@ impl Backoff {
 
     /// Counts a task's wait, and returns whether tasks back off yet.
     #[inline]
-    pub(super) fn is_for_tasks(&self) -> bool {
+    pub(super) fn count_wait_of_task(&self) -> bool {
         let waits = self.waits_of_tasks.load(Relaxed);
         self.waits_of_tasks.store(waits + 1, Relaxed);
         waits >= WAITS_BEFORE_TASKS_BACK_OFF

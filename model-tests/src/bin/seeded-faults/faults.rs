@@ -176,7 +176,7 @@ pub const LOGIC: &[Logic] = faults! {
     "ends/block.rs" {
         "a block forgets what it holds": "«self.first.len() + self.rows.vec.len()»" => "0",
     }
-    "ends/ordered.rs" {
+    "ends/stage.rs" {
         "a result is sent before its turn": "«self.results.front_mut()»" => "self.results.iter_mut().find(|result| result.is_some())",
         "a result that was sent keeps its room": "«drop(self.stage.window.1.try_recv())»" => "",
         "a new buffer takes no room": "- «u64::from(matches!(next, Next::Work(_)))»" => "0",
