@@ -7,10 +7,9 @@ use super::error::RecvError;
 use super::receiver::{Received, Receiver, observe};
 use crate::buffer::Buffer;
 use crate::list::pop::Miss;
-use crate::queue::shared::Queue;
 use crate::waiting::coop;
 use crate::waiting::observer::{Act, Call, Site, here};
-use crate::waiting::task::{Wait, Waiting};
+use crate::waiting::task::Wait;
 use crate::waiting::waitlist::Kind;
 use crate::waiting::want::Want;
 
@@ -38,7 +37,7 @@ impl<T> Receiver<T> {
     pub(super) fn receiving(&self, call: Option<Call>, site: Site) -> Receiving<'_, T> {
         Receiving {
             receiver: self,
-            waiting: Waiting::new(&*self.queue),
+            wait: Wait::default(),
             call,
             site,
         }
@@ -102,9 +101,16 @@ impl<T> Receiver<T> {
 /// Unlike that of an `async` block, its `poll` can be inlined, so the buffer is not copied on its way out.
 pub(super) struct Receiving<'a, T> {
     receiver: &'a Receiver<T>,
-    waiting: Waiting<'a, Queue<T>>,
+    wait: Wait,
     call: Option<Call>,
     site: Site,
+}
+
+impl<T> Drop for Receiving<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.wait.cancel(&*self.receiver.queue);
+    }
 }
 
 impl<T> Future for Receiving<'_, T> {
@@ -114,11 +120,11 @@ impl<T> Future for Receiving<'_, T> {
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let Self {
             receiver,
-            waiting,
+            wait,
             call,
             site,
         } = self.get_mut();
-        let wait = (&mut waiting.wait, Kind::Future);
+        let wait = (wait, Kind::Future);
         receiver
             .poll_receive(wait, (call, *site), context)
             .map_err(RecvError::of)

@@ -1,5 +1,8 @@
 //! A writer that is its queue's only sender claims nodes, and makes pledges, with plain stores.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use forebay::{Options, Receiver, Writer, queue};
 
 use super::writers::read_all;
@@ -64,14 +67,16 @@ fn it_uses_a_node_again_while_a_length_is_taken() {
 #[test]
 fn a_late_receiver_that_meets_its_claim_gets_further() {
     check(2, Depth::Exhaustive, &["a", "b"], || {
-        let (mut writer, receiver) = with_a_full_ring();
-        let (late, _keeps_it_open) = (receiver.clone(), receiver.clone());
-        let mut receive_and_push = move || {
-            let row = receiver.try_recv().unwrap()[0];
-            writer.push('d').unwrap();
+        // The ends go after the race, as their drops would multiply its executions.
+        let (writer, receiver) = with_a_full_ring();
+        let ends = Rc::new((RefCell::new(writer), receiver));
+        let (early, late) = (Rc::clone(&ends), Rc::clone(&ends));
+        let receive_and_push = move || {
+            let row = early.1.try_recv().unwrap()[0];
+            early.0.borrow_mut().push('d').unwrap();
             row
         };
-        let rows = race![receive_and_push(), late.try_recv().unwrap()[0]];
+        let rows = race![receive_and_push(), late.1.try_recv().unwrap()[0]];
         assert!(matches!(rows[..], ['a', 'b'] | ['b', 'a']), "{rows:?}");
         rows[1].to_string()
     });
