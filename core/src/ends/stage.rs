@@ -70,6 +70,7 @@ struct InHand<'a, T, U> {
 }
 
 impl<T, U> Stage<T, U> {
+    #[track_caller]
     pub(super) fn new(input: Receiver<T>, output: Sender<U>, window: usize) -> Self {
         let state = State {
             input: Some(Arc::new(input)),

@@ -119,7 +119,7 @@ fn an_ordered_stage_of_threads_or_tasks() {
                 "to send 1 row to `next`",
             ],
         );
-        assert!(!found.to_string().contains("ordered.rs"), "{found}");
+        assert!(!found.to_string().contains("core/src"), "{found}");
     }
 }
 
