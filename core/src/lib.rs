@@ -25,11 +25,12 @@ pub use builder::{Builder, bounded, queue, unbounded};
 pub use ends::error::{
     RecvError, RecvTimeoutError, SendError, SendTimeoutError, TryRecvError, TrySendError,
 };
-pub use ends::ordered::{Ordered, OrderedError};
+pub use ends::ordered::Ordered;
 pub use ends::reader::{Reader, RowStream};
 pub use ends::receiver::Receiver;
 pub use ends::select::Select;
 pub use ends::sender::Sender;
+pub use ends::stage::OrderedError;
 pub use ends::stream::RecvStream;
 pub use queue::abandoned::Abandoned;
 pub use queue::options::Options;

@@ -1,16 +1,15 @@
 //! A stage with several workers, whose output keeps the order of its input.
 
 use std::convert::Infallible;
-use std::error::Error;
 use std::fmt;
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
 use super::receiver::Receiver;
 use super::sender::Sender;
-use super::stage::{Stage, Waits};
+use super::stage::{OrderedError, Stage, Waits};
 use crate::buffer::Buffer;
-use crate::queue::abandoned::{Abandoned, BoxedError};
+use crate::queue::abandoned::BoxedError;
 use crate::sync::Arc;
 use crate::waiting::observer::here;
 
@@ -33,16 +32,6 @@ use crate::waiting::observer::here;
 /// });
 /// ```
 pub struct Ordered<T, U>(Arc<Stage<T, U>>);
-
-/// Why an [`Ordered`] stage ended early. Each of its workers that was still running gets the same.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum OrderedError {
-    /// Its input was abandoned, or a worker failed, panicked or was cancelled. This has the reason.
-    Abandoned(Abandoned),
-    /// Its output was closed, or has no receiver left.
-    Disconnected,
-}
 
 impl<T, U> Ordered<T, U> {
     /// A stage from `input` to `output`, with at most `window` buffers between the two. So one slow buffer holds
@@ -123,23 +112,5 @@ impl<T, U> Clone for Ordered<T, U> {
 impl<T, U> fmt::Debug for Ordered<T, U> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Ordered").finish_non_exhaustive()
-    }
-}
-
-impl fmt::Display for OrderedError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Abandoned(reason) => reason.fmt(f),
-            Self::Disconnected => f.write_str("the stage's output is closed"),
-        }
-    }
-}
-
-impl Error for OrderedError {
-    fn source(&self) -> Option<&(dyn Error + 'static)> {
-        match self {
-            Self::Abandoned(reason) => reason.source(),
-            Self::Disconnected => None,
-        }
     }
 }

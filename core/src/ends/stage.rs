@@ -5,10 +5,11 @@
 //! so its limit is the stage's window. To close that queue is to stop the workers.
 
 use std::collections::VecDeque;
+use std::error::Error;
+use std::fmt;
 use std::future::poll_fn;
 use std::task::Poll;
 
-use super::ordered::OrderedError;
 use super::receiver::Receiver;
 use super::sender::Sender;
 use crate::buffer::Buffer;
@@ -44,6 +45,16 @@ struct State<T, U> {
     /// The number of the first of those.
     sent: u64,
     failure: Option<OrderedError>,
+}
+
+/// Why an [`Ordered`](crate::Ordered) stage ended early. Each of its workers that was still running gets the same.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum OrderedError {
+    /// Its input was abandoned, or a worker failed, panicked or was cancelled. This has the reason.
+    Abandoned(Abandoned),
+    /// Its output was closed, or has no receiver left.
+    Disconnected,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -364,6 +375,24 @@ impl<T, U> Drop for Stage<T, U> {
     fn drop(&mut self) {
         if let Some(output) = &lock(&self.state).output {
             output.queue.abandon(Cause::of_a_worker());
+        }
+    }
+}
+
+impl fmt::Display for OrderedError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Abandoned(reason) => reason.fmt(f),
+            Self::Disconnected => f.write_str("the stage's output is closed"),
+        }
+    }
+}
+
+impl Error for OrderedError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        match self {
+            Self::Abandoned(reason) => reason.source(),
+            Self::Disconnected => None,
         }
     }
 }
