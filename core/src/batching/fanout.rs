@@ -52,24 +52,11 @@ impl<T: Clone, G: Grouping<T>> Fanout<T, G> {
     #[inline(always)]
     #[cfg_attr(feature = "_sites", track_caller)]
     pub fn push(&mut self, row: T) -> Result<(), FanoutError<T>> {
-        /// Out of line, it leaves the caller's loop short.
-        #[cold]
-        #[inline(never)]
-        fn push<T, G: Grouping<T>>(
-            writer: &mut Writer<T, G>,
-            row: T,
-            site: Site,
-        ) -> Result<(), SendError<T>> {
-            writer.push_unwritten(row, site)
-        }
         let site = here();
         self.give(
             row,
             #[inline(always)]
-            |writer, row| {
-                let unwritten = writer.cursor.write(row, &mut writer.grouping);
-                unwritten.map_or(Ok(()), |row| push(writer, row, site))
-            },
+            |writer, row| writer.push_at(row, site),
         );
         self.outcome()
     }
@@ -208,17 +195,12 @@ impl<T: Clone, G: Grouping<T>> Fanout<T, G> {
 
     #[inline(always)]
     fn outcome(&mut self) -> Result<(), FanoutError<T>> {
-        match self.failures.is_empty() {
-            true => Ok(()),
-            false => Err(self.take_failures()),
+        if self.failures.is_empty() {
+            return Ok(());
         }
-    }
-
-    #[cold]
-    fn take_failures(&mut self) -> FanoutError<T> {
         self.leave_out_closed();
         let failures = std::mem::take(&mut self.failures);
-        FanoutError { failures }
+        Err(FanoutError { failures })
     }
 
     #[inline]

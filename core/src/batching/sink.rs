@@ -73,7 +73,6 @@ impl<T, G: Grouping<T>> WriterSink<T, G> {
     }
 }
 
-// These are kept small enough for the futures of `SinkExt` to be inlined too.
 impl<T, G: Grouping<T>> Sink<T> for WriterSink<T, G> {
     type Error = SendError<T>;
 

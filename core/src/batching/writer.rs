@@ -132,15 +132,9 @@ impl<T, G: Grouping<T>> Writer<T, G> {
     /// Pushes on behalf of a place in the user's source.
     #[inline(always)]
     pub(super) fn push_at(&mut self, row: T, site: Site) -> Result<(), SendError<T>> {
-        match self.cursor.write(row, &mut self.grouping) {
-            Some(row) => self.push_unwritten(row, site),
-            None => Ok(()),
-        }
-    }
-
-    /// Pushes a row that the cursor has handed back.
-    #[inline(always)]
-    pub(super) fn push_unwritten(&mut self, row: T, site: Site) -> Result<(), SendError<T>> {
+        let Some(row) = self.cursor.write(row, &mut self.grouping) else {
+            return Ok(());
+        };
         // The row goes in a slot of its own. A wide one would otherwise be passed by its address, and
         // the caller's loop would build every row on the stack, at a third of the speed.
         let slot = &mut Some(row);

@@ -15,7 +15,7 @@ pub(crate) struct Boxed<T>(ManuallyDrop<Box<Rows<T>>>);
 impl<T> Boxed<T> {
     /// The rows are made after the box, or they would be copied by way of the stack.
     #[inline(always)]
-    pub(crate) fn new(rows: impl FnOnce() -> Rows<T>) -> Self {
+    pub(super) fn new(rows: impl FnOnce() -> Rows<T>) -> Self {
         const {
             assert!(size_of::<Rows<T>>() == size_of::<EmptyBox>());
             assert!(align_of::<Rows<T>>() == align_of::<EmptyBox>());

@@ -41,11 +41,10 @@ impl<T> IntoRows<T> {
     /// As a plain loop over the indices, this can use vector instructions. A panic leaves the later rows here.
     #[inline(always)]
     pub(crate) fn fold_in_place<A>(&mut self, mut folded: A, mut fold: impl FnMut(A, T) -> A) -> A {
-        let first = self.many.vec.as_ptr();
         for index in self.left.clone() {
             self.left.start = index + 1;
-            // SAFETY: as in `read`.
-            folded = fold(folded, unsafe { first.add(index).read() });
+            // SAFETY: it has just been taken out of `left`.
+            folded = fold(folded, unsafe { self.read(index) });
         }
         self.one.take_if(|_| true).into_iter().fold(folded, fold)
     }

@@ -1,7 +1,7 @@
 //! The rows that travel together.
 
 #[allow(unsafe_code)]
-pub(crate) mod boxed;
+mod boxed;
 pub(crate) mod groups;
 #[allow(unsafe_code)]
 pub(crate) mod into_rows;
@@ -52,7 +52,13 @@ impl<T> Buffer<T> {
 
     #[inline(always)]
     pub(crate) fn many(rows: Rows<T>) -> Self {
-        Self(Held::Many(Boxed::new(|| rows)))
+        Self::many_with(|| rows)
+    }
+
+    /// The same for rows that are made [in place](Boxed::new).
+    #[inline(always)]
+    pub(crate) fn many_with(rows: impl FnOnce() -> Rows<T>) -> Self {
+        Self(Held::Many(Boxed::new(rows)))
     }
 
     /// Its row, if it is one that needs no allocation.
@@ -218,7 +224,7 @@ impl<T: RefUnwindSafe> RefUnwindSafe for Buffer<T> {}
 impl<T> From<Vec<T>> for Buffer<T> {
     #[inline(always)]
     fn from(rows: Vec<T>) -> Self {
-        Self(Held::Many(Boxed::new(|| Rows::ungrouped(rows))))
+        Self::many_with(|| Rows::ungrouped(rows))
     }
 }
 

@@ -36,7 +36,6 @@ impl<T> Rows<T> {
     /// Does what a drop would, with no call, and leaves it with no memory.
     #[inline(always)]
     pub(super) fn recycle(&mut self) {
-        self.vec.clear();
         let (vec, starts) = (mem::take(&mut self.vec), mem::take(&mut self.starts));
         spare::recycle(vec, starts.into_memory());
     }

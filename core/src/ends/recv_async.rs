@@ -7,9 +7,10 @@ use super::error::RecvError;
 use super::receiver::{Received, Receiver, observe};
 use crate::buffer::Buffer;
 use crate::list::pop::Miss;
+use crate::queue::shared::Queue;
 use crate::waiting::coop;
 use crate::waiting::observer::{Act, Call, Site, here};
-use crate::waiting::task::Wait;
+use crate::waiting::task::{Wait, Waiting};
 use crate::waiting::waitlist::Kind;
 use crate::waiting::want::Want;
 
@@ -37,7 +38,7 @@ impl<T> Receiver<T> {
     pub(super) fn receiving(&self, call: Option<Call>, site: Site) -> Receiving<'_, T> {
         Receiving {
             receiver: self,
-            wait: Wait::default(),
+            waiting: Waiting::new(&*self.queue),
             call,
             site,
         }
@@ -101,16 +102,9 @@ impl<T> Receiver<T> {
 /// Unlike that of an `async` block, its `poll` can be inlined, so the buffer is not copied on its way out.
 pub(super) struct Receiving<'a, T> {
     receiver: &'a Receiver<T>,
-    wait: Wait,
+    waiting: Waiting<'a, Queue<T>>,
     call: Option<Call>,
     site: Site,
-}
-
-impl<T> Drop for Receiving<'_, T> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        self.wait.cancel(&*self.receiver.queue);
-    }
 }
 
 impl<T> Future for Receiving<'_, T> {
@@ -120,11 +114,11 @@ impl<T> Future for Receiving<'_, T> {
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let Self {
             receiver,
-            wait,
+            waiting,
             call,
             site,
         } = self.get_mut();
-        let wait = (wait, Kind::Future);
+        let wait = (&mut waiting.wait, Kind::Future);
         receiver
             .poll_receive(wait, (call, *site), context)
             .map_err(RecvError::of)

@@ -110,9 +110,9 @@ impl<T, B> Arena<T, B> {
     }
 
     #[inline(always)]
-    pub(super) fn has_long_rings(&self) -> bool {
+    pub(super) fn long_in_use(&self) -> Option<&LongRings<T, B>> {
         // Ordering: see `are_in_use`.
-        (self.long()).is_some_and(|long| long.are_in_use.load(Relaxed) != 0)
+        (self.long()).filter(|long| long.are_in_use.load(Relaxed) != 0)
     }
 
     #[inline(always)]

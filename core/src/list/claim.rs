@@ -141,7 +141,7 @@ impl<T, B: Default> List<T, B> {
         if self.nodes.current.load(Relaxed) != number as u64 {
             self.nodes.current.store(number as u64, Relaxed);
         }
-        let Some(long) = self.nodes.long().filter(|_| self.nodes.has_long_rings()) else {
+        let Some(long) = self.nodes.long_in_use() else {
             return false;
         };
         let has_left = number < self.nodes.first_long && self.nodes.kept(self.head()).is_some();

@@ -78,7 +78,7 @@ impl<T, B: Default> List<T, B> {
     #[inline(always)]
     pub(crate) fn look_for_room(&self, limit: &Limit) {
         // Until the long rings are freed, each push must try that.
-        if !limit.counts_bytes() && !self.nodes.has_long_rings() {
+        if !limit.counts_bytes() && self.nodes.long_in_use().is_none() {
             let most = self.most_unchecked(limit);
             // Ordering: as in `admit`, and handed on to `reserve_at_a_glance`.
             let until = self.front.taken.load(Acquire).wrapping_add(most);

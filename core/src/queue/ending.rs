@@ -163,6 +163,7 @@ impl<T> Queue<T> {
 
     #[inline]
     fn close(&self, has_senders: bool) -> bool {
+        // The first test spares nearly every close a call.
         let has_cause = || self.mishaps.get().is_some() && self.cause().is_some();
         // If the last sender closes, `remove_end` has ordered every `abandon` before this. Any other
         // close races with the writers anyway.

@@ -2,9 +2,8 @@
 
 use super::parcel::{Cargo, Opened};
 use super::shared::Queue;
-use crate::buffer::boxed::Boxed;
+use crate::buffer::Buffer;
 use crate::buffer::rows::Rows;
-use crate::buffer::{Buffer, Held};
 use crate::list::Ending;
 use crate::list::pop::{ANY_WEIGHT, Miss, Popped};
 use crate::waiting::want::Side;
@@ -85,8 +84,7 @@ impl<T> Queue<T> {
             // Each node of a ring may keep an equal share of the spare bytes.
             let most_bytes =
                 ring_len.map_or(0, |len| self.options.spare_bytes >> len.trailing_zeros());
-            let rows = Boxed::new(|| cargo.rows.exchange(most_bytes));
-            Some(Buffer(Held::Many(rows)))
+            Some(Buffer::many_with(|| cargo.rows.exchange(most_bytes)))
         })
     }
 
