@@ -191,12 +191,7 @@ impl<'a, T, H: Holder<T>> SendFuture<'a, T, H> {
             true => Patience::PollAndKeep(context),
             false => Patience::Poll(context, Kind::Future),
         };
-        let sent =
-            if !sending.has_begun() && queue.offer_at_a_glance(rows, *load, Company::POSSIBLE) {
-                Ok(())
-            } else {
-                ready!(sending.step(queue, rows, load, &mut patience))
-            };
+        let sent = ready!(sending.step(queue, rows, load, &mut patience));
         let (count, rows) = (load.rows, mem::take(rows));
         mem::forget(lent);
         self.begun = None;

@@ -64,6 +64,7 @@ use crate::sync::{Counter, Gap, MODEL, prefetch, spin_loop};
 use arena::{Arena, End, View};
 pub(crate) use node::Company;
 use node::Node;
+use ring::Ring;
 pub(crate) use word::Ending;
 use word::{MARK, Word};
 
@@ -215,17 +216,30 @@ impl<T, B> List<T, B> {
         let view = self.nodes.view(End::Back);
         loop {
             let last = self.last(&view);
-            if let Some(totals) = self.totals_at(&view, &last, last.node.total()) {
+            if let Some(totals) = self.totals_at(|head| view.node(head), &last, last.node.total()) {
                 return totals;
             }
         }
     }
 
+    /// The weight that waits, in the usual case of an open list that is at rest in its kept rings.
+    #[inline(always)]
+    pub(crate) fn waiting_at_a_glance(&self) -> Option<u64> {
+        let (_, last) = self.last_at_a_glance()?;
+        let node_at = |head: Word| Some(self.nodes.kept(head)?.node(head.position()));
+        Some(self.totals_at(node_at, &last, last.node.total())?.waiting)
+    }
+
     /// The list at one instant, if `last` is still the last node.
     #[inline(always)]
-    fn totals_at(&self, view: &View<'_, T, B>, last: &Last<'_, T>, total: u64) -> Option<Totals> {
+    fn totals_at<'a>(
+        &self,
+        node_at: impl FnOnce(Word) -> Option<&'a Node<T>>,
+        last: &Last<'a, T>,
+        total: u64,
+    ) -> Option<Totals> {
         let head = self.head();
-        let taken = view.node(head)?.total();
+        let taken = node_at(head)?.total();
         let stood_still = self.head().is_like(head) && last.node.link().is_like(last.link);
         stood_still.then_some(Totals {
             total,
@@ -284,6 +298,16 @@ impl<T, B> List<T, B> {
             prefetch::to_write(ring.node(place.position() + 1));
             prefetch::to_write(&self.front);
         }
+    }
+
+    /// The last node and its ring, if that is a kept one, the tail is up to date and the list is open.
+    #[inline(always)]
+    fn last_at_a_glance(&self) -> Option<(Ring<'_, T, B>, Last<'_, T>)> {
+        let place = self.tail();
+        let ring = self.nodes.kept(place)?;
+        let node = ring.node(place.position());
+        let link = Some(node.link()).filter(|link| link.is_like(place.open()))?;
+        Some((ring, Last { place, node, link }))
     }
 
     /// Walks from the tail to the last node.

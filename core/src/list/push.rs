@@ -51,14 +51,12 @@ impl<T, B: Default> List<T, B> {
         weight: u64,
         company: Company,
     ) -> Option<Reserved<'_, T, B>> {
-        let place = self.tail();
-        let ring = self.nodes.kept(place)?;
-        let node = ring.node(place.position());
-        let (link, total) = (node.link(), node.total());
+        let (ring, last) = self.last_at_a_glance()?;
+        let (place, total) = (last.place, last.node.total());
         // Ordering: pairs with `look_for_room`. Otherwise it is stored after a link, and a push that relies on it,
         // and succeeds, has seen that link.
         let room = self.back.room_until.load(Acquire).wrapping_sub(total);
-        if !link.is_like(place.open()) || room.cast_signed() < i64::try_from(weight).ok()? {
+        if room.cast_signed() < i64::try_from(weight).ok()? {
             return None;
         }
         let company = match company.is_possible() {
@@ -67,7 +65,7 @@ impl<T, B: Default> List<T, B> {
         };
         Some(Reserved {
             list: self,
-            last: Last { place, node, link },
+            last,
             total,
             weight,
             claimed: try_claim(ring, place.ring(), place.position() + 1, company)?,
@@ -194,7 +192,7 @@ impl<T, B: Default> List<T, B> {
                 };
                 return Ok((last, totals, depth));
             }
-            let Some(totals) = self.totals_at(view, &last, total) else {
+            let Some(totals) = self.totals_at(|head| view.node(head), &last, total) else {
                 continue;
             };
             let rows = admits(totals).ok_or(Refusal::Full)?;

@@ -3,7 +3,6 @@
 use crossbeam_utils::CachePadded;
 
 use super::shared::Queue;
-use crate::list::Totals;
 use crate::list::pop::Glimpse;
 use crate::waiting::backoff::Lead;
 use crate::waiting::observer::Observers;
@@ -28,6 +27,26 @@ impl<T> Queue<T> {
             waitlist.notify(self);
         }
     }
+
+    #[inline(never)]
+    fn is_ready_with_care(&self, want: &Want, promised: u64) -> bool {
+        let (weight, behind) = match *want {
+            // Nothing counts the buffers, so one is all that is known to be there.
+            Want::Buffer if promised == 0 => {
+                return self.list.can_pop() || self.has_returned_rows();
+            }
+            Want::Buffer | Want::End => return self.ending().is_some(),
+            Want::Room { rows: 0, .. } => return true,
+            Want::Room { weight, behind, .. } => (weight, behind),
+        };
+        let totals = self.list.totals();
+        let fits = match behind {
+            Some(before) => self.is_in(totals, before, weight),
+            None => (self.weight_ahead(totals, totals.total))
+                .map(|waiting| self.limit.admits(waiting.saturating_add(promised), weight)),
+        };
+        fits != Some(false) || totals.ending.is_some()
+    }
 }
 
 impl<T> Readiness for Queue<T> {
@@ -39,28 +58,24 @@ impl<T> Readiness for Queue<T> {
         }
     }
 
-    #[inline]
-    fn is_ready_after(&self, want: &Want, promised: u64, seen: &mut Option<Totals>) -> bool {
-        let (weight, behind) = match *want {
-            // Nothing counts the buffers, so one is all that is known to be there.
-            Want::Buffer if promised == 0 => {
-                return self.list.can_pop() || self.has_returned_rows();
-            }
-            Want::Buffer | Want::End => return self.ending().is_some(),
-            Want::Room { rows: 0, .. } => return true,
-            Want::Room { weight, behind, .. } => (weight, behind),
-        };
-        let totals = match *seen {
-            Some(totals) => totals,
-            None => self.list.totals(),
-        };
-        *seen = Some(totals);
-        let fits = match behind {
-            Some(before) => self.is_in(totals, before, weight),
-            None => (self.weight_ahead(totals, totals.total))
-                .map(|waiting| self.limit.admits(waiting.saturating_add(promised), weight)),
-        };
-        fits != Some(false) || totals.ending.is_some()
+    #[inline(never)]
+    fn glance_for_room(&self) -> Option<u64> {
+        (self.list.waiting_at_a_glance()).filter(|_| self.withdrawn().is_none())
+    }
+
+    #[inline(always)]
+    fn is_ready_after(&self, want: &Want, promised: u64, glance: Option<u64>) -> bool {
+        match (*want, glance) {
+            (
+                Want::Room {
+                    rows: 1..,
+                    weight,
+                    behind: None,
+                },
+                Some(waiting),
+            ) => self.limit.admits(waiting.saturating_add(promised), weight),
+            _ => self.is_ready_with_care(want, promised),
+        }
     }
 
     #[inline(always)]
@@ -82,8 +97,8 @@ impl<T> Waitable for Queue<T> {
 
     #[inline(always)]
     fn waitlist_or_new(&self, side: Side) -> &Waitlist {
-        let sides = [Side::Senders, Side::Receivers, Side::Closing];
-        let new = || sides.map(|side| CachePadded::new(Waitlist::new(side)));
+        const SIDES: [Side; 3] = [Side::Senders, Side::Receivers, Side::Closing];
+        let new = || SIDES.map(|side| CachePadded::new(Waitlist::new(side)));
         &self.waitlists.get_or_init(new)[side as usize]
     }
 

@@ -7,11 +7,12 @@ use super::fair::Place;
 use super::send::{Load, Unsent};
 use super::shared::Queue;
 use crate::buffer::Buffer;
+use crate::list::Company;
 use crate::waiting::task::Wait;
 use crate::waiting::thread::{self, Interest};
 use crate::waiting::waitable::Waitable;
 use crate::waiting::waitlist::Kind;
-use crate::waiting::want::{Side, Want};
+use crate::waiting::want::{Readiness, Side, Want};
 
 /// The queue has closed, and the rows are the caller's.
 pub(crate) struct Closed;
@@ -64,7 +65,7 @@ impl<T> Sending<T> {
 
     /// Sends the rows that are in line, or else `rows`. It is pending if its patience ran out, or it must be polled
     /// again. `load` says afterwards whether a pledge is still to be kept.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn step(
         &mut self,
         queue: &Queue<T>,
@@ -72,32 +73,55 @@ impl<T> Sending<T> {
         load: &mut Load,
         patience: &mut Patience<'_, '_>,
     ) -> Poll<Result<(), Closed>> {
-        let Self { line, wait } = self;
-        let may_give_up = matches!(patience, Patience::None | Patience::Block(Some(_)));
-        let mut attempt =
-            |lines_up: LinesUp| line.attempt(queue, rows, load, lines_up, may_give_up);
-        let result = match patience {
-            Patience::Poll(context, kind) => {
-                return wait.poll(queue, *kind, context, || attempt(LinesUp::WithRows));
-            }
-            Patience::PollAndKeep(context) => {
-                return wait.poll(queue, Kind::Future, context, || attempt(LinesUp::Reserving));
-            }
-            Patience::None => {
-                wait.finish(queue);
-                (attempt(LinesUp::No).inspect_err(|_| queue.gave_up(Side::Senders))).ok()
-            }
-            Patience::Block(deadline) => {
-                wait.finish(queue);
-                attempt(LinesUp::WithRows).map_or_else(
-                    |want| {
-                        let again = || attempt(LinesUp::No).ok();
-                        thread::block(&[Interest { queue, want }], *deadline, again)
-                    },
-                    Some,
-                )
-            }
+        let (context, kind, lines_up) = match patience {
+            Patience::Poll(context, kind) => (context, *kind, LinesUp::WithRows),
+            Patience::PollAndKeep(context) => (context, Kind::Future, LinesUp::Reserving),
+            Patience::Block(deadline) => return self.block(queue, rows, load, *deadline),
+            Patience::None => return self.try_once(queue, rows, load),
         };
+        let Self { line, wait } = self;
+        wait.poll(
+            queue,
+            kind,
+            context,
+            #[inline(always)]
+            || match attempt_at_a_glance(queue, rows, load) {
+                Some(attempted) => attempted.map(Ok),
+                None => line.attempt(queue, rows, load, lines_up, false),
+            },
+        )
+    }
+
+    #[inline(never)]
+    fn try_once(
+        &mut self,
+        queue: &Queue<T>,
+        rows: &mut Buffer<T>,
+        load: &mut Load,
+    ) -> Poll<Result<(), Closed>> {
+        self.wait.finish(queue);
+        let attempted = self.line.attempt(queue, rows, load, LinesUp::No, true);
+        (attempted.inspect_err(|_| queue.gave_up(Side::Senders))).map_or(Poll::Pending, Poll::Ready)
+    }
+
+    #[inline(never)]
+    fn block(
+        &mut self,
+        queue: &Queue<T>,
+        rows: &mut Buffer<T>,
+        load: &mut Load,
+        deadline: Option<Instant>,
+    ) -> Poll<Result<(), Closed>> {
+        self.wait.finish(queue);
+        let mut attempt =
+            |lines_up: LinesUp| (self.line).attempt(queue, rows, load, lines_up, deadline.is_some());
+        let result = attempt(LinesUp::WithRows).map_or_else(
+            |want| {
+                let again = || attempt(LinesUp::No).ok();
+                thread::block(&[Interest { queue, want }], deadline, again)
+            },
+            Some,
+        );
         result.map_or(Poll::Pending, Poll::Ready)
     }
 
@@ -136,9 +160,28 @@ enum LinesUp {
     Reserving,
 }
 
+/// Sends the rows if there is plainly room, or says what to wait for if there is plainly none.
+#[inline(always)]
+fn attempt_at_a_glance<T>(
+    queue: &Queue<T>,
+    rows: &mut Buffer<T>,
+    load: &mut Load,
+) -> Option<Result<(), Want>> {
+    if queue.options.fair || queue.observers.see_calls() {
+        return None;
+    }
+    queue.list.look_for_room(&queue.limit);
+    if queue.offer_at_a_glance(rows, *load, Company::POSSIBLE) {
+        load.is_pledged = false;
+        return Some(Ok(()));
+    }
+    let has_room = queue.limit.admits(queue.glance_for_room()?, load.weight);
+    (!has_room).then(|| Err(load.want(None)))
+}
+
 impl<T> InLine<T> {
     /// Gives the result, or else what to wait for.
-    #[inline(always)]
+    #[inline(never)]
     fn attempt(
         &mut self,
         queue: &Queue<T>,

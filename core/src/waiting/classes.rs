@@ -57,31 +57,50 @@ impl Class {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn remove(&mut self, number: u64) -> State {
-        // Mostly the numbers have no gaps.
-        let guess = (number - self.entries[0].0) as usize;
-        let index = match (self.entries.get(guess)).is_some_and(|entry| entry.0 == number) {
-            true => guess,
-            false => self.entries.partition_point(|entry| entry.0 < number),
+        let state = match self.entries[0].0 == number {
+            true => self.pop_first(),
+            false => self.replace_by_gone(number),
         };
-        let state = std::mem::replace(&mut self.entries[index].1, State::Gone);
         self.asleep -= usize::from(matches!(state, State::Asleep(_)));
-        self.gone += 1;
-        let is_gone = |entry: Option<&(u64, State)>| matches!(entry, Some((_, State::Gone)));
-        while is_gone(self.entries.front()) {
-            self.entries.pop_front();
-            (self.gone, self.next) = (self.gone - 1, self.next.saturating_sub(1));
-        }
-        while is_gone(self.entries.back()) {
-            self.entries.pop_back();
-            (self.gone, self.next) = (self.gone - 1, self.next.min(self.entries.len()));
+        if self.gone != 0 {
+            self.trim();
         }
         let present = self.entries.len() - self.gone;
         if self.entries.capacity() > SPARE_ENTRIES + 4 * present {
             self.compact(present);
         }
         state
+    }
+
+    #[inline(always)]
+    fn pop_first(&mut self) -> State {
+        self.next = self.next.saturating_sub(1);
+        self.entries.pop_front().expect("it has an entry").1
+    }
+
+    fn replace_by_gone(&mut self, number: u64) -> State {
+        // Mostly the numbers have no gaps.
+        let guess = (number - self.entries[0].0) as usize;
+        let index = match (self.entries.get(guess)).is_some_and(|entry| entry.0 == number) {
+            true => guess,
+            false => self.entries.partition_point(|entry| entry.0 < number),
+        };
+        self.gone += 1;
+        std::mem::replace(&mut self.entries[index].1, State::Gone)
+    }
+
+    fn trim(&mut self) {
+        let is_gone = |entry: Option<&(u64, State)>| matches!(entry, Some((_, State::Gone)));
+        while is_gone(self.entries.front()) {
+            self.pop_first();
+            self.gone -= 1;
+        }
+        while is_gone(self.entries.back()) {
+            self.entries.pop_back();
+            (self.gone, self.next) = (self.gone - 1, self.next.min(self.entries.len()));
+        }
     }
 
     #[cold]
@@ -92,7 +111,7 @@ impl Class {
     }
 
     /// Takes the first sleeper's waker. Its entry stays, and remembers `promised`.
-    #[inline]
+    #[inline(always)]
     fn wake(&mut self, promised: u128) -> Waker {
         self.asleep -= 1;
         loop {
@@ -152,19 +171,22 @@ impl Classes {
     }
 
     /// Removes an entry, and gives what it was.
-    #[inline]
+    #[inline(always)]
     pub(super) fn leave(&mut self, Ticket { key, number }: Ticket) -> State {
-        let state = if self.usual.0 == key {
-            self.usual.1.remove(number)
-        } else {
-            let class = self.others.get_mut(&key).expect("it has an entry");
-            let state = class.remove(number);
-            if class.entries.is_empty() {
-                self.others.remove(&key);
-            }
-            state
+        let state = match self.usual.0 == key {
+            true => self.usual.1.remove(number),
+            false => self.leave_other(key, number),
         };
         self.asleep -= usize::from(matches!(state, State::Asleep(_)));
+        state
+    }
+
+    fn leave_other(&mut self, key: Key, number: u64) -> State {
+        let class = self.others.get_mut(&key).expect("it has an entry");
+        let state = class.remove(number);
+        if class.entries.is_empty() {
+            self.others.remove(&key);
+        }
         state
     }
 
@@ -173,8 +195,8 @@ impl Classes {
     #[inline(always)]
     pub(super) fn wake_next(
         &mut self,
-        mut fits: impl FnMut(&Want) -> bool,
-        looks_at_all: bool,
+        fits: impl Fn(&Want) -> bool,
+        looks_at_all: impl FnOnce() -> bool,
         promise: impl FnOnce(&Want) -> u128,
     ) -> Option<Waker> {
         let usual = &mut self.usual.1;
@@ -183,12 +205,21 @@ impl Classes {
         } else if usual.asleep == self.asleep {
             return None;
         } else {
-            let waiting = self.others.values_mut().filter(|class| class.asleep != 0);
-            (waiting.take(if looks_at_all { usize::MAX } else { 1 }))
-                .find(|class| fits(&class.want))?
+            first_to_fit(&mut self.others, fits, looks_at_all())?
         };
         self.asleep -= 1;
         let promised = promise(&class.want);
         Some(class.wake(promised))
     }
+}
+
+#[cold]
+#[inline(never)]
+fn first_to_fit(
+    classes: &mut BTreeMap<Key, Class>,
+    fits: impl Fn(&Want) -> bool,
+    looks_at_all: bool,
+) -> Option<&mut Class> {
+    let waiting = classes.values_mut().filter(|class| class.asleep != 0);
+    (waiting.take(if looks_at_all { usize::MAX } else { 1 })).find(|class| fits(&class.want))
 }

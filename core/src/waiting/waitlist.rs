@@ -59,7 +59,6 @@ pub(super) struct Seat {
 }
 
 pub(crate) struct Waitlist {
-    side: Side,
     /// Whether anybody is asleep, and whether they are a crowd.
     occupancy: AtomicU64,
     /// The calls of the opposite side for which nobody has been woken yet.
@@ -69,6 +68,7 @@ pub(crate) struct Waitlist {
 }
 
 struct Waiters {
+    side: Side,
     in_turn: Classes,
     pollers: Classes,
     /// The futures among `in_turn`, woken or not.
@@ -86,10 +86,10 @@ struct Woken(Option<Waker>, Vec<Waker>);
 impl Waitlist {
     pub(crate) fn new(side: Side) -> Self {
         Self {
-            side,
             occupancy: AtomicU64::new(NOBODY),
             owed: AtomicU64::new(0),
             waiters: Mutex::new(Waiters {
+                side,
                 in_turn: Classes::new(),
                 pollers: Classes::new(),
                 futures: 0,
@@ -131,7 +131,7 @@ impl Waitlist {
         waiters.blocked.change(i64::from(old.is_none()));
         waiters.futures += usize::from(kind == Kind::Future);
         let ticket = waiters.classes(kind).join(want, waker);
-        self.unlock(queue, waiters, woken);
+        self.unlock(queue, waiters, &mut woken);
         contain(|| drop(unwoken));
         Seat { ticket, kind }
     }
@@ -143,7 +143,7 @@ impl Waitlist {
         let unwoken = waiters.leave(queue, seat, &mut woken);
         waiters.blocked.change(-1);
         let others_sleep = waiters.occupancy() != NOBODY;
-        self.unlock(queue, waiters, woken);
+        self.unlock(queue, waiters, &mut woken);
         contain(|| drop(unwoken));
         others_sleep
     }
@@ -170,7 +170,7 @@ impl Waitlist {
         let (mut waiters, mut woken) = (lock(&self.waiters), Woken::default());
         waiters.serve(queue, 1, &mut woken);
         let any = woken.0.is_some();
-        self.unlock(queue, waiters, woken);
+        self.unlock(queue, waiters, &mut woken);
         any
     }
 
@@ -178,7 +178,7 @@ impl Waitlist {
     pub(crate) fn blocked(&self, queue: &(impl Readiness + ?Sized)) -> (Duration, usize) {
         let mut waiters = lock(&self.waiters);
         let blocked = waiters.blocked.read(&self.backoff);
-        self.unlock(queue, waiters, Woken::default());
+        self.unlock(queue, waiters, &mut Woken::default());
         blocked
     }
 
@@ -187,7 +187,7 @@ impl Waitlist {
         &self,
         queue: &(impl Readiness + ?Sized),
         waiters: MutexGuard<'_, Waiters>,
-        woken: Woken,
+        woken: &mut Woken,
     ) {
         self.release(waiters, woken);
         self.pay(queue, 0);
@@ -216,20 +216,22 @@ impl Waitlist {
         };
         let (calls, mut woken) = (calls(), Woken::default());
         // These calls took the mark away. One from here on finds it again, and an earlier one is seen below.
-        queue.mark(self.side);
+        queue.mark(waiters.side);
         waiters.serve(queue, calls, &mut woken);
-        self.release(waiters, woken);
+        self.release(waiters, &mut woken);
         true
     }
 
     #[inline(always)]
-    fn release(&self, waiters: MutexGuard<'_, Waiters>, Woken(first, others): Woken) {
+    fn release(&self, waiters: MutexGuard<'_, Waiters>, Woken(first, others): &mut Woken) {
         // Ordering: the lock orders the writers, and `occupancy` says why readers need no more.
         self.occupancy.store(waiters.occupancy(), Relaxed);
         drop(waiters);
-        if let Some(first) = first {
+        if let Some(first) = first.take() {
             wake(first);
-            others.into_iter().for_each(wake);
+            if !others.is_empty() {
+                others.drain(..).for_each(wake);
+            }
         }
     }
 }
@@ -283,15 +285,19 @@ impl Waiters {
     }
 
     /// Gives turns: one for each of the `calls`, and more for as long as room is left.
-    #[inline]
+    #[inline(always)]
     fn serve(&mut self, queue: &(impl Readiness + ?Sized), mut calls: u64, woken: &mut Woken) {
-        let (wakes_all, mut seen) = (calls >= EVERYONE, None);
-        let mut fits = |want: &Want, promised: u64| {
-            wakes_all || queue.is_ready_after(want, promised, &mut seen)
+        if self.in_turn.asleep == 0 && self.pollers.asleep == 0 {
+            return;
+        }
+        let (wakes_all, glance) = (calls >= EVERYONE, queue.glance_for(self.side));
+        let fits = |promised: u64| {
+            #[inline(always)]
+            move |want: &Want| wakes_all || queue.is_ready_after(want, promised, glance)
         };
-        let looks_at_all = queue.has_two_limits();
+        let looks_at_all = || queue.has_two_limits();
         while self.pollers.asleep != 0
-            && let Some(waker) = (self.pollers).wake_next(|want| fits(want, 0), looks_at_all, |_| 0)
+            && let Some(waker) = self.pollers.wake_next(fits(0), looks_at_all, |_| 0)
         {
             woken.push(waker);
         }
@@ -304,7 +310,7 @@ impl Waiters {
                 self.promised += u128::from(want.claim());
                 self.promised
             };
-            match (self.in_turn).wake_next(|want| fits(want, promised), looks_at_all, promise) {
+            match (self.in_turn).wake_next(fits(promised), looks_at_all, promise) {
                 Some(waker) => woken.push(waker),
                 None => break,
             }

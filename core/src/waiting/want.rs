@@ -1,7 +1,5 @@
 //! What can be waited for.
 
-use crate::list::Totals;
-
 /// What a waiter waits for. The end of the queue satisfies each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Want {
@@ -65,14 +63,21 @@ impl Side {
 pub(crate) trait Readiness {
     /// Makes the next call that may serve this side wake it.
     fn mark(&self, side: Side);
-    /// Whether it could go ahead even after others had taken what they were `promised`. In doubt, yes. A caller
-    /// with several to ask about keeps what has been `seen` of the queue.
-    fn is_ready_after(&self, want: &Want, promised: u64, seen: &mut Option<Totals>) -> bool;
+    /// The weight that a new buffer would join, in the usual case of an open queue with no withdrawn place.
+    fn glance_for_room(&self) -> Option<u64>;
+    /// Whether it could go ahead even after others had taken what they were `promised`. In doubt, yes. One `glance`
+    /// for room serves for all the senders that a caller asks about.
+    fn is_ready_after(&self, want: &Want, promised: u64, glance: Option<u64>) -> bool;
     /// Whether it limits both rows and bytes, so that the lightest buffer may not be the one that fits.
     fn has_two_limits(&self) -> bool;
 
     #[inline(always)]
+    fn glance_for(&self, side: Side) -> Option<u64> {
+        (side == Side::Senders).then(|| self.glance_for_room())?
+    }
+
+    #[inline(always)]
     fn is_ready(&self, want: Want) -> bool {
-        self.is_ready_after(&want, 0, &mut None)
+        self.is_ready_after(&want, 0, self.glance_for(want.side()))
     }
 }
