@@ -37,9 +37,9 @@ pub(super) fn try_claim<T, B>(
     ring: Ring<'_, T, B>,
     number: usize,
     position: u64,
-    company: Company,
+    (last, company): (Word, Company),
 ) -> Option<Claimed<'_, T, B>> {
-    let place = ring.node(position).try_claim(number, company)?;
+    let place = ring.node(position).try_claim(number, last, company)?;
     Some(Claimed {
         place,
         ring,
@@ -78,7 +78,7 @@ impl<T, B: Default> List<T, B> {
                 continue;
             };
             if let Some(claimed) =
-                tries.find_map(|position| try_claim(ring, number, position, company))
+                tries.find_map(|position| try_claim(ring, number, position, (last.link, company)))
             {
                 return Some(claimed);
             }

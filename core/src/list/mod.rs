@@ -39,14 +39,14 @@
 //!    then the one receiver that moves the head to that node. The node cannot be claimed again
 //!    until that receiver has said that the item is out.
 //! 4. **It is lock-free.** A compare-and-swap fails, or a node turns out recycled, only because
-//!    another push, pop or close took effect, or because a sleeper marked the word, which happens
-//!    at most once between two of those. A frozen thread holds at most two nodes, or 17 as it takes
+//!    another push, pop or close took effect, or because the word's mark changed. Only a push or pop
+//!    that has taken effect clears it, once, so it changes at most twice for each. A frozen thread holds at most two nodes, or 17 as it takes
 //!    a run of lone rows, and no part of the limit. A stale tail costs a walk along the links,
 //!    from the head if need be.
-//! 5. **No wake-up is lost.** A sleeper marks the very word that the operation it awaits must
-//!    replace, and then looks once more. Both are read-modify-writes of one location, so either
-//!    the operation finds the mark, or the sleeper's last look sees the operation. A push or pop
-//!    that wakes nobody needs no fence and no further load.
+//! 5. **No wake-up is lost.** The first sleeper marks the very word that the operation it awaits must
+//!    replace, and each sleeper then looks once more. Both are read-modify-writes of one location, so either
+//!    the operation finds the mark, or that look sees the operation. The mark is handed on for as long as
+//!    anybody sleeps. A push or pop that wakes nobody needs no fence and no further load.
 
 mod arena;
 mod claim;
@@ -103,6 +103,16 @@ struct Last<'a, T> {
     place: Word,
     node: &'a Node<T>,
     link: Word,
+}
+
+/// What to do with the mark at one end of the list.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mark {
+    Set,
+    /// Of two threads that set or keep it, the second sees all that the first did before. That is how a
+    /// thread on its way to sleep meets one that serves it with no push or pop, such as a closer.
+    Keep,
+    Clear,
 }
 
 /// The list at one instant.
@@ -172,9 +182,13 @@ impl<T, B> List<T, B> {
         closed?.ending()
     }
 
-    /// Makes the next push report a mark.
-    pub(crate) fn mark_last(&self) {
-        self.replace_open_link(|last| Word(last.link.0 | MARK));
+    /// Changes the mark that pushes report.
+    pub(crate) fn mark_last(&self, mark: Mark) {
+        self.replace_open_link(|last| match mark {
+            Mark::Set => Word(last.link.0 | MARK),
+            Mark::Keep => last.link,
+            Mark::Clear => Word(last.link.0 & !MARK),
+        });
     }
 
     /// Writes even where the link stays the same, since the write is what publishes a sleeper.
@@ -195,13 +209,16 @@ impl<T, B> List<T, B> {
         }
     }
 
-    /// Makes the next pop report a mark. Of two threads that call this, the second sees all
-    /// that the first did before, which is how a closer and a sleeping sender meet.
+    /// Changes the mark that pops report.
     #[inline]
-    pub(crate) fn mark_head(&self) {
+    pub(crate) fn mark_head(&self, mark: Mark) {
+        let (head, set) = (&self.front.head, if mark == Mark::Set { MARK } else { 0 });
         // Ordering: Release publishes a sleeper to the next pop or closer, and a close to the next
-        // sleeper. Acquire is the other half of those last two.
-        self.front.head.fetch_or(MARK, AcqRel);
+        // sleeper. Acquire is the other half of those last two. To clear it hands nothing over.
+        match mark {
+            Mark::Set | Mark::Keep => head.fetch_or(set, AcqRel),
+            Mark::Clear => head.fetch_and(!MARK, Relaxed),
+        };
     }
 
     /// Lets another thread go on in the ring that this one has had to itself.

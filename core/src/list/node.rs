@@ -67,25 +67,27 @@ impl<T> Node<T> {
         }
     }
 
-    /// Makes the caller the node's only owner if it is free, and gives its place in its next life.
+    /// Makes the caller the node's only owner if it is free, and gives its place in its next life. Its link is
+    /// then ready to succeed the `last`.
     #[inline(always)]
-    pub(super) fn try_claim(&self, ring: usize, company: Company) -> Option<Word> {
+    pub(super) fn try_claim(&self, ring: usize, last: Word, company: Company) -> Option<Word> {
         // Ordering: only a guess, until the claim.
         let free = Word(self.link.load(Relaxed));
         if !free.is_free() {
             return None;
         }
         let place = free.next_life(ring);
+        let open = place.open().inheriting(last);
         if company.is_possible() {
             // Ordering: pairs with `unlist`, so the claimer comes after the pop that passed the node, and
             // after any push that has had it since and left the same word.
             self.link
-                .compare_exchange(free.0, place.open().0, Acquire, Relaxed)
+                .compare_exchange(free.0, open.0, Acquire, Relaxed)
                 .ok()?;
         } else {
             // Ordering: the two do what the compare-and-swap does. They acquire the `unlist`, and hand it on.
             fence(Acquire);
-            self.link.store(place.open().0, Release);
+            self.link.store(open.0, Release);
         }
         // Ordering: pairs with `vacate`, so the last item is out before the next goes in.
         if self.state.load(Acquire) & HOLDS != 0 {

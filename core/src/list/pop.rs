@@ -176,7 +176,8 @@ impl<T, B> List<T, B> {
     fn move_head(&self, head: Word, place: Word) -> bool {
         // Ordering: Release hands what this thread saw of the node to `head`. Acquire pairs
         // with `mark_head`, so a pop that finds the mark also finds the sleeper.
-        let race = (self.front.head).compare_exchange(head.0, place.0, AcqRel, Relaxed);
+        let race =
+            (self.front.head).compare_exchange(head.0, place.inheriting(head).0, AcqRel, Relaxed);
         race.inspect_err(|_| give_way()).is_ok()
     }
 

@@ -65,10 +65,15 @@ impl<T, B: Default> List<T, B> {
         };
         Some(Reserved {
             list: self,
+            claimed: try_claim(
+                ring,
+                place.ring(),
+                place.position() + 1,
+                (last.link, company),
+            )?,
             last,
             total,
             weight,
-            claimed: try_claim(ring, place.ring(), place.position() + 1, company)?,
         })
     }
 

@@ -13,7 +13,8 @@
 //! length, a place comes back only after some 2^57 pushes.
 //!
 //! A link is the next node's place. Where there is no next node, it is the node's own place, with a note
-//! instead of the ring that says why. The *mark* asks whoever replaces the word to wake the sleepers.
+//! instead of the ring that says why. The *mark* asks whoever replaces the head or the last link to wake the
+//! sleepers, and passes to the next such word.
 
 use crate::sync::TINY;
 
@@ -170,6 +171,12 @@ impl Word {
     #[inline]
     pub(super) const fn is_marked(self) -> bool {
         self.0 & MARK != 0
+    }
+
+    /// Adds the mark of the word that it succeeds.
+    #[inline]
+    pub(super) const fn inheriting(self, earlier: Self) -> Self {
+        Self(self.0 | earlier.0 & MARK)
     }
 
     /// Whether the two differ at most in their marks.

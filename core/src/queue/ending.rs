@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::abandoned::{Abandoned, Cause};
 use super::shared::Queue;
 use crate::buffer::spare;
-use crate::list::{Company, Ending};
+use crate::list::{Company, Ending, Mark};
 use crate::sync::atomic::AtomicUsize;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::sync::counted::is_last_to_go;
@@ -180,11 +180,11 @@ impl<T> Queue<T> {
         };
         drop(excess);
         if has_senders {
-            self.list.mark_head();
+            self.list.mark_head(Mark::Keep);
         }
         if self.waitlists.get().is_some() {
             for side in [Side::Senders, Side::Receivers, Side::Closing] {
-                self.wake_if(true, side);
+                self.wake(side);
             }
         }
         (self.observers).each(|each| each.closed(&self.observers.name, ending));

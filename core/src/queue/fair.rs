@@ -8,8 +8,8 @@ use super::parcel::{Cargo, Parcel};
 use super::shared::Queue;
 use super::withdrawn::Withdrawn;
 use crate::buffer::Buffer;
-use crate::list::Totals;
 use crate::list::push::Reserved;
+use crate::list::{Mark, Totals};
 use crate::sync::Arc;
 use crate::waiting::want::Side;
 
@@ -68,8 +68,8 @@ impl<T> Queue<T> {
         let (withdraw, totals) = (|| place.parcel.withdraw(), || self.list.totals());
         let rows = withdrawn.add((place.before, place.weight), withdraw, totals)?;
         // As a closer does, since no pop has made this room.
-        self.list.mark_head();
-        self.wake_if(true, Side::Senders);
+        self.list.mark_head(Mark::Keep);
+        self.wake(Side::Senders);
         Some(rows)
     }
 

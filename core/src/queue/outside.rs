@@ -10,6 +10,7 @@ use super::outside_lists::{GRACE, Listed, Outside};
 use super::shared::Queue;
 use super::tray::{Lender, Terms, Tray, Visit};
 use crate::buffer::Buffer;
+use crate::list::Mark;
 use crate::list::limit::Limit;
 use crate::list::pop::Miss;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -64,7 +65,7 @@ impl<T> Queue<T> {
     }
 
     fn wake_to_set_alarms(&self) {
-        self.list.mark_last();
+        self.list.mark_last(Mark::Keep);
         (self.waitlist(Side::Receivers)).inspect(|waitlist| waitlist.wake_all(self));
     }
 
@@ -82,9 +83,8 @@ impl<T> Queue<T> {
                 false,
                 |reserved| reserved.link_bulk(false, |bulk| std::mem::swap(bulk, &mut buffer)),
             );
-            // A sleeper has marked the same word, so this finds the sleeper, or that finds the rows.
-            self.list.mark_last();
-            self.wake_if(true, Side::Receivers);
+            self.list.mark_last(Mark::Keep);
+            self.wake(Side::Receivers);
         }
     }
 

@@ -3,6 +3,7 @@
 use crossbeam_utils::CachePadded;
 
 use super::shared::Queue;
+use crate::list::Mark;
 use crate::list::pop::Glimpse;
 use crate::waiting::backoff::Lead;
 use crate::waiting::observer::Observers;
@@ -16,13 +17,22 @@ impl<T> Queue<T> {
     pub(super) fn wake_if(&self, was_marked: bool, side: Side) {
         (self.observers).steer(|steering| steering.changed(self.level()));
         if was_marked {
-            self.wake(side);
+            self.answer_mark(side);
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn wake(&self, side: Side) {
+    fn answer_mark(&self, side: Side) {
+        if let Some(waitlist) = self.waitlist(side) {
+            waitlist.answer_mark(self);
+        }
+    }
+
+    /// Follows a change that no push or pop has made, and a meeting with the sleepers at [their mark](Mark::Keep).
+    #[inline(never)]
+    pub(super) fn wake(&self, side: Side) {
+        self.wake_if(false, side);
         if let Some(waitlist) = self.waitlist(side) {
             waitlist.notify(self);
         }
@@ -51,10 +61,12 @@ impl<T> Queue<T> {
 
 impl<T> Readiness for Queue<T> {
     #[inline]
-    fn mark(&self, side: Side) {
+    fn mark(&self, side: Side, mark: Mark) {
         match side {
-            Side::Receivers => self.list.mark_last(),
-            Side::Senders | Side::Closing => self.list.mark_head(),
+            Side::Receivers => self.list.mark_last(mark),
+            Side::Senders => self.list.mark_head(mark),
+            // No pop serves them.
+            Side::Closing => self.list.mark_head(Mark::Keep),
         }
     }
 

@@ -113,8 +113,9 @@ impl<T> Sending<T> {
         deadline: Option<Instant>,
     ) -> Poll<Result<(), Closed>> {
         self.wait.finish(queue);
-        let mut attempt =
-            |lines_up: LinesUp| (self.line).attempt(queue, rows, load, lines_up, deadline.is_some());
+        let mut attempt = |lines_up: LinesUp| {
+            (self.line).attempt(queue, rows, load, lines_up, deadline.is_some())
+        };
         let result = attempt(LinesUp::WithRows).map_or_else(
             |want| {
                 let again = || attempt(LinesUp::No).ok();

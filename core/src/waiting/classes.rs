@@ -57,49 +57,54 @@ impl Class {
         }
     }
 
+    /// Removes the entry if it is the first and has been woken, as is usual. Gives what it remembered.
     #[inline(always)]
-    fn remove(&mut self, number: u64) -> State {
-        let state = match self.entries[0].0 == number {
-            true => self.pop_first(),
-            false => self.replace_by_gone(number),
+    fn remove_first_woken(&mut self, number: u64) -> Option<u128> {
+        let &(first, State::Woken(promised)) = self.entries.front()? else {
+            return None;
         };
-        self.asleep -= usize::from(matches!(state, State::Asleep(_)));
-        if self.gone != 0 {
-            self.trim();
-        }
-        let present = self.entries.len() - self.gone;
-        if self.entries.capacity() > SPARE_ENTRIES + 4 * present {
-            self.compact(present);
-        }
-        state
+        (first == number).then(|| {
+            self.pop_first();
+            self.tidy();
+            promised
+        })
     }
 
-    #[inline(always)]
-    fn pop_first(&mut self) -> State {
-        self.next = self.next.saturating_sub(1);
-        self.entries.pop_front().expect("it has an entry").1
-    }
-
-    fn replace_by_gone(&mut self, number: u64) -> State {
+    fn remove(&mut self, number: u64) -> State {
         // Mostly the numbers have no gaps.
         let guess = (number - self.entries[0].0) as usize;
         let index = match (self.entries.get(guess)).is_some_and(|entry| entry.0 == number) {
             true => guess,
             false => self.entries.partition_point(|entry| entry.0 < number),
         };
+        let state = std::mem::replace(&mut self.entries[index].1, State::Gone);
+        self.asleep -= usize::from(matches!(state, State::Asleep(_)));
         self.gone += 1;
-        std::mem::replace(&mut self.entries[index].1, State::Gone)
+        self.tidy();
+        state
     }
 
-    fn trim(&mut self) {
+    /// Its entry must hold no waker.
+    #[inline(always)]
+    fn pop_first(&mut self) {
+        self.next = self.next.saturating_sub(1);
+        std::mem::forget(self.entries.pop_front());
+    }
+
+    #[inline(always)]
+    fn tidy(&mut self) {
         let is_gone = |entry: Option<&(u64, State)>| matches!(entry, Some((_, State::Gone)));
-        while is_gone(self.entries.front()) {
+        while self.gone != 0 && is_gone(self.entries.front()) {
             self.pop_first();
             self.gone -= 1;
         }
-        while is_gone(self.entries.back()) {
+        while self.gone != 0 && is_gone(self.entries.back()) {
             self.entries.pop_back();
             (self.gone, self.next) = (self.gone - 1, self.next.min(self.entries.len()));
+        }
+        let present = self.entries.len() - self.gone;
+        if self.entries.capacity() > SPARE_ENTRIES + 4 * present {
+            self.compact(present);
         }
     }
 
@@ -173,20 +178,26 @@ impl Classes {
     /// Removes an entry, and gives what it was.
     #[inline(always)]
     pub(super) fn leave(&mut self, Ticket { key, number }: Ticket) -> State {
-        let state = match self.usual.0 == key {
-            true => self.usual.1.remove(number),
-            false => self.leave_other(key, number),
-        };
-        self.asleep -= usize::from(matches!(state, State::Asleep(_)));
-        state
+        let (usual_key, usual) = &mut self.usual;
+        match (*usual_key == key).then(|| usual.remove_first_woken(number)) {
+            Some(Some(promised)) => State::Woken(promised),
+            _ => self.leave_from_anywhere(key, number),
+        }
     }
 
-    fn leave_other(&mut self, key: Key, number: u64) -> State {
-        let class = self.others.get_mut(&key).expect("it has an entry");
-        let state = class.remove(number);
-        if class.entries.is_empty() {
-            self.others.remove(&key);
-        }
+    #[inline(never)]
+    fn leave_from_anywhere(&mut self, key: Key, number: u64) -> State {
+        let state = if self.usual.0 == key {
+            self.usual.1.remove(number)
+        } else {
+            let class = self.others.get_mut(&key).expect("it has an entry");
+            let state = class.remove(number);
+            if class.entries.is_empty() {
+                self.others.remove(&key);
+            }
+            state
+        };
+        self.asleep -= usize::from(matches!(state, State::Asleep(_)));
         state
     }
 

@@ -33,7 +33,6 @@ impl Waiter {
         let old = self.seated.take().map(|(_, seat)| seat);
         let seat = (queue.waitlist_or_new(side)).join(queue, old, (want, kind, waker));
         self.seated = Some((side, seat));
-        queue.mark(side);
         if queue.is_ready(want) {
             return false;
         }

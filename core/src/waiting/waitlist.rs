@@ -11,6 +11,8 @@
 //! - A waiter that leaves writes off the promises that were made before its own.
 //! - The opposite side does not sleep while one of a crowd could go ahead unwoken.
 //!
+//! While anybody sleeps the queue is marked, so the opposite side tells of each call.
+//!
 //! Waiters take the lock. A call that must not wait leaves a count of what it owes and only tries
 //! the lock, and whoever holds it pays on the way out.
 
@@ -23,6 +25,7 @@ use super::classes::{Classes, State, Ticket};
 use super::contain::contain;
 use super::deferral::wake;
 use super::want::{Readiness, Side, Want};
+use crate::list::Mark;
 use crate::sync::atomic::AtomicU64;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use crate::sync::{MODEL, Mutex, MutexGuard, lock, try_lock};
@@ -117,7 +120,7 @@ impl Waitlist {
         self.occupancy() == CROWDED
     }
 
-    /// Takes a seat, in place of the `old` one, whose turn passes on. The caller then marks the queue and looks again.
+    /// Takes a seat, in place of the `old` one, whose turn passes on. The caller then looks at the queue again.
     #[inline(always)]
     pub(super) fn join(
         &self,
@@ -148,12 +151,26 @@ impl Waitlist {
         others_sleep
     }
 
-    /// Tells of a call by the opposite side, or of the end. This never waits.
+    /// Tells of a call by the opposite side that has found the mark, and clears that if nobody is left asleep.
+    /// This never waits.
+    #[inline]
+    pub(crate) fn answer_mark(&self, queue: &(impl Readiness + ?Sized)) {
+        let Some(mut waiters) = try_lock(&self.waiters) else {
+            return self.pay(queue, 1);
+        };
+        let mut woken = Woken::default();
+        waiters.serve(queue, 1, &mut woken);
+        if waiters.occupancy() == NOBODY {
+            queue.mark(waiters.side, Mark::Clear);
+        }
+        self.unlock(queue, waiters, &mut woken);
+    }
+
+    /// The same for any other call, or the end.
     #[inline]
     pub(crate) fn notify(&self, queue: &(impl Readiness + ?Sized)) {
         if self.occupancy() != NOBODY {
-            let is_served = self.try_serve(queue, || 1);
-            self.pay(queue, u64::from(!is_served));
+            self.pay(queue, 1);
         }
     }
 
@@ -189,43 +206,51 @@ impl Waitlist {
         waiters: MutexGuard<'_, Waiters>,
         woken: &mut Woken,
     ) {
-        self.release(waiters, woken);
-        self.pay(queue, 0);
-    }
-
-    /// Adds to the calls that are owed, and serves them unless a holder of the lock will. It follows
-    /// every unlock.
-    #[inline]
-    fn pay(&self, queue: &(impl Readiness + ?Sized), mut new_calls: u64) {
-        // Ordering: of a caller's and a holder's steps here, the later sees what came before the other.
-        // So the holder finds the call and what it did to the queue, or the caller finds the lock free.
-        while self.owed.fetch_add(new_calls, AcqRel) != 0 || new_calls != 0 {
-            new_calls = 0;
-            // Ordering: pairs with the step above, so what each of these calls did to the queue is seen.
-            if !self.try_serve(queue, || self.owed.swap(0, Acquire)) {
-                return;
-            }
+        // Nothing is owed to an empty list, and whoever joins it next pays for itself.
+        if self.release(queue, waiters, woken) != NOBODY {
+            self.pay(queue, 0);
         }
     }
 
-    /// Returns whether the lock was free.
+    /// Adds to the calls that are owed, and serves them unless a holder of the lock will.
+    #[inline(always)]
+    fn pay(&self, queue: &(impl Readiness + ?Sized), mut new_calls: u64) {
+        // Ordering: of a caller's and a holder's steps here, the later sees what came before the other.
+        // So the holder finds the call and what it did to the queue, or the caller finds the lock free.
+        while (self.owed.fetch_add(new_calls, AcqRel) != 0 || new_calls != 0)
+            && self.try_serve(queue)
+        {
+            new_calls = 0;
+        }
+    }
+
+    /// Serves the calls that are owed. Returns whether the lock was free, and some are left asleep.
     #[inline(never)]
-    fn try_serve(&self, queue: &(impl Readiness + ?Sized), calls: impl FnOnce() -> u64) -> bool {
+    fn try_serve(&self, queue: &(impl Readiness + ?Sized)) -> bool {
         let Some(mut waiters) = try_lock(&self.waiters) else {
             return false;
         };
-        let (calls, mut woken) = (calls(), Woken::default());
-        // These calls took the mark away. One from here on finds it again, and an earlier one is seen below.
-        queue.mark(waiters.side);
+        // Ordering: pairs with `pay`, so what each of these calls did to the queue is seen.
+        let (calls, mut woken) = (self.owed.swap(0, Acquire), Woken::default());
         waiters.serve(queue, calls, &mut woken);
-        self.release(waiters, &mut woken);
-        true
+        self.release(queue, waiters, &mut woken) != NOBODY
     }
 
+    /// Gives the occupancy that it leaves.
     #[inline(always)]
-    fn release(&self, waiters: MutexGuard<'_, Waiters>, Woken(first, others): &mut Woken) {
+    fn release(
+        &self,
+        queue: &(impl Readiness + ?Sized),
+        waiters: MutexGuard<'_, Waiters>,
+        Woken(first, others): &mut Woken,
+    ) -> u64 {
+        let (before, after) = (self.occupancy(), waiters.occupancy());
         // Ordering: the lock orders the writers, and `occupancy` says why readers need no more.
-        self.occupancy.store(waiters.occupancy(), Relaxed);
+        self.occupancy.store(after, Relaxed);
+        // Under the lock, so that later sleepers can count on it.
+        if before == NOBODY && after != NOBODY {
+            queue.mark(waiters.side, Mark::Set);
+        }
         drop(waiters);
         if let Some(first) = first.take() {
             wake(first);
@@ -233,6 +258,7 @@ impl Waitlist {
                 others.drain(..).for_each(wake);
             }
         }
+        after
     }
 }
 

@@ -1,5 +1,7 @@
 //! What can be waited for.
 
+use crate::list::Mark;
+
 /// What a waiter waits for. The end of the queue satisfies each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Want {
@@ -61,8 +63,8 @@ impl Side {
 
 /// A queue's contents as its waitlists see them.
 pub(crate) trait Readiness {
-    /// Makes the next call that may serve this side wake it.
-    fn mark(&self, side: Side);
+    /// While it is set, each call that may serve this side tells its waitlist.
+    fn mark(&self, side: Side, mark: Mark);
     /// The weight that a new buffer would join, in the usual case of an open queue with no withdrawn place.
     fn glance_for_room(&self) -> Option<u64>;
     /// Whether it could go ahead even after others had taken what they were `promised`. In doubt, yes. One `glance`
