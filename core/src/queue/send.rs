@@ -109,7 +109,10 @@ impl<T> Queue<T> {
             return false;
         }
         let reserved = self.list.reserve_at_a_glance(load.weight, company);
-        let linked = reserved.and_then(|reserved| link(reserved, rows, load));
+        let linked = reserved.and_then(
+            #[inline(always)]
+            |reserved| link(reserved, rows, load),
+        );
         (linked.inspect(|linked| self.wake_if(linked.was_marked, Side::Receivers))).is_some()
     }
 

@@ -12,11 +12,27 @@ const SPARE_ENTRIES: usize = 64;
 /// Those in a fair queue's line come first, in its order, and then the lightest.
 type Key = u128;
 
+/// Stands in a ticket for the key of the usual class.
+const USUAL: Key = Key::MAX;
+
 /// Names a waiter's entry, from its joining until it leaves.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Ticket {
     key: Key,
     number: u64,
+}
+
+impl Ticket {
+    #[inline(always)]
+    pub(super) fn usual(number: u64) -> Self {
+        Self { key: USUAL, number }
+    }
+
+    /// Its number, if it is of the usual class. Those are woken in order, and none is zero.
+    #[inline(always)]
+    pub(super) fn usual_number(self) -> Option<u64> {
+        (self.key == USUAL).then_some(self.number)
+    }
 }
 
 pub(super) enum State {
@@ -34,6 +50,7 @@ pub(super) struct Class {
     next: usize,
     asleep: usize,
     gone: usize,
+    last_woken: u64,
 }
 
 pub(super) struct Classes {
@@ -54,6 +71,7 @@ impl Class {
             next: 0,
             asleep: 0,
             gone: 0,
+            last_woken: 0,
         }
     }
 
@@ -120,8 +138,8 @@ impl Class {
     fn wake(&mut self, promised: u128) -> Waker {
         self.asleep -= 1;
         loop {
-            let state = &mut self.entries[self.next].1;
-            self.next += 1;
+            let (number, state) = &mut self.entries[self.next];
+            (self.next, self.last_woken) = (self.next + 1, *number);
             match std::mem::replace(state, State::Woken(promised)) {
                 State::Asleep(waker) => return waker,
                 other => *state = other,
@@ -163,9 +181,12 @@ impl Classes {
         if usual.entries.is_empty() && !self.others.contains_key(&key) {
             (*usual_key, usual.want) = (key, want);
         }
-        let class = match *usual_key == key {
-            true => usual,
-            false => self.others.entry(key).or_insert_with(|| Class::new(want)),
+        let (key, class) = match *usual_key == key {
+            true => (USUAL, usual),
+            false => (
+                key,
+                self.others.entry(key).or_insert_with(|| Class::new(want)),
+            ),
         };
         self.tickets += 1;
         let number = self.tickets;
@@ -178,8 +199,7 @@ impl Classes {
     /// Removes an entry, and gives what it was.
     #[inline(always)]
     pub(super) fn leave(&mut self, Ticket { key, number }: Ticket) -> State {
-        let (usual_key, usual) = &mut self.usual;
-        match (*usual_key == key).then(|| usual.remove_first_woken(number)) {
+        match (key == USUAL).then(|| self.usual.1.remove_first_woken(number)) {
             Some(Some(promised)) => State::Woken(promised),
             _ => self.leave_from_anywhere(key, number),
         }
@@ -187,7 +207,7 @@ impl Classes {
 
     #[inline(never)]
     fn leave_from_anywhere(&mut self, key: Key, number: u64) -> State {
-        let state = if self.usual.0 == key {
+        let state = if key == USUAL {
             self.usual.1.remove(number)
         } else {
             let class = self.others.get_mut(&key).expect("it has an entry");
@@ -199,6 +219,12 @@ impl Classes {
         };
         self.asleep -= usize::from(matches!(state, State::Asleep(_)));
         state
+    }
+
+    /// No ticket of the usual class up to this number is asleep.
+    #[inline(always)]
+    pub(super) fn last_woken(&self) -> u64 {
+        self.usual.1.last_woken
     }
 
     /// Wakes the first sleeper that `fits`, and gives its waker. `promise` adds up what it claims. Unless it

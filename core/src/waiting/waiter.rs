@@ -54,7 +54,8 @@ impl Waiter {
     #[inline]
     pub(super) fn vacate(&mut self, queue: &(impl Waitable + ?Sized)) {
         if let Some((side, seat)) = self.seated.take()
-            && queue.waitlist_or_new(side).leave(queue, seat)
+            && let waitlist = queue.waitlist_or_new(side)
+            && (waitlist.slip_away(queue, side, seat) || waitlist.leave(queue, seat))
         {
             queue.observers().each(|each| each.waiter_left(side));
         }

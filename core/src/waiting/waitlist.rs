@@ -27,7 +27,7 @@ use super::deferral::wake;
 use super::want::{Readiness, Side, Want};
 use crate::list::Mark;
 use crate::sync::atomic::AtomicU64;
-use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use crate::sync::{MODEL, Mutex, MutexGuard, lock, try_lock};
 
 /// Fewer sleepers than this are no crowd.
@@ -66,6 +66,10 @@ pub(crate) struct Waitlist {
     occupancy: AtomicU64,
     /// The calls of the opposite side for which nobody has been woken yet.
     owed: AtomicU64,
+    /// A copy of [`Classes::last_woken`] for those who take turns.
+    last_woken: AtomicU64,
+    /// The number of a future that has [slipped away](Self::slip_away), or zero.
+    slipped: AtomicU64,
     waiters: Mutex<Waiters>,
     pub(crate) backoff: Backoff,
 }
@@ -91,6 +95,8 @@ impl Waitlist {
         Self {
             occupancy: AtomicU64::new(NOBODY),
             owed: AtomicU64::new(0),
+            last_woken: AtomicU64::new(0),
+            slipped: AtomicU64::new(0),
             waiters: Mutex::new(Waiters {
                 side,
                 in_turn: Classes::new(),
@@ -120,6 +126,34 @@ impl Waitlist {
         self.occupancy() == CROWDED
     }
 
+    #[inline(always)]
+    fn lock(&self) -> MutexGuard<'_, Waiters> {
+        self.without_the_slipped(lock(&self.waiters))
+    }
+
+    #[inline(always)]
+    fn try_lock(&self) -> Option<MutexGuard<'_, Waiters>> {
+        try_lock(&self.waiters).map(
+            #[inline(always)]
+            |waiters| self.without_the_slipped(waiters),
+        )
+    }
+
+    #[inline(always)]
+    fn without_the_slipped<'a>(
+        &self,
+        mut waiters: MutexGuard<'a, Waiters>,
+    ) -> MutexGuard<'a, Waiters> {
+        // Ordering: the number is all that is handed over, and only a holder of the lock replaces one.
+        if let number @ 1.. = self.slipped.load(Relaxed) {
+            self.slipped.store(0, Relaxed);
+            let (ticket, kind) = (Ticket::usual(number), Kind::Future);
+            waiters.remove(Seat { ticket, kind });
+            waiters.blocked.change(-1);
+        }
+        waiters
+    }
+
     /// Takes a seat, in place of the `old` one, whose turn passes on. The caller then looks at the queue again.
     #[inline(always)]
     pub(super) fn join(
@@ -128,7 +162,7 @@ impl Waitlist {
         old: Option<Seat>,
         (want, kind, waker): (Want, Kind, Waker),
     ) -> Seat {
-        let (mut waiters, mut woken) = (lock(&self.waiters), Woken::default());
+        let (mut waiters, mut woken) = (self.lock(), Woken::default());
         // A waker is the user's code even as it is dropped, so that waits for the lock to go too.
         let unwoken = old.and_then(|seat| waiters.leave(queue, seat, &mut woken));
         waiters.blocked.change(i64::from(old.is_none()));
@@ -139,10 +173,33 @@ impl Waitlist {
         Seat { ticket, kind }
     }
 
+    /// Leaves the seat for the next holder of the lock to clear, if it has had its turn in a crowd and there is nothing
+    /// to pass on. Each call that makes room later wakes somebody, who writes this promise off. Returns whether it did.
+    #[inline(always)]
+    pub(super) fn slip_away(
+        &self,
+        queue: &(impl Readiness + ?Sized),
+        side: Side,
+        seat: Seat,
+    ) -> bool {
+        // Ordering: pairs with `release`, so the look at the queue is no older than that which gave the turn.
+        // For `slipped`, see `without_the_slipped`.
+        self.is_crowded()
+            && seat.kind == Kind::Future
+            && seat.ticket.usual_number().is_some_and(|number| {
+                number <= self.last_woken.load(Acquire)
+                    && !queue.is_ready(side.least_want())
+                    && self
+                        .slipped
+                        .compare_exchange(0, number, Relaxed, Relaxed)
+                        .is_ok()
+            })
+    }
+
     /// Passes the turn on. Returns whether others are left asleep.
-    #[inline]
+    #[inline(never)]
     pub(super) fn leave(&self, queue: &(impl Readiness + ?Sized), seat: Seat) -> bool {
-        let (mut waiters, mut woken) = (lock(&self.waiters), Woken::default());
+        let (mut waiters, mut woken) = (self.lock(), Woken::default());
         let unwoken = waiters.leave(queue, seat, &mut woken);
         waiters.blocked.change(-1);
         let others_sleep = waiters.occupancy() != NOBODY;
@@ -155,7 +212,7 @@ impl Waitlist {
     /// This never waits.
     #[inline]
     pub(crate) fn answer_mark(&self, queue: &(impl Readiness + ?Sized)) {
-        let Some(mut waiters) = try_lock(&self.waiters) else {
+        let Some(mut waiters) = self.try_lock() else {
             return self.pay(queue, 1);
         };
         let mut woken = Woken::default();
@@ -184,7 +241,7 @@ impl Waitlist {
     /// Wakes one more that could go ahead, and returns whether there was one. If so the caller must not sleep,
     /// for those who have the turn may have been forgotten.
     pub(super) fn rouse(&self, queue: &(impl Readiness + ?Sized)) -> bool {
-        let (mut waiters, mut woken) = (lock(&self.waiters), Woken::default());
+        let (mut waiters, mut woken) = (self.lock(), Woken::default());
         waiters.serve(queue, 1, &mut woken);
         let any = woken.0.is_some();
         self.unlock(queue, waiters, &mut woken);
@@ -193,7 +250,7 @@ impl Waitlist {
 
     /// The time that its waiters have waited, and how many wait now.
     pub(crate) fn blocked(&self, queue: &(impl Readiness + ?Sized)) -> (Duration, usize) {
-        let mut waiters = lock(&self.waiters);
+        let mut waiters = self.lock();
         let blocked = waiters.blocked.read(&self.backoff);
         self.unlock(queue, waiters, &mut Woken::default());
         blocked
@@ -227,7 +284,7 @@ impl Waitlist {
     /// Serves the calls that are owed. Returns whether the lock was free, and some are left asleep.
     #[inline(never)]
     fn try_serve(&self, queue: &(impl Readiness + ?Sized)) -> bool {
-        let Some(mut waiters) = try_lock(&self.waiters) else {
+        let Some(mut waiters) = self.try_lock() else {
             return false;
         };
         // Ordering: pairs with `pay`, so what each of these calls did to the queue is seen.
@@ -247,6 +304,8 @@ impl Waitlist {
         let (before, after) = (self.occupancy(), waiters.occupancy());
         // Ordering: the lock orders the writers, and `occupancy` says why readers need no more.
         self.occupancy.store(after, Relaxed);
+        // Ordering: see `slip_away`.
+        self.last_woken.store(waiters.in_turn.last_woken(), Release);
         // Under the lock, so that later sleepers can count on it.
         if before == NOBODY && after != NOBODY {
             queue.mark(waiters.side, Mark::Set);
@@ -286,6 +345,16 @@ impl Waiters {
         self.futures != 0 && self.in_turn.asleep < CROWD
     }
 
+    #[inline(always)]
+    fn remove(&mut self, seat: Seat) -> State {
+        self.futures -= usize::from(seat.kind == Kind::Future);
+        let state = self.classes(seat.kind).leave(seat.ticket);
+        if let State::Woken(promised) = state {
+            self.settled = self.settled.max(promised);
+        }
+        state
+    }
+
     /// Gives the waker back, if it had not been woken.
     #[inline(always)]
     fn leave(
@@ -294,14 +363,10 @@ impl Waiters {
         seat: Seat,
         woken: &mut Woken,
     ) -> Option<Waker> {
-        self.futures -= usize::from(seat.kind == Kind::Future);
-        let (unwoken, may_serve) = match self.classes(seat.kind).leave(seat.ticket) {
+        let (unwoken, may_serve) = match self.remove(seat) {
             // What was a crowd may now be a few.
             State::Asleep(waker) => (Some(waker), self.in_turn.asleep == CROWD - 1),
-            State::Woken(promised) => {
-                self.settled = self.settled.max(promised);
-                (None, true)
-            }
+            State::Woken(_) => (None, true),
             State::Gone => (None, false),
         };
         if may_serve {

@@ -51,6 +51,20 @@ impl Want {
 }
 
 impl Side {
+    /// While this cannot be met, no want that takes turns on this side can.
+    #[inline(always)]
+    pub(crate) fn least_want(self) -> Want {
+        match self {
+            Self::Senders => Want::Room {
+                rows: 1,
+                weight: 1,
+                behind: None,
+            },
+            Self::Receivers => Want::Buffer,
+            Self::Closing => Want::End,
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn opposite(self) -> Option<Self> {
         match self {
