@@ -26,16 +26,15 @@ impl<T> Batcher<T> {
     /// Adds a plain writer's row to its tray, or hands it back.
     #[inline(always)]
     pub(super) fn lend_at_a_glance(&mut self, row: T) -> Option<T> {
-        match &mut self.loan.lender {
-            Some(lender) if lender.len() < self.loan.end => {
-                lender.write(row);
-                if !lender.publish() {
-                    self.lend_anew();
-                }
-                None
-            }
-            _ => Some(row),
+        let Some(lender) = &mut self.loan.lender else {
+            return Some(row);
+        };
+        match lender.add_at_a_glance(row) {
+            Ok(true) => {}
+            Ok(false) => self.lend_anew(),
+            Err(row) => return Some(row),
         }
+        None
     }
 
     /// Does what a push would with the first row of a plain writer's tray, or with the last where there is plainly
@@ -45,7 +44,11 @@ impl<T> Batcher<T> {
         let len = self.loan.len();
         let is_first_row =
             len == 0 && self.rows.vec.is_empty() && self.is_settled() && !self.sending.has_begun();
-        let is_last_row = self.loan.end != 0 && len + 1 == self.buffer_len;
+        let is_last_row = self.loan.end() != 0 && len + 1 == self.buffer_len;
+        // To recall the rows in vain would cost two copies.
+        if is_last_row && !self.queue().may_have_room_for(self.buffer_len) {
+            return;
+        }
         let is_heard = self.queue().observers.see_calls();
         let Some(lender) = (self.loan.lender.as_mut()).filter(|lender| {
             (is_first_row || is_last_row)
@@ -119,9 +122,10 @@ impl<T> Batcher<T> {
     #[inline(always)]
     fn set_loans_end(&mut self) {
         let has_fast_path = !self.is_grouped && self.due == 0 && !self.sending.has_begun();
-        let lender = self.loan.lender.as_ref().filter(|_| has_fast_path);
         let unchecked_len = self.unmeasured_len.min(self.buffer_len - 1);
-        self.loan.end = lender.map_or(0, |lender| lender.capacity().min(unchecked_len));
+        if let Some(lender) = &mut self.loan.lender {
+            lender.set_end(if has_fast_path { unchecked_len } else { 0 });
+        }
     }
 
     /// The rows that receivers have taken must not count towards the next buffer.
@@ -151,7 +155,6 @@ impl<T> Batcher<T> {
             self.rows.append(&mut later);
             self.next = later;
         }
-        self.loan.end = 0;
         self.loan.is_fast = claimed == 0 && self.rows.vec.len() >= self.buffer_len;
         if claimed != 0 {
             self.forget_claimed(claimed);

@@ -6,8 +6,6 @@ use crate::queue::tray::Lender;
 use crate::sync::clock::Moment;
 
 pub(super) struct Loan<T> {
-    /// The tray takes rows below this with no other check. It is zero for a grouped writer.
-    pub(super) end: usize,
     pub(super) lender: Option<Lender<T>>,
     pub(super) max_wait: Option<Duration>,
     /// That of the rows that are lent, or have been recalled and are still to be sent.
@@ -19,7 +17,6 @@ pub(super) struct Loan<T> {
 impl<T> Default for Loan<T> {
     fn default() -> Self {
         Self {
-            end: 0,
             lender: None,
             max_wait: None,
             deadline: None,
@@ -39,11 +36,17 @@ impl<T> Loan<T> {
         self.lender.as_ref().map_or(0, Lender::len)
     }
 
+    /// The tray takes rows below this with no other check. It is zero for a grouped writer.
+    #[inline(always)]
+    pub(super) fn end(&self) -> usize {
+        self.lender.as_ref().map_or(0, Lender::end)
+    }
+
     /// Whether the next row goes to a tray that has several, with no check.
     #[cfg(feature = "sink")]
     #[inline(always)]
     pub(super) fn is_under_way(&self) -> bool {
-        (2..self.end).contains(&self.len())
+        (2..self.end()).contains(&self.len())
     }
 
     pub(super) fn claimed(&self) -> usize {

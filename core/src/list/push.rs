@@ -51,14 +51,8 @@ impl<T, B: Default> List<T, B> {
         weight: u64,
         company: Company,
     ) -> Option<Reserved<'_, T, B>> {
-        let (ring, last) = self.last_at_a_glance()?;
-        let (place, total) = (last.place, last.node.total());
-        // Ordering: pairs with `look_for_room`. Otherwise it is stored after a link, and a push that relies on it,
-        // and succeeds, has seen that link.
-        let room = self.back.room_until.load(Acquire).wrapping_sub(total);
-        if room.cast_signed() < i64::try_from(weight).ok()? {
-            return None;
-        }
+        let (ring, last, total) = self.last_with_room_for(weight)?;
+        let place = last.place;
         let company = match company.is_possible() {
             true => ring.tenure().company()?,
             false => company,
@@ -75,6 +69,21 @@ impl<T, B: Default> List<T, B> {
             total,
             weight,
         })
+    }
+
+    #[inline(always)]
+    fn last_with_room_for(&self, weight: u64) -> Option<(super::Ring<'_, T, B>, Last<'_, T>, u64)> {
+        let (ring, last) = self.last_at_a_glance()?;
+        let total = last.node.total();
+        // Ordering: pairs with `look_for_room`. Otherwise it is stored after a link, and a push that relies on it,
+        // and succeeds, has seen that link.
+        let room = self.back.room_until.load(Acquire).wrapping_sub(total);
+        (room.cast_signed() >= i64::try_from(weight).ok()?).then_some((ring, last, total))
+    }
+
+    #[inline(always)]
+    pub(crate) fn knows_of_room_for(&self, weight: u64) -> bool {
+        self.last_with_room_for(weight).is_some()
     }
 
     /// Lets a glance find the room that receivers have made, as far as it sets no record.

@@ -116,6 +116,12 @@ impl<T> Queue<T> {
         (linked.inspect(|linked| self.wake_if(linked.was_marked, Side::Receivers))).is_some()
     }
 
+    /// Whether a glance is likely to find room for so many rows.
+    #[inline(always)]
+    pub(crate) fn may_have_room_for(&self, rows: usize) -> bool {
+        self.list.knows_of_room_for(rows as u64)
+    }
+
     /// Lets another thread send as cheaply as this one has.
     #[inline]
     pub(crate) fn give_up_ring(&self) {

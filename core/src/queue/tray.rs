@@ -14,8 +14,8 @@ use std::mem::MaybeUninit;
 use std::sync::atomic::compiler_fence;
 
 use crate::buffer::rows::Rows;
+use crate::sync::atomic::AtomicU64;
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
-use crate::sync::atomic::{AtomicBool, AtomicU64};
 use crate::sync::clock::Moment;
 use crate::sync::{Arc, UnsafeCell};
 
@@ -23,11 +23,12 @@ use crate::sync::{Arc, UnsafeCell};
 const LISTED: u64 = 1;
 /// It has no rows for the receivers, whatever its other words say.
 const RECALLED: u64 = 2;
+const FENCED: u64 = 4;
 /// A receiver is looking at it.
-const VISITED: u64 = 4;
+const VISITED: u64 = 8;
 /// Above those lies the number of rows that have been claimed.
-const CLAIMED_SHIFT: u32 = 3;
-const DISTURBED: u64 = !(LISTED | RECALLED);
+const CLAIMED_SHIFT: u32 = 4;
+const DISTURBED: u64 = !(LISTED | RECALLED | FENCED);
 
 pub(super) struct Tray<T> {
     cells: Box<[UnsafeCell<MaybeUninit<T>>]>,
@@ -39,7 +40,6 @@ pub(super) struct Tray<T> {
     due: AtomicU64,
     /// A running total that the list's head must reach first, since the writer's earlier rows are before it.
     after: AtomicU64,
-    is_fenced: AtomicBool,
 }
 
 // SAFETY: rows move between threads but are never shared, as each cell has one reader.
@@ -121,8 +121,8 @@ impl<T> Tray<T> {
 
     /// Whether its writer is sure to notice a claim.
     pub(super) fn is_fenced(&self) -> bool {
-        // Ordering: `open` published it, and the caller has visited since.
-        self.is_fenced.load(Relaxed)
+        // Ordering: the caller has claimed rows, so it is never opened again.
+        self.state.load(Relaxed) & FENCED != 0
     }
 
     pub(super) fn holds_rows(&self) -> bool {
@@ -144,11 +144,26 @@ impl<T> Tray<T> {
                 into.starts.insert(into.vec.len() + row);
             }
         }
-        let read = |cell: &UnsafeCell<MaybeUninit<T>>| {
-            // SAFETY: as above, and the cell holds a row that nobody reads again.
-            cell.with_mut(|cell| unsafe { cell.cast::<T>().read() })
-        };
-        into.vec.extend(self.cells[cells].iter().map(read));
+        let (cells, rows) = (&self.cells[cells], &mut into.vec);
+        rows.reserve(cells.len());
+        // SAFETY: as above. The cells hold rows that nobody reads again, and there is room for them all.
+        unsafe {
+            copy_out(cells, rows.spare_capacity_mut());
+            rows.set_len(rows.len() + cells.len());
+        }
+    }
+}
+
+/// Out of line, the compiler knows that the two do not overlap, and makes it one `memcpy`.
+///
+/// # Safety
+///
+/// No other thread may be at the `cells`.
+#[inline(never)]
+unsafe fn copy_out<T>(cells: &[UnsafeCell<MaybeUninit<T>>], into: &mut [MaybeUninit<T>]) {
+    for (cell, slot) in cells.iter().zip(into) {
+        // SAFETY: the caller's promise.
+        *slot = cell.with_mut(|cell| unsafe { cell.read() });
     }
 }
 
@@ -157,7 +172,8 @@ pub(crate) struct Lender<T> {
     tray: Arc<Tray<T>>,
     /// The rows that have been written, of which receivers may have claimed some.
     len: usize,
-    is_fenced: bool,
+    /// Rows below this need no other check. It is within the capacity.
+    end: usize,
 }
 
 /// How a tray is opened.
@@ -179,12 +195,11 @@ impl<T> Lender<T> {
             published: AtomicU64::new(0),
             due: AtomicU64::new(0),
             after: AtomicU64::new(0),
-            is_fenced: AtomicBool::new(true),
         };
         Self {
             tray: Arc::new(tray),
             len: 0,
-            is_fenced: true,
+            end: 0,
         }
     }
 
@@ -201,6 +216,28 @@ impl<T> Lender<T> {
     pub(crate) fn claimed(&self) -> usize {
         // Ordering: only a count.
         (self.tray.state.load(Relaxed) >> CLAIMED_SHIFT) as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn end(&self) -> usize {
+        self.end
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_end(&mut self, end: usize) {
+        self.end = end.min(self.capacity());
+    }
+
+    /// Writes and [publishes](Self::publish) a row that is below the [end](Self::end), or hands it back.
+    #[inline(always)]
+    pub(crate) fn add_at_a_glance(&mut self, row: T) -> Result<bool, T> {
+        if self.len >= self.end {
+            return Err(row);
+        }
+        // SAFETY: the end is within the capacity.
+        unsafe { std::hint::assert_unchecked(self.len < self.capacity()) };
+        self.write(row);
+        Ok(self.publish())
     }
 
     /// Adds a row, which the receivers do not see yet.
@@ -228,38 +265,35 @@ impl<T> Lender<T> {
     pub(crate) fn publish(&self) -> bool {
         // Ordering: pairs with the load in `look`.
         self.tray.published.store(self.len as u64, Release);
-        let state = if self.is_fenced {
-            self.fenced_state()
-        } else {
-            // The store must have been issued by the time that the load finds no claim.
-            compiler_fence(SeqCst);
-            // Ordering: see the top of this file.
-            self.tray.state.load(Relaxed)
-        };
-        state & DISTURBED == 0
+        // The store must have been issued by the time that the load finds no claim.
+        compiler_fence(SeqCst);
+        // Ordering: see the top of this file.
+        let state = self.tray.state.load(Relaxed);
+        state & (DISTURBED | FENCED) == 0 || state & FENCED != 0 && self.is_surely_undisturbed()
     }
 
     #[cold]
-    fn fenced_state(&self) -> u64 {
+    fn is_surely_undisturbed(&self) -> bool {
         // Ordering: see `visit`.
-        self.tray.state.fetch_or(0, Release)
+        self.tray.state.fetch_or(0, Release) & DISTURBED == 0
     }
 
     /// Shows the receivers its first rows. Gives the tray if they must be told of it.
     #[inline]
     pub(super) fn open(&mut self, terms: Terms) -> Option<Arc<Tray<T>>> {
-        let tray = &*self.tray;
-        self.is_fenced = terms.is_fenced;
+        let (tray, fenced) = (&*self.tray, if terms.is_fenced { FENCED } else { 0 });
         // Ordering: the change of state publishes these, and until then a visit reads none of them.
         tray.due.store(terms.due.0, Relaxed);
         tray.after.store(terms.after, Relaxed);
-        tray.is_fenced.store(terms.is_fenced, Relaxed);
         tray.published.store(self.len as u64, Relaxed);
         // Ordering: pairs with `visit`.
         let mut state = tray.state.load(Relaxed);
-        while let Err(found) =
-            (tray.state).compare_exchange(state, state & !RECALLED | LISTED, Release, Relaxed)
-        {
+        while let Err(found) = (tray.state).compare_exchange(
+            state,
+            state & DISTURBED | LISTED | fenced,
+            Release,
+            Relaxed,
+        ) {
             state = found;
         }
         (state & LISTED == 0).then(|| Arc::clone(&self.tray))
@@ -269,9 +303,10 @@ impl<T> Lender<T> {
     /// The `lender` is then empty, or gone if a receiver may still be at its cells.
     #[inline]
     pub(crate) fn recall(lender: &mut Option<Self>, rows: &mut Rows<T>) -> usize {
-        let Some(Self { tray, len, .. }) = lender else {
+        let Some(Self { tray, len, end }) = lender else {
             return 0;
         };
+        *end = 0;
         // Ordering: Acquire pairs with the end of `visit`, and Release with `holds_rows`.
         let state = tray.state.fetch_or(RECALLED, AcqRel);
         let (claimed, len) = ((state >> CLAIMED_SHIFT) as usize, std::mem::take(len));
