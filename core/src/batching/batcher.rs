@@ -206,7 +206,7 @@ impl<T> Batcher<T> {
     }
 
     /// The same where each row is a buffer.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn send_single(&mut self, row: T) -> Result<(), T> {
         let company = self.sender.company();
         match self.is_simple {

@@ -8,7 +8,7 @@ use super::batcher::Batcher;
 use super::cursor::Cursor;
 use super::grouping::Grouping;
 use super::writer::{Writer, observe, push_at_a_glance};
-use crate::ends::error::SendError;
+use crate::ends::error::{SendError, in_registers};
 use crate::queue::sending::Patience;
 use crate::waiting::coop;
 use crate::waiting::observer::{Act, Site, here};
@@ -198,6 +198,14 @@ impl<T, G: Grouping<T>, R: BorrowMut<Option<T>>, const STEP: u8> Future
                     std::mem::forget(slot.take());
                     return Poll::Ready(Ok(()));
                 }
+                Some(row)
+                    if !G::GROUPED && cursor.batcher().buffer_len == 1 && coop::try_spend() =>
+                {
+                    let Err(row) = cursor.batcher_mut().send_single(row) else {
+                        return Poll::Ready(Ok(()));
+                    };
+                    *slot = Some(row);
+                }
                 unwritten => *slot = unwritten,
             }
         }
@@ -212,7 +220,9 @@ impl<T, G: Grouping<T>, R: BorrowMut<Option<T>>, const STEP: u8> Future
             }
             return Poll::Ready(Ok(()));
         }
-        cursor.with_batcher(|batcher| poll_with_care(batcher, slot, (STEP, *site), context))
+        in_registers(
+            cursor.with_batcher(|batcher| poll_with_care(batcher, slot, (STEP, *site), context)),
+        )
     }
 }
 

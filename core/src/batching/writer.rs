@@ -325,9 +325,14 @@ pub(super) fn push_at_a_glance<T, G: Grouping<T>>(
     batcher: &mut Batcher<T>,
     slot: &mut Option<T>,
 ) -> bool {
+    /// Out of line, it leaves the registers to the caller's loop.
+    #[inline(never)]
+    fn send_single<T>(batcher: &mut Batcher<T>, row: T) -> Result<(), T> {
+        batcher.send_single(row)
+    }
     match batcher.buffer_len {
         _ if G::GROUPED => batcher.start_buffer_at_a_glance(slot),
-        1 => *slot = slot.take().and_then(|row| batcher.send_single(row).err()),
+        1 => *slot = slot.take().and_then(|row| send_single(batcher, row).err()),
         _ if batcher.is_simple => batcher.push_at_a_glance(slot),
         _ => batcher.turn_loan_at_a_glance(slot),
     }

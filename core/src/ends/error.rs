@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::fmt;
+use std::task::Poll;
 
 use crate::buffer::Buffer;
 use crate::list::Ending;
@@ -193,4 +194,17 @@ recv_error! {
         /// No buffer came in time.
         Timeout, is_timeout, "the queue stayed empty until the deadline";
     }
+}
+
+/// The same result, rebuilt field by field. One that comes from a call would be copied whole, and where it meets
+/// that of a fast path, the copy would cost each row a store.
+#[inline(always)]
+pub(crate) fn in_registers<T>(
+    polled: Poll<Result<(), SendError<T>>>,
+) -> Poll<Result<(), SendError<T>>> {
+    Poll::Ready(match std::task::ready!(polled) {
+        Ok(()) => Ok(()),
+        Err(SendError::Disconnected(rows)) => Err(SendError::Disconnected(rows)),
+        Err(SendError::TooLarge(rows)) => Err(SendError::TooLarge(rows)),
+    })
 }
