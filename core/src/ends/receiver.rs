@@ -105,8 +105,11 @@ impl<T> Receiver<T> {
 
     #[inline(never)]
     pub(super) fn receive_with_care(&self, wait: &Wait, site: Site) -> Received<T> {
-        if matches!(wait, Wait::ForEver) {
-            self.queue.pause_if_nearly_empty();
+        if matches!(wait, Wait::ForEver)
+            && self.queue.pause_if_nearly_empty()
+            && let Some(buffer) = self.take_at_a_glance()
+        {
+            return Ok(buffer);
         }
         let mut call = self.queue.observers.begin(Act::Receive, site);
         let taken = self.take(None, *wait).map_err(Miss::ending);

@@ -46,19 +46,20 @@ impl<T> Queue<T> {
         }
     }
 
-    /// For a thread that has just found no buffer, or that wants many.
+    /// For a thread that has just found no buffer, or that wants many. Returns whether it paused.
     #[inline(always)]
-    pub(crate) fn pause_if_nearly_empty(&self) {
+    pub(crate) fn pause_if_nearly_empty(&self) -> bool {
         if !self.observers.allow_backoff() || self.outside.get().is_some() {
-            return;
+            return false;
         }
         match self.list.glimpse(FEW_ROWS) {
             Some(Glimpse::Empty) => self.pause(Want::Buffer),
             Some(Glimpse::FewRows) if self.limit.surely_held() > 4 * FEW_ROWS => {
                 self.linger(Want::Buffer)
             }
-            _ => {}
+            _ => return false,
         }
+        true
     }
 
     /// It is inlined, since each return that follows a switch of threads is mispredicted.

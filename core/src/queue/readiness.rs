@@ -38,13 +38,15 @@ impl<T> Queue<T> {
         }
     }
 
+    /// Or has ended.
+    #[inline(never)]
+    fn has_a_buffer(&self) -> bool {
+        self.list.can_pop() || self.has_returned_rows()
+    }
+
     #[inline(never)]
     fn is_ready_with_care(&self, want: &Want, promised: u64) -> bool {
         let (weight, behind) = match *want {
-            // Nothing counts the buffers, so one is all that is known to be there.
-            Want::Buffer if promised == 0 => {
-                return self.list.can_pop() || self.has_returned_rows();
-            }
             Want::Buffer | Want::End => return self.ending().is_some(),
             Want::Room { rows: 0, .. } => return true,
             Want::Room { weight, behind, .. } => (weight, behind),
@@ -86,6 +88,8 @@ impl<T> Readiness for Queue<T> {
                 },
                 Some(waiting),
             ) => self.limit.admits(waiting.saturating_add(promised), weight),
+            // Nothing counts the buffers, so one is all that is known to be there.
+            (Want::Buffer, _) if promised == 0 => self.has_a_buffer(),
             _ => self.is_ready_with_care(want, promised),
         }
     }

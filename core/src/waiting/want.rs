@@ -92,7 +92,8 @@ pub(crate) trait Readiness {
         (side == Side::Senders).then(|| self.glance_for_room())?
     }
 
-    #[inline(always)]
+    /// Inlined into a spin, it makes a request and its reply a fifth slower.
+    #[inline(never)]
     fn is_ready(&self, want: Want) -> bool {
         self.is_ready_after(&want, 0, self.glance_for(want.side()))
     }
