@@ -49,12 +49,13 @@ pub(super) struct Yields {
 #[derive(Default)]
 struct Trial {
     to_skip: Counter,
-    skipped: Counter,
+    /// Those in a row.
+    failures: Counter,
 }
 
 // Ordering: Relaxed throughout, as these are guesses and a statistic.
 impl Trial {
-    const MOST_SKIPPED: u64 = 255;
+    const MOST_DOUBLINGS: u64 = 8;
 
     #[inline]
     fn is_due(&self) -> bool {
@@ -65,12 +66,13 @@ impl Trial {
     }
 
     fn has_paid(&self, has_paid: bool) {
-        let skipped = match has_paid {
+        let failures = match has_paid {
             true => 0,
-            false => (2 * self.skipped.load(Relaxed) + 1).min(Self::MOST_SKIPPED),
+            false => self.failures.load(Relaxed) + 1,
         };
-        self.skipped.store(skipped, Relaxed);
-        self.to_skip.store(skipped / 2, Relaxed);
+        self.failures.store(failures, Relaxed);
+        let to_skip = ((1 << failures.min(Self::MOST_DOUBLINGS)) - 1) / 2;
+        self.to_skip.store(to_skip, Relaxed);
     }
 }
 
@@ -147,12 +149,13 @@ impl Backoff {
         waits >= WAITS_BEFORE_TASKS_BACK_OFF
     }
 
-    /// Where others sleep the waits are many and cheap, so a spin that has not been paying is tried even less.
+    /// Where others sleep the waits are many and cheap, so a spin that has long been in vain is tried even less.
     #[inline]
     pub(super) fn may_pass_sleepers(&self) -> bool {
+        const HOPELESS: u64 = 32;
         const SLOWER: u64 = 16;
         let waits = self.waits_of_tasks.load(Relaxed);
-        self.spinning.skipped.load(Relaxed) < Trial::MOST_SKIPPED || waits.is_multiple_of(SLOWER)
+        self.spinning.failures.load(Relaxed) < HOPELESS || waits.is_multiple_of(SLOWER)
     }
 
     /// Gives none if the task had better sleep at once.
