@@ -112,8 +112,14 @@ impl<T> Batcher<T> {
     fn open_tray(&mut self) {
         let (loan, queue) = (&mut self.loan, &*self.sender.queue);
         if let (Some(lender), Some(max_wait)) = (&mut loan.lender, loan.max_wait) {
-            let due =
-                *(loan.deadline).get_or_insert_with(|| queue.observers.moment().after(max_wait));
+            let due = match loan.deadline {
+                Some(due) => due,
+                None if loan.is_fast && queue.observers.have_real_time() => {
+                    loan.lately.now().after(max_wait)
+                }
+                None => queue.observers.moment().after(max_wait),
+            };
+            loan.deadline = Some(due);
             queue.open_tray(lender, due, !loan.is_fast);
         }
         self.set_loans_end();

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::queue::tray::Lender;
 use crate::sync::clock::Moment;
+use crate::sync::ticks::Lately;
 
 pub(super) struct Loan<T> {
     pub(super) lender: Option<Lender<T>>,
@@ -12,6 +13,8 @@ pub(super) struct Loan<T> {
     pub(super) deadline: Option<Moment>,
     /// Whether its last tray was filled before a receiver came.
     pub(super) is_fast: bool,
+    /// The clock of a fast writer.
+    pub(super) lately: Lately,
 }
 
 impl<T> Default for Loan<T> {
@@ -21,6 +24,7 @@ impl<T> Default for Loan<T> {
             max_wait: None,
             deadline: None,
             is_fast: false,
+            lately: Lately::default(),
         }
     }
 }

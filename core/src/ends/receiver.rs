@@ -122,8 +122,10 @@ impl<T> Receiver<T> {
     pub(super) fn take(&self, at_most: Option<u64>, wait: Wait) -> Result<Buffer<T>, Miss> {
         self.queue.observers.step_to_receive();
         match self.queue.take(at_most) {
+            // To move it on whole would wait for the stores of its halves.
+            Ok(buffer) => Ok(buffer),
             Err(Miss::Empty) => self.wait_to_take(at_most, wait),
-            taken => taken,
+            Err(miss) => Err(miss),
         }
     }
 

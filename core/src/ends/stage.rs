@@ -348,7 +348,7 @@ impl<T, U> InHand<'_, T, U> {
         // Another worker waits for room in the output, so those who make room need this core more.
         if is_held_up
             && waits == Waits::AsThread
-            && self.stage.window.0.queue.observers.allow_backoff()
+            && self.stage.window.0.queue.observers.have_real_time()
         {
             yield_now();
         }

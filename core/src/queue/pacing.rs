@@ -18,7 +18,7 @@ impl<T> Queue<T> {
     /// `company` does not pause, as it would lose its place.
     #[inline(always)]
     pub(crate) fn pace_sender(&self, rows: usize, company: Company) {
-        if self.observers.allow_backoff() && !(self.options.fair && company.is_possible()) {
+        if self.observers.have_real_time() && !(self.options.fair && company.is_possible()) {
             self.pause_if_nearly_full(self.load(rows, || 0));
         }
         self.list.look_for_room(&self.limit);
@@ -49,7 +49,7 @@ impl<T> Queue<T> {
     /// For a thread that has just found no buffer, or that wants many. Returns whether it paused.
     #[inline(always)]
     pub(crate) fn pause_if_nearly_empty(&self) -> bool {
-        if !self.observers.allow_backoff() || self.outside.get().is_some() {
+        if !self.observers.have_real_time() || self.outside.get().is_some() {
             return false;
         }
         match self.list.glimpse(FEW_ROWS) {

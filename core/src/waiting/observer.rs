@@ -219,9 +219,9 @@ impl Observers {
         self.steer(|steering| steering.step_to_receive());
     }
 
-    /// Whether a waiter may spin and yield before it sleeps. A schedule has no time for that to pass in.
+    /// Whether time passes by itself, as it does not in a schedule. Only then may a waiter spin and yield before it sleeps.
     #[inline(always)]
-    pub(crate) fn allow_backoff(&self) -> bool {
+    pub(crate) fn have_real_time(&self) -> bool {
         !MODEL && HAS_CLOCK && self.steering().is_none()
     }
 

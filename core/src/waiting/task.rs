@@ -64,7 +64,8 @@ impl Wait {
     ) -> bool {
         let (is_new, waitlist) = (!self.has_begun(), queue.waitlist_or_new(want.side()));
         let backoff = &waitlist.backoff;
-        let backs_off = is_new && queue.observers().allow_backoff() && backoff.count_wait_of_task();
+        let backs_off =
+            is_new && queue.observers().have_real_time() && backoff.count_wait_of_task();
         if backs_off
             && (waitlist.is_empty() || backoff.may_pass_sleepers())
             && backoff.spin(|| queue.is_ready(want), || queue.lead(want))

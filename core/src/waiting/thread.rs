@@ -62,7 +62,7 @@ fn block_until(
     let steering = steering(interests);
     let deadline = deadline.map(|at| steering.map_or(at, |steering| steering.adopt(at)));
     let is_late = || deadline.is_some_and(|deadline| now(interests) >= deadline);
-    let backs_off = |first: &&Interest<'_>| first.queue.observers().allow_backoff() && !is_late();
+    let backs_off = |first: &&Interest<'_>| first.queue.observers().have_real_time() && !is_late();
     if let Some(Interest { queue, want }) = interests.first().filter(backs_off) {
         let is_ready = || interests.iter().any(|each| each.queue.is_ready(each.want));
         let lead = || {
