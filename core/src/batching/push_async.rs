@@ -12,7 +12,7 @@ use crate::ends::error::{SendError, in_registers};
 use crate::queue::sending::Patience;
 use crate::waiting::coop;
 use crate::waiting::observer::{Act, Site, here};
-use crate::waiting::waitlist::Kind;
+use crate::waiting::turns::Kind;
 
 impl<T, G: Grouping<T>> Writer<T, G> {
     /// Like [`push`](Self::push), for a task. As with tokio's `send`, if the future is dropped its row was not

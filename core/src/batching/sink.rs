@@ -11,7 +11,7 @@ use crate::ends::error::SendError;
 use crate::queue::sending::Patience;
 use crate::waiting::coop;
 use crate::waiting::observer::{Site, here};
-use crate::waiting::waitlist::Kind;
+use crate::waiting::turns::Kind;
 
 /// Takes rows as a [`Sink`], from [`Writer::into_sink`]. To close it is to finish the writer.
 ///

@@ -16,7 +16,7 @@ use crate::sync::clock::Moment;
 use crate::waiting::coop;
 use crate::waiting::observer::{Act, here};
 use crate::waiting::task::Waiting;
-use crate::waiting::waitlist::Kind;
+use crate::waiting::turns::Kind;
 
 /// A block's memory starts with room for so many bytes, or for all that is waiting if that is more.
 const FIRST_ALLOCATION: usize = 1 << 10;

@@ -11,7 +11,7 @@ use crate::queue::shared::Queue;
 use crate::waiting::coop;
 use crate::waiting::observer::{Act, Call, Site, here};
 use crate::waiting::task::{Wait, Waiting};
-use crate::waiting::waitlist::Kind;
+use crate::waiting::turns::Kind;
 use crate::waiting::want::Want;
 
 impl<T> Receiver<T> {

@@ -15,7 +15,7 @@ use crate::queue::sending::{Closed, Patience, Sending};
 use crate::waiting::coop;
 use crate::waiting::observer::{Act, Call, Outcome, here};
 use crate::waiting::task::Waiting;
-use crate::waiting::waitlist::Kind;
+use crate::waiting::turns::Kind;
 use crate::waiting::want::Want;
 
 impl<T> Sender<T> {

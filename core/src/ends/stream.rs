@@ -8,7 +8,7 @@ use super::receiver::{Received, Receiver};
 use crate::buffer::Buffer;
 use crate::waiting::observer::{Call, Site, here};
 use crate::waiting::task::Wait;
-use crate::waiting::waitlist::Kind;
+use crate::waiting::turns::Kind;
 
 impl<T> Receiver<T> {
     /// The buffers until the queue ends. With the feature `stream`, this is a `Stream`, which panics at an

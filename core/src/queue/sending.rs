@@ -10,8 +10,8 @@ use crate::buffer::Buffer;
 use crate::list::Company;
 use crate::waiting::task::Wait;
 use crate::waiting::thread::{self, Interest};
+use crate::waiting::turns::Kind;
 use crate::waiting::waitable::Waitable;
-use crate::waiting::waitlist::Kind;
 use crate::waiting::want::{Readiness, Side, Want};
 
 /// The queue has closed, and the rows are the caller's.

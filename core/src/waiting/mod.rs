@@ -1,7 +1,7 @@
 //! Waiting, for threads and tasks alike. It knows a queue only as a [`Waitable`](waitable::Waitable).
 //!
-//! A waiter *joins* the waitlist of its side, *marks* the word that the awaited operation must replace, *looks*
-//! once more, and only then sleeps. The operation that removes the mark owes the wake-up.
+//! A waiter *joins* the waitlist of its side, *looks* once more, and only then sleeps. The first to join *marks* the
+//! word that the awaited operation must replace. Each operation that finds the mark owes a wake-up.
 
 pub(crate) mod backoff;
 mod blocked;
@@ -13,6 +13,7 @@ pub(crate) mod observer;
 pub(crate) mod task;
 pub(crate) mod thread;
 mod timer;
+pub(crate) mod turns;
 pub(crate) mod waitable;
 mod waiter;
 pub(crate) mod waitlist;

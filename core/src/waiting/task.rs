@@ -5,9 +5,10 @@ use std::task::{Context, Poll};
 
 use super::backoff::Yields;
 use super::timer::Timer;
+use super::turns::Kind;
 use super::waitable::Waitable;
 use super::waiter::Waiter;
-use super::waitlist::{Kind, Waitlist};
+use super::waitlist::Waitlist;
 use super::want::{Side, Want};
 
 /// A task's wait on one queue. Its owner must call [`cancel`](Self::cancel) unless a poll has ended it. So it needs

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use super::backoff::Lead;
 use super::observer::{Observers, Steering};
+use super::turns::Kind;
 use super::waitable::{Alarm, Waitable};
 use super::waiter::Waiter;
-use super::waitlist::Kind;
 use super::want::Want;
 use crate::sync::atomic::AtomicBool;
 use crate::sync::atomic::Ordering::{Acquire, Release};

@@ -3,8 +3,8 @@
 use std::task::Waker;
 use std::time::Instant;
 
+use super::turns::{Kind, Seat};
 use super::waitable::Waitable;
-use super::waitlist::{Kind, Seat};
 use super::want::{Side, Want};
 use crate::sync::clock::HAS_CLOCK;
 

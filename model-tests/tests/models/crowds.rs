@@ -2,12 +2,13 @@
 
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::task::{Context, Wake, Waker};
+use std::sync::atomic::Ordering::Relaxed;
+use std::task::{Context, Waker};
 
 use forebay::{Builder, Options};
 use model_actor::poll_once;
 
+use super::turns::Flag;
 use crate::harness::Op::{self, *};
 use crate::harness::{Depth, Script, check};
 
@@ -107,15 +108,6 @@ fn a_close_wakes_the_whole_crowd() {
         .thread(&[Recv])
         .thread(&[Close])
         .sees(&["z end", "end"]);
-}
-
-#[derive(Default)]
-struct Flag(AtomicBool);
-
-impl Wake for Flag {
-    fn wake(self: Arc<Self>) {
-        self.0.store(true, Relaxed);
-    }
 }
 
 /// A row is its own size. Under two limits, a newcomer can shut out the sender whose turn it is, and not the next.

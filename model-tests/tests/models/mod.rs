@@ -17,6 +17,7 @@ mod rings;
 mod select;
 mod tasks;
 mod trays;
+mod turns;
 mod visibility;
 mod waking;
 mod writers;

@@ -123,6 +123,36 @@ fn a_receive_finds_a_sender_behind_an_old_mark() {
 }
 
 #[test]
+fn a_second_receiver_counts_on_the_mark_of_the_first() {
+    for (op, outcomes) in [(Send("a"), ["z a", "a"]), (Close, ["z end", "end"])] {
+        Script::limit(1)
+            .before(&[RecvForgotten])
+            .thread(&[Recv])
+            .thread(&[op])
+            .sees(&outcomes);
+    }
+}
+
+#[test]
+fn so_does_a_second_sender_and_each_receive_hands_it_on() {
+    Script::limit(2)
+        .before(&[Send("a"), Send("b"), SendForgotten("xx")])
+        .thread(&[Send("cc")])
+        .thread(&[Recv, Recv])
+        .sees(&["z ok | a b", "ok | a b"]);
+}
+
+#[test]
+fn a_sleeper_that_comes_as_the_mark_is_cleared_sets_it_again() {
+    Script::limit(0)
+        .before(&[RecvCancelled])
+        .thread(&[Recv, Recv])
+        .thread(&[Send("a"), Send("b")])
+        .shallow()
+        .sees(&["z a z b", "a z b"]);
+}
+
+#[test]
 fn two_senders_and_two_receivers_all_wait() {
     Script::limit(1)
         .sleeper(&[Recv])

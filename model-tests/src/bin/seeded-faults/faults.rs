@@ -25,15 +25,15 @@ pub const LOGIC: &[Logic] = faults! {
     "list/mod.rs" {
         "the depth mixes two instants": "self.head().is_like(head) && «last.node.link().is_like(last.link)»" => "true",
         "a total from another life is trusted": "= «self.head().is_like(head)» &&" => "true",
+        "a glance ignores the end and a stale tail": "|link| «link.is_like(place.open())»" => "true",
         "a second close takes effect": "if «last.link.ending().is_some()» { return None" => "false",
         "a marked link is not marked again": "(&last.node.link, «replace(&last)»)" => "if replace(&last) == last.link { return None } replace(&last)",
-        "a marked head is not marked again": "fetch_or(«MARK»" => "if self.head().is_marked() { return } MARK",
+        "a marked head is not marked again": "fetch_or(«set»" => "if self.head().is_marked() { return } set",
     }
     "list/push.rs" {
         "an old head lets anything in": "filter(|&depth| «depth <= surely_held»)" => "true",
-        "a glance ignores the limit": "|| «room.cast_signed() < i64::try_from(weight).ok()?»" => "false",
+        "a glance ignores the limit": "(«room.cast_signed() >= i64::try_from(weight).ok()?»)" => "true",
         "a look for room finds one row too many": "wrapping_add(«most»)" => "most + 1",
-        "a glance ignores the end and a stale tail": "if «!link.is_like(place.open())»" => "false",
         "a push ignores the end": "if «last.link.ending().is_some()»" => "false",
         "a push ignores the mark": "was_marked: «last.link.is_marked()»" => "false",
         "the total does not wrap": "«self.total.wrapping_add(self.weight)»" => "self.total.saturating_add(self.weight)",
@@ -44,10 +44,11 @@ pub const LOGIC: &[Logic] = faults! {
     "list/pop.rs" {
         "a block is refused for another life's weight": "return «self.head().is_like(head)».then_some" => "true",
         "a glance follows any link": "|link| «link.follows(head)»" => "link.has_node()",
+        "a pop does not hand the mark on": "«place.inheriting(head)».0" => "place",
         "a pop ignores the mark": "was_marked: «head.is_marked()»" => "false",
         "a pop tells senders of more room than it made": "taken.store(«total»" => "total.wrapping_add(1)",
         "a block stops one row short": "«total.wrapping_sub(passed.total())»" => "total.wrapping_sub(passed.total()).wrapping_add(1)",
-        "a run of rows takes the mark and wakes nobody": "filter(|_| «!head.is_marked()»)" => "true",
+        "a run of rows ignores the mark": "filter(|_| «!head.is_marked()»)" => "true",
         "a run of rows is one too long": "rows < «most.min(LONGEST_RUN)»" => "most + 1",
         "a run of rows goes on into a bulk": "|| «!node(rows + 1).holds_row()»" => "false",
         "a run of rows frees its nodes in an old life": "passed = «next»;" => "passed",
@@ -55,6 +56,7 @@ pub const LOGIC: &[Logic] = faults! {
     }
     "list/node.rs" {
         "a link from another life is trusted": "«link.is_last_at(place)»" => "!link.is_free()",
+        "a push does not hand the mark on": "= «place.open().inheriting(last)»" => "place.open()",
         "a node is reused with its item inside": "if «self.state.load(Acquire) & HOLDS != 0» {" => "false",
         "a node's life never ends": "= «free.next_life(ring)»" => "Word(free.next_life(ring).0.wrapping_sub(64 << super::word::offset_bits(ring)))",
         "a pop forgets the tally": "«self.state.load(Relaxed) & !HOLDS»" => "0",
@@ -77,12 +79,18 @@ pub const LOGIC: &[Logic] = faults! {
         "a pin does not take a proposal back": "if «state & PROPOSED != 0»" => "false",
     }
     "waiting/waitlist.rs" {
-        "a turn is not passed on": "«self.serve(queue, 0, woken)»" => "",
-        "a waitlist does not mark again": "«queue.mark(self.side)»" => "",
+        "the first sleeper does not mark": "«queue.mark(waiters.side, Mark::Set)»" => "",
+        "the mark is cleared while some sleep": "if «waiters.occupancy() == NOBODY»" => "true",
+        "a future slips away with room to pass on": "«!queue.is_ready(side.least_want())»" => "true",
+        "a future slips away before its turn": "«is_woken» &&" => "true",
+        "a future that slipped away keeps its seat": "«waiters.blocked.change(-1)»; } waiters" => "",
         "the holder of the lock does not pay": "«self.pay(queue, 0)»" => "",
+        "a task that was polled in vain keeps its turn": "«waiters.leave(queue, seat, &mut woken)»); waiters.blocked.change(i64" => "waiters.remove(seat); None",
+    }
+    "waiting/turns.rs" {
+        "a turn is not passed on": "«self.serve(queue, 0, woken)»" => "",
         "a call gives no turn beyond the promises": "«calls > 0»" => "false",
         "a few futures take turns": "|| «self.takes_no_turns()»" => "false",
-        "a task that was polled in vain keeps its turn": "«waiters.leave(queue, seat, &mut woken)»); waiters.blocked.change(i64" => "waiters.classes(seat.kind).leave(seat.ticket); None",
     }
     "waiting/deferral.rs" {
         "a task is never woken": "«waker.wake()»" => "",
@@ -91,7 +99,6 @@ pub const LOGIC: &[Logic] = faults! {
         "the heaviest is woken first": "1 << 64 | «u128::from(want.claim())»" => "u128::from(!want.claim())",
     }
     "waiting/waiter.rs" {
-        "a waiter does not mark": "«queue.mark(side)»" => "",
         "a waiter sleeps without a last look": "if «queue.is_ready(want)»" => "false",
         "one who leaves does not look for a hang": "«each.waiter_left(side)»" => "",
     }
@@ -122,21 +129,22 @@ pub const LOGIC: &[Logic] = faults! {
     }
     "queue/readiness.rs" {
         "a selection misses the end of its output": "|| «totals.ending.is_some()»" => "false",
+        "a glance counts rows that were taken back": "|_| «self.withdrawn().is_none()»" => "true",
         "a sleeper overlooks rows that were returned": "|| «self.has_returned_rows()»" => "false",
     }
     "queue/ending.rs" {
         "a writer with one other counts as alone": "load(Acquire) != «1»" => "2",
         "a pledge in company is a plain store": "match «company.is_possible()»" => "false",
         "a close races a dropped writer's place in line": "let excess = «self.mishaps.get()»" => "self.mishaps.get().filter(|_| false)",
-        "a close wakes nobody": "«self.wake_if(true, side)»" => "",
-        "a close does not meet a sender on its way to sleep": "«self.list.mark_head()»" => "",
+        "a close wakes nobody": "«self.wake(side)»" => "",
+        "a close does not meet a sender on its way to sleep": "«self.list.mark_head(Mark::Keep)»" => "",
         "any end closes as it goes": "«is_last_to_go(self.count(side))»" => "true",
         "rows outlive the last receiver": "«self.discard()»" => "",
         "a close overlooks the rows in writers": "«self.leaves_rows_behind(kept)»" => "false",
         "a close overlooks the rows in trays": "«self.trays_hold_rows()»" => "false",
     }
     "queue/fair.rs" {
-        "a place that is given up wakes nobody": "«self.wake_if(true, Side::Senders)»" => "",
+        "a place that is given up wakes nobody": "«self.wake(Side::Senders)»" => "",
         "a sender in line is in at once": "Some(«self.limit.admits(self.weight_ahead(totals, before)?, weight)»" => "true",
     }
     "queue/parcel.rs" {
@@ -147,14 +155,15 @@ pub const LOGIC: &[Logic] = faults! {
     }
     "queue/tray.rs" {
         "a claim passes the writer's earlier buffers": "«!has_reached(after)»" => "false",
-        "a writer overlooks a claim": "«state & DISTURBED == 0» } #[cold]" => "true",
+        "a writer overlooks a claim": "(0, Release) & «DISTURBED»" => "0",
+        "a fast writer overlooks a claim": "state & («DISTURBED | FENCED»)" => "FENCED",
         "a tray is used again under a visit": "take_if(|_| «state & DISTURBED != 0»)" => "claimed != 0",
         "a tray is not listed again": "(«state & LISTED == 0»)" => "state & LISTED == 0 && self.len == 0",
     }
     "queue/outside.rs" {
         "a new deadline wakes nobody": "due.0 { «self.wake_to_set_alarms()»" => "",
         "a deadline that a visit finds wakes nobody": "if «is_earlier» {" => "false",
-        "rows that are returned wake nobody": "«self.wake_if(true, Side::Receivers)»" => "",
+        "rows that are returned wake nobody": "«self.wake(Side::Receivers)»" => "",
     }
     "queue/outside_lists.rs" {
         "a tray that found the lock held is forgotten": "«trays.count() != 0»" => "false",
