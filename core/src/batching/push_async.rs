@@ -212,7 +212,10 @@ impl<T, G: Grouping<T>, R: BorrowMut<Option<T>>, const STEP: u8> Future
         if cursor.with_batcher(
             #[inline(always)]
             |batcher| {
-                slot.is_some() && coop::try_spend() && push_at_a_glance::<T, G>(batcher, slot)
+                (G::GROUPED || batcher.buffer_len != 1)
+                    && slot.is_some()
+                    && coop::try_spend()
+                    && push_at_a_glance::<T, G>(batcher, slot)
             },
         ) {
             if cursor.is_on() || cursor.batcher().loan.len() != 0 {

@@ -203,18 +203,18 @@ impl<T, U> Stage<T, U> {
     }
 
     /// Takes no more input, and forgets the buffers from the number `at` on. A worker that had the `output` hands it in.
-    fn stop(&self, at: u64, failure: Option<OrderedError>, output: Option<Sender<U>>) {
+    fn stop(&self, at: u64, mut failure: Option<OrderedError>, output: Option<Sender<U>>) {
         let mut state = lock(&self.state);
         let kept = usize::try_from(at.saturating_sub(state.sent)).unwrap_or(usize::MAX);
         // The first failure in the order of the input is the reason.
         if kept < state.results.len() || state.failure.is_none() {
-            state.failure = failure;
+            std::mem::swap(&mut state.failure, &mut failure);
         }
         let kept = kept.min(state.results.len());
         let (_forgotten, input) = (state.results.split_off(kept), state.input.take());
         state.output = state.output.take().or(output);
         let ended = state.take_ended_output();
-        // Ends and rows run the user's code as they go, so they wait for the lock to go first.
+        // Ends, rows and errors run the user's code as they go, so they wait for the lock to go first.
         drop(state);
         self.window.0.close();
         drop((input, ended));

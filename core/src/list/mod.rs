@@ -44,9 +44,9 @@
 //!    a run of lone rows, and no part of the limit. A stale tail costs a walk along the links,
 //!    from the head if need be.
 //! 5. **No wake-up is lost.** The first sleeper marks the very word that the operation it awaits must
-//!    replace, and each sleeper then looks once more. Both are read-modify-writes of one location, so either
+//!    replace, and then looks once more. To mark and to replace are read-modify-writes of one location, so either
 //!    the operation finds the mark, or that look sees the operation. The mark is handed on for as long as
-//!    anybody sleeps. A push or pop that wakes nobody needs no fence and no further load.
+//!    anybody sleeps, so later sleepers meet each operation at the waitlist. A push or pop that wakes nobody needs no fence and no further load.
 
 mod arena;
 mod claim;

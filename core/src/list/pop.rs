@@ -5,7 +5,7 @@ use super::node::Node;
 use super::ring::Ring;
 use super::word::Word;
 use super::{Ending, List, give_way};
-use crate::sync::atomic::Ordering::{AcqRel, Relaxed, Release, SeqCst};
+use crate::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use crate::sync::atomic::fence;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -174,10 +174,10 @@ impl<T, B> List<T, B> {
     /// Returns whether this thread was the one to move it.
     #[inline(always)]
     fn move_head(&self, head: Word, place: Word) -> bool {
-        // Ordering: Release hands what this thread saw of the node to `head`. Acquire pairs
-        // with `mark_head`, so a pop that finds the mark also finds the sleeper.
+        // Ordering: Release hands what this thread saw of the node to `head`. That load has acquired any mark,
+        // so a pop that finds one also finds the waitlist.
         let race =
-            (self.front.head).compare_exchange(head.0, place.inheriting(head).0, AcqRel, Relaxed);
+            (self.front.head).compare_exchange(head.0, place.inheriting(head).0, Release, Relaxed);
         race.inspect_err(|_| give_way()).is_ok()
     }
 

@@ -266,7 +266,7 @@ impl<T, B> Reserved<'_, T, B> {
         ring.node(*position)
             .fill(holds, self.total.wrapping_add(self.weight), tally);
         // Ordering: Release publishes the node to `Node::link`. Acquire pairs with `mark_last`,
-        // so a push that finds the mark also finds the sleeper.
+        // which may have left the word as it was, and hands that on to the next link.
         (last.node.link)
             .compare_exchange(last.link.0, place.0, AcqRel, Relaxed)
             .ok()?;

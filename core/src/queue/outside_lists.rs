@@ -98,7 +98,7 @@ impl<T> Outside<T> {
 
     #[inline]
     fn earliest(&self) -> Option<Moment> {
-        // Ordering: a sleeper has met `announce` at the marked word.
+        // Ordering: a sleeper has met `announce` at the marked word, or at the waitlist.
         Some(Moment(self.earliest.load(Relaxed))).filter(|&due| due != Moment::NEVER)
     }
 

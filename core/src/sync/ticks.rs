@@ -41,7 +41,7 @@ pub(crate) struct Lately {
 
 impl Lately {
     const FRESH_TICKS: u64 = 1 << 13;
-    /// Between readings, a paused clock stands still or jumps.
+    /// Between readings, a paused clock stands still or jumps. One that a test moves by less can only bring rows early.
     const LONGEST_STEP: Duration = Duration::from_micros(50);
 
     #[inline(always)]

@@ -28,6 +28,7 @@ impl Deferral {
     pub(crate) fn begin() -> Self {
         // A model's threads all share one real thread.
         if !MODEL {
+            debug_assert!(WAKES.get() == Wakes::AtOnce, "deferrals do not nest");
             WAKES.set(Wakes::Later);
         }
         Self(())

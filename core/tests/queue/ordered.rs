@@ -182,6 +182,56 @@ fn a_task_may_be_cancelled_while_idle_but_not_in_silence_with_a_buffer() {
 }
 
 #[test]
+fn an_error_that_an_earlier_one_replaces_may_use_the_stage_as_it_is_dropped() {
+    struct Failure(Option<std::pin::Pin<Box<dyn Future<Output = ()> + Send + Sync>>>);
+
+    impl std::fmt::Debug for Failure {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            std::fmt::Display::fmt(self, f)
+        }
+    }
+
+    impl std::fmt::Display for Failure {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str(if self.0.is_some() { "later" } else { "earlier" })
+        }
+    }
+
+    impl Error for Failure {}
+
+    let job = start(|| {
+        let ((tx, rx), (next, _last)) = (queue::<u32>(1, 4), queue::<u32>(1, 4));
+        let (stage, (go, gate)) = (Ordered::new(rx, next, 4), queue::<()>(1, 1));
+        (0..3).for_each(|row| tx.send_one(row).unwrap());
+        let mut first = pin!(stage.try_run_async(|_| async {
+            drop(gate.recv_async().await);
+            Err::<Vec<u32>, _>(Failure(None))
+        }));
+        assert!(Task::new().poll(first.as_mut()).is_pending());
+        let other = stage.clone();
+        let mut second = Box::pin(async move {
+            drop(
+                other
+                    .run_async(|_| std::future::pending::<Vec<u32>>())
+                    .await,
+            )
+        });
+        assert!(Task::new().poll(second.as_mut()).is_pending());
+        let mut second = Some(second as _);
+        assert!(
+            stage
+                .try_run(|_| Err::<Vec<u32>, _>(Failure(second.take())))
+                .is_err()
+        );
+        drop(go);
+        Task::new()
+            .poll(first)
+            .map(|ended| ended.unwrap_err().to_string())
+    });
+    assert!(matches!(job.result(), std::task::Poll::Ready(error) if error.contains("earlier")));
+}
+
+#[test]
 fn a_waker_on_either_side_may_use_the_stage() {
     struct DropsAWorker(
         std::sync::Mutex<Option<std::pin::Pin<Box<dyn Future<Output = ()> + Send>>>>,

@@ -137,3 +137,12 @@ fn a_close_finds_a_receiver_behind_an_old_mark() {
         .thread(&[Close])
         .sees(&["z end", "end"]);
 }
+
+#[test]
+fn a_close_finds_a_sender_behind_an_old_mark() {
+    Script::limit(1)
+        .before(&[Send("a"), SendCancelled("b")])
+        .thread(&[Send("c")])
+        .thread(&[Close])
+        .sees(&["z closed", "closed"]);
+}

@@ -3,7 +3,10 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use std::pin::pin;
+
 use forebay::{Options, Receiver, Select, Sender};
+use model_actor::poll_once;
 use model_sync::thread::parks;
 
 use crate::harness::Op::*;
@@ -99,4 +102,18 @@ fn a_selection_swallows_no_wake_up() {
         .sleeper(&[Recv, Close])
         .thread(&[Send("a")])
         .sees(&["z | z a ok"]);
+}
+
+#[test]
+fn rows_that_were_taken_back_from_a_line_leave_it_room() {
+    check(1, Depth::Usual, &["ready"], || {
+        let (sender, receiver) = forebay::queue(Options::new().buffer_len(1).limit(1).fair(true));
+        sender.send_one('a').unwrap();
+        assert!(poll_once(pin!(sender.send_async(&mut vec!['b']))).is_none());
+        receiver.try_recv().unwrap();
+        let mut select = Select::new();
+        let index = select.send(&sender, 1);
+        assert_eq!(select.try_ready(), Some(index));
+        "ready".to_owned()
+    });
 }

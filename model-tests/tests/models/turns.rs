@@ -1,4 +1,5 @@
-//! A future of a crowd that leaves without the waitlist's lock. Its turn must not be lost with it.
+//! Calls that pass a crowd without its lock: a future that slips away, and a receive that finds the lock held. No
+//! turn may be lost.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -6,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::{Context, Wake, Waker};
 
 use forebay::{Options, Receiver, Sender};
+use model_actor::poll_once;
 
 use crate::harness::{Depth, check, race};
 
@@ -39,10 +41,8 @@ impl Task {
     }
 }
 
-/// So many tasks wait in a queue that these buffers fill.
-fn crowd(buffers: &[usize], tasks: usize) -> (Vec<Task>, Sender<()>, Receiver<()>) {
-    let options = Options::new().buffer_len(1).limit(buffers.iter().sum());
-    let (sender, receiver) = forebay::queue(options);
+/// So many tasks, which wait for room in a full queue.
+fn waiting(sender: &Sender<()>, tasks: usize) -> Vec<Task> {
     let task = |sender: Sender<()>| Task {
         send: Some(Box::pin(
             async move { sender.send_one_async(()).await.unwrap() },
@@ -50,9 +50,16 @@ fn crowd(buffers: &[usize], tasks: usize) -> (Vec<Task>, Sender<()>, Receiver<()
         flag: Arc::default(),
     };
     let mut tasks = Vec::from_iter(vec![sender.clone(); tasks].into_iter().map(task));
-    (buffers.iter()).for_each(|&rows| sender.send(vec![(); rows]).unwrap());
     assert!(tasks.iter_mut().all(|task| !task.poll()));
-    (tasks, sender, receiver)
+    tasks
+}
+
+/// The same in a new queue that these buffers fill.
+fn crowd(buffers: &[usize], tasks: usize) -> (Vec<Task>, Sender<()>, Receiver<()>) {
+    let options = Options::new().buffer_len(1).limit(buffers.iter().sum());
+    let (sender, receiver) = forebay::queue(options);
+    (buffers.iter()).for_each(|&rows| sender.send(vec![(); rows]).unwrap());
+    (waiting(&sender, tasks), sender, receiver)
 }
 
 /// Polls those that are woken until none is, and then gives the rows in the queue and the senders that wait.
@@ -78,9 +85,10 @@ fn the_room_that_comes_as_it_leaves_is_filled() {
     });
 }
 
+/// A look for room reads the head twice, so to be stale takes two stale loads.
 #[test]
 fn one_that_is_cancelled_as_its_turn_comes_passes_it_on() {
-    check(2, Depth::Usual, &["filled"], || {
+    check(2, Depth::StaleLoads(2), &["filled"], || {
         let (mut tasks, sender, receiver) = crowd(&[1], 5);
         let first = tasks.remove(0);
         let _kept = race![
@@ -113,5 +121,24 @@ fn one_that_gets_in_out_of_turn_takes_its_waker_with_it() {
         assert!(!tasks[1].is_woken() && tasks[1].poll());
         assert_eq!(Arc::strong_count(&tasks[1].flag), 1);
         "dropped".to_owned()
+    });
+}
+
+#[test]
+fn a_call_that_is_served_with_another_has_its_room_seen() {
+    check(2, Depth::StaleLoads(2), &["filled"], || {
+        let (sender, receiver) = forebay::queue(Options::new().buffer_len(1).limit(1));
+        let other = receiver.clone();
+        // To cancel it tells the crowd of a call that has made no room.
+        let mut receive = Box::pin(async move { drop(other.recv_async().await) });
+        assert!(poll_once(receive.as_mut()).is_none());
+        sender.send_one(()).unwrap();
+        let mut tasks = waiting(&sender, 3);
+        let _kept = race![
+            (drop(receive), None),
+            (drop(receiver.try_recv().unwrap()), Some(receiver))
+        ];
+        assert_eq!(settle(&mut tasks, &sender), (1, 2));
+        "filled".to_owned()
     });
 }

@@ -243,12 +243,11 @@ pub const ARGUED: &[(&str, &str)] = &[
         "watch/monitor/alarm.rs is_silent: fence removed",
         UNSEEN_WAKER,
     ),
-    ("waiting/waitlist.rs pay: AcqRel to Acquire", STALE_LOCK),
     ("waiting/waitlist.rs pay: AcqRel to Release", STALE_LOCK),
     (
-        "waiting/waitlist.rs pay: Acquire to Relaxed",
-        "the mark that follows would have to come before the call that was just counted, which is \
-         load buffering, and loom has none",
+        "list/push.rs link: AcqRel to Release",
+        "it passes a sleeper behind an old mark on to a writer that announces a deadline at the next link. \
+         That shows only if a second receiver takes the buffer, which takes four threads and a stale load",
     ),
     ("list/arena.rs try_free: Release to Relaxed", LATE_TAIL),
     ("list/arena.rs pin: Acquire to Relaxed #2", LATE_TAIL),
@@ -281,7 +280,7 @@ const EARLY_LOCK: &str = "the receiver would have to take the parcel's lock befo
 const LATE_VISIT: &str = "a visit would have to read what the writer stores after it has seen that visit \
      end, which is load buffering, and loom has none";
 
-const ONE_MORE_ROUND: &str = "a thread that misses what it was woken for marks the word again, which \
+const ONE_MORE_ROUND: &str = "a thread that misses what it was woken for takes the waitlist's lock again, which \
      brings it up to date. That is slower but not wrong";
 
 const UNSEEN_WAKER: &str =
