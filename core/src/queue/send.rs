@@ -93,7 +93,10 @@ impl<T> Queue<T> {
         let reserved = self
             .list
             .reserve_at_a_glance(rows.vec.len() as u64, company);
-        let linked = reserved.and_then(|reserved| link_rows(reserved, rows, is_pledged));
+        let linked = reserved.and_then(
+            #[inline(always)]
+            |reserved| link_rows(reserved, rows, is_pledged),
+        );
         (linked.inspect(|linked| self.wake_if(linked.was_marked, Side::Receivers))).is_some()
     }
 

@@ -158,6 +158,12 @@ impl Backoff {
         self.spinning.failures.load(Relaxed) < HOPELESS || waits.is_multiple_of(SLOWER)
     }
 
+    /// The two sides have been seen to run at once, so a spin is worth a try.
+    #[inline]
+    pub(super) fn note_a_race(&self) {
+        self.spinning.has_paid(true);
+    }
+
     /// Gives none if the task had better sleep at once.
     #[inline]
     pub(super) fn begin_yields(&self) -> Option<Yields> {

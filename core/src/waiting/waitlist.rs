@@ -136,6 +136,7 @@ impl Waitlist {
     #[inline]
     pub(crate) fn answer_mark(&self, queue: &(impl Readiness + ?Sized)) {
         let Some(mut waiters) = self.try_lock() else {
+            self.backoff.note_a_race();
             return self.pay(queue, 1);
         };
         let mut woken = Woken::default();
