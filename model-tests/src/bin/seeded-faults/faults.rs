@@ -254,11 +254,7 @@ pub const ARGUED: &[(&str, &str)] = &[
     ("list/arena.rs pin: Acquire to Relaxed #3", LATE_TAIL),
     (
         "queue/outside.rs visit_trays: Acquire to Relaxed",
-        FENCE_FOLLOWS,
-    ),
-    (
-        "queue/ending.rs leaves_rows_behind: Acquire to Relaxed",
-        FENCE_FOLLOWS,
+        "the look at the unsorted trays that follows has a fence of its own, which acquires as well",
     ),
     ("queue/parcel.rs open: Acquire to Relaxed", EARLY_LOCK),
     ("queue/parcel.rs fill: Release to Relaxed", EARLY_LOCK),
@@ -270,9 +266,6 @@ pub const ARGUED: &[(&str, &str)] = &[
 
 const LATE_TAIL: &str = "a pin has acquired all that was seen before the pins were counted. What remains \
      is a late sender's tail that another replaces during the walk, which takes four threads and two bursts";
-
-const FENCE_FOLLOWS: &str =
-    "the look at the unsorted trays that follows has a fence of its own, which acquires as well";
 
 const EARLY_LOCK: &str = "the receiver would have to take the parcel's lock before the sender whose later \
      step it has read, which is load buffering, and loom has none";
