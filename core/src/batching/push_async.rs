@@ -194,8 +194,12 @@ impl<T, G: Grouping<T>, R: BorrowMut<Option<T>>, const STEP: u8> Future
         if let Some(row) = slot.take() {
             match cursor.write(row, grouping) {
                 None => {
-                    // It is empty already. To say so after the write lets the compiler leave out the destructor.
-                    std::mem::forget(slot.take());
+                    // SAFETY: it was emptied just above. To say so after the write, which for all the compiler knows
+                    // went to the slot, saves each row a destructor or a second store.
+                    #[allow(unsafe_code)]
+                    unsafe {
+                        std::hint::assert_unchecked(slot.is_none());
+                    }
                     return Poll::Ready(Ok(()));
                 }
                 Some(row)
