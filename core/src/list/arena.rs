@@ -100,6 +100,19 @@ impl<T, B> Arena<T, B> {
         self.kept.ring(place.ring())
     }
 
+    /// The same, but quicker where it is the ring that was `expected` from the last call: the processor then has the
+    /// ring before it has the place.
+    #[inline(always)]
+    pub(super) fn kept_as(&self, expected: &Counter, place: Word) -> Option<Ring<'_, T, B>> {
+        // Ordering: the result is the same whatever it holds.
+        let mut ring = Word(expected.load(Relaxed));
+        if !ring.shares_ring_with(place) {
+            expected.store(place.0, Relaxed);
+            ring = place;
+        }
+        self.kept(ring)
+    }
+
     #[inline(always)]
     pub(super) fn view(&self, end: End) -> View<'_, T, B> {
         View {

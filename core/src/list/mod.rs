@@ -86,6 +86,8 @@ struct Front {
     head: AtomicU64,
     /// A total that the head has reached, and nearly always its latest.
     taken: AtomicU64,
+    /// A place in the ring in which the head is expected.
+    ring: Counter,
 }
 
 /// What senders share. Receivers stay off this cache line until they are about to sleep.
@@ -96,6 +98,8 @@ struct Back {
     room_until: AtomicU64,
     /// The most rows that any push found waiting, its own included.
     high_water: Counter,
+    /// A place in the ring in which the tail is expected.
+    ring: Counter,
 }
 
 /// A node that was the last when `link` was read from it.
@@ -161,6 +165,7 @@ impl<T, B: Default> List<T, B> {
             front: Front {
                 head: AtomicU64::new(first.0),
                 taken: AtomicU64::new(FIRST_TOTAL),
+                ring: Counter::new(0),
             },
             before_back: Gap::NEW,
             back: Back {
@@ -168,6 +173,7 @@ impl<T, B: Default> List<T, B> {
                 room_until: AtomicU64::new(FIRST_TOTAL.wrapping_add(1)),
                 // So that the first row takes the quick way.
                 high_water: Counter::new(1),
+                ring: Counter::new(0),
             },
         }
     }
@@ -321,7 +327,7 @@ impl<T, B> List<T, B> {
     #[inline(always)]
     fn last_at_a_glance(&self) -> Option<(Ring<'_, T, B>, Last<'_, T>)> {
         let place = self.tail();
-        let ring = self.nodes.kept(place)?;
+        let ring = self.nodes.kept_as(&self.back.ring, place)?;
         let node = ring.node(place.position());
         let link = Some(node.link()).filter(|link| link.is_like(place.open()))?;
         Some((ring, Last { place, node, link }))

@@ -57,9 +57,9 @@ impl<T, B> List<T, B> {
         fits: Option<impl Fn(u64) -> bool>,
     ) -> Option<Popped<'_, T, B>> {
         let head = self.head();
-        let ring = self.nodes.kept(head)?;
+        let ring = self.nodes.kept_as(&self.front.ring, head)?;
         let passed = ring.node(head.position());
-        let place = Some(passed.link()).filter(|link| link.follows(head))?;
+        let place = Some(passed.link()).filter(|link| link.follows(head, ring.number()))?;
         // Unlike the place, this position is known before the link has been fetched.
         self.pass((head, passed), (ring, place, head.position() + 1), &fits)?
             .ok()
@@ -148,7 +148,7 @@ impl<T, B> List<T, B> {
         let (mut last, mut rows) = (head, 0);
         while rows < most.min(LONGEST_RUN) {
             let next = node(rows).link();
-            if !next.follows(last) || !node(rows + 1).holds_row() {
+            if !next.follows(last, ring.number()) || !node(rows + 1).holds_row() {
                 break;
             }
             (last, rows) = (next, rows + 1);

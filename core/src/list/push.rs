@@ -61,7 +61,7 @@ impl<T, B: Default> List<T, B> {
             list: self,
             claimed: try_claim(
                 ring,
-                place.ring(),
+                ring.number(),
                 place.position() + 1,
                 (last.link, company),
             )?,

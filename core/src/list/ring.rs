@@ -20,6 +20,7 @@ const FIRST_LIFE: u64 = u64::MAX - 1;
 /// Nodes of which the last is followed by the first. One allocation holds their tenure, them, and their bulks.
 pub(super) struct Ring<'a, T, B> {
     nodes: NonNull<Node<T>>,
+    number: usize,
     mask: u64,
     lives: PhantomData<&'a (Node<T>, Bulk<B>)>,
 }
@@ -46,6 +47,11 @@ impl<'a, T, B> Ring<'a, T, B> {
     fn start(self) -> NonNull<Tenure> {
         // SAFETY: that is the start of the nodes' allocation.
         unsafe { self.nodes.byte_sub(Self::NODES_OFFSET).cast() }
+    }
+
+    #[inline(always)]
+    pub(super) fn number(self) -> usize {
+        self.number
     }
 
     #[inline(always)]
@@ -77,6 +83,7 @@ impl<'a, T, B> Ring<'a, T, B> {
     fn at(nodes: NonNull<Node<T>>, number: usize) -> Self {
         Self {
             nodes,
+            number,
             mask: offset_mask(number),
             lives: PhantomData,
         }

@@ -139,9 +139,14 @@ impl Word {
 
     /// Whether it is a place, and that of the node after the `place` in the same ring.
     #[inline]
-    pub(super) const fn follows(self, place: Self) -> bool {
+    pub(super) const fn follows(self, place: Self, ring: usize) -> bool {
         let next = place.0.wrapping_add(1 << OFFSET_SHIFT);
-        (self.0 ^ next) & PER_RING.node_bits[place.ring()] == 0
+        (self.0 ^ next) & PER_RING.node_bits[ring] == 0
+    }
+
+    #[inline]
+    pub(super) const fn shares_ring_with(self, other: Self) -> bool {
+        (self.0 ^ other.0) & RING == 0
     }
 
     pub(super) fn offset(self) -> u64 {
