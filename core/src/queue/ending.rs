@@ -155,10 +155,15 @@ impl<T> Queue<T> {
     pub(crate) fn close_on_purpose(&self, side: Side) -> bool {
         self.observers.step();
         if side == Side::Receivers || !matches!(self.cause(), Some(Cause::Aborted(_))) {
-            // Ordering: the close publishes it. If the queue has ended already, it serves those who come after this call.
-            self.mishaps().was_closed_on_purpose.store(true, Relaxed);
+            self.let_iterators_end();
         }
         self.close(true)
+    }
+
+    /// Must come before the close, and before any other close that may lead to this one.
+    pub(crate) fn let_iterators_end(&self) {
+        // Ordering: that close publishes it. If the queue has ended already, it serves those who come after this call.
+        self.mishaps().was_closed_on_purpose.store(true, Relaxed);
     }
 
     #[inline]
@@ -206,7 +211,7 @@ impl<T> Queue<T> {
     #[inline]
     #[track_caller]
     pub(crate) fn end_iteration(&self, ending: Ending) {
-        // Ordering: see `close_on_purpose`.
+        // Ordering: see `let_iterators_end`.
         if ending == Ending::Abandoned && !self.mishaps().was_closed_on_purpose.load(Relaxed) {
             self.abandoned().raise();
         }

@@ -1,4 +1,6 @@
-use std::sync::mpsc;
+use std::pin::pin;
+use std::sync::{Arc, Mutex, mpsc};
+use std::task::{Context, Wake, Waker};
 use std::thread;
 use std::time::Duration;
 
@@ -68,6 +70,34 @@ fn a_join_that_reads_its_inputs_in_turn_is_reported_in_words() {
     load.result();
     assert!(share.result());
     assert!(reports.try_recv().is_err() && monitor.hang().is_none());
+}
+
+/// The waker stands for a node that is quicker than the monitor: it ends the second queue while the first is being closed.
+#[test]
+fn an_iterator_just_ends_at_a_queue_that_closes_before_the_monitor_comes_to_it() {
+    struct Node(
+        Mutex<Option<Sender<u8>>>,
+        Receiver<u8>,
+        mpsc::Sender<(usize, bool)>,
+    );
+    impl Wake for Node {
+        fn wake(self: Arc<Self>) {
+            drop(self.0.lock().unwrap().take());
+            let end = (self.1.iter().count(), self.1.is_abandoned());
+            self.2.send(end).unwrap();
+        }
+    }
+    let (monitor, _) = monitor();
+    let (_first, first_rx) = monitor.queue::<u8>("first", TINY);
+    let (second, second_rx) = monitor.queue("second", TINY);
+    second.send([1]).unwrap();
+    let (report, ends) = mpsc::channel();
+    let node = Waker::from(Arc::new(Node(Mutex::new(Some(second)), second_rx, report)));
+    let mut receive = pin!(first_rx.recv_async());
+    let poll = receive.as_mut().poll(&mut Context::from_waker(&node));
+    assert!(poll.is_pending());
+    monitor.close_queues();
+    assert_eq!(ends.try_recv(), Ok((1, true)));
 }
 
 #[test]

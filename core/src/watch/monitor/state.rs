@@ -32,6 +32,7 @@ impl<T: Send> AnyQueue for Counted<Watched<T>> {
 
     fn abandon(&self) {
         Watched::abandon(self, Cause::Hang);
+        self.let_iterators_end();
     }
 
     fn close(&self) {

@@ -87,7 +87,7 @@ impl Monitor {
     /// get [`Abandoned`](crate::RecvError::Abandoned), since rows may be missing.
     pub fn close_queues(&self) {
         let queues = self.state().queues();
-        // All are marked before any sleeper is woken, or one might end its outputs cleanly.
+        // All are marked before any sleeper is woken, or one might end its outputs cleanly, or so that an iterator panics.
         queues.iter().for_each(|queue| queue.abandon());
         queues.iter().for_each(|queue| queue.close());
     }
