@@ -158,7 +158,7 @@ impl Backoff {
         self.spinning.failures.load(Relaxed) < HOPELESS || waits.is_multiple_of(SLOWER)
     }
 
-    /// The two sides have been seen to run at once, so a spin is worth a try.
+    /// A waker found the lock held, which mostly means that the two sides run at once. So a spin is worth a try.
     #[inline]
     pub(super) fn note_a_race(&self) {
         self.spinning.has_paid(true);

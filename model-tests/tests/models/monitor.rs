@@ -2,6 +2,7 @@
 //! that it misses leaves a thread asleep, which fails the model.
 
 use std::future::poll_fn;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
@@ -9,7 +10,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use forebay::monitor::Monitor;
-use forebay::{Options, Receiver, Select, Sender};
+use forebay::{Options, Receiver, RecvError, Select, Sender};
 use model_sync::thread::parks;
 
 use crate::harness::{Depth, block_on, check, race};
@@ -253,5 +254,29 @@ fn leaving_a_crowd_with_the_last_buffer_completes_a_hang() {
         assert!(others[3].as_mut().poll(context).is_ready());
         assert_eq!(reports(), "a");
         reports()
+    });
+}
+
+/// A stage whose iterator just ends goes on to end its output, which must be marked by then.
+#[test]
+fn closing_the_queues_hides_no_failure_from_a_later_stage() {
+    check(2, Depth::Usual, &["ended", "panicked"], || {
+        let (monitor, _) = monitor();
+        let queue = || monitor.queue::<u8>("q", Options::new());
+        let ((failed, input), (output, last)) = (queue(), queue());
+        drop(failed.into_writer());
+        // The queues outlive the race, since loom does not see the `Arc` by which the monitor holds them.
+        let receivers = Rc::new((input, last));
+        let ends = receivers.clone();
+        let stage = move || {
+            if catch_unwind(AssertUnwindSafe(|| ends.0.iter().count())).is_err() {
+                return "panicked";
+            }
+            drop(output);
+            assert_eq!(ends.1.recv().err(), Some(RecvError::Abandoned));
+            "ended"
+        };
+        let close = move || (monitor.close_queues(), "").1;
+        race![stage(), close()].concat()
     });
 }

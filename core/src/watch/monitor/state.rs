@@ -18,6 +18,7 @@ pub(super) trait AnyQueue: Send + Sync {
     fn queue(&self) -> &dyn Waitable;
     fn stats(&self) -> Stats;
     fn abandon(&self);
+    fn let_iterators_end(&self);
     fn close(&self);
 }
 
@@ -32,7 +33,10 @@ impl<T: Send> AnyQueue for Counted<Watched<T>> {
 
     fn abandon(&self) {
         Watched::abandon(self, Cause::Hang);
-        self.let_iterators_end();
+    }
+
+    fn let_iterators_end(&self) {
+        Watched::let_iterators_end(self);
     }
 
     fn close(&self) {

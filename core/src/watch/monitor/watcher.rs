@@ -87,8 +87,10 @@ impl Monitor {
     /// get [`Abandoned`](crate::RecvError::Abandoned), since rows may be missing.
     pub fn close_queues(&self) {
         let queues = self.state().queues();
-        // All are marked before any sleeper is woken, or one might end its outputs cleanly, or so that an iterator panics.
+        // All are marked before any wait or iterator ends, or its node might end its outputs cleanly.
         queues.iter().for_each(|queue| queue.abandon());
+        // A node that is woken may close the next queue before this does.
+        queues.iter().for_each(|queue| queue.let_iterators_end());
         queues.iter().for_each(|queue| queue.close());
     }
 

@@ -43,7 +43,7 @@ pub const LOGIC: &[Logic] = faults! {
     }
     "list/pop.rs" {
         "a block is refused for another life's weight": "return «self.head().is_like(head)».then_some" => "true",
-        "a glance follows any link": "|link| «link.follows(head)»" => "link.has_node()",
+        "a glance follows any link": "|link| «link.follows(head, ring.number())»" => "link.has_node()",
         "a pop does not hand the mark on": "«place.inheriting(head)».0" => "place",
         "a pop ignores the mark": "was_marked: «head.is_marked()»" => "false",
         "a pop tells senders of more room than it made": "taken.store(«total»" => "total.wrapping_add(1)",
