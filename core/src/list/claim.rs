@@ -35,11 +35,12 @@ pub(super) struct Claimed<'a, T, B> {
 #[inline(always)]
 pub(super) fn try_claim<T, B>(
     ring: Ring<'_, T, B>,
-    number: usize,
     position: u64,
     (last, company): (Word, Company),
 ) -> Option<Claimed<'_, T, B>> {
-    let place = ring.node(position).try_claim(number, last, company)?;
+    let place = ring
+        .node(position)
+        .try_claim(ring.number(), last, company)?;
     Some(Claimed {
         place,
         ring,
@@ -78,7 +79,7 @@ impl<T, B: Default> List<T, B> {
                 continue;
             };
             if let Some(claimed) =
-                tries.find_map(|position| try_claim(ring, number, position, (last.link, company)))
+                tries.find_map(|position| try_claim(ring, position, (last.link, company)))
             {
                 return Some(claimed);
             }

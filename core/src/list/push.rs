@@ -52,19 +52,13 @@ impl<T, B: Default> List<T, B> {
         company: Company,
     ) -> Option<Reserved<'_, T, B>> {
         let (ring, last, total) = self.last_with_room_for(weight)?;
-        let place = last.place;
         let company = match company.is_possible() {
             true => ring.tenure().company()?,
             false => company,
         };
         Some(Reserved {
             list: self,
-            claimed: try_claim(
-                ring,
-                ring.number(),
-                place.position() + 1,
-                (last.link, company),
-            )?,
+            claimed: try_claim(ring, last.place.position() + 1, (last.link, company))?,
             last,
             total,
             weight,

@@ -137,7 +137,8 @@ impl Word {
         ((self.0 & RING) >> 1) as usize
     }
 
-    /// Whether it is a place, and that of the node after the `place` in the same ring.
+    /// Whether it is a place, and that of the node after the `place` in the same ring. The caller knows that
+    /// `ring` sooner than it could be read from the place.
     #[inline]
     pub(super) const fn follows(self, place: Self, ring: usize) -> bool {
         let next = place.0.wrapping_add(1 << OFFSET_SHIFT);
